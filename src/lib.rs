@@ -1,0 +1,3 @@
+//! vitro: an OpenGL experiment harness.
+
+pub mod scene;

@@ -1,0 +1,133 @@
+//! A scene as the renderer takes it: triangles in one space, with their materials.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, Vec2, Vec3};
+
+use super::{Camera, Up};
+
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    pub name: String,
+    /// What the scene teaches. Empty for a plain model.
+    pub about: String,
+    pub parts: Vec<Part>,
+    /// Where vertex position zero lies in the world, so that a model far from the origin keeps its precision.
+    pub origin: DVec3,
+    /// The file's own camera, in world coordinates.
+    pub camera: Option<Camera>,
+    pub up: Up,
+    /// In sRGB.
+    pub background: Option<[u8; 3]>,
+    /// What the user should hear about the load: a missing texture, skipped lines.
+    pub warnings: Vec<String>,
+}
+
+/// Triangles that share a material. Node transforms are applied, and front faces wind anticlockwise.
+#[derive(Clone, Debug, Default)]
+pub struct Part {
+    pub name: String,
+    pub vertices: Vec<Vertex>,
+    /// Three for each triangle, all within `vertices`.
+    pub indices: Vec<u32>,
+    pub material: Material,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Vertex {
+    /// Relative to [`Scene::origin`].
+    pub position: Vec3,
+    /// Of unit length.
+    pub normal: Vec3,
+    /// (0, 0) is the top left corner of the texture's image.
+    pub uv: Vec2,
+    /// Linear light, with straight alpha.
+    pub colour: [f32; 4],
+}
+
+#[derive(Clone, Debug)]
+pub struct Material {
+    /// Linear light, with straight alpha. Multiplies the vertex colour and the texture.
+    pub colour: [f32; 4],
+    pub texture: Option<Texture>,
+    pub alpha_mode: AlphaMode,
+    pub unlit: bool,
+}
+
+impl Default for Material {
+    fn default() -> Self {
+        Self { colour: [1.0; 4], texture: None, alpha_mode: AlphaMode::Opaque, unlit: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AlphaMode {
+    /// Alpha is ignored.
+    Opaque,
+    /// Opaque where alpha reaches the cutoff, absent elsewhere.
+    Mask { cutoff: f32 },
+    Blend,
+}
+
+#[derive(Clone, Debug)]
+pub struct Texture {
+    /// sRGB with linear alpha. Parts that use one image share one allocation.
+    pub image: Arc<image::RgbaImage>,
+    pub wrap: [Wrap; 2],
+    /// Magnify without interpolating.
+    pub nearest: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrap {
+    Repeat,
+    Mirror,
+    Clamp,
+}
+
+/// An axis-aligned box in world coordinates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    pub min: DVec3,
+    pub max: DVec3,
+}
+
+impl Bounds {
+    pub fn centre(&self) -> DVec3 {
+        (self.min + self.max) / 2.0
+    }
+
+    pub fn radius(&self) -> f64 {
+        self.min.distance(self.max) / 2.0
+    }
+
+    pub fn corners(&self) -> [DVec3; 8] {
+        std::array::from_fn(|i| DVec3::select(glam::BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min))
+    }
+}
+
+impl Part {
+    pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.indices.as_chunks::<3>().0.iter().map(|corners| corners.map(|i| self.vertices[i as usize].position))
+    }
+}
+
+impl Scene {
+    pub fn triangle_count(&self) -> usize {
+        self.parts.iter().map(|part| part.indices.len() / 3).sum()
+    }
+
+    /// The box around the triangles. A loaded scene has at least one.
+    pub fn bounds(&self) -> Bounds {
+        let corners = self.parts.iter().flat_map(Part::triangles).flatten();
+        let (min, max) = corners.fold((Vec3::MAX, Vec3::MIN), |(min, max), corner| (min.min(corner), max.max(corner)));
+        Bounds { min: self.origin + min.as_dvec3(), max: self.origin + max.as_dvec3() }
+    }
+
+    pub fn area(&self) -> f64 {
+        let triangles = self.parts.iter().flat_map(Part::triangles).map(|corners| corners.map(|corner| corner.as_dvec3()));
+        triangles.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum()
+    }
+}
