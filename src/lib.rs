@@ -1,3 +1,8 @@
 //! vitro: an OpenGL experiment harness.
 
+pub mod gpu;
+pub mod measure;
+pub mod oit;
 pub mod scene;
+pub mod system;
+mod text;

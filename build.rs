@@ -1,0 +1,6 @@
+//! Shaders and scenes are embedded by folder, so a file added there has to trigger a build.
+
+fn main() {
+    println!("cargo::rerun-if-changed=glsl");
+    println!("cargo::rerun-if-changed=scenes");
+}

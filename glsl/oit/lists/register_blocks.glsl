@@ -1,0 +1,91 @@
+#version 430
+// One range of `rbs`: sort blocks in registers, store them in the local array, and merge their heads while blending.
+#if ARRAY_SIZE <= 8
+#define BLOCK 8
+#define EACH_IN_BLOCK REPEAT_8
+#define SORT_BLOCK SORT_8(0)
+#elif ARRAY_SIZE <= 16
+#define BLOCK 16
+#define EACH_IN_BLOCK REPEAT_16
+#define SORT_BLOCK SORT_16(0)
+#else
+#define BLOCK 32
+#define EACH_IN_BLOCK REPEAT_32
+#define SORT_BLOCK SORT_32(0)
+#endif
+
+#define BLOCKS ((ARRAY_SIZE + BLOCK - 1) / BLOCK)
+#define SLOTS (BLOCKS * BLOCK)
+#include "oit/lists/array.glsl"
+#include "oit/network.glsl"
+
+uvec2 run[BLOCK];
+
+// Sorts the next block into `run`, taking it from the list or, for a list that was cut to fit, from the array.
+void sort_block(inout uint node, int first, int kept, bool in_array) {
+#if LAST
+    if (in_array) {
+#define FROM_ARRAY(i) run[i] = first + i < kept ? keys[first + i] : NO_KEY;
+        EACH_IN_BLOCK(FROM_ARRAY)
+    } else
+#endif
+    {
+#define FROM_LIST(i) run[i] = NO_KEY; if (first + i < kept) run[i] = pop(node);
+        EACH_IN_BLOCK(FROM_LIST)
+    }
+    SORT_BLOCK
+}
+
+#if BLOCKS == 1
+void sort_and_blend(inout Layers layers, uint node, int kept, bool in_array) {
+    sort_block(node, 0, kept, in_array);
+#define BLEND(i) if (i < kept) add_behind(layers, run[i], i);
+    EACH_IN_BLOCK(BLEND)
+}
+#else
+
+#if BLOCKS <= 2
+#define EACH_BLOCK REPEAT_2
+#elif BLOCKS <= 4
+#define EACH_BLOCK REPEAT_4
+#elif BLOCKS <= 8
+#define EACH_BLOCK REPEAT_8
+#elif BLOCKS <= 16
+#define EACH_BLOCK REPEAT_16
+#else
+#define EACH_BLOCK REPEAT_32
+#endif
+
+void sort_and_blend(inout Layers layers, uint node, int kept, bool in_array) {
+    for (int first = 0; first < kept; first += BLOCK) {
+        sort_block(node, first, kept, in_array);
+#define STORE(i) keys[first + i] = run[i];
+        EACH_IN_BLOCK(STORE)
+    }
+
+    // `run` now holds each block's nearest unblended key, and `slot` where that key lies in the array.
+    int slot[BLOCK];
+#define OPEN(b) slot[b] = b * BLOCK; run[b] = b * BLOCK < kept ? keys[min(b * BLOCK, SLOTS - 1)] : NO_KEY;
+    EACH_BLOCK(OPEN)
+    for (int rank = 0; rank < kept; rank++) {
+        uvec2 nearest = NO_KEY;
+        int taken = 0;
+#define COMPARE(b) if (nearer(run[b], nearest)) { nearest = run[b]; taken = slot[b]; }
+        EACH_BLOCK(COMPARE)
+        add_behind(layers, nearest, rank);
+        bool spent = (taken & (BLOCK - 1)) == BLOCK - 1;
+        uvec2 following = spent ? NO_KEY : keys[taken + 1];
+        int following_slot = spent ? -1 : taken + 1;
+#define ADVANCE(b) if (slot[b] == taken) { run[b] = following; slot[b] = following_slot; }
+        EACH_BLOCK(ADVANCE)
+    }
+}
+#endif
+
+Layers resolve(uint head, inout int count) {
+    bool in_array = LAST != 0 && count > ARRAY_SIZE;
+    if (in_array) copy_list(head);
+    Layers layers = NO_LAYERS;
+    sort_and_blend(layers, head, min(count, ARRAY_SIZE), in_array);
+    return layers;
+}

@@ -1,0 +1,134 @@
+//! What a context is and can do.
+
+use std::collections::BTreeSet;
+
+use glow::HasContext;
+use indexmap::IndexMap;
+
+/// An error that means "this device cannot run this", as opposed to a fault.
+#[derive(Debug)]
+pub struct Unsupported(pub String);
+
+impl std::fmt::Display for Unsupported {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Unsupported {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Framebuffers,
+    Gl33,
+    /// Compute shaders, storage buffers and images.
+    Compute,
+    VertexStorage,
+    TimerQueries,
+    Fences,
+    DebugOutput,
+    ClipControl,
+    ProgramBinary,
+    ParallelCompile,
+}
+
+impl Need {
+    /// Its name, the version that brought it, and extensions that each bring it to older ones.
+    fn provided_by(self) -> (&'static str, Option<(u32, u32)>, &'static [&'static str]) {
+        match self {
+            Self::Framebuffers => ("framebuffer objects", Some((3, 0)), &["GL_ARB_framebuffer_object"]),
+            Self::Gl33 => ("GLSL 3.30", Some((3, 3)), &[]),
+            Self::Compute => ("compute shaders and storage buffers", Some((4, 3)), &[]),
+            Self::VertexStorage => ("storage buffers and images in vertex shaders", Some((4, 3)), &[]),
+            Self::TimerQueries => ("timer queries", Some((3, 3)), &["GL_ARB_timer_query"]),
+            Self::Fences => ("fences", Some((3, 2)), &["GL_ARB_sync"]),
+            Self::DebugOutput => ("debug output", Some((4, 3)), &["GL_KHR_debug"]),
+            Self::ClipControl => ("clip control", Some((4, 5)), &["GL_ARB_clip_control"]),
+            Self::ProgramBinary => ("program binaries", Some((4, 1)), &["GL_ARB_get_program_binary"]),
+            Self::ParallelCompile => {
+                ("parallel compiling", None, &["GL_KHR_parallel_shader_compile", "GL_ARB_parallel_shader_compile"])
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Capabilities {
+    pub renderer: String,
+    pub vendor: String,
+    pub version_text: String,
+    pub glsl_version_text: String,
+    pub version: (u32, u32),
+    pub extensions: BTreeSet<String>,
+    pub max_texture_side: u32,
+    /// The limits below are zero without [`Need::Compute`].
+    pub max_storage_block_bytes: u64,
+    pub max_shared_bytes: u64,
+    pub max_workgroup_invocations: u32,
+    /// Storage blocks or images in a vertex shader, whichever it has fewer of.
+    max_vertex_writes: u32,
+}
+
+impl Capabilities {
+    /// # Safety
+    /// The context is current.
+    pub(super) unsafe fn query(gl: &glow::Context) -> Self {
+        // SAFETY: the caller's promise; newer parameters are asked only of versions that have them.
+        unsafe {
+            let version = (gl.version().major, gl.version().minor);
+            let compute_limit = |name| if version >= (4, 3) { gl.get_parameter_i64(name).unsigned_abs() } else { 0 };
+            Self {
+                renderer: gl.get_parameter_string(glow::RENDERER),
+                vendor: gl.get_parameter_string(glow::VENDOR),
+                version_text: gl.get_parameter_string(glow::VERSION),
+                glsl_version_text: gl.get_parameter_string(glow::SHADING_LANGUAGE_VERSION),
+                version,
+                extensions: gl.supported_extensions().iter().cloned().collect(),
+                max_texture_side: gl.get_parameter_i32(glow::MAX_TEXTURE_SIZE).unsigned_abs(),
+                // glow passes buffer sizes as i32.
+                max_storage_block_bytes: compute_limit(glow::MAX_SHADER_STORAGE_BLOCK_SIZE).min(i32::MAX as u64),
+                max_shared_bytes: compute_limit(glow::MAX_COMPUTE_SHARED_MEMORY_SIZE),
+                max_workgroup_invocations: compute_limit(glow::MAX_COMPUTE_WORK_GROUP_INVOCATIONS) as u32,
+                max_vertex_writes: compute_limit(glow::MAX_VERTEX_SHADER_STORAGE_BLOCKS).min(compute_limit(glow::MAX_VERTEX_IMAGE_UNIFORMS)) as u32,
+            }
+        }
+    }
+
+    pub fn has(&self, need: Need) -> bool {
+        let (_, since, extensions) = need.provided_by();
+        match need {
+            Need::VertexStorage => self.max_vertex_writes > 0,
+            _ => {
+                since.is_some_and(|since| self.version >= since)
+                    || extensions.iter().any(|&name| self.extensions.contains(name))
+            }
+        }
+    }
+
+    pub fn require(&self, need: Need) -> Result<(), Unsupported> {
+        if self.has(need) {
+            return Ok(());
+        }
+        let (name, since, extensions) = need.provided_by();
+        let versions = since.map(|(major, minor)| format!("OpenGL {major}.{minor}"));
+        let ways: Vec<String> = versions.into_iter().chain(extensions.iter().map(ToString::to_string)).collect();
+        let (major, minor) = self.version;
+        Err(Unsupported(format!("needs {name} ({}), which this OpenGL {major}.{minor} context lacks", ways.join(" or "))))
+    }
+
+    /// Whether the "GPU" is the processor, so that times say nothing about graphics cards.
+    pub fn is_software(&self) -> bool {
+        let renderer = self.renderer.to_lowercase();
+        let names = ["llvmpipe", "softpipe", "swrast", "swiftshader", "software", "gdi generic", "basic render"];
+        names.iter().any(|name| renderer.contains(name))
+    }
+
+    pub fn limits(&self) -> IndexMap<&'static str, u64> {
+        IndexMap::from([
+            ("max_texture_side", self.max_texture_side.into()),
+            ("max_storage_block_bytes", self.max_storage_block_bytes),
+            ("max_shared_bytes", self.max_shared_bytes),
+            ("max_workgroup_invocations", self.max_workgroup_invocations.into()),
+        ])
+    }
+}

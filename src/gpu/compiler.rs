@@ -1,0 +1,105 @@
+//! Builds the programs of one technique or case together, and keeps what the shader inspector shows of them.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{DidNotCompile, Gpu, Program, ShaderFiles, Stage};
+
+const FULLSCREEN_VERTEX_SHADER: &str = "common/fullscreen.vert";
+
+#[derive(Clone, Debug, Default)]
+pub struct Defines(Vec<(String, String)>);
+
+impl Defines {
+    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
+        self.0.push((name.to_owned(), value.to_string()));
+        self
+    }
+
+    /// Defines `name` as 1 or 0, for `#if`.
+    pub fn flag(self, name: &str, on: bool) -> Self {
+        self.with(name, u8::from(on))
+    }
+}
+
+/// A program as the driver saw it, and what the driver reveals of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ShaderListing {
+    pub label: String,
+    pub sources: Vec<ShaderSource>,
+    /// How long the program made its caller wait. The driver's shader cache shortens this.
+    pub compile_ms: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assembly: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ShaderSource {
+    pub stage: String,
+    pub text: String,
+}
+
+pub struct Compiler {
+    gpu: Gpu,
+    files: ShaderFiles,
+    programs: Vec<Program>,
+}
+
+impl Compiler {
+    pub fn new(gpu: &Gpu, files: ShaderFiles) -> Self {
+        Self { gpu: gpu.clone(), files, programs: Vec::new() }
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// Takes later programs from other files.
+    pub fn read_from(&mut self, files: ShaderFiles) {
+        self.files = files;
+    }
+
+    /// Starts compiling. Each stage also gets a define such as `FRAGMENT_STAGE`, so that one file can serve several.
+    pub fn program(&mut self, stages: &[(Stage, &str)], defines: &Defines) -> Result<Program> {
+        let expand = |&(stage, path): &(Stage, &str)| {
+            let defines = defines.clone().flag(&format!("{stage}_stage").to_uppercase(), true);
+            Ok((stage, self.files.expand(path, &defines.0).map_err(|error| DidNotCompile(format!("{error:#}")))?))
+        };
+        let sources = stages.iter().map(expand).collect::<Result<_>>()?;
+        let file = stages.last().map(|(_, path)| (*path).to_owned());
+        let label = file.into_iter().chain(defines.0.iter().map(|(name, value)| format!("{name}={value}")));
+        let program = Program::start(&self.gpu, label.collect::<Vec<_>>().join(" "), sources)?;
+        self.programs.push(program.clone());
+        Ok(program)
+    }
+
+    pub fn compute(&mut self, path: &str, defines: &Defines) -> Result<Program> {
+        self.program(&[(Stage::Compute, path)], defines)
+    }
+
+    /// A fragment shader for [`super::Call::draw_fullscreen`].
+    pub fn fullscreen(&mut self, path: &str, defines: &Defines) -> Result<Program> {
+        self.program(&[(Stage::Vertex, FULLSCREEN_VERTEX_SHADER), (Stage::Fragment, path)], defines)
+    }
+
+    /// How many programs are ready, and how many there are. Never waits.
+    pub fn progress(&self) -> (usize, usize) {
+        (self.programs.iter().filter(|program| program.is_ready()).count(), self.programs.len())
+    }
+
+    /// Waits for every program, and fails with the first one's error.
+    pub fn finish(&self) -> Result<()> {
+        self.programs.iter().try_for_each(|program| program.activate().map(drop))?;
+        self.gpu.check("compiling shaders")
+    }
+
+    pub fn listings(&self) -> Vec<ShaderListing> {
+        let list = |program: &Program| ShaderListing {
+            label: program.label().to_owned(),
+            sources: program.sources().map(|(stage, text)| ShaderSource { stage: stage.to_string(), text }).collect(),
+            compile_ms: program.activate().map_or(0.0, |interface| interface.compile_time.as_secs_f64() * 1e3),
+            assembly: program.assembly(),
+        };
+        self.programs.iter().map(list).collect()
+    }
+}

@@ -1,0 +1,53 @@
+//! Getting the best context that a display offers, and saying why when there is none.
+
+use anyhow::{Result, anyhow};
+use glutin::config::Config;
+use glutin::context::{ContextApi, ContextAttributesBuilder, GlProfile, NotCurrentContext, Version};
+use glutin::display::GetGlDisplay;
+use glutin::prelude::*;
+use winit::raw_window_handle::RawWindowHandle;
+
+/// Highest first, because some drivers give exactly the version asked for.
+const VERSIONS: [(u8, u8); 11] =
+    [(4, 6), (4, 5), (4, 4), (4, 3), (4, 2), (4, 1), (4, 0), (3, 3), (3, 0), (2, 1), (2, 0)];
+
+/// No usable OpenGL. Holds what was found instead.
+#[derive(Debug)]
+pub struct NoDevice(pub String);
+
+impl std::fmt::Display for NoDevice {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let remedy = if cfg!(windows) {
+            "Install the driver from your GPU's maker."
+        } else {
+            "Install your GPU's driver with its EGL library, or Mesa. On Debian and Ubuntu:\n  \
+             sudo apt install libegl1 libegl-mesa0 libgl1-mesa-dri\nand for a window also:\n  \
+             sudo apt install libgl1 libglx-mesa0 libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0"
+        };
+        write!(
+            formatter,
+            "no usable OpenGL: {}\nvitro needs OpenGL 4.3 for exact transparency and compute shaders, \
+             and 2.1 to open its window.\n{remedy}",
+            self.0
+        )
+    }
+}
+
+impl std::error::Error for NoDevice {}
+
+/// # Safety
+/// `window`, if given, outlives the context.
+pub(super) unsafe fn best_context(config: &Config, window: Option<RawWindowHandle>) -> Result<NotCurrentContext> {
+    let mut refusal = String::new();
+    for (major, minor) in VERSIONS {
+        let profile = if (major, minor) >= (3, 2) { GlProfile::Core } else { GlProfile::Compatibility };
+        let api = ContextApi::OpenGl(Some(Version::new(major, minor)));
+        let attributes = ContextAttributesBuilder::new().with_context_api(api).with_profile(profile).build(window);
+        // SAFETY: the caller's promise.
+        match unsafe { config.display().create_context(config, &attributes) } {
+            Ok(context) => return Ok(context),
+            Err(error) => refusal = error.to_string(),
+        }
+    }
+    Err(anyhow!("the driver refused every OpenGL version from 4.6 down to 2.0 ({refusal})"))
+}

@@ -1,0 +1,165 @@
+//! The handle to a current context: its functions, capabilities and error reporting.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::ffi::{CStr, c_char, c_void};
+use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Result, bail};
+use glow::HasContext;
+
+use super::{Capabilities, Need};
+
+const KEPT_DEBUG_MESSAGES: usize = 64;
+const GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX: u32 = 0x9049;
+const TEXTURE_FREE_MEMORY_ATI: u32 = 0x87FC;
+
+#[derive(Clone)]
+pub struct Gpu(Rc<Shared>);
+
+struct Shared {
+    gl: Arc<glow::Context>,
+    capabilities: Capabilities,
+    extra: ExtraFunctions,
+    /// Core profiles refuse to draw without a vertex array, even when no attribute is read.
+    empty_vertex_array: Option<glow::VertexArray>,
+    debug_messages: Arc<Mutex<VecDeque<String>>>,
+    /// Last, so that the context outlives the fields that call into it when dropped.
+    _context: Box<dyn Any>,
+}
+
+/// The functions that glow lacks. Each is `None` where the context does not have it.
+pub(super) struct ExtraFunctions {
+    pub clear_buffer_data: Option<unsafe extern "system" fn(u32, u32, u32, u32, *const c_void)>,
+    pub get_program_interface: Option<unsafe extern "system" fn(u32, u32, u32, *mut i32)>,
+    pub get_program_resource_name: Option<unsafe extern "system" fn(u32, u32, u32, i32, *mut i32, *mut c_char)>,
+    /// glow's own has room for only one value.
+    pub get_program_parameter: Option<unsafe extern "system" fn(u32, u32, *mut i32)>,
+    pub clip_control: Option<unsafe extern "system" fn(u32, u32)>,
+}
+
+impl Gpu {
+    /// # Safety
+    /// `context` owns the context that `address_of` serves, which is and stays current on this thread.
+    pub(super) unsafe fn new(context: Box<dyn Any>, address_of: impl Fn(&CStr) -> *const c_void) -> Self {
+        // SAFETY: the caller's promise. Each function is looked up by the name that has its field's signature.
+        unsafe {
+            let mut gl = glow::Context::from_loader_function_cstr(&address_of);
+            let capabilities = Capabilities::query(&gl);
+            // A loader returns an address for any name, so the version has to decide.
+            macro_rules! load {
+                ($name:literal, $need:expr) => {{
+                    let address = if capabilities.has($need) { address_of($name) } else { std::ptr::null() };
+                    std::mem::transmute_copy(&address)
+                }};
+            }
+            let extra = ExtraFunctions {
+                clear_buffer_data: load!(c"glClearBufferData", Need::Compute),
+                get_program_interface: load!(c"glGetProgramInterfaceiv", Need::Compute),
+                get_program_resource_name: load!(c"glGetProgramResourceName", Need::Compute),
+                get_program_parameter: load!(c"glGetProgramiv", Need::Compute),
+                clip_control: load!(c"glClipControl", Need::ClipControl),
+            };
+            let debug_messages = Arc::new(Mutex::new(VecDeque::new()));
+            if capabilities.has(Need::DebugOutput) {
+                collect_debug_messages(&mut gl, Arc::clone(&debug_messages));
+            }
+            let empty_vertex_array = if capabilities.version >= (3, 0) { gl.create_vertex_array().ok() } else { None };
+            #[allow(clippy::arc_with_non_send_sync, reason = "egui's painter takes an Arc")]
+            let gl = Arc::new(gl);
+            Self(Rc::new(Shared { gl, capabilities, extra, empty_vertex_array, debug_messages, _context: context }))
+        }
+    }
+
+    pub fn capabilities(&self) -> &Capabilities {
+        &self.0.capabilities
+    }
+
+    /// A painter for egui in this context. It must be destroyed before the last `Gpu` is dropped.
+    pub fn egui_painter(&self) -> Result<egui_glow::Painter> {
+        Ok(egui_glow::Painter::new(Arc::clone(&self.0.gl), "", None, false)?)
+    }
+
+    /// Fails if any call since the last check raised an OpenGL error.
+    pub fn check(&self, doing: &str) -> Result<()> {
+        // SAFETY: the context is current.
+        let errors = std::iter::repeat_with(|| unsafe { self.gl().get_error() });
+        // Bounded, because a lost context may report an error for ever.
+        let errors: Vec<u32> = errors.take(8).take_while(|&error| error != glow::NO_ERROR).collect();
+        match errors.first() {
+            None => Ok(()),
+            Some(&glow::OUT_OF_MEMORY) => bail!("the GPU ran out of memory while {doing}"),
+            Some(&glow::CONTEXT_LOST) => bail!("the OpenGL context was lost while {doing}: the driver reset the GPU"),
+            Some(error) => bail!("OpenGL error {error:#06x} while {doing}: {}", self.take_debug_messages().join("; ")),
+        }
+    }
+
+    /// What the driver has said through its debug output since the last call.
+    pub fn take_debug_messages(&self) -> Vec<String> {
+        self.0.debug_messages.lock().unwrap_or_else(PoisonError::into_inner).drain(..).collect()
+    }
+
+    /// Waits for all submitted work.
+    pub fn finish(&self) {
+        // SAFETY: the context is current.
+        unsafe { self.gl().finish() }
+    }
+
+    /// Free video memory, where the driver tells.
+    pub fn free_memory_bytes(&self) -> Option<u64> {
+        let has = |name| self.capabilities().extensions.contains(name);
+        let parameter = match () {
+            () if has("GL_NVX_gpu_memory_info") => GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX,
+            () if has("GL_ATI_meminfo") => TEXTURE_FREE_MEMORY_ATI,
+            () => return None,
+        };
+        let mut kibibytes = [0; 4];
+        // SAFETY: the extension is present, and neither parameter has more than four values.
+        unsafe { self.gl().get_parameter_i32_slice(parameter, &mut kibibytes) };
+        u64::try_from(kibibytes[0]).ok().filter(|&free| free > 0).map(|free| free * 1024)
+    }
+
+    pub(super) fn gl(&self) -> &glow::Context {
+        &self.0.gl
+    }
+
+    pub(super) fn extra(&self) -> &ExtraFunctions {
+        &self.0.extra
+    }
+
+    pub(super) fn bind_no_vertices(&self) {
+        if let Some(empty) = self.0.empty_vertex_array {
+            // SAFETY: the array lives as long as the context.
+            unsafe { self.gl().bind_vertex_array(Some(empty)) }
+        }
+    }
+
+    /// Names an object for debuggers and the driver's messages. The object must have been bound once.
+    pub(super) fn label(&self, kind: u32, name: std::num::NonZeroU32, label: &str) {
+        if self.capabilities().has(Need::DebugOutput) {
+            // Every driver takes labels of this length.
+            let label = &label[..label.floor_char_boundary(255)];
+            // SAFETY: debug output is present.
+            unsafe { self.gl().object_label(kind, name.get(), Some(label)) }
+        }
+    }
+}
+
+/// # Safety
+/// The context is current and has debug output.
+unsafe fn collect_debug_messages(gl: &mut glow::Context, messages: Arc<Mutex<VecDeque<String>>>) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        gl.enable(glow::DEBUG_OUTPUT);
+        gl.debug_message_control(glow::DONT_CARE, glow::DONT_CARE, glow::DONT_CARE, &[], true);
+        gl.debug_message_control(glow::DEBUG_SOURCE_APPLICATION, glow::DONT_CARE, glow::DONT_CARE, &[], false);
+        gl.debug_message_callback(move |_source, _kind, _id, _severity, text| {
+            let mut messages = messages.lock().unwrap_or_else(PoisonError::into_inner);
+            if messages.len() == KEPT_DEBUG_MESSAGES {
+                messages.pop_front();
+            }
+            messages.push_back(text.trim().to_owned());
+        });
+    }
+}

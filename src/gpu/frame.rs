@@ -1,0 +1,153 @@
+//! A frame: a list of named passes. A pass's name is also its timer and its debug group.
+
+use std::time::Instant;
+
+use anyhow::{Error, Result};
+use glow::HasContext;
+use indexmap::IndexMap;
+
+use super::{Clock, Gpu, Need, Pass, State};
+
+/// Milliseconds by pass name, in the order of first use.
+pub type PassTimes = IndexMap<String, f64>;
+
+pub struct Frame {
+    gpu: Gpu,
+    clock: Option<Clock>,
+    /// Each moment at which the timed name changes, with the name from then on. Passes of one name in a row thus
+    /// share one interval, which is how work too short for the timer is batched.
+    marks: Vec<(Mark, Option<&'static str>)>,
+}
+
+enum Mark {
+    Timestamp(glow::Query),
+    Fenced(Instant),
+}
+
+impl Frame {
+    pub fn timed(gpu: &Gpu, clock: Clock) -> Self {
+        Self { gpu: gpu.clone(), clock: Some(clock), marks: Vec::new() }
+    }
+
+    /// Runs work whose time nobody asks for, such as set-up and checks.
+    pub fn once(gpu: &Gpu, record: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let mut frame = Self { gpu: gpu.clone(), clock: None, marks: Vec::new() };
+        record(&mut frame)?;
+        frame.submit().map(drop)
+    }
+
+    pub fn pass(&mut self, name: &'static str, record: impl FnOnce(&mut Pass) -> Result<()>) -> Result<()> {
+        self.time_as(Some(name))?;
+        self.run(name, record)
+    }
+
+    /// A pass that is left out of the frame's time.
+    pub fn untimed_pass(&mut self, name: &str, record: impl FnOnce(&mut Pass) -> Result<()>) -> Result<()> {
+        self.time_as(None)?;
+        self.run(name, record)
+    }
+
+    fn run(&self, name: &str, record: impl FnOnce(&mut Pass) -> Result<()>) -> Result<()> {
+        let (gl, grouped) = (self.gpu.gl(), self.gpu.capabilities().has(Need::DebugOutput));
+        if grouped {
+            // SAFETY: debug output is present.
+            unsafe { gl.push_debug_group(glow::DEBUG_SOURCE_APPLICATION, 0, name) };
+        }
+        let outcome = Pass::run(&self.gpu, record);
+        if grouped {
+            // SAFETY: the group was pushed above.
+            unsafe { gl.pop_debug_group() };
+        }
+        outcome
+    }
+
+    fn time_as(&mut self, name: Option<&'static str>) -> Result<()> {
+        let current = self.marks.last().and_then(|(_, name)| *name);
+        let mark = match self.clock.filter(|_| name != current) {
+            None => return Ok(()),
+            // SAFETY: this clock is chosen only where timer queries exist.
+            Some(Clock::Gpu) => unsafe {
+                let query = self.gpu.gl().create_query().map_err(Error::msg)?;
+                self.gpu.gl().query_counter(query, glow::TIMESTAMP);
+                Mark::Timestamp(query)
+            },
+            Some(Clock::Wall) => {
+                self.gpu.finish();
+                Mark::Fenced(Instant::now())
+            }
+        };
+        self.marks.push((mark, name));
+        Ok(())
+    }
+
+    pub fn submit(mut self) -> Result<SubmittedFrame> {
+        self.time_as(None)?;
+        // egui's painter does not reset all that a pass may have set.
+        State::default().apply(&self.gpu);
+        let gl = self.gpu.gl();
+        // SAFETY: a fence is made only where they exist.
+        let fence = unsafe {
+            let has_fences = self.gpu.capabilities().has(Need::Fences);
+            let fence = has_fences.then(|| gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0).ok()).flatten();
+            gl.flush();
+            fence
+        };
+        let submitted = SubmittedFrame { frame: self, fence };
+        submitted.frame.gpu.check("drawing a frame")?;
+        Ok(submitted)
+    }
+}
+
+impl Drop for Frame {
+    fn drop(&mut self) {
+        for (mark, _) in &self.marks {
+            if let Mark::Timestamp(query) = mark {
+                // SAFETY: this is the name's only owner.
+                unsafe { self.gpu.gl().delete_query(*query) }
+            }
+        }
+    }
+}
+
+pub struct SubmittedFrame {
+    frame: Frame,
+    fence: Option<glow::Fence>,
+}
+
+impl SubmittedFrame {
+    /// Whether its times and output can be read without waiting.
+    pub fn is_done(&self) -> bool {
+        // SAFETY: the fence is alive.
+        let status = |fence| unsafe { self.frame.gpu.gl().client_wait_sync(fence, glow::SYNC_FLUSH_COMMANDS_BIT, 0) };
+        self.fence.is_none_or(|fence| status(fence) != glow::TIMEOUT_EXPIRED)
+    }
+
+    /// Waits for the frame if it is not done.
+    pub fn times(self) -> Result<PassTimes> {
+        let Frame { gpu, marks, .. } = &self.frame;
+        let started = marks.iter().find_map(|(mark, _)| if let Mark::Fenced(at) = mark { Some(*at) } else { None });
+        let nanoseconds = |mark: &Mark| match mark {
+            // SAFETY: the query is alive and has been issued.
+            Mark::Timestamp(query) => unsafe { gpu.gl().get_query_parameter_u64(*query, glow::QUERY_RESULT) },
+            Mark::Fenced(at) => at.duration_since(started.unwrap_or(*at)).as_nanos() as u64,
+        };
+        let moments: Vec<u64> = marks.iter().map(|(mark, _)| nanoseconds(mark)).collect();
+        let mut times = PassTimes::new();
+        for ((_, name), interval) in marks.iter().zip(moments.windows(2)) {
+            if let Some(name) = name {
+                *times.entry((*name).to_owned()).or_default() += interval[1].saturating_sub(interval[0]) as f64 / 1e6;
+            }
+        }
+        gpu.check("reading the timers")?;
+        Ok(times)
+    }
+}
+
+impl Drop for SubmittedFrame {
+    fn drop(&mut self) {
+        if let Some(fence) = self.fence {
+            // SAFETY: this is the fence's only owner.
+            unsafe { self.frame.gpu.gl().delete_sync(fence) }
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Framebuffer objects.
+
+use anyhow::{Error, Result};
+use glam::UVec2;
+use glow::HasContext;
+
+use super::{Gpu, Need, Texture, Unsupported};
+
+/// OpenGL keeps attached textures alive, so this need not borrow them.
+pub struct Framebuffer {
+    gpu: Gpu,
+    pub(super) name: glow::Framebuffer,
+    size: UVec2,
+}
+
+impl Framebuffer {
+    pub fn new(gpu: &Gpu, label: &str, colours: &[&Texture], depth_stencil: Option<&Texture>) -> Result<Self> {
+        gpu.capabilities().require(Need::Framebuffers)?;
+        let gl = gpu.gl();
+        let size = colours.iter().copied().chain(depth_stencil).map(Texture::size).reduce(UVec2::min).unwrap_or_default();
+        let points: Vec<u32> = (glow::COLOR_ATTACHMENT0..).take(colours.len()).collect();
+        let depth_stencil = depth_stencil.map(|texture| (glow::DEPTH_STENCIL_ATTACHMENT, texture));
+        // SAFETY: no client memory is involved.
+        let (framebuffer, status) = unsafe {
+            let framebuffer = Self { gpu: gpu.clone(), name: gl.create_framebuffer().map_err(Error::msg)?, size };
+            gl.bind_framebuffer(glow::FRAMEBUFFER, Some(framebuffer.name));
+            for (point, texture) in points.iter().copied().zip(colours.iter().copied()).chain(depth_stencil) {
+                gl.framebuffer_texture_2d(glow::FRAMEBUFFER, point, glow::TEXTURE_2D, Some(texture.name), 0);
+            }
+            gl.draw_buffers(if points.is_empty() { &[glow::NONE] } else { &points });
+            gl.read_buffer(points.first().copied().unwrap_or(glow::NONE));
+            (framebuffer, gl.check_framebuffer_status(glow::FRAMEBUFFER))
+        };
+        gpu.label(glow::FRAMEBUFFER, framebuffer.name.0, label);
+        gpu.check(&format!("setting up {label}"))?;
+        if status != glow::FRAMEBUFFER_COMPLETE {
+            return Err(Unsupported(format!("this device cannot draw to {label} (status {status:#06x})")).into());
+        }
+        Ok(framebuffer)
+    }
+
+    pub fn size(&self) -> UVec2 {
+        self.size
+    }
+
+    /// Makes this the target of drawing that does not go through a pass, such as egui's.
+    pub fn bind(&self) {
+        // SAFETY: the name is alive.
+        unsafe { self.gpu.gl().bind_framebuffer(glow::FRAMEBUFFER, Some(self.name)) }
+    }
+
+    /// Copies the first colour attachment into a rectangle of whatever is being drawn to, within its scissor box.
+    pub fn blitter(&self) -> impl Fn(&egui_glow::Painter, [i32; 4]) + Send + Sync + use<> {
+        let (name, size) = (self.name, self.size.as_ivec2());
+        move |painter, [left, bottom, width, height]| {
+            let (gl, right, top) = (painter.gl(), left + width, bottom + height);
+            // SAFETY: no client memory is involved, and a name that has been deleted since is skipped.
+            unsafe {
+                if gl.is_framebuffer(name) {
+                    gl.bind_framebuffer(glow::READ_FRAMEBUFFER, Some(name));
+                    let (what, filter) = (glow::COLOR_BUFFER_BIT, glow::NEAREST);
+                    gl.blit_framebuffer(0, 0, size.x, size.y, left, bottom, right, top, what, filter);
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Framebuffer {
+    fn drop(&mut self) {
+        // SAFETY: this is the name's only owner.
+        unsafe { self.gpu.gl().delete_framebuffer(self.name) }
+    }
+}

@@ -1,0 +1,81 @@
+//! Contexts without a visible window: an EGL device, or on Windows a hidden window.
+
+use anyhow::{Result, ensure};
+
+use super::{Gpu, NoDevice};
+
+pub use platform::device_count;
+
+impl Gpu {
+    /// Opens the device of that number, or else the first that works. A thread can hold one `Gpu` at a time.
+    pub fn headless(device: Option<usize>) -> Result<Self> {
+        let count = device_count()?;
+        if let Some(number) = device {
+            ensure!(number < count, "there is no device {number}: `vitro info` lists the {count} found, from 0");
+        }
+        let mut faults = Vec::new();
+        for number in device.map_or(0..count, |number| number..number + 1) {
+            match platform::open(number) {
+                Ok(gpu) => return Ok(gpu),
+                Err(fault) => faults.push(format!("device {number}: {fault:#}")),
+            }
+        }
+        Err(NoDevice(if faults.is_empty() { "the driver lists no devices".into() } else { faults.join("; ") }).into())
+    }
+}
+
+#[cfg(not(windows))]
+mod platform {
+    use anyhow::{Context, Result};
+    use glutin::api::egl;
+    use glutin::config::{Api, Config, ConfigSurfaceTypes, ConfigTemplateBuilder};
+    use glutin::context::NotCurrentContext;
+    use glutin::prelude::*;
+
+    use crate::gpu::{Gpu, NoDevice, context};
+
+    fn devices() -> Result<Vec<egl::device::Device>, NoDevice> {
+        let devices = egl::device::Device::query_devices();
+        let mut devices: Vec<_> = devices.map_err(|error| NoDevice(format!("EGL offers no devices ({error})")))?.collect();
+        devices.sort_by_key(|device| device.extensions().contains("EGL_MESA_device_software"));
+        Ok(devices)
+    }
+
+    pub fn device_count() -> Result<usize, NoDevice> {
+        Ok(devices()?.len())
+    }
+
+    pub fn open(number: usize) -> Result<Gpu> {
+        let device = devices()?.into_iter().nth(number).context("it is gone")?;
+        let template = ConfigTemplateBuilder::new().with_surface_type(ConfigSurfaceTypes::empty()).with_api(Api::OPENGL);
+        // SAFETY: no native display or window is involved, and the context is handed over as soon as it is current.
+        unsafe {
+            let display = egl::display::Display::with_device(&device, None)?;
+            let config = display.find_configs(template.build())?.next().context("it has no OpenGL configuration")?;
+            let NotCurrentContext::Egl(context) = context::best_context(&Config::Egl(config), None)? else {
+                unreachable!("an EGL configuration gives an EGL context")
+            };
+            let context = context.make_current_surfaceless()?;
+            Ok(Gpu::new(Box::new(context), |name| display.get_proc_address(name)))
+        }
+    }
+}
+
+#[cfg(windows)]
+mod platform {
+    use anyhow::Result;
+    use winit::event_loop::EventLoop;
+    use winit::window::Window;
+
+    use crate::gpu::{GlWindow, Gpu, NoDevice};
+
+    /// WGL cannot choose among GPUs: the system's graphics settings do.
+    pub fn device_count() -> Result<usize, NoDevice> {
+        Ok(1)
+    }
+
+    pub fn open(_number: usize) -> Result<Gpu> {
+        let hidden = Window::default_attributes().with_visible(false);
+        Ok(GlWindow::open(&EventLoop::new()?, hidden)?.gpu().clone())
+    }
+}

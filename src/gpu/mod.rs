@@ -1,0 +1,40 @@
+//! OpenGL behind safe types: contexts, owned objects, programs, passes and timers.
+//!
+//! Every object holds a [`Gpu`], which keeps its context alive and cannot leave the thread where that context is
+//! current. That is what the `unsafe` blocks here rely on, besides what each one states. Nothing uses direct state
+//! access, so old contexts work.
+#![allow(unsafe_code)]
+
+mod buffer;
+mod capabilities;
+mod clock;
+mod compiler;
+mod context;
+mod device;
+mod frame;
+mod framebuffer;
+mod headless;
+mod mesh;
+mod pass;
+mod program;
+mod source;
+mod state;
+mod texture;
+mod window;
+
+pub use buffer::Buffer;
+pub use capabilities::{Capabilities, Need, Unsupported};
+pub use clock::Clock;
+pub use compiler::{Compiler, Defines, ShaderListing, ShaderSource};
+pub use context::NoDevice;
+pub use device::Gpu;
+pub use frame::{Frame, PassTimes, SubmittedFrame};
+pub use framebuffer::Framebuffer;
+pub use headless::device_count;
+pub use mesh::{Attribute, Mesh};
+pub use pass::{Call, Pass};
+pub use program::{DidNotCompile, Program};
+pub use source::{ShaderFiles, Stage};
+pub use state::{Blend, Depth, Rect, State, Stencil};
+pub use texture::{Format, Sampling, Texture, Wrap};
+pub use window::GlWindow;

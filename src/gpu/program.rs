@@ -1,0 +1,211 @@
+//! Linked programs, and the names by which their resources are bound.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Error, Result, anyhow};
+use glow::HasContext;
+
+use super::source::Expanded;
+use super::{Gpu, Need, Stage};
+
+/// An error in a shader's text, as opposed to a limit met in linking.
+#[derive(Clone, Debug)]
+pub struct DidNotCompile(pub(super) String);
+
+impl std::fmt::Display for DidNotCompile {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for DidNotCompile {}
+
+enum Failure {
+    Compile(DidNotCompile),
+    Link(String),
+}
+
+/// A program that the driver may still be compiling. Its first use waits for that.
+#[derive(Clone)]
+pub struct Program(Rc<Linking>);
+
+struct Linking {
+    gpu: Gpu,
+    label: String,
+    name: glow::Program,
+    shaders: Vec<(Stage, glow::Shader, Expanded)>,
+    submitting: Duration,
+    outcome: OnceCell<Result<Interface, Failure>>,
+}
+
+/// What a linked program takes. Slots are numbered here, so shaders state no bindings.
+pub(super) struct Interface {
+    pub uniforms: HashMap<String, glow::UniformLocation>,
+    /// Storage blocks, samplers and images, each of which has to be bound before a call.
+    pub resources: Vec<Resource>,
+    pub workgroup_size: glam::UVec3,
+    pub compile_time: Duration,
+}
+
+pub(super) struct Resource {
+    pub name: String,
+    pub kind: ResourceKind,
+    pub slot: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ResourceKind {
+    Storage,
+    Sampler,
+    Image,
+    AtomicCounter,
+}
+
+impl Program {
+    pub(super) fn start(gpu: &Gpu, label: String, stages: Vec<(Stage, Expanded)>) -> Result<Self> {
+        let (gl, started) = (gpu.gl(), Instant::now());
+        // SAFETY: glow passes the source with its length.
+        let mut linking = unsafe {
+            let (name, outcome) = (gl.create_program().map_err(Error::msg)?, OnceCell::new());
+            let mut linking = Linking { gpu: gpu.clone(), label, name, shaders: vec![], submitting: Duration::ZERO, outcome };
+            for (stage, source) in stages {
+                let shader = gl.create_shader(stage as u32).map_err(Error::msg)?;
+                gl.shader_source(shader, &source.text());
+                gl.compile_shader(shader);
+                gl.attach_shader(name, shader);
+                linking.shaders.push((stage, shader, source));
+            }
+            gpu.label(glow::PROGRAM, name.0, &linking.label);
+            gl.link_program(name);
+            linking
+        };
+        linking.submitting = started.elapsed();
+        Ok(Self(Rc::new(linking)))
+    }
+
+    pub fn label(&self) -> &str {
+        &self.0.label
+    }
+
+    /// Whether using it now would not wait for the compiler, as far as the driver tells.
+    pub(super) fn is_ready(&self) -> bool {
+        let gpu = &self.0.gpu;
+        // SAFETY: the status is asked only where the extension is.
+        !gpu.capabilities().has(Need::ParallelCompile) || unsafe { gpu.gl().get_program_completion_status(self.0.name) }
+    }
+
+    /// Waits for the link, and makes this the current program.
+    pub(super) fn activate(&self) -> Result<&Interface> {
+        let interface = self.0.outcome.get_or_init(|| self.0.finish()).as_ref().map_err(|failure| match failure {
+            Failure::Compile(error) => anyhow!(error.clone()),
+            Failure::Link(log) => anyhow!("{log}"),
+        })?;
+        // SAFETY: the program is linked.
+        unsafe { self.0.gpu.gl().use_program(Some(self.0.name)) };
+        Ok(interface)
+    }
+
+    pub(super) fn sources(&self) -> impl Iterator<Item = (Stage, String)> {
+        self.0.shaders.iter().map(|(stage, _, source)| (*stage, source.text()))
+    }
+
+    /// The readable assembly that NVIDIA leaves in a program's binary, for each stage.
+    pub fn assembly(&self) -> Option<String> {
+        let gpu = &self.0.gpu;
+        if !gpu.capabilities().has(Need::ProgramBinary) || self.activate().is_err() {
+            return None;
+        }
+        // SAFETY: program binaries are supported, and glow sizes the buffer.
+        let binary = unsafe { gpu.gl().get_program_binary(self.0.name) }?;
+        let text = String::from_utf8_lossy(&binary.buffer);
+        let listings = text.match_indices("!!NV").filter_map(|(start, _)| text[start..].split_inclusive("\nEND\n").next());
+        Some(listings.collect::<String>()).filter(|assembly| !assembly.is_empty())
+    }
+}
+
+impl Linking {
+    fn finish(&self) -> Result<Interface, Failure> {
+        let (gl, started) = (self.gpu.gl(), Instant::now());
+        // SAFETY: the names are alive, and glow sizes the logs.
+        unsafe {
+            if gl.get_program_link_status(self.name) {
+                return Ok(self.reflect(self.submitting + started.elapsed()));
+            }
+            Err(match self.shaders.iter().find(|(_, shader, _)| !gl.get_shader_compile_status(*shader)) {
+                Some((_, shader, source)) => {
+                    let log = source.explain(&gl.get_shader_info_log(*shader));
+                    Failure::Compile(DidNotCompile(format!("{} did not compile:\n{log}", self.label)))
+                }
+                None => {
+                    // NVIDIA appends its whole assembly to some link errors.
+                    let log = gl.get_program_info_log(self.name);
+                    let log = log.lines().take(12).collect::<Vec<_>>().join("\n");
+                    Failure::Link(format!("{} did not link:\n{log}", self.label))
+                }
+            })
+        }
+    }
+
+    /// # Safety
+    /// The program is linked.
+    unsafe fn reflect(&self, compile_time: Duration) -> Interface {
+        let gl = self.gpu.gl();
+        let (mut uniforms, mut resources) = (HashMap::new(), Vec::<Resource>::new());
+        let mut add = |name: String, kind| {
+            let slot = resources.iter().filter(|resource| resource.kind == kind).count() as u32;
+            resources.push(Resource { name, kind, slot });
+            slot
+        };
+        // SAFETY: the caller's promise; the name buffer's length is passed with it.
+        unsafe {
+            gl.use_program(Some(self.name));
+            for uniform in (0..gl.get_active_uniforms(self.name)).filter_map(|i| gl.get_active_uniform(self.name, i)) {
+                let location = gl.get_uniform_location(self.name, &uniform.name);
+                match (resource_kind(uniform.utype), location) {
+                    (Some(kind), location) => gl.uniform_1_i32(location.as_ref(), add(uniform.name, kind) as i32),
+                    (None, Some(location)) => drop(uniforms.insert(uniform.name, location)),
+                    (None, None) => {}
+                }
+            }
+            let extra = self.gpu.extra();
+            if let (Some(count_of), Some(name_of)) = (extra.get_program_interface, extra.get_program_resource_name) {
+                let (program, mut count) = (self.name.0.get(), 0);
+                count_of(program, glow::SHADER_STORAGE_BLOCK, glow::ACTIVE_RESOURCES, &mut count);
+                for index in 0..count as u32 {
+                    let (mut name, mut length) = ([0u8; 256], 0);
+                    name_of(program, glow::SHADER_STORAGE_BLOCK, index, 256, &mut length, name.as_mut_ptr().cast());
+                    let name = String::from_utf8_lossy(&name[..length as usize]).into_owned();
+                    gl.shader_storage_block_binding(self.name, index, add(name, ResourceKind::Storage));
+                }
+            }
+            let mut workgroup_size = [1; 3];
+            if let (Some(get), [(Stage::Compute, ..)]) = (extra.get_program_parameter, &self.shaders[..]) {
+                get(self.name.0.get(), glow::COMPUTE_WORK_GROUP_SIZE, workgroup_size.as_mut_ptr());
+            }
+            let workgroup_size = glam::IVec3::from(workgroup_size).as_uvec3();
+            Interface { uniforms, resources, workgroup_size, compile_time }
+        }
+    }
+}
+
+fn resource_kind(uniform_type: u32) -> Option<ResourceKind> {
+    match uniform_type {
+        glow::SAMPLER_2D | glow::UNSIGNED_INT_SAMPLER_2D => Some(ResourceKind::Sampler),
+        glow::IMAGE_2D | glow::UNSIGNED_INT_IMAGE_2D => Some(ResourceKind::Image),
+        glow::UNSIGNED_INT_ATOMIC_COUNTER => Some(ResourceKind::AtomicCounter),
+        _ => None,
+    }
+}
+
+impl Drop for Linking {
+    fn drop(&mut self) {
+        // SAFETY: this is the names' only owner.
+        unsafe {
+            self.gpu.gl().delete_program(self.name);
+            self.shaders.iter().for_each(|(_, shader, _)| self.gpu.gl().delete_shader(*shader));
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Shader text: where it comes from, `#include`, defines, and the way back from a driver's line numbers.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use include_dir::{Dir, include_dir};
+
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/glsl");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+#[repr(u32)]
+pub enum Stage {
+    Vertex = glow::VERTEX_SHADER,
+    Fragment = glow::FRAGMENT_SHADER,
+    Compute = glow::COMPUTE_SHADER,
+}
+
+/// The built-in shaders, and perhaps a folder whose files take their place.
+#[derive(Clone, Debug, Default)]
+pub struct ShaderFiles {
+    folder: Option<PathBuf>,
+}
+
+impl ShaderFiles {
+    pub fn new(folder: Option<&Path>) -> Result<Self> {
+        if let Some(folder) = folder {
+            // Otherwise a mistyped folder would quietly measure the built-in shaders.
+            ensure!(
+                Self::built_in().any(|(path, _)| folder.join(path).is_file()),
+                "{}: none of vitro's shaders is there; `vitro shaders DIR` writes them out",
+                folder.display()
+            );
+        }
+        Ok(Self { folder: folder.map(Path::to_owned) })
+    }
+
+    /// Each built-in file's path and content.
+    pub fn built_in() -> impl Iterator<Item = (&'static Path, &'static [u8])> {
+        let mut folders = vec![&BUILT_IN];
+        let mut files = Vec::new();
+        while let Some(folder) = folders.pop() {
+            folders.extend(folder.dirs());
+            files.extend(folder.files().map(|file| (file.path(), file.contents())));
+        }
+        files.into_iter()
+    }
+
+    pub fn folder(&self) -> Option<&Path> {
+        self.folder.as_deref()
+    }
+
+    /// The name to show for a file, and its text.
+    fn read(&self, path: &str) -> Result<(String, String)> {
+        if let Some(edited) = self.folder.as_ref().map(|folder| folder.join(path)).filter(|file| file.is_file()) {
+            return Ok((edited.display().to_string(), crate::text::read(&edited)?));
+        }
+        let text = BUILT_IN.get_file(path).and_then(|file| file.contents_utf8());
+        Ok((path.to_owned(), text.with_context(|| format!("there is no shader file `{path}`"))?.to_owned()))
+    }
+
+    /// One file with its includes, each taken once, and with `defines` after its `#version` line.
+    pub(super) fn expand(&self, path: &str, defines: &[(String, String)]) -> Result<Expanded> {
+        let mut expanded = Expanded::default();
+        self.append(path, &mut HashSet::from([path.to_owned()]), &mut expanded)?;
+        let Some(version) = expanded.lines.iter().position(|line| directive(&line.text, "version").is_some()) else {
+            bail!("{}: there is no #version line", expanded.files[0]);
+        };
+        let Line { file, number, .. } = expanded.lines[version];
+        let defines = defines.iter().map(|(name, value)| Line { text: format!("#define {name} {value}"), file, number });
+        expanded.lines.splice(version + 1..version + 1, defines);
+        Ok(expanded)
+    }
+
+    fn append(&self, path: &str, taken: &mut HashSet<String>, expanded: &mut Expanded) -> Result<()> {
+        let (name, text) = self.read(path)?;
+        let file = expanded.files.len();
+        expanded.files.push(name.clone());
+        for (number, line) in (1..).zip(text.lines()) {
+            let Some(argument) = directive(line, "include") else {
+                expanded.lines.push(Line { text: line.to_owned(), file, number });
+                continue;
+            };
+            let place = || format!("{name}:{number}");
+            let quoted = argument.strip_prefix('"').and_then(|rest| rest.split_once('"'));
+            let (included, _) = quoted.context("#include takes a path in straight double quotes").with_context(place)?;
+            if taken.insert(included.to_owned()) {
+                self.append(included, taken, expanded).with_context(place)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What follows `#name` on a line that starts with it.
+fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+    Some(line.trim_start().strip_prefix('#')?.trim_start().strip_prefix(name)?.trim())
+}
+
+/// Text for the driver, with each line's origin: Mesa ignores the file number of `#line`.
+#[derive(Default)]
+pub(super) struct Expanded {
+    files: Vec<String>,
+    lines: Vec<Line>,
+}
+
+struct Line {
+    text: String,
+    file: usize,
+    number: usize,
+}
+
+impl Expanded {
+    pub fn text(&self) -> String {
+        self.lines.iter().flat_map(|line| [line.text.as_str(), "\n"]).collect()
+    }
+
+    /// A driver's log with its positions turned into the author's files and lines, each line quoted.
+    pub fn explain(&self, log: &str) -> String {
+        let mut explained = String::new();
+        for entry in log.lines().filter(|entry| !entry.trim().is_empty()) {
+            let located = position(entry).and_then(|(line, column, message)| {
+                Some((self.lines.get(line.checked_sub(1)?)?, column, message))
+            });
+            let Some((line, column, message)) = located else {
+                let _ = writeln!(explained, "{entry}");
+                continue;
+            };
+            let column = column.map(|column| format!(":{column}")).unwrap_or_default();
+            let (file, code) = (&self.files[line.file], line.text.trim());
+            let _ = writeln!(explained, "{file}:{}{column}: {message}\n    {code}", line.number);
+            let before_comment = line.text.split("//").next().unwrap_or_default();
+            if let Some((index, odd)) = before_comment.chars().enumerate().find(|(_, character)| !character.is_ascii()) {
+                let (column, code_point) = (index + 1, u32::from(odd));
+                let _ = writeln!(explained, "    column {column} has `{odd}` (U+{code_point:04X}), which GLSL does not allow");
+            }
+        }
+        explained.trim_end().to_owned()
+    }
+}
+
+/// Line, column and message from `0:12(5): …` (Mesa), `0(12) : …` (NVIDIA) or `ERROR: 0:12: …` (AMD, Intel).
+fn position(entry: &str) -> Option<(usize, Option<usize>, &str)> {
+    let entry = entry.trim_start_matches("ERROR: ").trim_start_matches("WARNING: ");
+    let (place, message) = entry.split_at(entry.find(|character: char| !"0123456789:() ".contains(character))?);
+    let mut numbers = place.split(|character: char| !character.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+    Some((numbers.nth(1)?, numbers.next(), message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn folder_with(files: &[(&str, &str)]) -> (tempfile::TempDir, ShaderFiles) {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        let files = ShaderFiles { folder: Some(folder.path().to_owned()) };
+        (folder, files)
+    }
+
+    #[test]
+    fn defines_follow_the_version_and_each_include_is_taken_once() {
+        let main = "\u{feff}// café\r\n#version 430\r\n#include \"a.glsl\"\r\n # include \"a.glsl\" // again\r\nend";
+        let (_folder, files) = folder_with(&[("main.comp", main), ("a.glsl", "#include \"main.comp\"\nfrom a")]);
+        let text = files.expand("main.comp", &[("N".into(), "4".into())]).unwrap().text();
+        assert_eq!(text, "// café\n#version 430\n#define N 4\nfrom a\nend\n");
+    }
+
+    #[test]
+    fn each_drivers_positions_lead_back_to_the_included_file() {
+        let (_folder, files) = folder_with(&[("main.comp", "#version 430\n#include \"a.glsl\""), ("a.glsl", "\nbad\u{a0}line")]);
+        let expanded = files.expand("main.comp", &[("N".into(), "4".into())]).unwrap();
+        for (log, expected) in [
+            ("0:4(3): error: no", "a.glsl:2:3: error: no"),
+            ("0(4) : error C0000: no", "a.glsl:2: error C0000: no"),
+            ("ERROR: 0:4: 'bad' : no", "a.glsl:2: 'bad' : no"),
+        ] {
+            let explained = expanded.explain(log);
+            assert!(explained.contains(expected) && explained.contains("column 4 has `\u{a0}` (U+00A0)"), "{explained}");
+        }
+        assert_eq!(expanded.explain("0:999(1): error: past the end"), "0:999(1): error: past the end");
+    }
+
+    #[test]
+    fn a_missing_include_and_a_folder_without_shaders_are_named() {
+        let (folder, files) = folder_with(&[("main.comp", "#version 430\n#include \"gone.glsl\"")]);
+        let error = format!("{:#}", files.expand("main.comp", &[]).err().unwrap());
+        assert!(error.contains("main.comp:2") && error.contains("gone.glsl"), "{error}");
+        assert!(ShaderFiles::new(Some(folder.path())).unwrap_err().to_string().contains("none of vitro's shaders"));
+    }
+}

@@ -1,0 +1,103 @@
+//! The fixed-function state of a draw. It is always set whole, so that nothing leaks between passes or from egui.
+
+use glam::UVec2;
+use glow::HasContext;
+
+use super::Gpu;
+
+/// Pixels, from the bottom left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rect {
+    pub origin: UVec2,
+    pub size: UVec2,
+}
+
+impl Rect {
+    pub fn whole(size: UVec2) -> Self {
+        Self { origin: UVec2::ZERO, size }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Blend {
+    #[default]
+    Replace,
+    /// Leaves the colour attachments as they are.
+    Keep,
+    Add,
+    /// Straight alpha, over what is there.
+    Over,
+}
+
+/// Depth is reversed: nearer is greater, and a tie passes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Depth {
+    #[default]
+    Ignore,
+    Test,
+    TestAndWrite,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Stencil {
+    #[default]
+    Ignore,
+    SetBits(u8),
+    Equal(u8),
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct State {
+    pub blend: Blend,
+    pub depth: Depth,
+    pub stencil: Stencil,
+    pub cull_back_faces: bool,
+    pub scissor: Option<Rect>,
+}
+
+impl State {
+    pub(super) fn apply(&self, gpu: &Gpu) {
+        let gl = gpu.gl();
+        // SAFETY: no client memory is involved, and clip control is loaded only where it exists.
+        unsafe {
+            let switch = |capability, on| if on { gl.enable(capability) } else { gl.disable(capability) };
+
+            let write_colour = self.blend != Blend::Keep;
+            gl.color_mask(write_colour, write_colour, write_colour, write_colour);
+            let factors = match self.blend {
+                Blend::Replace | Blend::Keep => None,
+                Blend::Add => Some((glow::ONE, glow::ONE)),
+                Blend::Over => Some((glow::SRC_ALPHA, glow::ONE_MINUS_SRC_ALPHA)),
+            };
+            switch(glow::BLEND, factors.is_some());
+            if let Some((source, destination)) = factors {
+                gl.blend_equation(glow::FUNC_ADD);
+                gl.blend_func(source, destination);
+            }
+            gl.disable(glow::DITHER);
+
+            switch(glow::DEPTH_TEST, self.depth != Depth::Ignore);
+            gl.depth_func(glow::GEQUAL);
+            gl.depth_mask(self.depth != Depth::Test);
+            if let Some(clip_control) = gpu.extra().clip_control {
+                clip_control(glow::LOWER_LEFT, glow::ZERO_TO_ONE);
+            }
+
+            switch(glow::STENCIL_TEST, self.stencil != Stencil::Ignore);
+            let (test, reference, written_bits) = match self.stencil {
+                Stencil::Ignore => (glow::ALWAYS, 0, u8::MAX),
+                Stencil::SetBits(bits) => (glow::ALWAYS, bits, bits),
+                Stencil::Equal(value) => (glow::EQUAL, value, 0),
+            };
+            gl.stencil_func(test, reference.into(), u8::MAX.into());
+            gl.stencil_op(glow::KEEP, glow::KEEP, if written_bits == 0 { glow::KEEP } else { glow::REPLACE });
+            gl.stencil_mask(written_bits.into());
+
+            switch(glow::CULL_FACE, self.cull_back_faces);
+            switch(glow::SCISSOR_TEST, self.scissor.is_some());
+            if let Some(Rect { origin, size }) = self.scissor {
+                gl.scissor(origin.x as i32, origin.y as i32, size.x as i32, size.y as i32);
+            }
+        }
+    }
+}

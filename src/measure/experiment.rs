@@ -1,0 +1,116 @@
+//! What an experiment declares and does. Controls, `--set` names, tables and charts all derive from this.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Axis, Chart, Finding, Metric, Params, Record, Sweep};
+use crate::gpu::{Compiler, Frame};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Declaration {
+    pub name: String,
+    /// In plain words.
+    pub question: String,
+    pub axes: Vec<Axis>,
+    pub metrics: Vec<Metric>,
+    pub charts: Vec<Chart>,
+}
+
+/// What a default sweep has to be sized for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Scale {
+    pub quick: bool,
+    pub software: bool,
+}
+
+/// Every `Params` handed to these has a value for each axis. [`typed`] turns it into the experiment's own struct.
+pub trait Experiment {
+    fn declaration(&self) -> Declaration;
+
+    fn sweep(&self, scale: Scale) -> Sweep;
+
+    /// The axes that make no difference to this case. They are left out of it, which merges its duplicates.
+    fn irrelevant_axes(&self, _params: &Params) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// Refuses bad input before anything runs, and gives what the user should hear about the rest.
+    fn review(&self, _cases: &[Params]) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// Cases with the same key may share a process. `None` is for any that can change the driver's state, as a large
+    /// local array does.
+    fn sharing_key(&self, _params: &Params) -> Option<String> {
+        None
+    }
+
+    /// Runs in a worker. An [`crate::gpu::Unsupported`] error says what the device lacks.
+    fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>>;
+
+    fn findings(&self, record: &Record) -> Vec<Finding>;
+}
+
+pub trait Case {
+    /// Records the work once. It is called many times, and a case without timed passes gets no times.
+    fn run(&mut self, frame: &mut Frame) -> Result<()>;
+
+    /// Called after the last run, to compare the output with the CPU's.
+    fn check(&mut self) -> Result<Check>;
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Check {
+    /// Whether the output was compared with a reference at all.
+    pub compared: bool,
+    /// How the output differs from it.
+    pub fault: Option<String>,
+    /// See [`super::CaseResult::unranked`].
+    pub unranked: Option<String>,
+    pub metrics: IndexMap<String, Value>,
+    /// A PNG file.
+    #[serde(with = "super::protocol::base64_bytes")]
+    pub picture: Option<Vec<u8>>,
+}
+
+impl Check {
+    pub fn compared(fault: Option<String>) -> Self {
+        Self { compared: true, fault, ..Self::default() }
+    }
+
+    /// A metric that is `None` is left out.
+    pub fn metric(mut self, name: &str, value: impl Into<Value>) -> Self {
+        let value = value.into();
+        if !value.is_null() {
+            self.metrics.insert(name.into(), value);
+        }
+        self
+    }
+}
+
+/// All that another process needs to make the same experiment.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Recipe {
+    pub experiment: String,
+    /// A folder whose shaders replace the built-in ones.
+    pub glsl: Option<PathBuf>,
+    /// Whatever else this experiment is made from.
+    pub input: Value,
+}
+
+/// The list of experiments, as the engine is handed it.
+pub type Catalogue = fn(&Recipe) -> Result<Box<dyn Experiment>>;
+
+pub fn typed<T: DeserializeOwned>(params: &Params) -> Result<T> {
+    serde_json::from_value(params.clone().into_iter().collect()).context("the case's values do not fit its experiment")
+}
+
+/// Every axis in its declared order, with its default where `params` has none.
+pub(super) fn completed(axes: &[Axis], params: &Params) -> Params {
+    axes.iter().map(|axis| (axis.name.clone(), params.get(&axis.name).unwrap_or(&axis.default).clone())).collect()
+}

@@ -1,0 +1,22 @@
+//! The measuring engine: what an experiment declares, how its cases are sampled in worker processes, and the record.
+
+mod axis;
+mod claims;
+mod experiment;
+mod process;
+mod protocol;
+mod record;
+mod runner;
+mod sampling;
+mod statistics;
+mod sweep;
+mod worker;
+
+pub use axis::{Axis, Domain, Params, label_of, parse_size, text_of};
+pub use claims::{CLAIM_MARGIN, Ranked, Switch, milliseconds};
+pub use experiment::{Case, Catalogue, Check, Declaration, Experiment, Recipe, Scale, typed};
+pub use record::{CaseResult, Chart, ChartKind, Device, Finding, Metric, Record, Status, Verdict};
+pub use runner::{Plan, Progress, Request, describe_device, run};
+pub use statistics::{Difference, MARGIN, Ratio, median};
+pub use sweep::{Choices, Grid, Sweep, parse_choices};
+pub use worker::{WORKER_COMMAND, serve};

@@ -1,0 +1,117 @@
+//! The runner's end of a worker process: starting it, waiting with a deadline, and making sure that it is gone.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use super::WORKER_COMMAND;
+use super::protocol::{Ending, Order, REPLY_MARK, Reply};
+
+const POLL: Duration = Duration::from_millis(20);
+/// Opening a context is not the case's doing, so it has a deadline of its own.
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+/// A worker that leaves by itself lets the driver save its shader cache.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub(super) struct Worker {
+    child: Child,
+    replies: Receiver<Reply>,
+    errors: Option<JoinHandle<String>>,
+}
+
+impl Worker {
+    pub fn start() -> Result<Self> {
+        let mut child = Command::new(crate::system::own_executable()?)
+            .arg(WORKER_COMMAND)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .context("a worker process could not be started")?;
+        let (output, mut errors) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
+        let (sender, replies) = mpsc::channel();
+        std::thread::spawn(move || {
+            for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
+                if let Some(json) = line.strip_prefix(REPLY_MARK.as_bytes()) {
+                    let unreadable = |error| Reply::Ended(Ending::failed(format!("the worker's reply is unreadable: {error}")));
+                    let _ = sender.send(serde_json::from_slice(json).unwrap_or_else(unreadable));
+                }
+            }
+        });
+        let errors = std::thread::spawn(move || {
+            let mut bytes = Vec::new();
+            let _ = errors.read_to_end(&mut bytes);
+            String::from_utf8_lossy(&bytes).into_owned()
+        });
+        Ok(Self { child, replies, errors: Some(errors) })
+    }
+
+    /// `None` if cancelled. A hang or a crash comes back as [`Reply::Ended`], after which the worker is of no use.
+    pub fn ask(&mut self, order: &Order, timeout: Duration, cancel: &AtomicBool) -> Option<Reply> {
+        self.send(Some(order));
+        let (mut allowed, mut started) = (START_TIMEOUT, Instant::now());
+        loop {
+            let reply = self.replies.recv_timeout(POLL.min(allowed));
+            let reason = match reply {
+                Ok(Reply::Ready) => {
+                    (allowed, started) = (timeout, Instant::now());
+                    continue;
+                }
+                Ok(reply) => return Some(reply),
+                Err(_) if cancel.load(Ordering::Relaxed) => {
+                    self.kill();
+                    return None;
+                }
+                Err(RecvTimeoutError::Timeout) if started.elapsed() < allowed => continue,
+                Err(RecvTimeoutError::Timeout) => {
+                    self.kill();
+                    format!("timed out after {} s; --timeout allows more", allowed.as_secs_f64())
+                }
+                Err(RecvTimeoutError::Disconnected) => self.obituary(),
+            };
+            return Some(Reply::Ended(Ending::failed(reason)));
+        }
+    }
+
+    /// No order tells the worker to leave. A dead one shows up when its reply does not.
+    fn send(&mut self, order: Option<&Order>) {
+        if let (Some(input), Ok(json)) = (&mut self.child.stdin, serde_json::to_string(&order)) {
+            let _ = input.write_all(format!("{json}\n").as_bytes());
+        }
+    }
+
+    fn obituary(&mut self) -> String {
+        self.wait_briefly();
+        let status = self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
+        let errors = self.errors.take().and_then(|errors| errors.join().ok()).unwrap_or_default();
+        let lines: Vec<&str> = errors.lines().filter(|line| !line.trim().is_empty()).collect();
+        let last_words = lines[lines.len().saturating_sub(3)..].join(" ");
+        format!("the worker process crashed or was killed ({status}) {last_words}").trim_end().to_owned()
+    }
+
+    fn wait_briefly(&mut self) {
+        let started = Instant::now();
+        while matches!(self.child.try_wait(), Ok(None)) && started.elapsed() < EXIT_TIMEOUT {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        self.kill();
+    }
+
+    fn kill(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+impl Drop for Worker {
+    /// Waits, so that only one process ever has work on the GPU.
+    fn drop(&mut self) {
+        self.send(None);
+        self.wait_briefly();
+    }
+}

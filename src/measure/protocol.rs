@@ -1,0 +1,82 @@
+//! What the runner and a worker say to each other, as one line of JSON a message.
+
+use serde::{Deserialize, Serialize};
+
+use super::sampling::Effort;
+use super::{Check, Device, Params, Recipe, Status};
+use crate::gpu::{Clock, PassTimes, ShaderListing};
+
+/// Starts each reply, because some drivers print to standard output.
+pub(super) const REPLY_MARK: &str = "\u{1e}vitro ";
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Order {
+    pub device: Option<usize>,
+    pub task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Task {
+    Describe,
+    Measure(Box<Visit>),
+}
+
+/// One case in one process.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Visit {
+    pub recipe: Recipe,
+    pub params: Params,
+    pub clock: Clock,
+    pub effort: Effort,
+    pub check: bool,
+    pub list_shaders: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Reply {
+    /// The context is open, and the task's time starts now.
+    Ready,
+    NoDevice(String),
+    /// The order itself is at fault.
+    Refused(String),
+    Described(Device, Clock),
+    Measured(Box<Measured>),
+    Ended(Ending),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Measured {
+    pub samples: Vec<PassTimes>,
+    pub check: Option<Check>,
+    pub check_ms: f64,
+    pub shaders: Vec<ShaderListing>,
+    pub driver_messages: Vec<String>,
+}
+
+/// Why a case cannot go on.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Ending {
+    pub status: Status,
+    pub reason: String,
+    pub did_not_compile: bool,
+}
+
+impl Ending {
+    pub fn failed(reason: String) -> Self {
+        Self { status: Status::Failed, reason, did_not_compile: false }
+    }
+}
+
+pub(super) mod base64_bytes {
+    use base64::prelude::*;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(bytes: &Option<Vec<u8>>, serializer: S) -> Result<S::Ok, S::Error> {
+        bytes.as_ref().map(|bytes| BASE64_STANDARD.encode(bytes)).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<u8>>, D::Error> {
+        let text = Option::<String>::deserialize(deserializer)?;
+        text.map(|text| BASE64_STANDARD.decode(text).map_err(serde::de::Error::custom)).transpose()
+    }
+}

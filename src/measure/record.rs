@@ -1,0 +1,269 @@
+//! The result record that `run`, `render` and `compare` write. It describes itself, so reading one needs no experiment.
+//!
+//! Stored records must stay readable: add fields with defaults, and never change or remove one.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::statistics::{Estimate, Ratio};
+use super::{Axis, Declaration, Params};
+use crate::gpu::{Capabilities, Clock, PassTimes, ShaderListing};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub format: u32,
+    pub experiment: String,
+    #[serde(default)]
+    pub question: String,
+    #[serde(default)]
+    pub vitro_version: String,
+    /// Repeats the run.
+    #[serde(default)]
+    pub command: String,
+    /// RFC 3339.
+    #[serde(default)]
+    pub date: String,
+    #[serde(default)]
+    pub system: String,
+    pub device: Device,
+    /// Stopped by the user: cases that had not been reached are missing.
+    #[serde(default)]
+    pub interrupted: bool,
+    #[serde(default)]
+    pub warnings: Vec<String>,
+    pub cases: Vec<CaseResult>,
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    #[serde(default)]
+    pub axes: Vec<Axis>,
+    #[serde(default)]
+    pub metrics: Vec<Metric>,
+    #[serde(default)]
+    pub charts: Vec<Chart>,
+    #[serde(default)]
+    pub shaders: Vec<ShaderListing>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    pub renderer: String,
+    pub version: String,
+    #[serde(default)]
+    pub vendor: String,
+    /// The processor stands in for a GPU, so times say nothing about graphics cards.
+    #[serde(default)]
+    pub software: bool,
+}
+
+impl From<&Capabilities> for Device {
+    fn from(capabilities: &Capabilities) -> Self {
+        Self {
+            renderer: capabilities.renderer.clone(),
+            version: capabilities.version_text.clone(),
+            vendor: capabilities.vendor.clone(),
+            software: capabilities.is_software(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Ok,
+    Wrong,
+    Unsupported,
+    Failed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CaseResult {
+    pub params: Params,
+    pub status: Status,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(default)]
+    pub checked: bool,
+    /// Why a case that ran as designed still takes no part in comparisons: it cut lists short, for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unranked: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock: Option<Clock>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub median_ms: Option<f64>,
+    /// 95%, including the variation between processes. Absent with only one process.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interval_ms: Option<[f64; 2]>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub samples_ms: Vec<f64>,
+    /// How many of the samples each process gave, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub samples_per_process: Vec<usize>,
+    #[serde(default)]
+    pub passes: PassTimes,
+    #[serde(default)]
+    pub metrics: IndexMap<String, Value>,
+    /// Places in the record's `shaders`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shaders: Vec<usize>,
+    /// What the driver said through its debug output.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub driver_messages: Vec<String>,
+    /// Its output as a PNG file, for commands that show it. Not stored.
+    #[serde(skip)]
+    pub picture: Option<Vec<u8>>,
+    /// Failed because a shader's text is at fault. Not stored.
+    #[serde(skip)]
+    pub did_not_compile: bool,
+}
+
+impl CaseResult {
+    /// Whether its output was verified and whole, so that its time may be compared with others.
+    pub fn is_ranked(&self) -> bool {
+        let truncated = self.metric("truncated_pixels").is_some_and(|pixels| pixels > 0.0);
+        self.status == Status::Ok && self.checked && self.unranked.is_none() && !truncated
+    }
+
+    pub fn metric(&self, name: &str) -> Option<f64> {
+        self.metrics.get(name)?.as_f64()
+    }
+
+    /// `None` for a case that was not timed.
+    pub(super) fn estimate(&self) -> Option<Estimate> {
+        Estimate::new(&self.samples_ms, &self.samples_per_process)
+    }
+
+    /// This case's time over the other's. `None` unless both are ranked and timed.
+    pub fn ratio_to(&self, other: &Self) -> Option<Ratio> {
+        (self.is_ranked() && other.is_ranked()).then(|| Some(self.estimate()?.over(&other.estimate()?)))?
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    Reproduced,
+    NotReproduced,
+    Unclear,
+    Untested,
+    Measured,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub claim: String,
+    pub verdict: Verdict,
+    #[serde(default)]
+    pub evidence: String,
+}
+
+/// Describes one key of the cases' `metrics`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Metric {
+    pub name: String,
+    /// `bytes` are shown in KiB, MiB or GiB.
+    pub unit: String,
+    pub about: String,
+    /// Worth a column in a narrow table.
+    pub headline: bool,
+}
+
+impl Metric {
+    pub fn new(name: &str, unit: &str, about: &str) -> Self {
+        Self { name: name.into(), unit: unit.into(), about: about.into(), headline: false }
+    }
+
+    pub fn headline(self) -> Self {
+        Self { headline: true, ..self }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Chart {
+    pub title: String,
+    pub kind: ChartKind,
+    /// The axis along the bottom of a line chart. Every other axis that varies makes a series.
+    pub x: String,
+    /// Metrics to plot. Empty means the time.
+    pub y: Vec<String>,
+    pub log_x: bool,
+    pub log_y: bool,
+    /// Axes that make one chart for each of their values.
+    pub split_by: Vec<String>,
+    /// Only cases with these values are drawn.
+    pub only: Params,
+    /// Drawn only if this axis has several values among those cases.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub if_varied: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ChartKind {
+    #[default]
+    Lines,
+    /// One bar a case, divided into its passes when it shows the time.
+    Bars,
+}
+
+impl Record {
+    pub(super) fn start(declaration: Declaration, device: Device, command: String) -> Self {
+        let Declaration { name, question, axes, metrics, charts } = declaration;
+        Self {
+            format: FORMAT,
+            experiment: name,
+            question,
+            vitro_version: env!("CARGO_PKG_VERSION").into(),
+            command,
+            date: humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string(),
+            system: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
+            device,
+            axes,
+            metrics,
+            charts,
+            ..Self::default()
+        }
+    }
+
+    /// Reads one record, or the array of them that `run all` writes.
+    pub fn read(path: &Path) -> Result<Vec<Self>> {
+        Self::parse(&crate::text::read(path)?).with_context(|| path.display().to_string())
+    }
+
+    fn parse(text: &str) -> Result<Vec<Self>> {
+        let document: Value = serde_json::from_str(text).context("not JSON")?;
+        let documents = document.as_array().map_or(std::slice::from_ref(&document), Vec::as_slice);
+        ensure!(!documents.is_empty(), "it holds no results");
+        for document in documents {
+            match document["format"].as_u64() {
+                None => bail!("not a vitro result: it has no `format` number"),
+                Some(format) if format > FORMAT.into() => {
+                    bail!("written in format {format} by a newer vitro; this one reads up to {FORMAT}")
+                }
+                Some(_) => {}
+            }
+        }
+        // From the text again, so that an error has its line and column.
+        let records = if document.is_array() { serde_json::from_str(text) } else { serde_json::from_str(text).map(|one| vec![one]) };
+        records.context("not a vitro result")
+    }
+
+    /// A case's value on an axis, or that axis's default.
+    pub fn value_of<'a>(&'a self, case: &'a CaseResult, axis: &str) -> Option<&'a Value> {
+        case.params.get(axis).or_else(|| Some(&self.axes.iter().find(|declared| declared.name == axis)?.default))
+    }
+
+    pub fn has_faults(&self) -> bool {
+        self.cases.iter().any(|case| matches!(case.status, Status::Wrong | Status::Failed))
+    }
+}

@@ -1,0 +1,283 @@
+//! Runs an experiment's cases in rounds.
+//!
+//! Each round visits the open cases in a new random order, in fresh processes, one process at a time. A case stays
+//! open until it has its fewest processes, and then while its interval is wide and the budget lasts.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow, bail};
+use indexmap::IndexMap;
+
+use super::experiment::completed;
+use super::process::Worker;
+use super::protocol::{Ending, Measured, Order, Reply, Task, Visit};
+use super::sampling::{Effort, needs_more_processes};
+use super::{CaseResult, Catalogue, Choices, Device, Experiment, Params, Recipe, Record, Scale, Status, Sweep, median};
+use crate::gpu::{Clock, NoDevice, PassTimes, ShaderFiles};
+
+/// A check that takes less is repeated in every process; a dearer one runs in the first.
+const CHEAP_CHECK_MS: f64 = 150.0;
+const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(120);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub(super) effort: Effort,
+    /// The fewest and the most for a case.
+    pub(super) processes: [usize; 2],
+    /// No round beyond the fewest goes on after this.
+    pub budget: Duration,
+    /// For one case in one process.
+    pub timeout: Duration,
+    quick: bool,
+}
+
+impl Plan {
+    pub const THOROUGH: Self = Self {
+        effort: Effort { warm_up_ms: [100.0, 1500.0], sampling_ms: 250.0 },
+        processes: [3, 20],
+        budget: Duration::from_secs(75),
+        timeout: Duration::from_secs(120),
+        quick: false,
+    };
+    pub const QUICK: Self = Self {
+        effort: Effort { warm_up_ms: [20.0, 40.0], sampling_ms: 30.0 },
+        processes: [3, 3],
+        quick: true,
+        ..Self::THOROUGH
+    };
+    /// For a picture and its pass times, with no interval.
+    pub const ONE_PROCESS: Self = Self {
+        effort: Effort { warm_up_ms: [300.0, 600.0], sampling_ms: 250.0 },
+        processes: [1, 1],
+        timeout: Duration::from_secs(3600),
+        ..Self::THOROUGH
+    };
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub recipe: Recipe,
+    pub choices: Choices,
+    pub plan: Plan,
+    pub device: Option<usize>,
+    /// The command line that repeats this run.
+    pub command: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    /// From 0 to 1.
+    pub done: f32,
+    pub time_left: Option<Duration>,
+    pub doing: String,
+}
+
+/// Asks a worker what the device is and whether its timer can be believed. `None` if cancelled.
+pub fn describe_device(device: Option<usize>, cancel: &AtomicBool) -> Result<Option<(Device, Clock)>> {
+    match Worker::start()?.ask(&Order { device, task: Task::Describe }, DESCRIBE_TIMEOUT, cancel) {
+        None => Ok(None),
+        Some(Reply::Described(device, clock)) => Ok(Some((device, clock))),
+        Some(Reply::NoDevice(reason) | Reply::Ended(Ending { reason, .. })) => Err(NoDevice(reason).into()),
+        Some(Reply::Refused(reason)) => Err(anyhow!(reason)),
+        Some(Reply::Ready | Reply::Measured(_)) => bail!("the worker answered another question"),
+    }
+}
+
+/// `watch` gets the record so far before each visit. Cancelling keeps what has been measured.
+pub fn run(
+    catalogue: Catalogue,
+    request: &Request,
+    cancel: &AtomicBool,
+    watch: &mut dyn FnMut(&Record, Progress),
+) -> Result<Record> {
+    let experiment = catalogue(&request.recipe)?;
+    ShaderFiles::new(request.recipe.glsl.as_deref())?;
+    let Some((device, clock)) = describe_device(request.device, cancel)? else { bail!("stopped before any case ran") };
+    let scale = Scale { quick: request.plan.quick, software: device.software };
+    let cases = Sweep::cases(experiment.as_ref(), scale, &request.choices)?;
+    let mut header = Record::start(experiment.declaration(), device, request.command.clone());
+    header.warnings = experiment.review(&cases.iter().map(|case| completed(&header.axes, case)).collect::<Vec<_>>())?;
+
+    let tallies = cases.into_iter().map(Tally::new).collect();
+    let mut run = Run { experiment, request, clock, header, tallies, started: Instant::now() };
+    run.rounds(cancel, watch)?;
+    run.header.interrupted = cancel.load(Ordering::Relaxed);
+    Ok(run.record())
+}
+
+struct Run<'a> {
+    experiment: Box<dyn Experiment>,
+    request: &'a Request,
+    clock: Clock,
+    /// The record without its cases and findings.
+    header: Record,
+    tallies: Vec<Tally>,
+    started: Instant,
+}
+
+impl Run<'_> {
+    fn rounds(&mut self, cancel: &AtomicBool, watch: &mut dyn FnMut(&Record, Progress)) -> Result<()> {
+        let Plan { processes: [fewest, most], budget, timeout, .. } = self.request.plan;
+        for round in 0..most {
+            for group in self.shuffled_groups() {
+                if round >= fewest && self.started.elapsed() >= budget {
+                    return Ok(());
+                }
+                let mut worker = None;
+                for index in group {
+                    watch(&self.record(), self.progress(round, index));
+                    if cancel.load(Ordering::Relaxed) {
+                        return Ok(());
+                    }
+                    let mut active = worker.take().map_or_else(Worker::start, Ok)?;
+                    match active.ask(&self.order_for(index), timeout, cancel) {
+                        None => return Ok(()),
+                        Some(reply) => self.take(index, reply),
+                    }
+                    // After a fault the driver's state is unknown, so the next case gets a new process.
+                    worker = matches!(self.tallies[index].case.status, Status::Ok | Status::Unsupported).then_some(active);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The open cases by the process that they run in.
+    fn shuffled_groups(&self) -> Vec<Vec<usize>> {
+        let mut open: Vec<usize> = (0..self.tallies.len()).filter(|&index| self.tallies[index].is_open(&self.request.plan)).collect();
+        fastrand::shuffle(&mut open);
+        let mut groups = IndexMap::<Result<String, usize>, Vec<usize>>::new();
+        for index in open {
+            let key = self.experiment.sharing_key(&completed(&self.header.axes, &self.tallies[index].case.params));
+            groups.entry(key.ok_or(index)).or_default().push(index);
+        }
+        groups.into_values().collect()
+    }
+
+    fn order_for(&self, index: usize) -> Order {
+        let tally = &self.tallies[index];
+        let visit = Visit {
+            recipe: self.request.recipe.clone(),
+            params: tally.case.params.clone(),
+            clock: self.clock,
+            effort: self.request.plan.effort,
+            check: tally.check_ms < CHEAP_CHECK_MS,
+            list_shaders: tally.visits == 0,
+        };
+        Order { device: self.request.device, task: Task::Measure(Box::new(visit)) }
+    }
+
+    fn take(&mut self, index: usize, reply: Reply) {
+        let tally = &mut self.tallies[index];
+        tally.visits += 1;
+        match reply {
+            Reply::Measured(mut measured) => {
+                for listing in std::mem::take(&mut measured.shaders) {
+                    let shaders = &mut self.header.shaders;
+                    let known = shaders.iter().position(|known| known.sources == listing.sources);
+                    tally.case.shaders.push(known.unwrap_or(shaders.len()));
+                    shaders.extend(known.is_none().then_some(listing));
+                }
+                tally.add(*measured, self.clock);
+            }
+            Reply::Ended(ending) => tally.end(ending),
+            Reply::NoDevice(reason) | Reply::Refused(reason) => tally.end(Ending::failed(format!("the device is gone: {reason}"))),
+            Reply::Ready | Reply::Described(..) => tally.end(Ending::failed("the worker answered another question".into())),
+        }
+    }
+
+    fn progress(&self, round: usize, index: usize) -> Progress {
+        let (plan, elapsed) = (&self.request.plan, self.started.elapsed());
+        let open = || self.tallies.iter().filter(|tally| tally.is_open(plan));
+        let done: usize = self.tallies.iter().map(|tally| tally.visits).sum();
+        let owed: usize = open().map(|tally| plan.processes[0].saturating_sub(tally.visits)).sum();
+        let possible: usize = open().map(|tally| plan.processes[1] - tally.visits).sum();
+        let time_for = |visits: usize| elapsed.mul_f64(visits as f64 / done as f64);
+        let time_left = (done > 0).then(|| time_for(possible).min(plan.budget.saturating_sub(elapsed)).max(time_for(owed)));
+
+        let params = &self.tallies[index].case.params;
+        let varies = |(axis, value): &(&String, &_)| self.tallies.iter().any(|other| other.case.params.get(*axis) != Some(value));
+        Progress {
+            done: time_left.map_or(0.0, |left| elapsed.div_duration_f32(elapsed + left)),
+            time_left,
+            doing: format!("round {}: {}", round + 1, super::label_of(params.iter().filter(varies))),
+        }
+    }
+
+    fn record(&self) -> Record {
+        let visited = self.tallies.iter().filter(|tally| tally.visits > 0);
+        let mut record = Record { cases: visited.map(|tally| tally.case.clone()).collect(), ..self.header.clone() };
+        record.findings = self.experiment.findings(&record);
+        record
+    }
+}
+
+/// One case's result so far.
+struct Tally {
+    case: CaseResult,
+    samples: Vec<PassTimes>,
+    visits: usize,
+    check_ms: f64,
+}
+
+impl Tally {
+    fn new(params: Params) -> Self {
+        Self { case: CaseResult { params, ..CaseResult::default() }, samples: Vec::new(), visits: 0, check_ms: 0.0 }
+    }
+
+    fn is_open(&self, plan: &Plan) -> bool {
+        let is_noisy = || self.case.is_ranked() && self.case.estimate().is_some_and(|estimate| needs_more_processes(&estimate));
+        let is_timed = !self.samples.is_empty();
+        self.visits == 0 || self.case.status == Status::Ok && is_timed && (self.visits < plan.processes[0] || is_noisy())
+    }
+
+    fn add(&mut self, measured: Measured, clock: Clock) {
+        let case = &mut self.case;
+        if self.visits == 1 {
+            case.driver_messages = measured.driver_messages;
+        }
+        if let Some(check) = measured.check {
+            self.check_ms = measured.check_ms;
+            (case.checked, case.unranked, case.picture) = (check.compared, check.unranked, check.picture);
+            case.metrics = check.metrics;
+            if let Some(reason) = check.fault {
+                return self.end(Ending { status: Status::Wrong, reason, did_not_compile: false });
+            }
+        }
+        if measured.samples.is_empty() {
+            return;
+        }
+        case.clock = Some(clock);
+        case.samples_per_process.push(measured.samples.len());
+        case.samples_ms.extend(measured.samples.iter().map(|passes| rounded(passes.values().sum())));
+        case.median_ms = Some(median(&case.samples_ms));
+        case.interval_ms = case.estimate().and_then(|estimate| estimate.interval());
+        self.samples.extend(measured.samples);
+        let median_of = |name: &String| median(&self.samples.iter().filter_map(|passes| passes.get(name).copied()).collect::<Vec<_>>());
+        case.passes = self.samples[0].keys().map(|name| (name.clone(), rounded(median_of(name)))).collect();
+    }
+
+    /// The time of work that went wrong means nothing, so it is dropped.
+    fn end(&mut self, Ending { status, reason, did_not_compile }: Ending) {
+        let CaseResult { params, checked, metrics, shaders, driver_messages, picture, .. } = std::mem::take(&mut self.case);
+        let (reason, checked) = (Some(reason), checked && status == Status::Wrong);
+        self.case = CaseResult {
+            params,
+            status,
+            reason,
+            checked,
+            metrics,
+            shaders,
+            driver_messages,
+            picture,
+            did_not_compile,
+            ..CaseResult::default()
+        };
+    }
+}
+
+/// To a tenth of a nanosecond, which keeps result files short.
+fn rounded(ms: f64) -> f64 {
+    (ms * 1e7).round() / 1e7
+}

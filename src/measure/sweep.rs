@@ -1,0 +1,133 @@
+//! From an experiment's default sweep and the user's choices to a list of cases.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::axis::same_name;
+use super::experiment::completed;
+use super::{Axis, Experiment, Params, Scale, label_of};
+
+const MOST_CASES: usize = 2000;
+
+/// The values that the user wants on some axes.
+pub type Choices = IndexMap<String, Vec<Value>>;
+
+/// Every combination of some axes' values.
+#[derive(Clone, Debug, Default)]
+pub struct Grid(Choices);
+
+impl Grid {
+    pub fn with(mut self, axis: &str, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
+        self.0.insert(axis.into(), values.into_iter().map(Into::into).collect());
+        self
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Sweep {
+    /// The user's choices replace these values.
+    pub main: Grid,
+    /// Side questions: each is the main grid with some axes pinned. The user's choices can only narrow a pinned axis,
+    /// so a side question that they rule out is dropped.
+    pub sides: Vec<Grid>,
+}
+
+/// Reads `AXIS=V1,V2` arguments. An axis named twice gets the values of both.
+pub fn parse_choices(axes: &[Axis], arguments: &[String]) -> Result<Choices> {
+    let mut choices = Choices::new();
+    for argument in arguments {
+        let (name, values) = argument.split_once('=').with_context(|| format!("--set takes AXIS=V1,V2, not `{argument}`"))?;
+        let axis = axes.iter().find(|axis| same_name(&axis.name, name.trim())).ok_or_else(|| {
+            anyhow!(crate::text::unknown("axis", name.trim(), &axes.iter().map(|axis| &axis.name).collect::<Vec<_>>()))
+        })?;
+        for value in values.trim_end_matches(',').split(',') {
+            choices.entry(axis.name.clone()).or_default().push(axis.parse(value)?);
+        }
+    }
+    Ok(choices)
+}
+
+impl Sweep {
+    pub fn cases(experiment: &dyn Experiment, scale: Scale, choices: &Choices) -> Result<Vec<Params>> {
+        let axes = experiment.declaration().axes;
+        let (mut cases, mut seen) = (Vec::new(), HashSet::new());
+        for grid in experiment.sweep(scale).grids(choices) {
+            for mut case in combinations(&axes, &grid)? {
+                let irrelevant = experiment.irrelevant_axes(&case)?;
+                case.retain(|axis, value| !irrelevant.contains(axis) && !value.is_null());
+                if seen.insert(label_of(&case)) {
+                    cases.push(case);
+                }
+            }
+        }
+        ensure!(cases.len() <= MOST_CASES, "the sweep has {} cases; the limit is {MOST_CASES}", cases.len());
+        Ok(cases)
+    }
+
+    fn grids(self, choices: &Choices) -> Vec<Choices> {
+        let mut main = self.main.0;
+        main.extend(choices.clone());
+        let side = |Grid(mut pins): Grid| {
+            for (axis, values) in &mut pins {
+                values.retain(|value| choices.get(axis).is_none_or(|chosen| chosen.contains(value)));
+            }
+            main.clone().into_iter().chain(pins).collect()
+        };
+        std::iter::once(main.clone()).chain(self.sides.into_iter().map(side)).collect()
+    }
+}
+
+fn combinations(axes: &[Axis], grid: &Choices) -> Result<Vec<Params>> {
+    // Irrelevant axes may yet merge many of them.
+    let count = grid.values().fold(1usize, |count, values| count.saturating_mul(values.len()));
+    ensure!(count <= MOST_CASES * 20, "the sweep has {count} cases; the limit is {MOST_CASES}");
+    let mut cases = vec![completed(axes, &Params::new())];
+    for (name, values) in axes.iter().filter_map(|axis| grid.get_key_value(&axis.name)) {
+        let with = |case: &Params, value: &Value| case.clone().into_iter().chain([(name.clone(), value.clone())]).collect();
+        cases = cases.iter().flat_map(|case| values.iter().map(move |value| with(case, value))).collect();
+    }
+    Ok(cases)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn axes() -> Vec<Axis> {
+        vec![Axis::choice("storage", "", &["local", "shared"]), Axis::integer("array_size", "", 4..=1024, &[4])]
+    }
+
+    fn labels(arguments: &[&str]) -> Result<Vec<String>> {
+        let sweep = Sweep {
+            main: Grid::default().with("array_size", [4, 1024]),
+            sides: vec![Grid::default().with("storage", ["shared"]).with("array_size", [4, 32])],
+        };
+        let choices = parse_choices(&axes(), &arguments.iter().map(ToString::to_string).collect::<Vec<_>>())?;
+        let cases = sweep.grids(&choices).into_iter().flat_map(|grid| combinations(&axes(), &grid).unwrap());
+        Ok(cases.map(|case| case.values().map(super::super::text_of).collect::<Vec<_>>().join(" ")).collect())
+    }
+
+    #[test]
+    fn choices_replace_the_main_grid_and_narrow_the_side_questions() {
+        assert_eq!(labels(&[]).unwrap(), ["local 4", "local 1024", "shared 4", "shared 32"]);
+        assert_eq!(labels(&["Array-Size = 2^5, 64,"]).unwrap(), ["local 32", "local 64", "shared 32"]);
+        assert_eq!(labels(&["storage=LOCAL"]).unwrap(), ["local 4", "local 1024"]);
+    }
+
+    #[test]
+    fn a_wrong_axis_or_value_gets_the_valid_ones_and_the_nearest() {
+        for (argument, expected) in [
+            ("storag=local", &["did you mean `storage`", "array_size"][..]),
+            ("storage=shard", &["did you mean `shared`", "local"]),
+            ("array_size=3", &["from 4 to 1024", "`3`"]),
+            ("array_size=", &["from 4 to 1024"]),
+            ("storage", &["AXIS=V1,V2"]),
+        ] {
+            let error = labels(&[argument]).unwrap_err().to_string();
+            assert!(expected.iter().all(|part| error.contains(part)), "{error}");
+        }
+    }
+}

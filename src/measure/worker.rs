@@ -1,0 +1,92 @@
+//! The worker process: it opens a context, and measures the cases that it is sent.
+
+use std::io::Write;
+use std::sync::mpsc;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::experiment::completed;
+use super::protocol::{Ending, Measured, Order, REPLY_MARK, Reply, Task, Visit};
+use super::sampling::{self, Stopwatch};
+use super::{Case, Catalogue, Status};
+use crate::gpu::{Clock, Compiler, DidNotCompile, Frame, Gpu, NoDevice, PassTimes, ShaderFiles, Unsupported};
+
+/// The hidden command that runs [`serve`].
+pub const WORKER_COMMAND: &str = "worker";
+
+pub fn serve(catalogue: Catalogue) -> Result<()> {
+    // Ctrl-C reaches the whole process group, but it is the runner that decides what stops.
+    ctrlc::set_handler(|| {})?;
+    let (sender, orders) = mpsc::channel();
+    std::thread::spawn(move || {
+        for line in std::io::stdin().lines().map_while(Result::ok) {
+            let _ = sender.send(line);
+        }
+        // The runner is gone, perhaps killed. Aborting works even while the main thread hangs in the driver.
+        std::process::abort()
+    });
+
+    let mut opened = None;
+    for line in orders {
+        let Some(Order { device, task }) = serde_json::from_str(&line)? else { break };
+        let gpu = match opened.take().map_or_else(|| Gpu::headless(device), Ok) {
+            Ok(gpu) => opened.insert(gpu),
+            Err(error) => {
+                send(&error.downcast().map_or_else(|error| Reply::Refused(format!("{error:#}")), |NoDevice(found)| Reply::NoDevice(found)))?;
+                continue;
+            }
+        };
+        send(&Reply::Ready)?;
+        let reply = match task {
+            Task::Describe => Clock::choose(gpu).map(|clock| Reply::Described(gpu.capabilities().into(), clock)),
+            Task::Measure(visit) => measure(gpu, catalogue, &visit).map(|measured| Reply::Measured(Box::new(measured))),
+        };
+        send(&reply.unwrap_or_else(|error| {
+            let status = if error.is::<Unsupported>() { Status::Unsupported } else { Status::Failed };
+            Reply::Ended(Ending { status, reason: format!("{error:#}"), did_not_compile: error.is::<DidNotCompile>() })
+        }))?;
+    }
+    Ok(())
+}
+
+fn send(reply: &Reply) -> Result<()> {
+    let mut output = std::io::stdout().lock();
+    writeln!(output, "\n{REPLY_MARK}{}", serde_json::to_string(reply)?)?;
+    Ok(output.flush()?)
+}
+
+fn measure(gpu: &Gpu, catalogue: Catalogue, visit: &Visit) -> Result<Measured> {
+    let experiment = catalogue(&visit.recipe)?;
+    let mut compiler = Compiler::new(gpu, ShaderFiles::new(visit.recipe.glsl.as_deref())?);
+    gpu.take_debug_messages();
+    let mut case = experiment.set_up(&mut compiler, &completed(&experiment.declaration().axes, &visit.params))?;
+    compiler.finish()?;
+
+    // Drivers finish compiling at the first use, so this run is never a sample.
+    let mut timed = Timed { gpu, clock: visit.clock, case: case.as_mut() };
+    let is_timed = !timed.time(1)?.0.is_empty();
+    let driver_messages = gpu.take_debug_messages();
+    let samples = if is_timed { sampling::sample(&mut timed, visit.effort)? } else { Vec::new() };
+
+    let started = Instant::now();
+    let check = visit.check.then(|| case.check()).transpose()?;
+    let check_ms = started.elapsed().as_secs_f64() * 1e3;
+    let shaders = if visit.list_shaders { compiler.listings() } else { Vec::new() };
+    gpu.check("checking the output")?;
+    Ok(Measured { samples, check, check_ms, shaders, driver_messages })
+}
+
+struct Timed<'a> {
+    gpu: &'a Gpu,
+    clock: Clock,
+    case: &'a mut dyn Case,
+}
+
+impl Stopwatch for Timed<'_> {
+    fn time(&mut self, repeats: u32) -> Result<(PassTimes, f64)> {
+        let (started, mut frame) = (Instant::now(), Frame::timed(self.gpu, self.clock));
+        (0..repeats).try_for_each(|_| self.case.run(&mut frame))?;
+        Ok((frame.submit()?.times()?, started.elapsed().as_secs_f64() * 1e3))
+    }
+}

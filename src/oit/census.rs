@@ -1,0 +1,74 @@
+//! Depth complexity: how many transparent fragments each pixel has. It is counted apart from any technique.
+
+use anyhow::{Context, Result};
+use glam::UVec2;
+
+use super::surfaces::surface_program;
+use super::targets::Target;
+use super::{Renderer, Surfaces, View};
+use crate::gpu::{Blend, Compiler, Defines, Format, Frame, Gpu, Program, State, Texture};
+
+pub(super) fn count_program(compiler: &mut Compiler) -> Result<Program> {
+    surface_program(compiler, "oit/count.frag", &Defines::default())
+}
+
+pub struct Census {
+    gpu: Gpu,
+    program: Program,
+    counts: Option<Texture>,
+}
+
+impl Census {
+    pub fn new(compiler: &mut Compiler) -> Result<Self> {
+        Ok(Self { gpu: compiler.gpu().clone(), program: count_program(compiler)?, counts: None })
+    }
+
+    /// Counts against the depth of the renderer's last frame, which must be of this view.
+    pub fn draw(&mut self, frame: &mut Frame, renderer: &Renderer, surfaces: &Surfaces, view: &View) -> Result<()> {
+        let input = renderer.input(surfaces, view)?;
+        let counts = match self.counts.take().filter(|counts| counts.size() == view.size) {
+            Some(counts) => counts,
+            None => Texture::new(&self.gpu, "the census", Format::R32f, view.size)?,
+        };
+        let Target { texture, framebuffer } = Target::around(&self.gpu, "the census", counts, Some(&input.targets.depth))?;
+        self.counts = Some(texture);
+        frame.untimed_pass("census", |pass| {
+            pass.target(&framebuffer, State::default()).clear_colour([0.0; 4]);
+            input.draw_transparent(pass, (&framebuffer, Blend::Add, None), &self.program, |_| {})
+        })
+    }
+
+    pub(super) fn texture(&self) -> Result<&Texture> {
+        self.counts.as_ref().context("nothing has been counted")
+    }
+
+    pub fn read(&self) -> Result<DepthCounts> {
+        let texture = self.texture()?;
+        let per_pixel: Vec<u32> = texture.read::<f32>()?.into_iter().map(|count| count as u32).collect();
+        let mut pixels_by_depth = vec![0; per_pixel.iter().max().map_or(0, |&deepest| deepest as usize) + 1];
+        per_pixel.iter().for_each(|&count| pixels_by_depth[count as usize] += 1);
+        Ok(DepthCounts { size: texture.size(), per_pixel, pixels_by_depth })
+    }
+}
+
+pub struct DepthCounts {
+    pub size: UVec2,
+    /// Bottom row first.
+    pub per_pixel: Vec<u32>,
+    /// How many pixels have no fragment, one, two and so on.
+    pub pixels_by_depth: Vec<u64>,
+}
+
+impl DepthCounts {
+    pub fn fragments(&self) -> u64 {
+        (0..).zip(&self.pixels_by_depth).map(|(depth, pixels)| depth * pixels).sum()
+    }
+
+    pub fn deepest(&self) -> u32 {
+        self.pixels_by_depth.len() as u32 - 1
+    }
+
+    pub fn pixels_deeper_than(&self, depth: u32) -> u64 {
+        self.pixels_by_depth.iter().skip(depth as usize + 1).sum()
+    }
+}

@@ -1,0 +1,192 @@
+//! Per-pixel linked lists (Yang, Hensley, Grün and Thibieroz, 2010), resolved in local arrays.
+//!
+//! `lists` sorts every pixel in one array of the full size. `bma` and `rbs` are from Knowles, Leach and Zambetta
+//! ("Backwards Memory Allocation and Improved OIT", 2013; "Fast Sorting for Exact OIT of Complex Scenes", 2014): one
+//! shader for each range of depths, and for `rbs` a sort of blocks in registers.
+//!
+//! Departures: a list longer than the array keeps its nearest fragments, not the first found; the stencil buffer is
+//! marked a bit at a time, in three draws; and in compute, where there is no stencil, each range's dispatch skips the
+//! pixels of the others.
+
+use anyhow::{Context, Result};
+
+use super::pool::{Part, Pool, split};
+use super::reference::Compositing;
+use super::renderer::{Input, Technique};
+use super::surfaces::surface_program;
+use super::targets::Targets;
+use super::{FrameReport, Method, ResolveStage, Setting, Settings};
+use crate::gpu::{Blend, Buffer, Call, Compiler, Defines, Frame, Gpu, Need, Pass, PassTimes, Program, Rect, Stage};
+use crate::gpu::{State, Stencil};
+
+pub const LISTS: Method = Method {
+    name: "lists",
+    about: "Linked lists, each copied to a local array of one fixed size and sorted there",
+    colour: [0xf0, 0x8c, 0x3a],
+    needs: Need::Compute,
+    stages: &[ResolveStage::Fragment, ResolveStage::Compute],
+    settings: &[Setting::Sort, Setting::ArraySize, Setting::MemoryMib],
+    build: |compiler, settings| Lists::build(compiler, settings, "oit/lists/resolve.glsl", false),
+};
+
+pub const BMA: Method = Method {
+    name: "bma",
+    about: "Backwards memory allocation: one shader for each range of depths, with an array just large enough",
+    colour: [0xb5, 0x84, 0xf0],
+    build: |compiler, settings| Lists::build(compiler, settings, "oit/lists/resolve.glsl", true),
+    ..LISTS
+};
+
+pub const RBS: Method = Method {
+    name: "rbs",
+    about: "Register block sort: the ranges of bma, with blocks of 32 sorted in registers and merged",
+    colour: [0x4e, 0x9c, 0xf0],
+    settings: &[Setting::ArraySize, Setting::MemoryMib],
+    build: |compiler, settings| Lists::build(compiler, settings, "oit/lists/register_blocks.glsl", true),
+    ..LISTS
+};
+
+const NODE_BYTES: u64 = 12;
+const END_OF_LIST: u32 = u32::MAX;
+const FIRST_RANGE_END: u32 = 8;
+/// A resolve is submitted in strips of about this length, well below a desktop's GPU watchdog.
+const STRIP_MS: f64 = 150.0;
+const STRIPS_UNTIL_TIMED: u64 = 16;
+
+struct Lists {
+    settings: Settings,
+    capture: Program,
+    mark: Option<Program>,
+    /// One for each range.
+    resolves: Vec<Program>,
+    ranged: bool,
+    pool: Pool,
+    heads: Option<Buffer>,
+    counts: Option<Buffer>,
+    strips: u64,
+}
+
+impl Lists {
+    fn build(compiler: &mut Compiler, settings: &Settings, resolve: &str, ranged: bool) -> Result<Box<dyn Technique>> {
+        let defines = Defines::default().flag("RANGED", ranged);
+        let in_fragment = settings.stage() == ResolveStage::Fragment;
+        let doubling = std::iter::successors(ranged.then_some(FIRST_RANGE_END), |end| Some(end * 2));
+        let range_ends = doubling.take_while(|&end| end < settings.array_size).chain([settings.array_size]);
+        let (mut resolves, mut fewest) = (Vec::new(), 0);
+        for end in range_ends {
+            let mut defines = defines.clone().with("ARRAY_SIZE", end).with("FEWEST", fewest);
+            if settings.method.takes(Setting::Sort) {
+                defines = defines.with("SORT", format!("{}_sort", settings.sort));
+            }
+            let defines = defines.flag("LAST", end == settings.array_size);
+            resolves.push(match in_fragment {
+                true => compiler.fullscreen(resolve, &defines)?,
+                false => compiler.program(&[(Stage::Compute, resolve)], &defines)?,
+            });
+            fewest = end + 1;
+        }
+        Ok(Box::new(Self {
+            settings: *settings,
+            capture: surface_program(compiler, "oit/lists/capture.frag", &defines)?,
+            mark: (ranged && in_fragment).then(|| compiler.fullscreen("oit/lists/mark.frag", &defines)).transpose()?,
+            resolves,
+            ranged,
+            pool: Pool::new(compiler.gpu(), settings, NODE_BYTES)?,
+            heads: None,
+            counts: None,
+            strips: STRIPS_UNTIL_TIMED,
+        }))
+    }
+
+    fn bind(&self, call: &mut Call, part: &Part, area: Rect) {
+        self.pool.bind(call, part, area);
+        call.storage("Nodes", &self.pool.fragments);
+        for (block, buffer) in [("Heads", &self.heads), ("Counts", &self.counts)] {
+            if let Some(buffer) = buffer {
+                call.storage(block, buffer);
+            }
+        }
+    }
+
+    fn mark_ranges(&self, pass: &mut Pass, input: &Input, part: &Part, mark: &Program) -> Result<()> {
+        let last_range = self.resolves.len() as u8 - 1;
+        for bit in [1, 2, 4].into_iter().filter(|&bit| bit <= last_range) {
+            let (stencil, scissor) = (Stencil::SetBits(bit), Some(part.area));
+            let state = State { blend: Blend::Keep, stencil, scissor, ..State::default() };
+            let mut call = pass.target(&input.targets.picture.framebuffer, state).program(mark)?;
+            self.bind(&mut call, part, part.area);
+            call.uniform("u_bit", i32::from(bit)).uniform("u_last_range", i32::from(last_range)).draw_fullscreen()?;
+        }
+        Ok(())
+    }
+
+    fn resolve(&self, pass: &mut Pass, input: &Input, part: &Part, strip: Rect) -> Result<()> {
+        let in_fragment = self.settings.stage() == ResolveStage::Fragment;
+        // Deepest first, so that the long work does not trail at the end.
+        for (range, program) in self.resolves.iter().enumerate().rev() {
+            if in_fragment {
+                let stencil = if self.ranged { Stencil::Equal(range as u8) } else { Stencil::Ignore };
+                pass.target(&input.targets.picture.framebuffer, State { stencil, scissor: Some(strip), ..State::default() });
+            }
+            let mut call = pass.program(program)?;
+            self.bind(&mut call, part, strip);
+            input.bind_resolve(&mut call);
+            if in_fragment { call.draw_fullscreen() } else { call.dispatch_over(strip.size) }?;
+        }
+        Ok(())
+    }
+}
+
+impl Technique for Lists {
+    fn resize(&mut self, gpu: &Gpu, targets: &Targets) -> Result<()> {
+        let size = targets.depth.size();
+        let word_a_pixel = |label| Buffer::storage(gpu, label, size.as_u64vec2().element_product() * 4);
+        self.heads = Some(word_a_pixel("the list heads")?);
+        self.counts = self.ranged.then(|| word_a_pixel("the list lengths")).transpose()?;
+        self.pool.resize(size)
+    }
+
+    fn draw(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
+        let heads = self.heads.as_ref().context("the lists have no size yet")?;
+        frame.pass("capture", |_| {
+            heads.fill(END_OF_LIST);
+            self.counts.iter().chain(self.pool.parts.iter().map(|part| &part.status)).for_each(|buffer| buffer.fill(0));
+            Ok(())
+        })?;
+        for part in &self.pool.parts {
+            frame.pass("capture", |pass| {
+                input.capture(pass, part.area, &self.capture, |call| {
+                    self.bind(call.atomic_counter("u_allocated", &part.status), part, part.area);
+                })
+            })?;
+            frame.pass("resolve", |pass| {
+                if let Some(mark) = &self.mark {
+                    self.mark_ranges(pass, input, part, mark)?;
+                }
+                for (index, strip) in split(part.area, self.strips.div_ceil(self.pool.parts.len() as u64)).enumerate() {
+                    if index > 0 {
+                        pass.flush();
+                    }
+                    self.resolve(pass, input, part, strip)?;
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    fn collect(&mut self, times: &PassTimes) -> Result<Option<FrameReport>> {
+        let report = self.pool.collect()?;
+        let resolve_ms = times.get("resolve").filter(|_| report.is_some());
+        self.strips = resolve_ms.map_or(STRIPS_UNTIL_TIMED, |ms| (ms / STRIP_MS).ceil() as u64);
+        Ok(report)
+    }
+
+    fn bytes(&self) -> u64 {
+        self.heads.iter().chain(&self.counts).chain([&self.pool.fragments]).map(Buffer::bytes).sum()
+    }
+
+    fn compositing(&self) -> Compositing {
+        Compositing::Sorted { nearest: Some(self.settings.array_size as usize) }
+    }
+}

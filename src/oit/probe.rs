@@ -1,0 +1,44 @@
+//! Reads the fragments of chosen pixels back to the CPU.
+
+use anyhow::{Result, ensure};
+use bytemuck::{Pod, Zeroable};
+
+use super::renderer::Input;
+use super::surfaces::surface_program;
+use crate::gpu::{Buffer, Compiler, Defines, Format, Frame, Rect, Sampling, Texture};
+
+/// Mirrors `oit/probe.frag`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub(super) struct Fragment {
+    /// Linear light with straight alpha, before it is rounded for storing.
+    pub colour: [f32; 4],
+    /// The high word, then the low one.
+    pub key: [u32; 2],
+    pub pixel: u32,
+    pub triangle: u32,
+}
+
+/// The fragments of the chosen pixels, by pixel and then in the order of drawing. `expected` is how many they have.
+pub(super) fn fragments_of(compiler: &mut Compiler, input: &Input, chosen: &[usize], expected: usize) -> Result<Vec<Fragment>> {
+    let (gpu, size) = (compiler.gpu().clone(), input.view.size);
+    let program = surface_program(compiler, "oit/probe.frag", &Defines::default())?;
+    let mut mask = vec![0f32; size.as_usizevec2().element_product()];
+    chosen.iter().for_each(|&pixel| mask[pixel] = 1.0);
+    let mask = Texture::with_texels(&gpu, "the probed pixels", Format::R32f, size, &mask, Sampling::TEXELS)?;
+    let fragments = Buffer::storage(&gpu, "the probed fragments", (expected.max(1) * size_of::<Fragment>()) as u64)?;
+    let tally = Buffer::with_data(&gpu, "the probe's tally", &[0u32])?;
+    Frame::once(&gpu, |frame| {
+        frame.pass("probe", |pass| {
+            input.capture(pass, Rect::whole(size), &program, |call| {
+                call.storage("Tally", &tally).storage("Fragments", &fragments);
+                call.texture("u_chosen", &mask).uniform("u_capacity", expected as u32);
+            })
+        })
+    })?;
+    let found: u32 = tally.read_first()?;
+    ensure!(found as usize == expected, "the probed pixels have {found} fragments, but {expected} were counted");
+    let mut fragments: Vec<Fragment> = fragments.read(expected)?;
+    fragments.sort_unstable_by_key(|fragment| (fragment.pixel, fragment.triangle));
+    Ok(fragments)
+}

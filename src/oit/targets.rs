@@ -1,0 +1,50 @@
+//! The picture-sized textures that every technique works with.
+
+use anyhow::Result;
+use glam::UVec2;
+
+use crate::gpu::{Format, Framebuffer, Gpu, Texture};
+
+/// A texture with the framebuffer that draws to it.
+pub(super) struct Target {
+    pub texture: Texture,
+    pub framebuffer: Framebuffer,
+}
+
+impl Target {
+    pub fn new(gpu: &Gpu, label: &str, format: Format, size: UVec2, depth: Option<&Texture>) -> Result<Self> {
+        Self::around(gpu, label, Texture::new(gpu, label, format, size)?, depth)
+    }
+
+    pub fn around(gpu: &Gpu, label: &str, texture: Texture, depth: Option<&Texture>) -> Result<Self> {
+        Ok(Self { framebuffer: Framebuffer::new(gpu, label, &[&texture], depth)?, texture })
+    }
+
+    /// A target of the same size as `depth` that is tested against it.
+    pub fn over(gpu: &Gpu, label: &str, format: Format, depth: &Texture) -> Result<Self> {
+        Self::new(gpu, label, format, depth.size(), Some(depth))
+    }
+}
+
+pub(super) struct Targets {
+    pub depth: Texture,
+    /// The background and the opaque surfaces, in linear light.
+    pub opaque: Target,
+    /// The result, in sRGB.
+    pub picture: Target,
+}
+
+impl Targets {
+    pub fn new(gpu: &Gpu, size: UVec2) -> Result<Self> {
+        let depth = Texture::new(gpu, "the depth buffer", Format::Depth32fStencil8, size)?;
+        Ok(Self {
+            opaque: Target::over(gpu, "the opaque picture", Format::Rgba16f, &depth)?,
+            picture: Target::over(gpu, "the picture", Format::Rgba8, &depth)?,
+            depth,
+        })
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.depth.bytes() + self.opaque.texture.bytes() + self.picture.texture.bytes()
+    }
+}
