@@ -1,3 +1,4 @@
 //! vitro: an OpenGL experiment harness.
 
 pub mod scene;
+mod text;

@@ -1,7 +1,24 @@
 //! Models, generators and cameras. No OpenGL.
+//!
+//! Model formats, generators and scene files all fill an `Assembly` in double precision, which is then baked into a
+//! [`Scene`].
 
+mod assembly;
 mod camera;
+mod colour;
+mod file;
+mod formats;
+mod generators;
+mod limits;
+mod mesh;
 mod model;
+mod normals;
+mod polygon;
+mod source;
+#[cfg(test)]
+mod testing;
+mod textures;
 
 pub use camera::{Camera, Projection, Up};
 pub use model::{AlphaMode, Bounds, Material, Part, Scene, Texture, Vertex, Wrap};
+pub use source::{DEFAULT, EXTENSIONS, built_in, load};

@@ -20,6 +20,8 @@ pub struct Scene {
     pub up: Up,
     /// In sRGB.
     pub background: Option<[u8; 3]>,
+    /// The opacity to open at, for a plain model that has nothing transparent in it.
+    pub default_opacity: Option<f32>,
     /// What the user should hear about the load: a missing texture, skipped lines.
     pub warnings: Vec<String>,
 }
@@ -67,7 +69,9 @@ pub enum AlphaMode {
     /// Alpha is ignored.
     Opaque,
     /// Opaque where alpha reaches the cutoff, absent elsewhere.
-    Mask { cutoff: f32 },
+    Mask {
+        cutoff: f32,
+    },
     Blend,
 }
 
@@ -127,7 +131,8 @@ impl Scene {
     }
 
     pub fn area(&self) -> f64 {
-        let triangles = self.parts.iter().flat_map(Part::triangles).map(|corners| corners.map(|corner| corner.as_dvec3()));
+        let triangles =
+            self.parts.iter().flat_map(Part::triangles).map(|corners| corners.map(|corner| corner.as_dvec3()));
         triangles.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum()
     }
 }

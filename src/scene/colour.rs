@@ -1,0 +1,41 @@
+//! Colours as files give them, and as linear light.
+
+use anyhow::{Error, anyhow};
+use glam::Vec3;
+use serde::Deserialize;
+
+/// For surfaces that have no colour of their own: a light blue that shows on dark and on white.
+pub const PLAIN: [f32; 4] = [0.42, 0.58, 0.78, 1.0];
+
+/// Decodes one sRGB channel, given from 0 to 1.
+pub fn linear(encoded: f32) -> f32 {
+    if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
+}
+
+/// An sRGB colour, written `RRGGBB` or `#RRGGBB`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Srgb(pub [u8; 3]);
+
+impl Srgb {
+    pub const fn from_hex(hex: u32) -> Self {
+        let [_, red, green, blue] = hex.to_be_bytes();
+        Self([red, green, blue])
+    }
+
+    pub fn to_linear(self) -> Vec3 {
+        self.0.map(|level| linear(f32::from(level) / 255.0)).into()
+    }
+}
+
+impl TryFrom<String> for Srgb {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        let digits = text.strip_prefix('#').unwrap_or(&text);
+        match u32::from_str_radix(digits, 16) {
+            Ok(hex) if digits.len() == 6 && !digits.starts_with('+') => Ok(Self::from_hex(hex)),
+            _ => Err(anyhow!("`{text}` is not a colour; write six hexadecimal digits, such as \"ff8800\"")),
+        }
+    }
+}

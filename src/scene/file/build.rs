@@ -1,0 +1,210 @@
+//! From a scene file's keys to a scene.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use glam::{DAffine3, DQuat, DVec3, EulerRot};
+use indexmap::IndexSet;
+use toml::Spanned;
+
+use super::{CameraKeys, Object, Opacity, Scale, SceneFile, fault};
+use crate::scene::assembly::Assembly;
+use crate::scene::colour::Srgb;
+use crate::scene::generators::{Generator, Settings};
+use crate::scene::{AlphaMode, Camera, Material, Projection, Scene, Up, formats, limits};
+use crate::text;
+
+const DEFAULT_FOV_DEGREES: f64 = 40.0;
+
+enum Source<'a> {
+    Model(&'a Spanned<String>),
+    Generated(&'static Generator, Settings),
+}
+
+impl SceneFile {
+    /// `text` is what the file was parsed from, and `folder` is where its models are.
+    pub fn build(self, text: &str, folder: &Path) -> Result<Scene> {
+        ensure!(!self.objects.is_empty(), "it has no objects; add an [[object]] with a `model` or a `generator`");
+        let parse_up = |up: &Spanned<String>| {
+            let unknown = |_| fault(text, up.span(), text::unknown("up axis", up.get_ref(), &["y", "z"]));
+            up.get_ref().parse::<Up>().map_err(unknown)
+        };
+        let up = self.up.as_ref().map(parse_up).transpose()?.unwrap_or_default();
+        let mut scene = self.assemble(text, folder)?.bake()?;
+        if let Some(keys) = &self.camera {
+            let camera = keys.get_ref().camera(scene.bounds().centre(), up);
+            scene.camera = Some(camera.map_err(|error| fault(text, keys.span(), error))?);
+        }
+        Ok(Scene { about: self.about, up, background: self.background.map(|colour| colour.0), ..scene })
+    }
+
+    fn assemble(&self, text: &str, folder: &Path) -> Result<Assembly> {
+        let sources: Vec<Source> = self.objects.iter().map(|object| source(object, text)).collect::<Result<_>>()?;
+        // Everything is counted before anything is generated or copied.
+        let mut models = HashMap::new();
+        let (mut triangles, mut parts) = (0, 0);
+        for source in &sources {
+            match source {
+                Source::Generated(generator, settings) => triangles += generator.triangle_count(settings),
+                Source::Model(path) => {
+                    if !models.contains_key(path.get_ref()) {
+                        let model = formats::read(&formats::locate(folder, path.get_ref()));
+                        models.insert(path.get_ref(), model.map_err(|error| fault(text, path.span(), error))?);
+                    }
+                    triangles += models[path.get_ref()].triangle_count();
+                    parts += models[path.get_ref()].pieces.len() as u64;
+                }
+            }
+            limits::TRIANGLES.check(triangles)?;
+            limits::PARTS.check(parts)?;
+        }
+
+        let mut whole = Assembly::default();
+        for (object, source) in self.objects.iter().map(Spanned::get_ref).zip(sources) {
+            let (label, mut made) = match source {
+                Source::Model(path) => (path.get_ref().as_str(), models[path.get_ref()].clone()),
+                Source::Generated(generator, settings) => (generator.name, generator.generate(&settings)),
+            };
+            object.restyle(&mut made, self.opacity, text)?;
+            object.place(&mut made);
+            made.warnings.iter().for_each(|warning| whole.warn(format!("{label}: {warning}")));
+            whole.camera = whole.camera.or(made.camera);
+            whole.pieces.extend(made.pieces);
+        }
+        // What hides everything behind it need not be sorted.
+        let transparent: Vec<bool> = whole.transparent_pieces().collect();
+        for (piece, transparent) in whole.pieces.iter_mut().zip(transparent) {
+            if piece.material.alpha_mode == AlphaMode::Blend && !transparent {
+                piece.material.alpha_mode = AlphaMode::Opaque;
+            }
+        }
+        Ok(whole)
+    }
+}
+
+fn source<'a>(object: &'a Spanned<Object>, text: &str) -> Result<Source<'a>> {
+    let keys = object.get_ref();
+    let refuse_settings = |owner: &str| {
+        let spans = [
+            keys.count.as_ref().map(Spanned::span),
+            keys.size.as_ref().map(Spanned::span),
+            keys.seed.as_ref().map(Spanned::span),
+            keys.palette.as_ref().map(Spanned::span),
+        ];
+        let message = format!("{owner} takes no `count`, `size`, `seed` or `palette`");
+        spans.into_iter().flatten().next().map_or(Ok(()), |span| Err(fault(text, span, message)))
+    };
+    let name = match (&keys.model, &keys.generator) {
+        (Some(path), None) => return refuse_settings("a model").map(|()| Source::Model(path)),
+        (None, Some(name)) => name,
+        _ => return Err(fault(text, object.span(), "an object needs either a `model` or a `generator`")),
+    };
+    let generator = Generator::named(name.get_ref()).map_err(|error| fault(text, name.span(), error))?;
+    let Some(defaults) = generator.defaults() else {
+        refuse_settings(&format!("`{}`", generator.name))?;
+        return Ok(Source::Generated(generator, Settings::default()));
+    };
+    let palette = checked(&keys.palette, |colours| !colours.is_empty(), "a palette needs a colour", text)?;
+    let settings = Settings {
+        count: checked(&keys.count, |&count| count > 0, "a count is at least 1", text)?.unwrap_or(defaults.count),
+        size: checked(&keys.size, |&size| size > 0.0 && size <= 10.0, "a size is above 0 and at most 10", text)?
+            .unwrap_or(defaults.size),
+        seed: keys.seed.as_ref().map_or(defaults.seed, |seed| *seed.get_ref()),
+        palette: palette.unwrap_or(defaults.palette),
+    };
+    Ok(Source::Generated(generator, settings))
+}
+
+fn checked<T: Clone>(key: &Option<Spanned<T>>, is_valid: fn(&T) -> bool, rule: &str, text: &str) -> Result<Option<T>> {
+    match key {
+        Some(key) if !is_valid(key.get_ref()) => Err(fault(text, key.span(), rule)),
+        _ => Ok(key.as_ref().map(|key| key.get_ref().clone())),
+    }
+}
+
+impl Object {
+    fn restyle(&self, made: &mut Assembly, scene_opacity: Option<Opacity>, text: &str) -> Result<()> {
+        let names: IndexSet<&str> = made.pieces.iter().map(|piece| piece.name.as_str()).collect();
+        if let Some(name) = self.parts.keys().find(|name| !names.contains(name.get_ref().as_str())) {
+            return Err(fault(text, name.span(), text::unknown("part", name.get_ref(), &Vec::from_iter(names))));
+        }
+        let parts: HashMap<&str, _> = self.parts.iter().map(|(name, keys)| (name.get_ref().as_str(), keys)).collect();
+        made.pieces.retain_mut(|piece| {
+            piece.material.unlit = self.unlit.unwrap_or(piece.material.unlit);
+            paint(&mut piece.material, self.colour, self.opacity.or(scene_opacity));
+            let keys = parts.get(piece.name.as_str());
+            if let Some(keys) = keys {
+                paint(&mut piece.material, keys.colour, keys.opacity);
+            }
+            if let Some(name) = &self.name {
+                piece.name = if self.model.is_some() { format!("{name}/{}", piece.name) } else { name.clone() };
+            }
+            keys.and_then(|keys| keys.visible).unwrap_or(true)
+        });
+        Ok(())
+    }
+
+    /// Scales, then turns about x, y and z, then moves.
+    fn place(&self, made: &mut Assembly) {
+        let scale = match self.scale {
+            Some(Scale::Uniform(scale)) => DVec3::splat(scale),
+            Some(Scale::ByAxis(scale)) => scale.0,
+            None => DVec3::ONE,
+        };
+        let angles = self.rotate.map_or(DVec3::ZERO, |degrees| degrees.0.map(f64::to_radians));
+        let rotation = DQuat::from_euler(EulerRot::ZYX, angles.z, angles.y, angles.x);
+        let translation = self.translate.map_or(DVec3::ZERO, |by| by.0);
+        let placement = DAffine3::from_scale_rotation_translation(scale, rotation, translation);
+        for transform in made.pieces.iter_mut().flat_map(|piece| &mut piece.transforms) {
+            *transform = placement * *transform;
+        }
+        made.camera = made.camera.and_then(|camera| {
+            let up = placement.transform_vector3(camera.up);
+            let projection = match camera.projection {
+                Projection::Orthographic { half_height: h } => {
+                    Projection::Orthographic { half_height: h * up.length() }
+                }
+                perspective => perspective,
+            };
+            let [eye, target] = [camera.eye, camera.target].map(|point| placement.transform_point3(point));
+            Some(Camera { eye, target, up: up.try_normalize()?, projection })
+        });
+    }
+}
+
+fn paint(material: &mut Material, colour: Option<Srgb>, opacity: Option<Opacity>) {
+    if let Some(colour) = colour {
+        material.colour = colour.to_linear().extend(material.colour[3]).into();
+    }
+    if let Some(Opacity(opacity)) = opacity {
+        material.colour[3] = opacity;
+        if material.alpha_mode == AlphaMode::Opaque {
+            material.alpha_mode = AlphaMode::Blend;
+        }
+    }
+}
+
+impl CameraKeys {
+    fn camera(&self, centre: DVec3, up: Up) -> Result<Camera> {
+        let projection = match (self.fov, self.half_height) {
+            (Some(_), Some(_)) => bail!("a camera has a `fov` or a `half_height`, not both"),
+            (None, Some(half_height)) => {
+                ensure!(half_height > 0.0 && half_height.is_finite(), "`half_height` is above 0, not {half_height}");
+                Projection::Orthographic { half_height }
+            }
+            (fov, None) => {
+                let fov = fov.unwrap_or(DEFAULT_FOV_DEGREES);
+                ensure!(fov > 0.0 && fov < 180.0, "`fov` is between 0 and 180 degrees, not {fov}");
+                Projection::Perspective { vertical_fov_degrees: fov }
+            }
+        };
+        let (eye, target) = (self.eye.0, self.target.map_or(centre, |target| target.0));
+        let forward = (target - eye).try_normalize().context("the camera's `eye` is at its `target`")?;
+        let (axis, from_above) = match up {
+            Up::Y => (DVec3::Y, DVec3::NEG_Z),
+            Up::Z => (DVec3::Z, DVec3::Y),
+        };
+        Ok(Camera { eye, target, up: if forward.cross(axis).length() > 1e-6 { axis } else { from_above }, projection })
+    }
+}

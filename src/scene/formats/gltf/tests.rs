@@ -1,0 +1,179 @@
+use base64::Engine;
+use glam::{DVec3, Vec2, Vec3};
+use serde_json::{Value, json};
+
+use crate::scene::testing::{assert_bounds, assert_refused, assert_survives_damage, load_files, png};
+use crate::scene::{AlphaMode, Projection, Scene};
+
+/// The corners of a unit square in strip order, then a half-clear colour for each, then some small integers.
+fn buffer() -> Vec<u8> {
+    let corners = [0., 0., 0., 1., 0., 0., 0., 1., 0., 1., 1., 0_f32];
+    corners.into_iter().flat_map(f32::to_le_bytes).chain([255, 0, 0, 51].repeat(4)).chain([3, 0, 1, 9]).collect()
+}
+
+/// A square, with the values at some JSON pointers set.
+fn square(changes: &[(&str, Value)]) -> String {
+    let data = base64::engine::general_purpose::STANDARD.encode(buffer());
+    let mut file = json!({
+        "asset": {"version": "2.0"}, "scene": 1, "scenes": [{}, {"nodes": [0]}], "nodes": [{"mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0, "COLOR_0": 1, "TEXCOORD_0": 0}, "mode": 5}]}],
+        "accessors": [
+            {"bufferView": 0, "componentType": 5126, "count": 4, "type": "VEC3"},
+            {"bufferView": 1, "componentType": 5121, "normalized": true, "count": 4, "type": "VEC4"},
+            {"bufferView": 2, "componentType": 5121, "count": 4, "type": "SCALAR"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 48}, {"buffer": 0, "byteOffset": 48, "byteLength": 16},
+            {"buffer": 0, "byteOffset": 64, "byteLength": 4}],
+        "buffers": [{"byteLength": 68, "uri": format!("data:application/octet-stream;base64,{data}")}],
+        "textures": [{"source": 0}], "images": [{"uri": "my%20%C3%A9.png"}],
+    });
+    for (pointer, value) in changes {
+        let (parent, key) = pointer.rsplit_once('/').unwrap();
+        file.pointer_mut(parent).unwrap()[key] = value.clone();
+    }
+    file.to_string()
+}
+
+fn load(changes: &[(&str, Value)]) -> Scene {
+    load_files(&[("a.gltf", square(changes).as_bytes()), ("my é.png", &png(&[[1, 2, 3, 4]]))]).unwrap()
+}
+
+fn with_material(mut material: Value) -> Scene {
+    material["pbrMetallicRoughness"] = json!({"baseColorFactor": [1, 0.5, 1, 0.5], "baseColorTexture": {"index": 0}});
+    load(&[("/materials", json!([material])), ("/meshes/0/primitives/0/material", json!(0))])
+}
+
+fn glb() -> Vec<u8> {
+    let json = square(&[("/buffers", json!([{"byteLength": 68}]))]).into_bytes().into();
+    let header = gltf::binary::Header { magic: *b"glTF", version: 2, length: 0 };
+    gltf::Glb { header, json, bin: Some(buffer().into()) }.to_vec().unwrap()
+}
+
+fn sparse() -> (&'static str, Value) {
+    let indices = json!({"bufferView": 2, "componentType": 5121});
+    ("/accessors/0/sparse", json!({"count": 1, "indices": indices, "values": {"bufferView": 0, "byteOffset": 8}}))
+}
+
+#[test]
+fn a_mirrored_strip_still_faces_its_normals() {
+    let scene = load(&[("/nodes/0/scale", json!([-2, 1, 1]))]);
+    assert_bounds(&scene, [-2.0, 0.0, 0.0], [0.0, 1.0, 0.0]);
+    assert!(scene.parts[0].triangles().all(|[a, b, c]| (b - a).cross(c - a).z == 2.0));
+    assert!(scene.parts[0].vertices.iter().all(|vertex| vertex.normal == Vec3::Z));
+}
+
+#[test]
+fn the_default_material_is_white_and_opaque_under_vertex_colours() {
+    let scene = load_files(&[("a.GLB", &glb())]).unwrap();
+    let part = &scene.parts[0];
+    assert_eq!((part.material.colour, part.vertices[0].colour), ([1.0; 4], [1.0, 0.0, 0.0, 1.0]));
+    assert_eq!((part.material.alpha_mode, scene.default_opacity), (AlphaMode::Opaque, Some(0.35)));
+}
+
+#[test]
+fn alpha_follows_the_mode() {
+    let glass = json!({"extensions": {"KHR_materials_transmission": {"transmissionFactor": 1}}});
+    for (material, mode, factor, vertex, texel) in [
+        (json!({}), AlphaMode::Opaque, 1.0, 1.0, 255),
+        (json!({"alphaMode": "BLEND"}), AlphaMode::Blend, 0.5, 0.2, 4),
+        (json!({"alphaMode": "MASK", "alphaCutoff": 0.25}), AlphaMode::Mask { cutoff: 0.5 }, 1.0, 0.2, 4),
+        (glass, AlphaMode::Blend, 0.25, 1.0, 255),
+    ] {
+        let part = &with_material(material).parts[0];
+        assert_eq!((part.material.alpha_mode, part.material.colour), (mode, [1.0, 0.5, 1.0, factor]));
+        assert_eq!(part.vertices[0].colour[3], vertex);
+        assert_eq!(part.material.texture.as_ref().unwrap().image.as_raw(), &[1, 2, 3, texel]);
+    }
+}
+
+#[test]
+fn texture_transforms_move_the_coordinates() {
+    let by = json!({"offset": [0, 1], "rotation": std::f64::consts::FRAC_PI_2, "scale": [0.5, 0.5]});
+    let texture = json!({"index": 0, "extensions": {"KHR_texture_transform": by}});
+    let materials = json!([{"pbrMetallicRoughness": {"baseColorTexture": texture}}]);
+    let scene = load(&[("/materials", materials), ("/meshes/0/primitives/0/material", json!(0))]);
+    assert!(scene.parts[0].vertices[1].uv.abs_diff_eq(Vec2::new(0.0, 0.5), 1e-6));
+}
+
+#[test]
+fn accessors_may_be_sparse_or_quantised() {
+    assert_eq!(load(&[sparse()]).parts[0].vertices[3].position, Vec3::Y);
+    let signed = json!({"bufferView": 0, "byteOffset": 3, "componentType": 5120, "count": 4, "type": "VEC3"});
+    let mut changes =
+        vec![("/bufferViews/0/byteStride", json!(12)), ("/meshes/0/primitives/0/attributes", json!({"POSITION": 0}))];
+    changes.push(("/accessors", json!([signed])));
+    // These are the top byte of x and the low bytes of y, in 0.0 and 1.0.
+    assert_bounds(&load(&changes), [0.0; 3], [63.0, 0.0, 0.0]);
+}
+
+#[test]
+fn a_nodes_morph_weights_override_its_meshs() {
+    let mut changes =
+        vec![("/meshes/0/primitives/0/targets", json!([{"POSITION": 0}])), ("/meshes/0/weights", json!([0.5]))];
+    assert_bounds(&load(&changes), [0.0; 3], [1.5, 1.5, 0.0]);
+    changes.push(("/nodes/0/weights", json!([2])));
+    assert_bounds(&load(&changes), [0.0; 3], [3.0, 3.0, 0.0]);
+}
+
+#[test]
+fn instances_far_from_the_origin_keep_their_precision() {
+    let instancing = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}});
+    let scene = load(&[("/nodes/0/extensions", instancing), ("/nodes/0/translation", json!([1e9 + 0.25, 0, 0]))]);
+    assert_eq!((scene.triangle_count(), scene.area()), (8, 4.0));
+    assert_bounds(&scene, [1e9 + 0.25, 0.0, 0.0], [1e9 + 2.25, 2.0, 0.0]);
+}
+
+#[test]
+fn the_camera_aims_at_the_depth_of_the_centre() {
+    let lens = json!({"type": "orthographic", "orthographic": {"xmag": 2, "ymag": 3, "znear": 0, "zfar": 9}});
+    let nodes = json!([{"mesh": 0, "children": [1]}, {"camera": 0, "translation": [4, 0, 5]}]);
+    let camera = load(&[("/cameras", json!([lens])), ("/nodes", nodes)]).camera.unwrap();
+    assert_eq!((camera.eye, camera.target, camera.up), (DVec3::new(4.0, 0.0, 5.0), DVec3::X * 4.0, DVec3::Y));
+    assert_eq!(camera.projection, Projection::Orthographic { half_height: 3.0 });
+}
+
+#[test]
+fn bad_files_are_refused_with_the_cause() {
+    let chain = |length: usize, fan_out: usize| {
+        let parents = (1..length).map(|child| json!({"children": vec![child; fan_out]}));
+        Value::from_iter(parents.chain([json!({"mesh": 0})]))
+    };
+    assert_eq!(load(&[("/nodes", chain(1024, 1))]).triangle_count(), 2);
+    for (pointer, value, cause) in [
+        ("/nodes/0/children", json!([0]), "cycle"),
+        ("/nodes", chain(1025, 1), "levels of nested nodes is over the limit"),
+        ("/nodes", chain(60, 2), "nodes is over the limit"),
+        ("/nodes/0/mesh", json!(5), "mesh 5 is out of range"),
+        ("/meshes/0/primitives/0/indices", json!(2), "vertex index 9 is out of range"),
+        ("/accessors/0/count", json!(4_000_000_000_u64), "declares 4000000000 elements, but buffer view 0 holds 4"),
+        ("/bufferViews/0/byteLength", json!(99), "truncated"),
+        ("/buffers/0/uri", json!("gone.bin"), "gone.bin"),
+        ("/asset/version", json!("1.0"), "glTF 1.0"),
+        ("/extensionsRequired", json!(["EXT_meshopt_compression"]), "EXT_meshopt_compression"),
+    ] {
+        assert_refused("a.gltf", square(&[(pointer, value)]), cause);
+    }
+    assert_refused("a.glb", &glb()[..100], "truncated");
+}
+
+#[test]
+fn instancing_and_textures_are_counted_before_they_are_made() {
+    let zeros = json!({"componentType": 5126, "count": 3_000_000, "type": "VEC3"});
+    let instancing = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}});
+    let file = square(&[("/accessors", json!([zeros])), ("/nodes/0/extensions", instancing)]);
+    assert_refused("a.gltf", file, "triangles is over the limit");
+
+    let tga_header = "data:,%00%00%02%00%00%00%00%00%00%00%00%00%00%30%00%30%18%00";
+    let materials = json!([{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}]);
+    let changes = [
+        ("/materials", materials),
+        ("/meshes/0/primitives/0/material", json!(0)),
+        ("/images/0/uri", json!(tga_header)),
+    ];
+    assert_refused("a.gltf", square(&changes), "150994944 pixels is over the limit");
+}
+
+#[test]
+fn damage_never_panics() {
+    assert_survives_damage(&[("a.gltf", square(&[sparse()]).as_bytes())]);
+    assert_survives_damage(&[("a.glb", &glb())]);
+}

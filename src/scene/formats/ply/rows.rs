@@ -1,0 +1,176 @@
+//! A PLY file as a stream of rows, whatever its encoding.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use ply_rs_bw::parser::{ParseError, Parser, Reader};
+use ply_rs_bw::ply::{
+    ElementDef, Encoding, Header, Property, PropertyAccess, PropertyAccessResult, PropertyType, ScalarType,
+};
+
+use crate::scene::formats::excerpt;
+use crate::text;
+
+/// The properties that vitro uses, of a vertex or a face.
+#[derive(Default)]
+pub struct Row {
+    pub position: [Option<f64>; 3],
+    pub normal: [Option<f64>; 3],
+    pub uv: [Option<f64>; 2],
+    /// sRGB, from 0 to 1.
+    pub colour: [Option<f64>; 3],
+    pub alpha: Option<f64>,
+    pub corners: Vec<f64>,
+    pub corner_uvs: Vec<f64>,
+}
+
+impl Row {
+    fn set_scalar(&mut self, name: &str, value: f64, kind: &ScalarType) {
+        let full_scale = match kind {
+            ScalarType::Float | ScalarType::Double => 1.0,
+            ScalarType::UShort => 65535.0,
+            _ => 255.0,
+        };
+        let (slot, value) = match name.strip_prefix("diffuse_").unwrap_or(name) {
+            "x" => (&mut self.position[0], value),
+            "y" => (&mut self.position[1], value),
+            "z" => (&mut self.position[2], value),
+            "nx" => (&mut self.normal[0], value),
+            "ny" => (&mut self.normal[1], value),
+            "nz" => (&mut self.normal[2], value),
+            "s" | "u" | "texture_u" => (&mut self.uv[0], value),
+            "t" | "v" | "texture_v" => (&mut self.uv[1], value),
+            "red" | "r" => (&mut self.colour[0], value / full_scale),
+            "green" | "g" => (&mut self.colour[1], value / full_scale),
+            "blue" | "b" => (&mut self.colour[2], value / full_scale),
+            "alpha" | "a" => (&mut self.alpha, value / full_scale),
+            _ => return,
+        };
+        *slot = Some(value);
+    }
+
+    fn set_list(&mut self, name: &str, values: Vec<impl Into<f64>>) {
+        let values = values.into_iter().map(Into::into);
+        match name {
+            "vertex_indices" | "vertex_index" => self.corners = values.collect(),
+            "texcoord" => self.corner_uvs = values.collect(),
+            _ => {}
+        }
+    }
+
+    /// The crate's grammar for text refuses `nan`, `.5` and `1.`, which exporters write.
+    fn from_words<'a>(element: &ElementDef, words: &mut impl Iterator<Item = &'a str>) -> Result<Self> {
+        let mut number = || {
+            let word = words.next().context("the file is truncated")?;
+            word.parse::<f64>().map_err(|_| anyhow!("`{}` is not a number", excerpt(word)))
+        };
+        let mut row = Self::default();
+        for (name, property) in &element.properties {
+            match &property.data_type {
+                PropertyType::Scalar(kind) => row.set_scalar(name, number()?, kind),
+                PropertyType::List(..) => {
+                    row.set_list(name, (0..number()? as usize).map(|_| number()).collect::<Result<Vec<_>>>()?);
+                }
+            }
+        }
+        Ok(row)
+    }
+}
+
+impl PropertyAccess for Row {
+    fn new() -> Self {
+        Self::default()
+    }
+
+    fn set_property(&mut self, name: &str, property: Property) -> PropertyAccessResult {
+        match property {
+            Property::Char(value) => self.set_scalar(name, value.into(), &ScalarType::Char),
+            Property::UChar(value) => self.set_scalar(name, value.into(), &ScalarType::UChar),
+            Property::Short(value) => self.set_scalar(name, value.into(), &ScalarType::Short),
+            Property::UShort(value) => self.set_scalar(name, value.into(), &ScalarType::UShort),
+            Property::Int(value) => self.set_scalar(name, value.into(), &ScalarType::Int),
+            Property::UInt(value) => self.set_scalar(name, value.into(), &ScalarType::UInt),
+            Property::Float(value) => self.set_scalar(name, value.into(), &ScalarType::Float),
+            Property::Double(value) => self.set_scalar(name, value, &ScalarType::Double),
+            Property::ListChar(values) => self.set_list(name, values),
+            Property::ListUChar(values) => self.set_list(name, values),
+            Property::ListShort(values) => self.set_list(name, values),
+            Property::ListUShort(values) => self.set_list(name, values),
+            Property::ListInt(values) => self.set_list(name, values),
+            Property::ListUInt(values) => self.set_list(name, values),
+            Property::ListFloat(values) => self.set_list(name, values),
+            Property::ListDouble(values) => self.set_list(name, values),
+        }
+        PropertyAccessResult::Set
+    }
+}
+
+pub struct Ply<'a> {
+    header: Header,
+    body: &'a [u8],
+}
+
+impl<'a> Ply<'a> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self> {
+        let mut length = 0;
+        let has_end = bytes.split_inclusive(|&byte| byte == b'\n').any(|line| {
+            length += line.len();
+            line.trim_ascii() == b"end_header"
+        });
+        ensure!(has_end, "it is not a PLY file, or is truncated: `end_header` is missing");
+        let (header, body) = bytes.split_at(length);
+        let lines: Vec<String> = text::decode(header).lines().map(tidy_header_line).collect();
+        let header = Parser::<Row>::new().read_header(&mut Reader::new(lines.join("\n").as_bytes()));
+        let header =
+            header.map_err(|error| match error.line().and_then(|number| Some((number, lines.get(number - 1)?))) {
+                Some((number, line)) => anyhow!("line {number}: `{}` is not valid in a PLY header", excerpt(line)),
+                None => anyhow!("the header is not valid: {error}"),
+            })?;
+        for element in header.elements.values() {
+            // Every property takes at least a byte.
+            let fits = element.count.saturating_mul(element.properties.len()) <= body.len();
+            let ElementDef { count, name, .. } = element;
+            ensure!(fits, "it is truncated: the header declares {count} of `{name}`, but {} bytes follow", body.len());
+        }
+        Ok(Self { header, body })
+    }
+
+    /// MeshLab's convention.
+    pub fn texture_name(&self) -> Option<&str> {
+        self.header.comments.iter().find_map(|comment| comment.strip_prefix("TextureFile ")).map(str::trim)
+    }
+
+    pub fn for_each_row(&self, mut visit: impl FnMut(&str, Row) -> Result<()>) -> Result<()> {
+        let is_text = self.header.encoding == Encoding::Ascii;
+        let text = text::decode(if is_text { self.body } else { &[] });
+        let mut words = text.split_ascii_whitespace();
+        let mut reader = Reader::new(self.body);
+        for element in self.header.elements.values().filter(|element| !element.properties.is_empty()) {
+            // One at a time, so that a large file is never held as rows.
+            let one = ElementDef { count: 1, ..element.clone() };
+            for number in 0..element.count {
+                let row =
+                    if is_text { Row::from_words(element, &mut words) } else { self.binary_row(&one, &mut reader) };
+                let visited = row.and_then(|row| visit(&element.name, row));
+                visited.with_context(|| format!("{} {number} of {}", element.name, element.count))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn binary_row(&self, one: &ElementDef, reader: &mut Reader<&[u8]>) -> Result<Row> {
+        let explain = |error: ParseError| match error.kind() {
+            std::io::ErrorKind::UnexpectedEof => anyhow!("the file is truncated"),
+            _ => error.into(),
+        };
+        let rows = Parser::<Row>::new().read_payload_for_element(reader, one, &self.header);
+        Ok(rows.map_err(explain)?.pop().unwrap_or_default())
+    }
+}
+
+/// The crate wants keywords in lower case and no blank lines. Those become comments, which keeps the line numbers.
+fn tidy_header_line(line: &str) -> String {
+    match line.trim() {
+        "" => "comment".to_owned(),
+        comment if comment.starts_with("comment") => comment.to_owned(),
+        other => other.to_ascii_lowercase(),
+    }
+}

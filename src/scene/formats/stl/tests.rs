@@ -1,0 +1,41 @@
+use crate::scene::testing::{assert_bounds, assert_refused, assert_survives_damage, load_file};
+
+const TEXT: &str = "\u{feff}solid\r\nfacet normal nan nan nan\r\nouter loop\r\nvertex 0 0 0\r\nvertex 1e+000 0 0\r\n\
+    vertex 0 1 0\r\nendloop\r\nendfacet\r\nendsolid\r\nSOLID pièce\nFACET NORMAL 0 0 0\nOUTER LOOP\nVERTEX 0 0 2\n\
+    VERTEX 1 0 2\nVERTEX 0 1 2\nENDLOOP\nENDFACET\nENDSOLID";
+
+fn binary(declared: u32) -> Vec<u8> {
+    let mut bytes = format!("{:<80}", "solid but binary\n").into_bytes();
+    bytes.extend(declared.to_le_bytes());
+    for corners in [[0., 0., 0., 1., 0., 0., 1., 1., 0.], [-0., 0., 0., 1., 1., 0., 0., 1., 0_f32]] {
+        bytes.extend([0; 12].into_iter().chain(corners.into_iter().flat_map(f32::to_le_bytes)).chain([0; 2]));
+    }
+    bytes
+}
+
+#[test]
+fn each_solid_of_a_text_file_is_a_part() {
+    let scene = load_file("two.STL", TEXT);
+    assert_eq!(scene.parts.iter().map(|part| part.name.as_str()).collect::<Vec<_>>(), ["two", "pièce"]);
+    assert_bounds(&scene, [0.0; 3], [1.0, 1.0, 2.0]);
+    assert_eq!(scene.default_opacity, Some(0.35));
+}
+
+#[test]
+fn a_binary_file_may_begin_with_solid_and_its_corners_are_joined() {
+    let scene = load_file("square.stl", binary(2));
+    assert_eq!((scene.area(), scene.parts[0].vertices.len()), (1.0, 4));
+}
+
+#[test]
+fn truncated_files_are_refused() {
+    assert_refused("a.stl", binary(4_000_000_000), "declares 4000000000 triangles, but 2 follow");
+    assert_refused("a.stl", &TEXT[..TEXT.len() - 8], "`endsolid` is missing");
+    assert_refused("a.stl", TEXT.replace("1e+000", "x"), "line 5: a vertex needs three numbers");
+}
+
+#[test]
+fn damage_never_panics() {
+    assert_survives_damage(&[("a.stl", TEXT.as_bytes())]);
+    assert_survives_damage(&[("a.stl", &binary(2))]);
+}

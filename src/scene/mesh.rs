@@ -1,0 +1,91 @@
+//! Triangles in double precision, as a format or a generator makes them.
+
+use glam::{DVec3, Vec2, Vec3, Vec4};
+
+use super::normals;
+
+/// Each attribute is either empty or as long as `positions`.
+#[derive(Debug, Default)]
+pub struct Mesh {
+    pub positions: Vec<DVec3>,
+    pub normals: Vec<Vec3>,
+    pub uvs: Vec<Vec2>,
+    /// Linear light, with straight alpha.
+    pub colours: Vec<Vec4>,
+    /// Three for each triangle, all within `positions`.
+    pub indices: Vec<u32>,
+}
+
+impl Mesh {
+    pub fn triangle_count(&self) -> u64 {
+        self.indices.len() as u64 / 3
+    }
+
+    pub fn has_alpha(&self) -> bool {
+        self.colours.iter().any(|colour| colour.w < 1.0)
+    }
+
+    /// Makes the mesh fit to draw. Returns how many triangles were dropped for a non-finite corner.
+    pub fn repair(&mut self) -> u64 {
+        let before = self.triangle_count();
+        if !self.positions.iter().all(|position| position.is_finite()) {
+            let is_finite = |corners: &&[u32]| corners.iter().all(|&i| self.positions[i as usize].is_finite());
+            self.indices = self.indices.chunks(3).filter(is_finite).flatten().copied().collect();
+        }
+        self.drop_unused_vertices();
+        normals::fill_missing(self);
+        for uv in self.uvs.iter_mut().filter(|uv| !uv.is_finite()) {
+            *uv = Vec2::ZERO;
+        }
+        for colour in &mut self.colours {
+            *colour = Vec4::select(colour.is_nan_mask(), Vec4::ONE, *colour).clamp(Vec4::ZERO, Vec4::ONE);
+        }
+        before - self.triangle_count()
+    }
+
+    /// Replaces the vertices by copies of those named. The caller renumbers `indices`.
+    pub fn select_vertices(&mut self, sources: &[u32]) {
+        fn select<T: Copy>(values: &mut Vec<T>, sources: &[u32]) {
+            if !values.is_empty() {
+                *values = sources.iter().map(|&source| values[source as usize]).collect();
+            }
+        }
+        select(&mut self.positions, sources);
+        select(&mut self.normals, sources);
+        select(&mut self.uvs, sources);
+        select(&mut self.colours, sources);
+    }
+
+    /// Adds a mesh that has the same attributes.
+    pub fn append(&mut self, other: Mesh) {
+        if self.positions.is_empty() {
+            *self = other;
+            return;
+        }
+        let first = self.positions.len() as u32;
+        self.indices.extend(other.indices.iter().map(|index| first + index));
+        self.positions.extend(other.positions);
+        self.normals.extend(other.normals);
+        self.uvs.extend(other.uvs);
+        self.colours.extend(other.colours);
+    }
+
+    fn drop_unused_vertices(&mut self) {
+        let mut used = vec![false; self.positions.len()];
+        for &index in &self.indices {
+            used[index as usize] = true;
+        }
+        if !used.contains(&false) {
+            return;
+        }
+        let kept: Vec<u32> = (0..).zip(&used).filter_map(|(index, used)| used.then_some(index)).collect();
+        let mut renumbered = vec![0; used.len()];
+        for (new, &old) in (0..).zip(&kept) {
+            renumbered[old as usize] = new;
+        }
+        for index in &mut self.indices {
+            *index = renumbered[*index as usize];
+        }
+        self.select_vertices(&kept);
+    }
+}

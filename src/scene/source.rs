@@ -1,0 +1,60 @@
+//! From what the user names to a scene: a built-in name, a scene file or a model file.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::file::SceneFile;
+use super::{Scene, formats};
+use crate::text;
+
+pub const DEFAULT: &str = "panes";
+
+/// Of the files that [`load`] reads, in lower case.
+pub const EXTENSIONS: &[&str] = &["toml", "gltf", "glb", "obj", "ply", "stl"];
+
+/// In teaching order.
+const BUILT_IN: [(&str, &str); 5] = [
+    ("panes", include_str!("../../scenes/panes.toml")),
+    ("spheres", include_str!("../../scenes/spheres.toml")),
+    ("shells", include_str!("../../scenes/shells.toml")),
+    ("hair", include_str!("../../scenes/hair.toml")),
+    ("smoke", include_str!("../../scenes/smoke.toml")),
+];
+
+const OPAQUE_MODEL_OPACITY: f32 = 0.35;
+
+/// The name of each built-in scene, and what it teaches.
+pub fn built_in() -> Vec<(String, String)> {
+    let about = |text| SceneFile::parse(text).map(|file| file.about).unwrap_or_default();
+    BUILT_IN.iter().map(|(name, text)| (name.to_string(), about(text))).collect()
+}
+
+pub fn load(source: &str) -> Result<Scene> {
+    if let Some((name, text)) = BUILT_IN.iter().find(|(name, _)| name.eq_ignore_ascii_case(source)) {
+        return Ok(Scene { name: name.to_string(), ..from_scene_file(text, Path::new(""))? });
+    }
+    let path = Path::new(source);
+    if path.extension().is_none() && path.components().count() <= 1 && !path.exists() {
+        bail!(
+            "{}, or the path of a scene or model file",
+            text::unknown("scene", source, &BUILT_IN.map(|(name, _)| name))
+        );
+    }
+    let scene = if formats::extension(path) == "toml" {
+        from_scene_file(&text::read(path)?, formats::folder(path)).with_context(|| formats::cannot_load(path))?
+    } else {
+        let model = formats::read(path)?;
+        let default_opacity =
+            model.transparent_pieces().all(|transparent| !transparent).then_some(OPAQUE_MODEL_OPACITY);
+        Scene { default_opacity, ..model.bake().with_context(|| formats::cannot_load(path))? }
+    };
+    Ok(Scene { name: formats::stem(path), ..scene })
+}
+
+fn from_scene_file(text: &str, folder: &Path) -> Result<Scene> {
+    SceneFile::parse(text)?.build(text, folder)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,75 @@
+//! Reading the files that people write, and answering their typing mistakes.
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+const MAX_FILE_BYTES: u64 = 2 << 30;
+
+/// Reads a text file: UTF-8, or whatever its byte-order mark says.
+pub fn read(path: &Path) -> Result<String> {
+    Ok(decode(&read_bytes(path)?).into_owned())
+}
+
+/// Bytes that are not valid text become U+FFFD, so that an accent in a comment stops nothing.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Reads a whole file. Devices and pipes are refused, since they may never end.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let metadata = fs::metadata(path)?;
+        ensure!(!metadata.is_dir(), "it is a folder");
+        ensure!(metadata.is_file(), "it is not a regular file");
+        ensure!(metadata.len() <= MAX_FILE_BYTES, "it is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30);
+        Ok(fs::read(path)?)
+    };
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// The message for a name that is not among the valid ones, with the nearest if one is near.
+pub fn unknown(kind: &str, given: &str, valid: &[impl AsRef<str>]) -> String {
+    const MOST_LISTED: usize = 40;
+    let valid: Vec<&str> = valid.iter().map(AsRef::as_ref).collect();
+    let likeness = |name: &str| strsim::jaro_winkler(&given.to_lowercase(), &name.to_lowercase());
+    let nearest = valid.iter().filter(|name| likeness(name) > 0.75).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let hint = nearest.map_or(".".to_owned(), |name| format!("; did you mean `{name}`?"));
+    let list = match valid.len() {
+        0 => "none".to_owned(),
+        1..=MOST_LISTED => valid.join(", "),
+        count => format!("{} and {} more", valid[..MOST_LISTED].join(", "), count - MOST_LISTED),
+    };
+    format!("unknown {kind} `{given}`{hint} Valid: {list}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn byte_order_marks_choose_the_encoding() {
+        let utf16: Vec<u8> = "\u{feff}café".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(decode(&utf16), "café");
+        assert_eq!(decode("\u{feff}café".as_bytes()), "café");
+        assert_eq!(decode(b"caf\xe9 1"), "caf\u{fffd} 1");
+    }
+
+    #[test]
+    fn errors_name_the_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("vast.obj");
+        assert!(read(&path).unwrap_err().to_string().contains("vast.obj"));
+        fs::File::create(&path).unwrap().set_len(MAX_FILE_BYTES + 1).unwrap();
+        assert!(format!("{:#}", read(&path).unwrap_err()).ends_with("vast.obj: it is larger than the limit of 2 GiB"));
+    }
+
+    #[test]
+    fn only_a_near_name_is_suggested() {
+        let valid = ["panes", "hair"];
+        assert_eq!(unknown("scene", "HAR", &valid), "unknown scene `HAR`; did you mean `hair`? Valid: panes, hair");
+        assert_eq!(unknown("scene", "zzz", &valid), "unknown scene `zzz`. Valid: panes, hair");
+    }
+}
