@@ -89,7 +89,8 @@ impl Capabilities {
                 max_storage_block_bytes: compute_limit(glow::MAX_SHADER_STORAGE_BLOCK_SIZE).min(i32::MAX as u64),
                 max_shared_bytes: compute_limit(glow::MAX_COMPUTE_SHARED_MEMORY_SIZE),
                 max_workgroup_invocations: compute_limit(glow::MAX_COMPUTE_WORK_GROUP_INVOCATIONS) as u32,
-                max_vertex_writes: compute_limit(glow::MAX_VERTEX_SHADER_STORAGE_BLOCKS).min(compute_limit(glow::MAX_VERTEX_IMAGE_UNIFORMS)) as u32,
+                max_vertex_writes: compute_limit(glow::MAX_VERTEX_SHADER_STORAGE_BLOCKS)
+                    .min(compute_limit(glow::MAX_VERTEX_IMAGE_UNIFORMS)) as u32,
             }
         }
     }
@@ -113,7 +114,10 @@ impl Capabilities {
         let versions = since.map(|(major, minor)| format!("OpenGL {major}.{minor}"));
         let ways: Vec<String> = versions.into_iter().chain(extensions.iter().map(ToString::to_string)).collect();
         let (major, minor) = self.version;
-        Err(Unsupported(format!("needs {name} ({}), which this OpenGL {major}.{minor} context lacks", ways.join(" or "))))
+        Err(Unsupported(format!(
+            "needs {name} ({}), which this OpenGL {major}.{minor} context lacks",
+            ways.join(" or ")
+        )))
     }
 
     /// Whether the "GPU" is the processor, so that times say nothing about graphics cards.

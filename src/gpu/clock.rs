@@ -84,7 +84,8 @@ mod tests {
         let gpu = Gpu::headless(None).unwrap();
         let clock = Clock::choose(&gpu).unwrap();
         let texture = Texture::new(&gpu, "result", Format::Rgba8, SIZE).unwrap();
-        let program = Compiler::new(&gpu, ShaderFiles::default()).compute("common/busy.comp", &Defines::default()).unwrap();
+        let program =
+            Compiler::new(&gpu, ShaderFiles::default()).compute("common/busy.comp", &Defines::default()).unwrap();
         let work = |pass: &mut Pass, steps| {
             pass.program(&program)?.uniform("u_steps", steps).image("u_result", &texture).dispatch_over(SIZE)
         };
@@ -100,6 +101,9 @@ mod tests {
         let wall_ms = started.elapsed().as_secs_f64() * 1e3;
 
         assert_eq!(times.keys().collect::<Vec<_>>(), ["short", "long"]);
-        assert!(times["long"] > times["short"] && (0.5..1.0).contains(&(times["long"] / wall_ms)), "{times:?} {wall_ms}");
+        assert!(
+            times["long"] > times["short"] && (0.5..1.0).contains(&(times["long"] / wall_ms)),
+            "{times:?} {wall_ms}"
+        );
     }
 }

@@ -17,7 +17,8 @@ impl Framebuffer {
     pub fn new(gpu: &Gpu, label: &str, colours: &[&Texture], depth_stencil: Option<&Texture>) -> Result<Self> {
         gpu.capabilities().require(Need::Framebuffers)?;
         let gl = gpu.gl();
-        let size = colours.iter().copied().chain(depth_stencil).map(Texture::size).reduce(UVec2::min).unwrap_or_default();
+        let size =
+            colours.iter().copied().chain(depth_stencil).map(Texture::size).reduce(UVec2::min).unwrap_or_default();
         let points: Vec<u32> = (glow::COLOR_ATTACHMENT0..).take(colours.len()).collect();
         let depth_stencil = depth_stencil.map(|texture| (glow::DEPTH_STENCIL_ATTACHMENT, texture));
         // SAFETY: no client memory is involved.

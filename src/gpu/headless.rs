@@ -36,7 +36,8 @@ mod platform {
 
     fn devices() -> Result<Vec<egl::device::Device>, NoDevice> {
         let devices = egl::device::Device::query_devices();
-        let mut devices: Vec<_> = devices.map_err(|error| NoDevice(format!("EGL offers no devices ({error})")))?.collect();
+        let mut devices: Vec<_> =
+            devices.map_err(|error| NoDevice(format!("EGL offers no devices ({error})")))?.collect();
         devices.sort_by_key(|device| device.extensions().contains("EGL_MESA_device_software"));
         Ok(devices)
     }
@@ -47,7 +48,8 @@ mod platform {
 
     pub fn open(number: usize) -> Result<Gpu> {
         let device = devices()?.into_iter().nth(number).context("it is gone")?;
-        let template = ConfigTemplateBuilder::new().with_surface_type(ConfigSurfaceTypes::empty()).with_api(Api::OPENGL);
+        let template =
+            ConfigTemplateBuilder::new().with_surface_type(ConfigSurfaceTypes::empty()).with_api(Api::OPENGL);
         // SAFETY: no native display or window is involved, and the context is handed over as soon as it is current.
         unsafe {
             let display = egl::display::Display::with_device(&device, None)?;

@@ -21,7 +21,13 @@ pub struct Mesh {
 }
 
 impl Mesh {
-    pub fn new<V: Pod>(gpu: &Gpu, label: &str, vertices: &[V], attributes: &[Attribute], indices: &[u32]) -> Result<Self> {
+    pub fn new<V: Pod>(
+        gpu: &Gpu,
+        label: &str,
+        vertices: &[V],
+        attributes: &[Attribute],
+        indices: &[u32],
+    ) -> Result<Self> {
         ensure!(indices.iter().all(|&index| (index as usize) < vertices.len()), "{label} has an index out of range");
         let vertex_buffer = Buffer::with_data(gpu, &format!("{label}'s vertices"), vertices)?;
         let index_buffer = Buffer::with_data(gpu, &format!("{label}'s indices"), indices)?;

@@ -136,7 +136,11 @@ impl Call<'_> {
     /// The context, once every resource is bound: a shader must never write into some earlier pass's buffer.
     fn ready(&self) -> Result<&glow::Context> {
         if let Some(index) = self.bound.iter().position(|bound| !bound) {
-            bail!("{} uses `{}`, which this pass does not bind", self.program.label(), self.interface.resources[index].name);
+            bail!(
+                "{} uses `{}`, which this pass does not bind",
+                self.program.label(),
+                self.interface.resources[index].name
+            );
         }
         Ok(self.gpu.gl())
     }

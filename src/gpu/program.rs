@@ -70,7 +70,8 @@ impl Program {
         // SAFETY: glow passes the source with its length.
         let mut linking = unsafe {
             let (name, outcome) = (gl.create_program().map_err(Error::msg)?, OnceCell::new());
-            let mut linking = Linking { gpu: gpu.clone(), label, name, shaders: vec![], submitting: Duration::ZERO, outcome };
+            let mut linking =
+                Linking { gpu: gpu.clone(), label, name, shaders: vec![], submitting: Duration::ZERO, outcome };
             for (stage, source) in stages {
                 let shader = gl.create_shader(stage as u32).map_err(Error::msg)?;
                 gl.shader_source(shader, &source.text());
@@ -121,7 +122,8 @@ impl Program {
         // SAFETY: program binaries are supported, and glow sizes the buffer.
         let binary = unsafe { gpu.gl().get_program_binary(self.0.name) }?;
         let text = String::from_utf8_lossy(&binary.buffer);
-        let listings = text.match_indices("!!NV").filter_map(|(start, _)| text[start..].split_inclusive("\nEND\n").next());
+        let listings =
+            text.match_indices("!!NV").filter_map(|(start, _)| text[start..].split_inclusive("\nEND\n").next());
         Some(listings.collect::<String>()).filter(|assembly| !assembly.is_empty())
     }
 }

@@ -69,7 +69,8 @@ impl ShaderFiles {
             bail!("{}: there is no #version line", expanded.files[0]);
         };
         let Line { file, number, .. } = expanded.lines[version];
-        let defines = defines.iter().map(|(name, value)| Line { text: format!("#define {name} {value}"), file, number });
+        let defines =
+            defines.iter().map(|(name, value)| Line { text: format!("#define {name} {value}"), file, number });
         expanded.lines.splice(version + 1..version + 1, defines);
         Ok(expanded)
     }
@@ -85,7 +86,8 @@ impl ShaderFiles {
             };
             let place = || format!("{name}:{number}");
             let quoted = argument.strip_prefix('"').and_then(|rest| rest.split_once('"'));
-            let (included, _) = quoted.context("#include takes a path in straight double quotes").with_context(place)?;
+            let (included, _) =
+                quoted.context("#include takes a path in straight double quotes").with_context(place)?;
             if taken.insert(included.to_owned()) {
                 self.append(included, taken, expanded).with_context(place)?;
             }
@@ -121,9 +123,8 @@ impl Expanded {
     pub fn explain(&self, log: &str) -> String {
         let mut explained = String::new();
         for entry in log.lines().filter(|entry| !entry.trim().is_empty()) {
-            let located = position(entry).and_then(|(line, column, message)| {
-                Some((self.lines.get(line.checked_sub(1)?)?, column, message))
-            });
+            let located = position(entry)
+                .and_then(|(line, column, message)| Some((self.lines.get(line.checked_sub(1)?)?, column, message)));
             let Some((line, column, message)) = located else {
                 let _ = writeln!(explained, "{entry}");
                 continue;
@@ -132,9 +133,13 @@ impl Expanded {
             let (file, code) = (&self.files[line.file], line.text.trim());
             let _ = writeln!(explained, "{file}:{}{column}: {message}\n    {code}", line.number);
             let before_comment = line.text.split("//").next().unwrap_or_default();
-            if let Some((index, odd)) = before_comment.chars().enumerate().find(|(_, character)| !character.is_ascii()) {
+            if let Some((index, odd)) = before_comment.chars().enumerate().find(|(_, character)| !character.is_ascii())
+            {
                 let (column, code_point) = (index + 1, u32::from(odd));
-                let _ = writeln!(explained, "    column {column} has `{odd}` (U+{code_point:04X}), which GLSL does not allow");
+                let _ = writeln!(
+                    explained,
+                    "    column {column} has `{odd}` (U+{code_point:04X}), which GLSL does not allow"
+                );
             }
         }
         explained.trim_end().to_owned()
@@ -145,7 +150,8 @@ impl Expanded {
 fn position(entry: &str) -> Option<(usize, Option<usize>, &str)> {
     let entry = entry.trim_start_matches("ERROR: ").trim_start_matches("WARNING: ");
     let (place, message) = entry.split_at(entry.find(|character: char| !"0123456789:() ".contains(character))?);
-    let mut numbers = place.split(|character: char| !character.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+    let mut numbers =
+        place.split(|character: char| !character.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
     Some((numbers.nth(1)?, numbers.next(), message))
 }
 
@@ -172,7 +178,8 @@ mod tests {
 
     #[test]
     fn each_drivers_positions_lead_back_to_the_included_file() {
-        let (_folder, files) = folder_with(&[("main.comp", "#version 430\n#include \"a.glsl\""), ("a.glsl", "\nbad\u{a0}line")]);
+        let (_folder, files) =
+            folder_with(&[("main.comp", "#version 430\n#include \"a.glsl\""), ("a.glsl", "\nbad\u{a0}line")]);
         let expanded = files.expand("main.comp", &[("N".into(), "4".into())]).unwrap();
         for (log, expected) in [
             ("0:4(3): error: no", "a.glsl:2:3: error: no"),
@@ -180,7 +187,10 @@ mod tests {
             ("ERROR: 0:4: 'bad' : no", "a.glsl:2: 'bad' : no"),
         ] {
             let explained = expanded.explain(log);
-            assert!(explained.contains(expected) && explained.contains("column 4 has `\u{a0}` (U+00A0)"), "{explained}");
+            assert!(
+                explained.contains(expected) && explained.contains("column 4 has `\u{a0}` (U+00A0)"),
+                "{explained}"
+            );
         }
         assert_eq!(expanded.explain("0:999(1): error: past the end"), "0:999(1): error: past the end");
     }

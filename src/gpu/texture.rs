@@ -96,7 +96,8 @@ impl Texture {
     ) -> Result<Self> {
         let limit = gpu.capabilities().max_texture_side;
         if size.max_element() > limit {
-            let reason = format!("{label} would be {}x{}; this device's textures end at {limit} a side", size.x, size.y);
+            let reason =
+                format!("{label} would be {}x{}; this device's textures end at {limit} a side", size.x, size.y);
             return Err(Unsupported(reason).into());
         }
         let (gl, layout) = (gpu.gl(), format.layout());
@@ -141,7 +142,12 @@ impl Texture {
     /// All texels, bottom row first. Waits for the work that writes them.
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
         let layout = self.format.layout();
-        ensure!(size_of::<T>() == layout.transfer_bytes, "a {:?} texel is {} bytes", self.format, layout.transfer_bytes);
+        ensure!(
+            size_of::<T>() == layout.transfer_bytes,
+            "a {:?} texel is {} bytes",
+            self.format,
+            layout.transfer_bytes
+        );
         let mut texels = vec![T::zeroed(); self.size.as_usizevec2().element_product()];
         let gl = self.gpu.gl();
         // SAFETY: `texels` has the length that OpenGL writes with tightly packed rows.

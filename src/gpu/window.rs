@@ -14,7 +14,7 @@ use glutin_winit::{DisplayBuilder, GlWindow as _};
 use winit::raw_window_handle::HasWindowHandle;
 use winit::window::{Window, WindowAttributes};
 
-use super::{Gpu, NoDevice, Need, context};
+use super::{Gpu, Need, NoDevice, context};
 
 pub struct GlWindow {
     gpu: Gpu,
@@ -47,7 +47,8 @@ impl GlWindow {
         unsafe {
             let context = context::best_context(&config, Some(window.window_handle()?.as_raw()))?;
             let display = config.display();
-            let surface = display.create_window_surface(&config, &window.build_surface_attributes(Default::default())?)?;
+            let surface =
+                display.create_window_surface(&config, &window.build_surface_attributes(Default::default())?)?;
             let context = context.make_current(&surface)?;
             // Without vertical sync the window works all the same.
             let _ = surface.set_swap_interval(&context, SwapInterval::Wait(NonZeroU32::MIN));

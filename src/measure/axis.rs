@@ -127,10 +127,13 @@ fn whole_number(text: &str) -> Option<u32> {
 }
 
 pub fn parse_size(text: &str) -> Result<UVec2> {
-    let sides = text.split_once(['x', 'X', '×']).and_then(|(x, y)| Some((x.trim().parse().ok()?, y.trim().parse().ok()?)));
+    let sides =
+        text.split_once(['x', 'X', '×']).and_then(|(x, y)| Some((x.trim().parse().ok()?, y.trim().parse().ok()?)));
     let size = UVec2::from(sides.with_context(|| format!("a size is WIDTHxHEIGHT, such as 1920x1080, not `{text}`"))?);
     ensure!(
-        size.min_element() > 0 && size.max_element() <= LONGEST_SIDE && size.as_u64vec2().element_product() <= MOST_PIXELS,
+        size.min_element() > 0
+            && size.max_element() <= LONGEST_SIDE
+            && size.as_u64vec2().element_product() <= MOST_PIXELS,
         "a size has sides from 1 to {LONGEST_SIDE} and at most {MOST_PIXELS} pixels, which `{text}` does not"
     );
     Ok(size)

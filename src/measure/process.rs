@@ -38,7 +38,8 @@ impl Worker {
         std::thread::spawn(move || {
             for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
                 if let Some(json) = line.strip_prefix(REPLY_MARK.as_bytes()) {
-                    let unreadable = |error| Reply::Ended(Ending::failed(format!("the worker's reply is unreadable: {error}")));
+                    let unreadable =
+                        |error| Reply::Ended(Ending::failed(format!("the worker's reply is unreadable: {error}")));
                     let _ = sender.send(serde_json::from_slice(json).unwrap_or_else(unreadable));
                 }
             }

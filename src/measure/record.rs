@@ -254,7 +254,11 @@ impl Record {
             }
         }
         // From the text again, so that an error has its line and column.
-        let records = if document.is_array() { serde_json::from_str(text) } else { serde_json::from_str(text).map(|one| vec![one]) };
+        let records = if document.is_array() {
+            serde_json::from_str(text)
+        } else {
+            serde_json::from_str(text).map(|one| vec![one])
+        };
         records.context("not a vitro result")
     }
 

@@ -136,7 +136,8 @@ impl Run<'_> {
                         Some(reply) => self.take(index, reply),
                     }
                     // After a fault the driver's state is unknown, so the next case gets a new process.
-                    worker = matches!(self.tallies[index].case.status, Status::Ok | Status::Unsupported).then_some(active);
+                    worker =
+                        matches!(self.tallies[index].case.status, Status::Ok | Status::Unsupported).then_some(active);
                 }
             }
         }
@@ -145,7 +146,8 @@ impl Run<'_> {
 
     /// The open cases by the process that they run in.
     fn shuffled_groups(&self) -> Vec<Vec<usize>> {
-        let mut open: Vec<usize> = (0..self.tallies.len()).filter(|&index| self.tallies[index].is_open(&self.request.plan)).collect();
+        let mut open: Vec<usize> =
+            (0..self.tallies.len()).filter(|&index| self.tallies[index].is_open(&self.request.plan)).collect();
         fastrand::shuffle(&mut open);
         let mut groups = IndexMap::<Result<String, usize>, Vec<usize>>::new();
         for index in open {
@@ -182,8 +184,12 @@ impl Run<'_> {
                 tally.add(*measured, self.clock);
             }
             Reply::Ended(ending) => tally.end(ending),
-            Reply::NoDevice(reason) | Reply::Refused(reason) => tally.end(Ending::failed(format!("the device is gone: {reason}"))),
-            Reply::Ready | Reply::Described(..) => tally.end(Ending::failed("the worker answered another question".into())),
+            Reply::NoDevice(reason) | Reply::Refused(reason) => {
+                tally.end(Ending::failed(format!("the device is gone: {reason}")))
+            }
+            Reply::Ready | Reply::Described(..) => {
+                tally.end(Ending::failed("the worker answered another question".into()))
+            }
         }
     }
 
@@ -194,10 +200,13 @@ impl Run<'_> {
         let owed: usize = open().map(|tally| plan.processes[0].saturating_sub(tally.visits)).sum();
         let possible: usize = open().map(|tally| plan.processes[1] - tally.visits).sum();
         let time_for = |visits: usize| elapsed.mul_f64(visits as f64 / done as f64);
-        let time_left = (done > 0).then(|| time_for(possible).min(plan.budget.saturating_sub(elapsed)).max(time_for(owed)));
+        let time_left =
+            (done > 0).then(|| time_for(possible).min(plan.budget.saturating_sub(elapsed)).max(time_for(owed)));
 
         let params = &self.tallies[index].case.params;
-        let varies = |(axis, value): &(&String, &_)| self.tallies.iter().any(|other| other.case.params.get(*axis) != Some(value));
+        let varies = |(axis, value): &(&String, &_)| {
+            self.tallies.iter().any(|other| other.case.params.get(*axis) != Some(value))
+        };
         Progress {
             done: time_left.map_or(0.0, |left| elapsed.div_duration_f32(elapsed + left)),
             time_left,
@@ -227,9 +236,11 @@ impl Tally {
     }
 
     fn is_open(&self, plan: &Plan) -> bool {
-        let is_noisy = || self.case.is_ranked() && self.case.estimate().is_some_and(|estimate| needs_more_processes(&estimate));
+        let is_noisy =
+            || self.case.is_ranked() && self.case.estimate().is_some_and(|estimate| needs_more_processes(&estimate));
         let is_timed = !self.samples.is_empty();
-        self.visits == 0 || self.case.status == Status::Ok && is_timed && (self.visits < plan.processes[0] || is_noisy())
+        self.visits == 0
+            || self.case.status == Status::Ok && is_timed && (self.visits < plan.processes[0] || is_noisy())
     }
 
     fn add(&mut self, measured: Measured, clock: Clock) {
@@ -254,13 +265,16 @@ impl Tally {
         case.median_ms = Some(median(&case.samples_ms));
         case.interval_ms = case.estimate().and_then(|estimate| estimate.interval());
         self.samples.extend(measured.samples);
-        let median_of = |name: &String| median(&self.samples.iter().filter_map(|passes| passes.get(name).copied()).collect::<Vec<_>>());
+        let median_of = |name: &String| {
+            median(&self.samples.iter().filter_map(|passes| passes.get(name).copied()).collect::<Vec<_>>())
+        };
         case.passes = self.samples[0].keys().map(|name| (name.clone(), rounded(median_of(name)))).collect();
     }
 
     /// The time of work that went wrong means nothing, so it is dropped.
     fn end(&mut self, Ending { status, reason, did_not_compile }: Ending) {
-        let CaseResult { params, checked, metrics, shaders, driver_messages, picture, .. } = std::mem::take(&mut self.case);
+        let CaseResult { params, checked, metrics, shaders, driver_messages, picture, .. } =
+            std::mem::take(&mut self.case);
         let (reason, checked) = (Some(reason), checked && status == Status::Wrong);
         self.case = CaseResult {
             params,

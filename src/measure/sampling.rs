@@ -153,7 +153,8 @@ mod tests {
                 };
                 (0..TRIALS).filter(trial).count() as f64 / TRIALS as f64
             };
-            let (same, different) = (rate(1.0, &[Difference::Same]), rate(1.0, &[Difference::Faster, Difference::Slower]));
+            let (same, different) =
+                (rate(1.0, &[Difference::Same]), rate(1.0, &[Difference::Faster, Difference::Slower]));
             let found = rate(1.05, &[Difference::Slower]);
             println!("{noise:?}: same {same}, different {different}, found {found}");
             assert!(same > 0.95 && different < 0.01 && found > 0.99, "{noise:?}: {same} {different} {found}");

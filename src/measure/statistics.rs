@@ -37,7 +37,8 @@ pub(super) struct Estimate {
 impl Estimate {
     /// Where `per_process` does not account for the samples, each counts as a process of its own.
     pub fn new(samples: &[f64], per_process: &[usize]) -> Option<Self> {
-        let accounted = per_process.iter().try_fold(0usize, |sum, &count| sum.checked_add(count)) == Some(samples.len());
+        let accounted =
+            per_process.iter().try_fold(0usize, |sum, &count| sum.checked_add(count)) == Some(samples.len());
         let mut rest = samples;
         let medians = match accounted {
             true => per_process.iter().filter_map(|&count| rest.split_off(..count)).map(median).collect(),
@@ -72,9 +73,15 @@ impl Estimate {
 
     pub fn over(&self, other: &Self) -> Ratio {
         let variance = self.variance + other.variance;
-        let spread_of_variance = self.variance.powi(2) / self.degrees_of_freedom + other.variance.powi(2) / other.degrees_of_freedom;
+        let spread_of_variance =
+            self.variance.powi(2) / self.degrees_of_freedom + other.variance.powi(2) / other.degrees_of_freedom;
         let degrees_of_freedom = if variance > 0.0 { variance.powi(2) / spread_of_variance } else { 1.0 };
-        let ratio = Self { median: self.median / other.median, log_mean: self.log_mean - other.log_mean, variance, degrees_of_freedom };
+        let ratio = Self {
+            median: self.median / other.median,
+            log_mean: self.log_mean - other.log_mean,
+            variance,
+            degrees_of_freedom,
+        };
         Ratio { value: ratio.median, interval: ratio.interval() }
     }
 }
@@ -122,7 +129,13 @@ impl Ratio {
 
 impl std::fmt::Display for Ratio {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let digits = if self.value < 0.1 { 3 } else if self.value < 10.0 { 2 } else { 1 };
+        let digits = if self.value < 0.1 {
+            3
+        } else if self.value < 10.0 {
+            2
+        } else {
+            1
+        };
         write!(formatter, "{:.digits$}x", self.value)?;
         self.interval.map_or(Ok(()), |[low, high]| write!(formatter, " ({low:.digits$} to {high:.digits$})"))
     }

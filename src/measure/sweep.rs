@@ -39,7 +39,8 @@ pub struct Sweep {
 pub fn parse_choices(axes: &[Axis], arguments: &[String]) -> Result<Choices> {
     let mut choices = Choices::new();
     for argument in arguments {
-        let (name, values) = argument.split_once('=').with_context(|| format!("--set takes AXIS=V1,V2, not `{argument}`"))?;
+        let (name, values) =
+            argument.split_once('=').with_context(|| format!("--set takes AXIS=V1,V2, not `{argument}`"))?;
         let axis = axes.iter().find(|axis| same_name(&axis.name, name.trim())).ok_or_else(|| {
             anyhow!(crate::text::unknown("axis", name.trim(), &axes.iter().map(|axis| &axis.name).collect::<Vec<_>>()))
         })?;
@@ -86,7 +87,8 @@ fn combinations(axes: &[Axis], grid: &Choices) -> Result<Vec<Params>> {
     ensure!(count <= MOST_CASES * 20, "the sweep has {count} cases; the limit is {MOST_CASES}");
     let mut cases = vec![completed(axes, &Params::new())];
     for (name, values) in axes.iter().filter_map(|axis| grid.get_key_value(&axis.name)) {
-        let with = |case: &Params, value: &Value| case.clone().into_iter().chain([(name.clone(), value.clone())]).collect();
+        let with =
+            |case: &Params, value: &Value| case.clone().into_iter().chain([(name.clone(), value.clone())]).collect();
         cases = cases.iter().flat_map(|case| values.iter().map(move |value| with(case, value))).collect();
     }
     Ok(cases)

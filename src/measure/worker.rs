@@ -33,7 +33,10 @@ pub fn serve(catalogue: Catalogue) -> Result<()> {
         let gpu = match opened.take().map_or_else(|| Gpu::headless(device), Ok) {
             Ok(gpu) => opened.insert(gpu),
             Err(error) => {
-                send(&error.downcast().map_or_else(|error| Reply::Refused(format!("{error:#}")), |NoDevice(found)| Reply::NoDevice(found)))?;
+                send(&error.downcast().map_or_else(
+                    |error| Reply::Refused(format!("{error:#}")),
+                    |NoDevice(found)| Reply::NoDevice(found),
+                ))?;
                 continue;
             }
         };

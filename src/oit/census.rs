@@ -30,7 +30,8 @@ impl Census {
             Some(counts) => counts,
             None => Texture::new(&self.gpu, "the census", Format::R32f, view.size)?,
         };
-        let Target { texture, framebuffer } = Target::around(&self.gpu, "the census", counts, Some(&input.targets.depth))?;
+        let Target { texture, framebuffer } =
+            Target::around(&self.gpu, "the census", counts, Some(&input.targets.depth))?;
         self.counts = Some(texture);
         frame.untimed_pass("census", |pass| {
             pass.target(&framebuffer, State::default()).clear_colour([0.0; 4]);

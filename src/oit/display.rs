@@ -9,7 +9,8 @@ use crate::gpu::{Compiler, Defines, Format, Frame, Framebuffer, Gpu, Program, Sa
 
 pub const MARK_COLOUR: [u8; 3] = [255, 0, 200];
 /// From black through purple and orange to pale yellow, rising steadily in lightness.
-const HEAT_STOPS: [[u8; 3]; 6] = [[12, 12, 20], [60, 24, 110], [145, 40, 110], [222, 82, 58], [250, 166, 30], [252, 250, 170]];
+const HEAT_STOPS: [[u8; 3]; 6] =
+    [[12, 12, 20], [60, 24, 110], [145, 40, 110], [222, 82, 58], [250, 166, 30], [252, 250, 170]];
 
 /// The heat map's colour at a share of its range.
 pub fn heat_colour(share: f32) -> [u8; 3] {

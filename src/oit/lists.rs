@@ -126,7 +126,10 @@ impl Lists {
         for (range, program) in self.resolves.iter().enumerate().rev() {
             if in_fragment {
                 let stencil = if self.ranged { Stencil::Equal(range as u8) } else { Stencil::Ignore };
-                pass.target(&input.targets.picture.framebuffer, State { stencil, scissor: Some(strip), ..State::default() });
+                pass.target(
+                    &input.targets.picture.framebuffer,
+                    State { stencil, scissor: Some(strip), ..State::default() },
+                );
             }
             let mut call = pass.program(program)?;
             self.bind(&mut call, part, strip);

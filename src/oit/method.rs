@@ -104,7 +104,13 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { method: METHODS[0], stage: ResolveStage::Fragment, sort: Sort::Insertion, array_size: 512, memory_mib: 1536 }
+        Self {
+            method: METHODS[0],
+            stage: ResolveStage::Fragment,
+            sort: Sort::Insertion,
+            array_size: 512,
+            memory_mib: 1536,
+        }
     }
 }
 

@@ -91,7 +91,8 @@ impl Pool {
             for (part, &need) in self.parts.iter().zip(needs) {
                 let fits = need <= self.most_fragments;
                 ensure!(fits || part.area.size != UVec2::ONE, "one pixel's {need} fragments exceed the memory budget");
-                areas.extend(split(part.area, if fits { 1 } else { with_headroom(need).div_ceil(self.most_fragments) }));
+                areas
+                    .extend(split(part.area, if fits { 1 } else { with_headroom(need).div_ceil(self.most_fragments) }));
             }
             self.set_parts(areas)?;
         } else if self.parts.len() > 1 && with_headroom(total) <= self.most_fragments {

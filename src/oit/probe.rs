@@ -20,7 +20,12 @@ pub(super) struct Fragment {
 }
 
 /// The fragments of the chosen pixels, by pixel and then in the order of drawing. `expected` is how many they have.
-pub(super) fn fragments_of(compiler: &mut Compiler, input: &Input, chosen: &[usize], expected: usize) -> Result<Vec<Fragment>> {
+pub(super) fn fragments_of(
+    compiler: &mut Compiler,
+    input: &Input,
+    chosen: &[usize],
+    expected: usize,
+) -> Result<Vec<Fragment>> {
     let (gpu, size) = (compiler.gpu().clone(), input.view.size);
     let program = surface_program(compiler, "oit/probe.frag", &Defines::default())?;
     let mut mask = vec![0f32; size.as_usizevec2().element_product()];

@@ -9,7 +9,9 @@ pub(super) const ALPHA_STEPS: u32 = 4080;
 #[derive(Clone, Copy)]
 pub(super) enum Compositing {
     /// Exact, as stored, perhaps of only the nearest so many.
-    Sorted { nearest: Option<usize> },
+    Sorted {
+        nearest: Option<usize>,
+    },
     DrawOrder,
 }
 
@@ -30,7 +32,8 @@ impl Compositing {
                 keys.sort_unstable_by(|a, b| b.cmp(a));
                 keys.truncate(nearest.unwrap_or(usize::MAX));
                 let light = keys.iter().rev().map(|&key| colour_of(key)).fold(opaque, over);
-                let hashes = [order_hash(keys.iter().map(|key| key[0] >> 4)), order_hash(keys.iter().map(|key| key[1]))];
+                let hashes =
+                    [order_hash(keys.iter().map(|key| key[0] >> 4)), order_hash(keys.iter().map(|key| key[1]))];
                 Pixel { light, slack: 0.0, order_hash: Some(hashes) }
             }
             Self::DrawOrder => {

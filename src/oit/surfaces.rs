@@ -12,7 +12,9 @@ use glam::{DVec3, UVec2, Vec3};
 
 use super::View;
 use super::view::Transforms;
-use crate::gpu::{self, Attribute, Call, Compiler, Defines, Format, Gpu, Mesh, Need, Program, Sampling, Stage, Texture};
+use crate::gpu::{
+    self, Attribute, Call, Compiler, Defines, Format, Gpu, Mesh, Need, Program, Sampling, Stage, Texture,
+};
 use crate::scene::{self, AlphaMode, Bounds, Scene, Vertex};
 
 /// Less than this rounds to nothing when stored.
@@ -58,7 +60,8 @@ impl Surfaces {
             let (first_vertex, first_index, material) = (vertices.len() as u32, indices.len() as u32, &part.material);
             vertices.extend(&part.vertices);
             indices.extend(part.indices.iter().map(|index| first_vertex + index));
-            let texture = material.texture.as_ref().map(|texture| textures.upload(gpu, &part.name, texture)).transpose()?;
+            let texture =
+                material.texture.as_ref().map(|texture| textures.upload(gpu, &part.name, texture)).transpose()?;
             let carries_alpha = texture.as_ref().is_some_and(|(_, has_alpha)| *has_alpha)
                 || part.vertices.iter().any(|vertex| vertex.colour[3] < 1.0);
             let (opacity, cutoff, alpha_varies) = match material.alpha_mode {

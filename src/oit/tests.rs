@@ -71,7 +71,12 @@ fn scene_of(cards: &[Card]) -> Scene {
             part.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| part.vertices.len() as u32 + corner));
             let (min, max, colour) = (card.min.as_vec2(), card.max.as_vec2(), card.linear().as_vec4().into());
             let corners = [min, Vec2::new(max.x, min.y), max, Vec2::new(min.x, max.y)];
-            part.vertices.extend(corners.map(|at| Vertex { position: at.extend(card.z), normal: Vec3::Z, uv: at, colour }));
+            part.vertices.extend(corners.map(|at| Vertex {
+                position: at.extend(card.z),
+                normal: Vec3::Z,
+                uv: at,
+                colour,
+            }));
         }
         part
     };
@@ -128,7 +133,11 @@ impl Bench {
             fragments += seen.len() as u64;
             truncated += u64::from(seen.len() > limit);
             seen.truncate(limit);
-            assert_eq!(colour_hash, order_hash(seen.iter().map(|card| card.stored_low_word())), "order at {pixel}: {context}");
+            assert_eq!(
+                colour_hash,
+                order_hash(seen.iter().map(|card| card.stored_low_word())),
+                "order at {pixel}: {context}"
+            );
             let light = seen.iter().rev().map(|card| card.linear()).fold(behind.map(linear_from_srgb).into(), over);
             for (light, level) in light.to_array().into_iter().zip(drawn) {
                 assert!((srgb_from_linear(light) - f64::from(level)).abs() < 0.75, "colour at {pixel}: {context}");
@@ -139,7 +148,9 @@ impl Bench {
     }
 
     fn assert_exact_at(&mut self, layers: &[usize]) {
-        for (&layers, depths) in layers.iter().flat_map(|layers| [(layers, Depths::Spread), (layers, Depths::Clustered)]) {
+        for (&layers, depths) in
+            layers.iter().flat_map(|layers| [(layers, Depths::Spread), (layers, Depths::Clustered)])
+        {
             self.assert_exact(&cards(layers, depths, SIZE), SIZE);
         }
     }
@@ -160,13 +171,16 @@ fn edited(path: &str, from: &str, to: &str) -> (tempfile::TempDir, ShaderFiles) 
 #[test]
 fn tuned_is_exact_at_every_depth() {
     let gpu = Gpu::headless(None).unwrap();
-    Bench::new(&gpu, "tuned", Settings::default()).assert_exact_at(&[1, 4, 5, 16, 17, 33, 200, 500, 2000, 2048, 2049, 6000]);
+    Bench::new(&gpu, "tuned", Settings::default())
+        .assert_exact_at(&[1, 4, 5, 16, 17, 33, 200, 500, 2000, 2048, 2049, 6000]);
 }
 
 #[test]
 fn every_sort_is_exact_in_both_stages_and_keeps_the_nearest_of_a_long_list() {
     let gpu = Gpu::headless(None).unwrap();
-    for (&sort, &stage) in Sort::VARIANTS.iter().flat_map(|sort| ResolveStage::VARIANTS.iter().map(move |stage| (sort, stage))) {
+    for (&sort, &stage) in
+        Sort::VARIANTS.iter().flat_map(|sort| ResolveStage::VARIANTS.iter().map(move |stage| (sort, stage)))
+    {
         let settings = Settings { sort, stage, array_size: 101, ..Settings::default() };
         Bench::new(&gpu, "lists", settings).assert_exact_at(&[1, 2, 7, 64, 101, 102, 300]);
     }
@@ -184,7 +198,9 @@ fn the_smallest_and_largest_arrays_are_exact() {
 #[test]
 fn bma_and_rbs_are_exact_on_both_sides_of_every_range() {
     let gpu = Gpu::headless(None).unwrap();
-    for (method, &stage) in ["bma", "rbs"].into_iter().flat_map(|method| ResolveStage::VARIANTS.iter().map(move |stage| (method, stage))) {
+    for (method, &stage) in
+        ["bma", "rbs"].into_iter().flat_map(|method| ResolveStage::VARIANTS.iter().map(move |stage| (method, stage)))
+    {
         let settings = Settings { stage, array_size: 200, ..Settings::default() };
         Bench::new(&gpu, method, settings).assert_exact_at(&[8, 9, 16, 17, 32, 33, 64, 65, 128, 129, 200, 201]);
     }
@@ -213,7 +229,8 @@ fn a_cut_loop_is_never_passed_as_right() {
     let gpu = Gpu::headless(None).unwrap();
     let scene = scene_of(&cards(1000, Depths::Spread, SIZE));
     for &stage in ResolveStage::VARIANTS {
-        let verified = Bench::new(&gpu, "lists", Settings { stage, array_size: 1024, ..Settings::default() }).verify(&scene, &view_of(SIZE));
+        let verified = Bench::new(&gpu, "lists", Settings { stage, array_size: 1024, ..Settings::default() })
+            .verify(&scene, &view_of(SIZE));
         // A driver that lets the sort finish has to pass the CPU's check; one that does not has to be named.
         match verified.fault {
             Some(fault) => assert!(fault.contains("cut a shader loop short"), "{fault}"),
@@ -250,13 +267,21 @@ fn exact_methods_agree_on_the_built_in_scenes_and_unsorted_does_not() {
         let view = ViewOptions::default().view_of(&scene, UVec2::new(96, 54)).unwrap();
         let pictures = benches.each_mut().map(|bench| {
             let verified = bench.verify(&scene, &view);
-            assert_eq!((verified.fault, verified.report.truncated_pixels), (None, 0), "{name}: {:?}", bench.renderer.settings());
+            assert_eq!(
+                (verified.fault, verified.report.truncated_pixels),
+                (None, 0),
+                "{name}: {:?}",
+                bench.renderer.settings()
+            );
             verified.picture
         });
-        let steps_from_tuned = pictures.each_ref().map(|picture| {
-            picture.iter().zip(pictures[0].iter()).map(|(a, b)| a.abs_diff(*b)).max().unwrap()
-        });
-        assert!(steps_from_tuned[..4].iter().all(|&steps| steps <= 1) && steps_from_tuned[4] > 20, "{name}: {steps_from_tuned:?}");
+        let steps_from_tuned = pictures
+            .each_ref()
+            .map(|picture| picture.iter().zip(pictures[0].iter()).map(|(a, b)| a.abs_diff(*b)).max().unwrap());
+        assert!(
+            steps_from_tuned[..4].iter().all(|&steps| steps <= 1) && steps_from_tuned[4] > 20,
+            "{name}: {steps_from_tuned:?}"
+        );
     }
 }
 
@@ -293,9 +318,11 @@ fn close_sheets_keep_their_order_across_a_wide_depth_range_at_any_scale() {
     let mut bench = Bench::new(&gpu, "tuned", Settings::default());
     for (scale, origin) in [(1.0, 0.0), (1e-9, 0.0), (1e12, 0.0), (1.0, 1e9)] {
         // The far sheets are a hundred-thousandth apart, and a million times farther than the near one.
-        let sheet = |distance: f32, srgb, alpha| Card { min: UVec2::ZERO, max: UVec2::splat(2), z: -distance, srgb, alpha };
+        let sheet =
+            |distance: f32, srgb, alpha| Card { min: UVec2::ZERO, max: UVec2::splat(2), z: -distance, srgb, alpha };
         let cards = [sheet(10_000.0, [255, 0, 0], 254), sheet(10_000.1, [0, 255, 0], 254), sheet(0.01, [0, 0, 0], 1)];
-        let mut scene = scene_of(&[&cards[..], &[sheet(10_000.2, [0, 0, 0], 255), sheet(10_000.3, [0, 0, 255], 254)]].concat());
+        let mut scene =
+            scene_of(&[&cards[..], &[sheet(10_000.2, [0, 0, 0], 255), sheet(10_000.3, [0, 0, 255], 254)]].concat());
         scene.origin = DVec3::splat(origin);
         for Vertex { position, .. } in scene.parts.iter_mut().flat_map(|part| &mut part.vertices) {
             *position = ((position.truncate() - 1.0) * -position.z).extend(position.z) * scale;

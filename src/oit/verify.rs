@@ -26,7 +26,13 @@ pub struct Verified {
 }
 
 /// The checking shaders come from `files`, so that an edit of the shading alone is no fault.
-pub fn verify(gpu: &Gpu, files: &ShaderFiles, renderer: &mut Renderer, surfaces: &Surfaces, view: &View) -> Result<Verified> {
+pub fn verify(
+    gpu: &Gpu,
+    files: &ShaderFiles,
+    renderer: &mut Renderer,
+    surfaces: &Surfaces,
+    view: &View,
+) -> Result<Verified> {
     let mut compiler = Compiler::new(gpu, files.clone());
     renderer.draw_complete(surfaces, view)?;
     let picture = renderer.picture()?.read_image()?;
@@ -65,9 +71,13 @@ impl Verified {
     fn miscount(&self, audit: &[[u32; 4]], limit: Option<u32>) -> Option<String> {
         if let Some(pixel) = audit.iter().zip(&self.counts.per_pixel).position(|(seen, &count)| seen[0] != count) {
             let (seen, count) = (audit[pixel][0], self.counts.per_pixel[pixel]);
-            return Some(format!("pixel {:?} was resolved from {seen} fragments but has {count}", self.position(pixel)));
+            return Some(format!(
+                "pixel {:?} was resolved from {seen} fragments but has {count}",
+                self.position(pixel)
+            ));
         }
-        let (reported, expected) = (self.report.truncated_pixels, limit.map_or(0, |limit| self.counts.pixels_deeper_than(limit)));
+        let (reported, expected) =
+            (self.report.truncated_pixels, limit.map_or(0, |limit| self.counts.pixels_deeper_than(limit)));
         (reported != expected).then(|| format!("{reported} pixels were reported as truncated, but {expected} are"))
     }
 
@@ -92,19 +102,23 @@ impl Verified {
             let (x, y) = self.position(pixel);
             let drawn = self.picture.get_pixel(x, y).0;
             let close = |(light, level): (f64, u8)| {
-                let (lowest, highest) = (srgb_from_linear(light - expected.slack), srgb_from_linear(light + expected.slack));
+                let (lowest, highest) =
+                    (srgb_from_linear(light - expected.slack), srgb_from_linear(light + expected.slack));
                 (lowest - TOLERANCE..=highest + TOLERANCE).contains(&f64::from(level))
             };
             let in_order = expected.order_hash.is_none_or(|[depths, _]| depths == audit[pixel][1]);
             if !in_order || !expected.light.to_array().into_iter().zip(drawn).all(close) {
                 faults += 1;
-                first_fault.get_or_insert_with(|| match expected.light.to_array().map(|light| srgb_from_linear(light).round()) {
-                    _ if !in_order => format!("({x}, {y}) has its {} fragments in the wrong order", own.len()),
-                    levels => format!("({x}, {y}) is {drawn:?}, not {:?}", levels.map(|level| level as u8)),
+                first_fault.get_or_insert_with(|| {
+                    match expected.light.to_array().map(|light| srgb_from_linear(light).round()) {
+                        _ if !in_order => format!("({x}, {y}) has its {} fragments in the wrong order", own.len()),
+                        levels => format!("({x}, {y}) is {drawn:?}, not {:?}", levels.map(|level| level as u8)),
+                    }
                 });
             }
         }
-        Ok(first_fault.map(|first| format!("{faults} of {} checked pixels differ from the CPU's; {first}", chosen.len())))
+        Ok(first_fault
+            .map(|first| format!("{faults} of {} checked pixels differ from the CPU's; {first}", chosen.len())))
     }
 }
 

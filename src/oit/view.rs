@@ -65,9 +65,10 @@ impl ViewOptions {
 
     /// What the user should hear about opening this scene.
     pub fn notes_on(&self, scene: &Scene) -> Vec<String> {
-        let opacity = scene.default_opacity.filter(|_| self.opacity.is_none()).map(|opacity| {
-            format!("nothing in {} is transparent, so it is shown at opacity {opacity}", scene.name)
-        });
+        let opacity = scene
+            .default_opacity
+            .filter(|_| self.opacity.is_none())
+            .map(|opacity| format!("nothing in {} is transparent, so it is shown at opacity {opacity}", scene.name));
         scene.warnings.iter().cloned().chain(opacity).collect()
     }
 }
@@ -88,7 +89,8 @@ impl Transforms {
         // Lengths are in units of the scene's reach, so that tiny and huge models stay within the range of floats.
         let reach = (view.camera.eye.distance(bounds.centre()) + bounds.radius()).max(f64::MIN_POSITIVE);
         let view_from_world = view.camera.view_from_world();
-        let view_from_scene = DMat4::from_scale(DVec3::splat(1.0 / reach)) * view_from_world * DMat4::from_translation(origin);
+        let view_from_scene =
+            DMat4::from_scale(DVec3::splat(1.0 / reach)) * view_from_world * DMat4::from_translation(origin);
         let distances = bounds.corners().map(|corner| -view_from_world.transform_point3(corner).z / reach);
         let nearest = distances.into_iter().fold(f64::MAX, f64::min);
         let farthest = distances.into_iter().fold(0.0, f64::max);
@@ -105,7 +107,13 @@ impl Transforms {
                 let margin = (bounds.radius() / reach * 0.02).max(1e-6);
                 let near = (nearest - margin).max(0.0);
                 let (depth, far) = (distance - DVec4::W * near, farthest + margin - near);
-                (aspect * half_height / reach, depth + DVec4::W * margin, far + margin, DVec4::W - depth / far, DVec4::W)
+                (
+                    aspect * half_height / reach,
+                    depth + DVec4::W * margin,
+                    far + margin,
+                    DVec4::W - depth / far,
+                    DVec4::W,
+                )
             }
         };
         let z = if clip_control { z } else { 2.0 * z - w };

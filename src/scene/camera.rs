@@ -141,7 +141,12 @@ mod tests {
     const BOX: Bounds = Bounds { min: DVec3::new(1e6, -1.0, 5.0), max: DVec3::new(1e6 + 8.0, 1.0, 6.0) };
 
     fn camera(eye: DVec3) -> Camera {
-        Camera { eye, target: DVec3::ZERO, up: DVec3::Y, projection: Projection::Perspective { vertical_fov_degrees: 90.0 } }
+        Camera {
+            eye,
+            target: DVec3::ZERO,
+            up: DVec3::Y,
+            projection: Projection::Perspective { vertical_fov_degrees: 90.0 },
+        }
     }
 
     #[test]
