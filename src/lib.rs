@@ -1,8 +1,19 @@
-//! vitro: an OpenGL experiment harness.
+//! vitro, an OpenGL experiment harness. The program is the product: this library exports only its entry point.
 
-pub mod gpu;
-pub mod measure;
-pub mod oit;
-pub mod scene;
-pub mod system;
+mod app;
+mod cli;
+mod experiments;
+mod gpu;
+mod measure;
+mod oit;
+mod report;
+mod scene;
+mod system;
 mod text;
+
+/// Runs the command in this process's arguments, and gives its exit status.
+///
+/// Measurements start the current executable again as their worker, so call this first thing in `main`.
+pub fn main() -> std::process::ExitCode {
+    cli::main()
+}

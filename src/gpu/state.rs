@@ -16,6 +16,19 @@ impl Rect {
     pub fn whole(size: UVec2) -> Self {
         Self { origin: UVec2::ZERO, size }
     }
+
+    /// Cuts it into up to `count` strips: rows, or columns once it is a single row.
+    pub fn split(self, count: u64) -> impl Iterator<Item = Self> {
+        let axis = usize::from(self.size.y > 1);
+        let length = u64::from(self.size[axis]);
+        let count = count.clamp(1, length);
+        (0..count).map(move |index| {
+            let (mut strip, start, end) = (self, length * index / count, length * (index + 1) / count);
+            strip.origin[axis] += start as u32;
+            strip.size[axis] = (end - start) as u32;
+            strip
+        })
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -53,6 +66,8 @@ pub struct State {
     pub stencil: Stencil,
     pub cull_back_faces: bool,
     pub scissor: Option<Rect>,
+    /// Stops after the vertex stages.
+    pub rasteriser_off: bool,
 }
 
 impl State {
@@ -93,6 +108,9 @@ impl State {
             gl.stencil_op(glow::KEEP, glow::KEEP, if written_bits == 0 { glow::KEEP } else { glow::REPLACE });
             gl.stencil_mask(written_bits.into());
 
+            if gpu.capabilities().version >= (3, 0) {
+                switch(glow::RASTERIZER_DISCARD, self.rasteriser_off);
+            }
             switch(glow::CULL_FACE, self.cull_back_faces);
             switch(glow::SCISSOR_TEST, self.scissor.is_some());
             if let Some(Rect { origin, size }) = self.scissor {

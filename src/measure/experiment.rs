@@ -34,9 +34,9 @@ pub trait Experiment {
 
     fn sweep(&self, scale: Scale) -> Sweep;
 
-    /// The axes that make no difference to this case. They are left out of it, which merges its duplicates.
-    fn irrelevant_axes(&self, _params: &Params) -> Result<Vec<String>> {
-        Ok(Vec::new())
+    /// Removes the axes that make no difference to this case, which merges it with its duplicates.
+    fn simplify(&self, _params: &mut Params) -> Result<()> {
+        Ok(())
     }
 
     /// Refuses bad input before anything runs, and gives what the user should hear about the rest.

@@ -131,6 +131,10 @@ impl CaseResult {
         self.status == Status::Ok && self.checked && self.unranked.is_none() && !truncated
     }
 
+    pub fn has_fault(&self) -> bool {
+        matches!(self.status, Status::Wrong | Status::Failed)
+    }
+
     pub fn metric(&self, name: &str) -> Option<f64> {
         self.metrics.get(name)?.as_f64()
     }
@@ -268,6 +272,6 @@ impl Record {
     }
 
     pub fn has_faults(&self) -> bool {
-        self.cases.iter().any(|case| matches!(case.status, Status::Wrong | Status::Failed))
+        self.cases.iter().any(CaseResult::has_fault)
     }
 }

@@ -57,8 +57,8 @@ impl Sweep {
         let (mut cases, mut seen) = (Vec::new(), HashSet::new());
         for grid in experiment.sweep(scale).grids(choices) {
             for mut case in combinations(&axes, &grid)? {
-                let irrelevant = experiment.irrelevant_axes(&case)?;
-                case.retain(|axis, value| !irrelevant.contains(axis) && !value.is_null());
+                experiment.simplify(&mut case)?;
+                case.retain(|_, value| !value.is_null());
                 if seen.insert(label_of(&case)) {
                     cases.push(case);
                 }
@@ -82,7 +82,7 @@ impl Sweep {
 }
 
 fn combinations(axes: &[Axis], grid: &Choices) -> Result<Vec<Params>> {
-    // Irrelevant axes may yet merge many of them.
+    // Simplifying may yet merge many of them.
     let count = grid.values().fold(1usize, |count, values| count.saturating_mul(values.len()));
     ensure!(count <= MOST_CASES * 20, "the sweep has {count} cases; the limit is {MOST_CASES}");
     let mut cases = vec![completed(axes, &Params::new())];

@@ -10,7 +10,7 @@
 
 use anyhow::{Context, Result};
 
-use super::pool::{Part, Pool, split};
+use super::pool::{Part, Pool};
 use super::reference::Compositing;
 use super::renderer::{Input, Technique};
 use super::surfaces::surface_program;
@@ -47,7 +47,6 @@ pub const RBS: Method = Method {
 };
 
 const NODE_BYTES: u64 = 12;
-const END_OF_LIST: u32 = u32::MAX;
 const FIRST_RANGE_END: u32 = 8;
 /// A resolve is submitted in strips of about this length, well below a desktop's GPU watchdog.
 const STRIP_MS: f64 = 150.0;
@@ -152,7 +151,7 @@ impl Technique for Lists {
     fn draw(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
         let heads = self.heads.as_ref().context("the lists have no size yet")?;
         frame.pass("capture", |_| {
-            heads.fill(END_OF_LIST);
+            heads.fill(0);
             self.counts.iter().chain(self.pool.parts.iter().map(|part| &part.status)).for_each(|buffer| buffer.fill(0));
             Ok(())
         })?;
@@ -166,7 +165,7 @@ impl Technique for Lists {
                 if let Some(mark) = &self.mark {
                     self.mark_ranges(pass, input, part, mark)?;
                 }
-                for (index, strip) in split(part.area, self.strips.div_ceil(self.pool.parts.len() as u64)).enumerate() {
+                for (index, strip) in part.area.split(self.strips.div_ceil(self.pool.parts.len() as u64)).enumerate() {
                     if index > 0 {
                         pass.flush();
                     }

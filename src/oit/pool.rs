@@ -92,7 +92,7 @@ impl Pool {
                 let fits = need <= self.most_fragments;
                 ensure!(fits || part.area.size != UVec2::ONE, "one pixel's {need} fragments exceed the memory budget");
                 areas
-                    .extend(split(part.area, if fits { 1 } else { with_headroom(need).div_ceil(self.most_fragments) }));
+                    .extend(part.area.split(if fits { 1 } else { with_headroom(need).div_ceil(self.most_fragments) }));
             }
             self.set_parts(areas)?;
         } else if self.parts.len() > 1 && with_headroom(total) <= self.most_fragments {
@@ -143,17 +143,4 @@ fn report_of(statuses: &[Status]) -> FrameReport {
         parts: statuses.len(),
         fault,
     }
-}
-
-/// Cuts an area into up to `count` strips: rows, or columns once it is a single row.
-pub(super) fn split(area: Rect, count: u64) -> impl Iterator<Item = Rect> {
-    let axis = usize::from(area.size.y > 1);
-    let length = u64::from(area.size[axis]);
-    let count = count.clamp(1, length);
-    (0..count).map(move |index| {
-        let (mut strip, start, end) = (area, length * index / count, length * (index + 1) / count);
-        strip.origin[axis] += start as u32;
-        strip.size[axis] = (end - start) as u32;
-        strip
-    })
 }

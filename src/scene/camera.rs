@@ -95,7 +95,7 @@ impl Camera {
         let slope = self.half_height() / self.distance();
         let distance = match &mut self.projection {
             Projection::Perspective { .. } => {
-                offsets.iter().map(|&offset| offset.dot(back) + height_of(offset) / slope).fold(radius * 1.05, f64::max)
+                offsets.iter().map(|&offset| offset.dot(back) + height_of(offset) / slope).fold(radius * 0.1, f64::max)
             }
             Projection::Orthographic { half_height } => {
                 *half_height = offsets.into_iter().map(height_of).fold(radius * 1e-3, f64::max);

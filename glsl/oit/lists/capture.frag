@@ -16,7 +16,7 @@ void main() {
     }
     int pixel = index_of(ivec2(gl_FragCoord.xy));
     uvec2 key = key_of(colour);
-    nodes[node] = Node(key.x, key.y, atomicExchange(heads[pixel], node));
+    nodes[node] = Node(key.x, key.y, atomicExchange(heads[pixel], node + 1u));
 #if RANGED
     atomicAdd(counts[pixel], 1u);
 #endif

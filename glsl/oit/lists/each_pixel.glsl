@@ -7,17 +7,21 @@
 Layers resolve(uint head, inout int count);
 
 uvec2 pop(inout uint node) {
-    Node taken = nodes[node];
+    Node taken = nodes[node - 1u];
     node = taken.next;
     return uvec2(taken.key_high, taken.key_low);
 }
 
 int known_count(ivec2 pixel) {
 #if RANGED
-    return int(counts[index_of(pixel)]);
+    return int(counts[index_of(min(pixel, u_part_end - 1))]);
 #else
     return 0;
 #endif
+}
+
+bool is_for_this_shader(ivec2 pixel, int count) {
+    return all(lessThan(pixel, u_part_end)) && count >= FEWEST && (LAST != 0 || count <= ARRAY_SIZE);
 }
 
 vec4 resolve_pixel(ivec2 pixel, int count) {
@@ -33,10 +37,8 @@ layout(rgba8) writeonly uniform image2D u_picture;
 
 void main() {
     ivec2 pixel = u_part_origin + ivec2(gl_GlobalInvocationID);
-    if (any(greaterThanEqual(pixel, u_part_end))) return;
     int count = known_count(pixel);
-    if (count < FEWEST || (LAST == 0 && count > ARRAY_SIZE)) return;
-    imageStore(u_picture, pixel, resolve_pixel(pixel, count));
+    if (is_for_this_shader(pixel, count)) imageStore(u_picture, pixel, resolve_pixel(pixel, count));
 }
 #else
 // The stencil test picks the range, and has to come before the shader's writes.
@@ -45,6 +47,9 @@ out vec4 level;
 
 void main() {
     ivec2 pixel = ivec2(gl_FragCoord.xy);
-    level = resolve_pixel(pixel, known_count(pixel));
+    int count = known_count(pixel);
+    // Helper invocations run for pixels of other ranges and parts, and must not walk their lists.
+    bool wanted = all(greaterThanEqual(pixel, u_part_origin)) && is_for_this_shader(pixel, count);
+    level = wanted ? resolve_pixel(pixel, count) : vec4(0.0);
 }
 #endif

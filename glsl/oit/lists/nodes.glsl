@@ -11,7 +11,8 @@ struct Node {
     uint next;
 };
 
-const uint END_OF_LIST = 0xFFFFFFFFu;
+// Links count from 1. A read that a driver masks or finds out of range gives zero, and so ends the walk.
+const uint END_OF_LIST = 0u;
 
 layout(std430) LIST_ACCESS restrict buffer Nodes { Node nodes[]; };
 layout(std430) LIST_ACCESS restrict buffer Heads { uint heads[]; };

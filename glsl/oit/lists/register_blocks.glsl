@@ -21,16 +21,20 @@
 
 uvec2 run[BLOCK];
 
+// The steps that are repeated below, for key `i` of a block or for block `b`.
+#define FROM_ARRAY(i) run[i] = first + i < kept ? keys[first + i] : NO_KEY;
+#define FROM_LIST(i) run[i] = NO_KEY; if (first + i < kept) run[i] = pop(node);
+#define BLEND(i) if (i < kept) add_behind(layers, run[i], i);
+#define STORE(i) keys[first + i] = run[i];
+#define OPEN(b) slot[b] = b * BLOCK; run[b] = b * BLOCK < kept ? keys[min(b * BLOCK, SLOTS - 1)] : NO_KEY;
+#define COMPARE(b) if (nearer(run[b], nearest)) { nearest = run[b]; taken = slot[b]; }
+#define ADVANCE(b) if (slot[b] == taken) { run[b] = following; slot[b] = following_slot; }
+
 // Sorts the next block into `run`, taking it from the list or, for a list that was cut to fit, from the array.
 void sort_block(inout uint node, int first, int kept, bool in_array) {
-#if LAST
     if (in_array) {
-#define FROM_ARRAY(i) run[i] = first + i < kept ? keys[first + i] : NO_KEY;
         EACH_IN_BLOCK(FROM_ARRAY)
-    } else
-#endif
-    {
-#define FROM_LIST(i) run[i] = NO_KEY; if (first + i < kept) run[i] = pop(node);
+    } else {
         EACH_IN_BLOCK(FROM_LIST)
     }
     SORT_BLOCK
@@ -39,7 +43,6 @@ void sort_block(inout uint node, int first, int kept, bool in_array) {
 #if BLOCKS == 1
 void sort_and_blend(inout Layers layers, uint node, int kept, bool in_array) {
     sort_block(node, 0, kept, in_array);
-#define BLEND(i) if (i < kept) add_behind(layers, run[i], i);
     EACH_IN_BLOCK(BLEND)
 }
 #else
@@ -59,24 +62,20 @@ void sort_and_blend(inout Layers layers, uint node, int kept, bool in_array) {
 void sort_and_blend(inout Layers layers, uint node, int kept, bool in_array) {
     for (int first = 0; first < kept; first += BLOCK) {
         sort_block(node, first, kept, in_array);
-#define STORE(i) keys[first + i] = run[i];
         EACH_IN_BLOCK(STORE)
     }
 
     // `run` now holds each block's nearest unblended key, and `slot` where that key lies in the array.
     int slot[BLOCK];
-#define OPEN(b) slot[b] = b * BLOCK; run[b] = b * BLOCK < kept ? keys[min(b * BLOCK, SLOTS - 1)] : NO_KEY;
     EACH_BLOCK(OPEN)
     for (int rank = 0; rank < kept; rank++) {
         uvec2 nearest = NO_KEY;
         int taken = 0;
-#define COMPARE(b) if (nearer(run[b], nearest)) { nearest = run[b]; taken = slot[b]; }
         EACH_BLOCK(COMPARE)
         add_behind(layers, nearest, rank);
         bool spent = (taken & (BLOCK - 1)) == BLOCK - 1;
         uvec2 following = spent ? NO_KEY : keys[taken + 1];
         int following_slot = spent ? -1 : taken + 1;
-#define ADVANCE(b) if (slot[b] == taken) { run[b] = following; slot[b] = following_slot; }
         EACH_BLOCK(ADVANCE)
     }
 }

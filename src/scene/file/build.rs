@@ -15,7 +15,6 @@ use crate::scene::generators::{Generator, Settings};
 use crate::scene::{AlphaMode, Camera, Material, Projection, Scene, Up, formats, limits};
 use crate::text;
 
-const DEFAULT_FOV_DEGREES: f64 = 40.0;
 
 enum Source<'a> {
     Model(&'a Spanned<String>),
@@ -194,7 +193,7 @@ impl CameraKeys {
                 Projection::Orthographic { half_height }
             }
             (fov, None) => {
-                let fov = fov.unwrap_or(DEFAULT_FOV_DEGREES);
+                let fov = fov.unwrap_or(crate::scene::DEFAULT_FOV_DEGREES);
                 ensure!(fov > 0.0 && fov < 180.0, "`fov` is between 0 and 180 degrees, not {fov}");
                 Projection::Perspective { vertical_fov_degrees: fov }
             }

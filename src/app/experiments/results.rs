@@ -1,0 +1,105 @@
+//! A result: the question, then its charts and findings, its table, or its shaders.
+
+use egui::{Align, Color32, Layout, RichText, ScrollArea, Ui, vec2};
+use strum::VariantArray;
+
+use super::{chart, inspector};
+use crate::app::{theme, widgets};
+use crate::measure::{Declaration, Finding, Record, Verdict};
+use crate::report::{self, Cells};
+
+const NARROWEST_CHART: f32 = 420.0;
+
+#[derive(Clone, Copy, Default, PartialEq, strum::Display, VariantArray)]
+enum Part {
+    #[default]
+    Findings,
+    Cases,
+    Shaders,
+}
+
+#[derive(Default)]
+pub struct ResultView {
+    part: Part,
+    inspected: inspector::Selection,
+}
+
+pub fn show(ui: &mut Ui, declaration: &Declaration, record: Option<&Record>, view: &mut ResultView) {
+    ui.label(RichText::new(&declaration.question).size(16.0).strong());
+    let Some(record) = record else {
+        ui.add_space(8.0);
+        ui.weak("Press Run to find out on this GPU, or drop a result file here to look at someone else's.");
+        return;
+    };
+    ui.horizontal(|ui| {
+        widgets::one_of(ui, &mut view.part, Part::VARIANTS);
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            ui.add(egui::Label::new(RichText::new(&record.device.renderer).weak()).truncate()).on_hover_text(&record.device.version);
+        });
+    });
+    for caution in report::cautions(record) {
+        widgets::note(ui, &caution, theme::WARNING);
+    }
+    ui.separator();
+    match view.part {
+        Part::Findings => drop(ScrollArea::vertical().auto_shrink(false).show(ui, |ui| findings(ui, record))),
+        Part::Cases => drop(ScrollArea::both().auto_shrink(false).show(ui, |ui| table(ui, &Cells::of(record)))),
+        Part::Shaders => inspector::show(ui, record, &mut view.inspected),
+    }
+}
+
+fn findings(ui: &mut Ui, record: &Record) {
+    let plots = report::plots(&[record]);
+    let columns = ((ui.available_width() / NARROWEST_CHART) as usize).clamp(1, plots.len().clamp(1, 2));
+    for row in plots.chunks(columns) {
+        ui.columns(columns, |columns| columns.iter_mut().zip(row).for_each(|(ui, plot)| chart::show(ui, plot)));
+        ui.add_space(6.0);
+    }
+    let left_out = record.cases.iter().filter(|case| !case.is_ranked()).count();
+    if left_out > 0 {
+        widgets::note(ui, &format!("{left_out} of {} cases are not ranked; Cases says why.", record.cases.len()), theme::WARNING);
+    }
+    for Finding { claim, verdict, evidence } in &record.findings {
+        ui.add_space(5.0);
+        ui.horizontal_top(|ui| {
+            let colour = verdict_colour(*verdict);
+            let badge = egui::Frame::new().fill(colour.gamma_multiply(0.16)).corner_radius(4).inner_margin(vec2(6.0, 2.0));
+            badge.show(ui, |ui| ui.add_sized([92.0, 15.0], egui::Label::new(RichText::new(verdict.to_string()).color(colour))));
+            ui.vertical(|ui| {
+                ui.spacing_mut().item_spacing.y = 1.0;
+                ui.label(RichText::new(claim).strong());
+                ui.weak(evidence);
+            });
+        });
+    }
+    ui.add_space(10.0);
+    ui.horizontal_wrapped(|ui| {
+        ui.weak("Repeat it with");
+        ui.code(&record.command);
+    });
+}
+
+fn verdict_colour(verdict: Verdict) -> Color32 {
+    match verdict {
+        Verdict::Reproduced => theme::GOOD,
+        Verdict::NotReproduced => theme::ERROR,
+        Verdict::Unclear => theme::WARNING,
+        Verdict::Untested => theme::QUIET,
+        Verdict::Measured => Color32::from_rgb(0x7c, 0xb8, 0xff),
+    }
+}
+
+fn table(ui: &mut Ui, cells: &Cells) {
+    ui.weak(&cells.fixed);
+    egui::Grid::new("cases").striped(true).spacing([16.0, 3.0]).show(ui, |ui| {
+        cells.header.iter().for_each(|name| drop(ui.strong(name)));
+        ui.end_row();
+        for row in &cells.rows {
+            for (cell, &numeric) in row.iter().zip(&cells.numeric) {
+                ui.label(if numeric { RichText::new(cell).monospace() } else { RichText::new(cell) });
+            }
+            ui.end_row();
+        }
+    });
+    cells.footnotes.iter().for_each(|footnote| drop(widgets::note(ui, footnote, theme::WARNING)));
+}

@@ -1,0 +1,67 @@
+//! Asking the user for a file: by the system's dialog, or by a typed path where there is none.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::task::Task;
+
+/// Nobody cancels a dialog this fast, so one that returns sooner never opened.
+const NEVER_OPENED: Duration = Duration::from_millis(600);
+
+#[derive(Default)]
+pub struct FileQuestion {
+    title: &'static str,
+    dialog: Option<Task<Answer>>,
+    suggestion: String,
+    typed: Option<String>,
+}
+
+enum Answer {
+    Path(PathBuf),
+    Cancelled,
+    NoDialog,
+}
+
+impl FileQuestion {
+    /// With a suggested name it asks where to save, and otherwise what to open.
+    pub fn ask(&mut self, title: &'static str, filters: &[(&str, &[&str])], suggestion: Option<String>) {
+        if self.dialog.is_some() {
+            return;
+        }
+        let with_filter = |dialog: rfd::FileDialog, (name, extensions): &(&str, &[&str])| {
+            // Some dialogs match letter case exactly, and CAD programs write `.STL`.
+            let both_cases = extensions.iter().flat_map(|extension| [extension.to_string(), extension.to_uppercase()]);
+            dialog.add_filter(*name, &both_cases.collect::<Vec<_>>())
+        };
+        let dialog = filters.iter().fold(rfd::FileDialog::new().set_title(title), with_filter);
+        *self = Self { title, suggestion: suggestion.clone().unwrap_or_default(), ..Self::default() };
+        self.dialog = Some(Task::start(move || {
+            let started = std::time::Instant::now();
+            let path = match suggestion {
+                Some(name) => dialog.set_file_name(name).save_file(),
+                None => dialog.pick_file(),
+            };
+            Ok(path.map_or(if started.elapsed() < NEVER_OPENED { Answer::NoDialog } else { Answer::Cancelled }, Answer::Path))
+        }));
+    }
+
+    /// Called every frame. Gives the path once.
+    pub fn answer(&mut self, context: &egui::Context) -> Option<PathBuf> {
+        match self.dialog.take_if(|dialog| dialog.is_finished()).map(Task::outcome) {
+            Some(Ok(Answer::Path(path))) => return Some(path),
+            Some(Ok(Answer::NoDialog) | Err(_)) => self.typed = Some(self.suggestion.clone()),
+            Some(Ok(Answer::Cancelled)) | None => {}
+        }
+        let typed = self.typed.as_mut()?;
+        let modal = egui::Modal::new(egui::Id::new(self.title)).show(context, |ui| {
+            ui.heading(self.title);
+            ui.weak("This system has no file dialog (xdg-desktop-portal or zenity), so type the path.");
+            ui.add(egui::TextEdit::singleline(typed).desired_width(460.0)).request_focus();
+            let entered = ui.input(|input| input.key_pressed(egui::Key::Enter));
+            ui.horizontal(|ui| (ui.button("OK").clicked() || entered, ui.button("Cancel").clicked())).inner
+        });
+        let (accepted, cancelled) = modal.inner;
+        let typed = self.typed.take_if(|_| accepted || cancelled || modal.should_close())?;
+        (accepted && !typed.trim().is_empty()).then(|| typed.trim().into())
+    }
+}

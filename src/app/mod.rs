@@ -1,0 +1,101 @@
+//! The window: one folder a tab. Panels draw state and change what is wanted; each tab's `advance` then does the work.
+
+mod experiments;
+mod files;
+mod header;
+mod offscreen;
+mod task;
+mod theme;
+mod transparency;
+mod widgets;
+mod window;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use self::experiments::ExperimentsTab;
+pub use self::offscreen::screenshot;
+use self::transparency::TransparencyTab;
+pub use self::transparency::Wishes;
+pub use self::window::{NoDisplay, open};
+use crate::gpu::{Clock, Gpu, ShaderFiles};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
+pub enum Tab {
+    #[default]
+    Transparency,
+    Experiments,
+}
+
+/// What the window starts from. It survives a restart of the process.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Session {
+    pub tab: Tab,
+    pub wishes: Wishes,
+    pub glsl: Option<PathBuf>,
+    /// For measurements. The window itself is on whichever GPU the system gives it.
+    pub device: Option<usize>,
+    /// Result files to show.
+    pub results: Vec<PathBuf>,
+    /// In pixels.
+    pub size: Option<glam::UVec2>,
+    pub position: Option<glam::IVec2>,
+}
+
+pub fn is_result_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}
+
+struct App {
+    gpu: Gpu,
+    clock: Clock,
+    /// As it started, except for the tab.
+    session: Session,
+    transparency: TransparencyTab,
+    experiments: ExperimentsTab,
+}
+
+impl App {
+    fn new(gpu: &Gpu, session: Session) -> Result<Self> {
+        let (files, clock) = (ShaderFiles::new(session.glsl.as_deref())?, Clock::choose(gpu)?);
+        let mut experiments = ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
+        session.results.iter().try_for_each(|path| experiments.open(path))?;
+        let transparency = TransparencyTab::new(gpu, clock, files, session.wishes.clone())?;
+        Ok(Self { gpu: gpu.clone(), clock, session, transparency, experiments })
+    }
+
+    fn show(&mut self, ui: &mut egui::Ui) {
+        for dropped in ui.input(|input| input.raw.dropped_files.clone()) {
+            self.open(dropped.path());
+        }
+        header::show(ui, &mut self.session.tab, self.gpu.capabilities(), self.clock);
+        self.experiments.advance();
+        match self.session.tab {
+            Tab::Transparency => self.transparency.show(ui, self.experiments.is_measuring()),
+            Tab::Experiments => self.experiments.show(ui),
+        }
+        if ui.input(|input| !input.raw.hovered_files.is_empty()) {
+            widgets::drop_hint(ui);
+        }
+        // Threads and the shader watcher are polled, so there is a frame now and then even at rest.
+        ui.request_repaint_after_secs(0.25);
+    }
+
+    fn open(&mut self, path: &Path) {
+        if is_result_file(path) {
+            self.session.tab = Tab::Experiments;
+            self.experiments.open_or_complain(path);
+        } else {
+            self.session.tab = Tab::Transparency;
+            self.transparency.open(&path.to_string_lossy());
+        }
+    }
+
+    /// The session to go on with in a new process, once the user has asked for that.
+    fn restart_request(&self) -> Option<Session> {
+        let wishes = self.transparency.restart_request()?;
+        Some(Session { wishes, results: self.experiments.keep_results(), ..self.session.clone() })
+    }
+}

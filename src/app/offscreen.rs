@@ -1,0 +1,52 @@
+//! The window painted into a picture, with no display.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use glam::UVec2;
+
+use super::{App, Session, Tab, theme};
+use crate::gpu::{Format, Framebuffer, Gpu, Texture};
+
+const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
+/// egui needs a few frames to lay itself out.
+const FEWEST_FRAMES: usize = 4;
+/// Once the picture is there, the rolling plot gets this many frames or this long to fill.
+const PLOT_FRAMES: usize = 500;
+const PLOT_TIME: Duration = Duration::from_millis(1500);
+
+/// Gives the picture, and whatever error the window shows in it.
+pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<(image::RgbImage, Option<anyhow::Error>)> {
+    let (gpu, size) = (Gpu::headless(session.device)?, session.size.unwrap_or(DEFAULT_SIZE));
+    let mut app = App::new(&gpu, session)?;
+    let texture = Texture::new(&gpu, "the screenshot", Format::Rgba8, size)?;
+    let framebuffer = Framebuffer::new(&gpu, "the screenshot", &[&texture], None)?;
+    let (context, mut painter) = (theme::context(), gpu.egui_painter()?);
+
+    let points = size.as_vec2() / pixels_per_point;
+    let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(points.x, points.y)));
+    let mut input = egui::RawInput { screen_rect, max_texture_side: Some(painter.max_texture_side()), ..Default::default() };
+    input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(pixels_per_point);
+
+    let (mut settled_frames, mut settled_at) = (0, Instant::now());
+    loop {
+        let mut output = context.run_ui(input.clone(), |ui| app.show(ui));
+        let primitives = context.tessellate(output.shapes, output.pixels_per_point);
+        framebuffer.bind();
+        painter.clear(size.into(), theme::WELL.to_normalized_gamma_f32());
+        painter.paint_and_update_textures(size.into(), output.pixels_per_point, &primitives, &mut output.textures_delta);
+        gpu.finish();
+
+        let is_live = app.session.tab == Tab::Transparency;
+        settled_frames += 1;
+        if is_live && app.transparency.is_busy() {
+            (settled_frames, settled_at) = (0, Instant::now());
+        }
+        let plot_is_filled = settled_frames >= PLOT_FRAMES || settled_at.elapsed() >= PLOT_TIME;
+        if settled_frames >= FEWEST_FRAMES && (!is_live || plot_is_filled) {
+            break;
+        }
+    }
+    painter.destroy();
+    Ok((texture.read_image()?, app.transparency.error().map(|error| anyhow!("{error}"))))
+}

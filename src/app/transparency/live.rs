@@ -1,0 +1,279 @@
+//! Keeps one frame at a time on the GPU, and shows only those that turn out complete.
+//!
+//! A frame's timers and status are read when its fence has passed, a window frame later, so nothing stalls and a
+//! frame that overflowed its pool is never seen.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::Wishes;
+use super::timeline::Timeline;
+use super::watcher::ShaderWatcher;
+use crate::experiments::Primer;
+use crate::gpu::{Clock, Compiler, Frame, Framebuffer, Gpu, Need, ShaderFiles, SubmittedFrame, Texture};
+use crate::oit::{Census, DepthCounts, Display, FrameReport, Overlay, Renderer, Settings, Surfaces, View};
+use crate::scene::{Bounds, Scene};
+
+/// Reading the depth counts back is dear, so a moving camera gets them only this often.
+const COUNTS_INTERVAL: Duration = Duration::from_millis(250);
+/// After a longer frame of an unchanged view the GPU rests as long again, so that the controls stay usable.
+const LONG_FRAME: Duration = Duration::from_millis(50);
+
+struct Pipeline {
+    renderer: Renderer,
+    census: Census,
+    /// The view that the census holds.
+    counted: Option<View>,
+}
+
+enum Build {
+    /// The window gets one frame to say so, since a driver may block while it compiles.
+    Announced,
+    Compiling(Compiler, Box<Pipeline>),
+    /// The former pipeline is kept until the new one has drawn a frame.
+    OnTrial(Option<Box<Pipeline>>),
+}
+
+/// The last complete frame.
+pub struct Shown {
+    pub view: View,
+    pub settings: Settings,
+    pub report: FrameReport,
+    pub gpu_bytes: u64,
+    overlay: Overlay,
+}
+
+pub struct Live {
+    gpu: Gpu,
+    clock: Clock,
+    files: ShaderFiles,
+    watcher: Option<ShaderWatcher>,
+    surfaces: Option<Surfaces>,
+    display: Option<Display>,
+    pipeline: Option<Box<Pipeline>>,
+    build: Option<Build>,
+    /// The settings last built, whether or not that worked.
+    attempted: Option<Settings>,
+    in_flight: Option<(SubmittedFrame, View)>,
+    /// The view that could not be drawn, which is not tried again.
+    failed_view: Option<View>,
+    rest_until: Instant,
+    /// When the depth counts were read, and of which view.
+    counts_read: Option<(Instant, View)>,
+    pub last: Option<Shown>,
+    pub counts: Option<DepthCounts>,
+    pub timeline: Timeline,
+    pub primed: bool,
+    /// The largest local array run in this process: its bytes, and what had it.
+    pub largest_array: Option<(u64, String)>,
+    pub error: Option<String>,
+}
+
+impl Live {
+    pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles) -> Result<Self> {
+        Ok(Self {
+            gpu: gpu.clone(),
+            clock,
+            watcher: files.folder().map(ShaderWatcher::new).transpose()?,
+            files,
+            surfaces: None,
+            display: gpu.capabilities().has(Need::Gl33).then(|| Display::new(gpu)).transpose()?,
+            pipeline: None,
+            build: None,
+            attempted: None,
+            in_flight: None,
+            failed_view: None,
+            rest_until: Instant::now(),
+            counts_read: None,
+            last: None,
+            counts: None,
+            timeline: Timeline::default(),
+            primed: false,
+            largest_array: None,
+            error: None,
+        })
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
+        self.surfaces = Some(Surfaces::upload(&self.gpu, scene)?);
+        (self.in_flight, self.last, self.counts_read, self.failed_view) = (None, None, None, None);
+        self.pipeline.iter_mut().for_each(|pipeline| pipeline.counted = None);
+        self.timeline = Timeline::default();
+        Ok(())
+    }
+
+    pub fn bounds(&self) -> Option<Bounds> {
+        self.surfaces.as_ref().map(Surfaces::bounds)
+    }
+
+    pub fn shown(&self) -> Option<(&Texture, &Framebuffer)> {
+        self.display.as_ref()?.shown()
+    }
+
+    /// What the user is waiting for, if anything.
+    pub fn activity(&self) -> Option<String> {
+        match self.build.as_ref()? {
+            Build::Announced => Some("Compiling shaders".into()),
+            Build::Compiling(compiler, _) => {
+                let (ready, all) = compiler.progress();
+                Some(format!("Compiling shaders: {ready} of {all}"))
+            }
+            Build::OnTrial(_) => self.surfaces.as_ref().map(|_| "Drawing the first frame".into()),
+        }
+    }
+
+    pub fn is_behind(&self, wishes: &Wishes) -> bool {
+        let Some(view) = wishes.view.as_ref().filter(|_| self.surfaces.is_some()) else { return false };
+        let can_draw = self.pipeline.is_some() && self.failed_view.as_ref() != Some(view);
+        let is_current = |shown: &Shown| shown.view == *view && shown.overlay == self.overlay(wishes, shown.settings);
+        let is_counted = self.counts_read.as_ref().is_some_and(|(_, counted)| counted == view);
+        self.build.is_some() || can_draw && !(self.last.as_ref().is_some_and(is_current) && is_counted)
+    }
+
+    /// Does what can be done without waiting. Gives the time after which it wants to be called again.
+    pub fn advance(&mut self, wishes: &mut Wishes, paused: bool) -> Option<Duration> {
+        if let Some((frame, view)) = self.in_flight.take_if(|(frame, _)| frame.is_done())
+            && let Err(error) = self.collect(frame, &view, wishes)
+        {
+            self.fail(&error, Some(view));
+        }
+        if self.in_flight.is_some() {
+            return Some(Duration::ZERO);
+        }
+        if let Err(error) = self.rebuild(wishes.settings) {
+            self.fail(&error, None);
+        }
+        if wishes.primer && !self.primed && let Err(error) = self.prime(wishes.primer_length) {
+            wishes.primer = false;
+            self.error = Some(format!("{error:#}"));
+        }
+        let view = wishes.view.as_ref().filter(|&view| self.failed_view.as_ref() != Some(view))?;
+        if matches!(self.build, Some(Build::Announced | Build::Compiling(..))) {
+            return Some(Duration::ZERO);
+        }
+        if !self.is_behind(wishes) && (paused || Instant::now() < self.rest_until) {
+            return (!paused).then(|| self.rest_until.saturating_duration_since(Instant::now()));
+        }
+        if let Err(error) = self.submit(view) {
+            self.fail(&error, Some(view.clone()));
+        }
+        self.in_flight.is_some().then_some(Duration::ZERO)
+    }
+
+    /// Goes back to the last good pipeline if a new one is at fault.
+    fn fail(&mut self, error: &anyhow::Error, view: Option<View>) {
+        self.error = Some(format!("{error:#}"));
+        match self.build.take() {
+            Some(Build::OnTrial(former)) => self.pipeline = former,
+            _ => self.failed_view = view,
+        }
+    }
+
+    fn rebuild(&mut self, wanted: Settings) -> Result<()> {
+        let saved = self.watcher.as_mut().is_some_and(ShaderWatcher::has_changed);
+        if saved || self.attempted != Some(wanted) {
+            if let Some(Build::OnTrial(former)) = self.build.replace(Build::Announced) {
+                self.pipeline = former;
+            }
+            self.attempted = Some(wanted);
+            return Ok(());
+        }
+        self.build = match self.build.take() {
+            Some(Build::Announced) => {
+                let mut compiler = Compiler::new(&self.gpu, self.files.clone());
+                let (renderer, census) = (Renderer::new(&mut compiler, wanted)?, Census::new(&mut compiler)?);
+                Some(Build::Compiling(compiler, Box::new(Pipeline { renderer, census, counted: None })))
+            }
+            Some(Build::Compiling(compiler, pipeline)) if matches!(compiler.progress(), (ready, all) if ready == all) => {
+                compiler.finish()?;
+                self.failed_view = None;
+                Some(Build::OnTrial(self.pipeline.replace(pipeline)))
+            }
+            unchanged => unchanged,
+        };
+        Ok(())
+    }
+
+    fn prime(&mut self, length: u32) -> Result<()> {
+        Primer::on(length).apply(&mut Compiler::new(&self.gpu, self.files.clone()))?;
+        (self.primed, self.error) = (true, None);
+        self.note_array(u64::from(length) * 16, format!("vec4[{length}], the primer"));
+        self.timeline.mark("primer");
+        Ok(())
+    }
+
+    fn note_array(&mut self, bytes: u64, owner: String) {
+        if self.largest_array.as_ref().is_none_or(|(largest, _)| bytes > *largest) {
+            self.largest_array = Some((bytes, owner));
+        }
+    }
+
+    fn submit(&mut self, view: &View) -> Result<()> {
+        let (Some(pipeline), Some(surfaces)) = (&mut self.pipeline, &self.surfaces) else { return Ok(()) };
+        let mut frame = Frame::timed(&self.gpu, self.clock);
+        pipeline.renderer.draw(&mut frame, surfaces, view)?;
+        if pipeline.counted.as_ref() != Some(view) {
+            pipeline.census.draw(&mut frame, &pipeline.renderer, surfaces, view)?;
+            pipeline.counted = Some(view.clone());
+        }
+        self.in_flight = Some((frame.submit()?, view.clone()));
+        Ok(())
+    }
+
+    fn collect(&mut self, frame: SubmittedFrame, view: &View, wishes: &Wishes) -> Result<()> {
+        let (times, Some(pipeline)) = (frame.times()?, &mut self.pipeline) else { return Ok(()) };
+        let Some(report) = pipeline.renderer.collect(&times)? else { return Ok(()) };
+        let (settings, gpu_bytes) = (pipeline.renderer.settings(), pipeline.renderer.gpu_bytes());
+        let view_moved = self.last.as_ref().is_none_or(|shown| shown.view != *view);
+        let is_due = |(at, read): &(Instant, View)| read != view && (!view_moved || at.elapsed() >= COUNTS_INTERVAL);
+        if self.counts_read.as_ref().is_none_or(is_due) {
+            self.counts = Some(pipeline.census.read()?);
+            self.counts_read = Some((Instant::now(), view.clone()));
+        }
+        let overlay = self.overlay(wishes, settings);
+        if let (Some(display), Some(pipeline)) = (&mut self.display, &self.pipeline) {
+            display.update(&pipeline.renderer, &pipeline.census, overlay)?;
+        }
+
+        let took = Duration::from_secs_f64(times.values().sum::<f64>() / 1e3);
+        self.rest_until = Instant::now() + if took > LONG_FRAME { took } else { Duration::ZERO };
+        if self.build.take_if(|build| matches!(build, Build::OnTrial(_))).is_some() {
+            // This frame's time includes the last of the compiling, so it stays off the plot.
+            self.adopted(settings);
+        } else {
+            self.timeline.push(times, settings.method, view_moved);
+        }
+        if self.failed_view.take().is_some() {
+            self.error = None;
+        }
+        self.last = Some(Shown { view: view.clone(), settings, report, gpu_bytes, overlay });
+        Ok(())
+    }
+
+    fn adopted(&mut self, settings: Settings) {
+        self.error = None;
+        // Edited shaders may count differently.
+        self.counts_read = None;
+        match &self.last {
+            Some(shown) if shown.settings == settings => self.timeline.mark("reload"),
+            Some(shown) if shown.settings.method == settings.method => self.timeline.mark("settings"),
+            Some(_) => self.timeline.mark(settings.method.name),
+            None => {}
+        }
+        if let Some(length) = settings.depth_limit() {
+            self.note_array(u64::from(length) * 8, format!("uvec2[{length}], {}", settings.method.name));
+        }
+    }
+
+    fn overlay(&self, wishes: &Wishes, settings: Settings) -> Overlay {
+        Overlay {
+            heat_top: self.counts.as_ref().filter(|_| wishes.heat_map).map(DepthCounts::deepest),
+            mark_above: settings.depth_limit().filter(|_| wishes.mark_truncated),
+        }
+    }
+}

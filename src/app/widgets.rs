@@ -1,0 +1,68 @@
+//! Small pieces that the tabs share.
+
+use egui::{Align2, Color32, FontId, Response, RichText, Sense, Ui, vec2};
+
+use super::theme;
+
+pub fn section(ui: &mut Ui, title: &str) {
+    ui.add_space(7.0);
+    ui.label(RichText::new(title.to_uppercase()).small().strong().color(theme::QUIET).extra_letter_spacing(0.8));
+}
+
+/// A paragraph in small print.
+pub fn note(ui: &mut Ui, text: &str, colour: Color32) -> Response {
+    ui.add(egui::Label::new(RichText::new(text).small().color(colour)).wrap())
+}
+
+/// A labelled control. The tooltip is on both.
+pub fn row(ui: &mut Ui, label: &str, tooltip: &str, enabled: bool, control: impl FnOnce(&mut Ui) -> Response) {
+    const LABEL_WIDTH: f32 = 66.0;
+    ui.horizontal(|ui| {
+        ui.allocate_ui_with_layout(vec2(LABEL_WIDTH, 18.0), egui::Layout::left_to_right(egui::Align::Center), |ui| {
+            ui.set_min_width(LABEL_WIDTH);
+            ui.label(RichText::new(label).color(if enabled { theme::TEXT } else { theme::QUIET })).on_hover_text(tooltip);
+        });
+        ui.spacing_mut().slider_width = ui.available_width() - 62.0;
+        ui.spacing_mut().combo_width = ui.available_width();
+        ui.add_enabled_ui(enabled, control).inner.on_hover_text(tooltip).on_disabled_hover_text(tooltip);
+    });
+}
+
+/// A row of buttons, of which one is chosen.
+pub fn one_of<T: Copy + PartialEq + ToString>(ui: &mut Ui, chosen: &mut T, all: &[T]) -> Response {
+    ui.spacing_mut().item_spacing.x = 2.0;
+    ui.spacing_mut().button_padding.x = 5.0;
+    let buttons = all.iter().map(|&value| ui.selectable_value(chosen, value, value.to_string()));
+    buttons.reduce(|all, next| all | next).expect("there is something to choose")
+}
+
+pub fn swatch(ui: &mut Ui, colour: Color32) {
+    let (rect, _) = ui.allocate_exact_size(vec2(10.0, 10.0), Sense::hover());
+    ui.painter().rect_filled(rect, 2.0, colour);
+}
+
+/// A box over the picture or above a result.
+pub fn banner<R>(ui: &mut Ui, colour: Color32, content: impl FnOnce(&mut Ui) -> R) -> R {
+    let frame = egui::Frame::new().fill(theme::WELL.gamma_multiply(0.94)).stroke((1.0, colour.gamma_multiply(0.6)));
+    frame.corner_radius(5).inner_margin(egui::Margin::symmetric(9, 5)).show(ui, content).inner
+}
+
+/// Shows the message, if any, until the user dismisses it.
+pub fn dismissable(ui: &mut Ui, colour: Color32, message: &mut Option<String>) {
+    let Some(text) = message else { return };
+    let dismissed = banner(ui, colour, |ui| {
+        ui.add(egui::Label::new(RichText::new(text.as_str()).color(colour)).wrap());
+        ui.small_button("Dismiss").clicked()
+    });
+    if dismissed {
+        *message = None;
+    }
+}
+
+pub fn drop_hint(ui: &Ui) {
+    let painter = ui.ctx().layer_painter(egui::LayerId::new(egui::Order::Foreground, egui::Id::new("drop hint")));
+    let screen = ui.ctx().content_rect();
+    painter.rect_filled(screen, 0.0, Color32::from_black_alpha(170));
+    let text = "Drop a model, a scene file or a result";
+    painter.text(screen.center(), Align2::CENTER_CENTER, text, FontId::proportional(24.0), Color32::WHITE);
+}

@@ -1,0 +1,162 @@
+//! The real window and its event loop.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use egui::ViewportId;
+use egui_glow::egui_winit;
+use winit::application::ApplicationHandler;
+use winit::dpi::{LogicalSize, PhysicalPosition, PhysicalSize};
+use winit::event::{StartCause, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::window::{Window, WindowId};
+
+use super::{App, Session, theme};
+use crate::gpu::{GlWindow, NoDevice};
+
+/// Names a file that gets each frame's text and controls with their places, so that tests can drive the window.
+const WIDGETS_VARIABLE: &str = "VITRO_WIDGETS_FILE";
+
+/// There is no desktop to open a window on. Holds why.
+#[derive(Debug)]
+pub struct NoDisplay(pub String);
+
+impl std::fmt::Display for NoDisplay {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "there is no display to open a window on ({})", self.0)
+    }
+}
+
+impl std::error::Error for NoDisplay {}
+
+/// Runs until the window is closed. Gives a session if that has to go on in a new process.
+pub fn open(session: Session) -> Result<Option<Session>> {
+    let event_loop = event_loop()?;
+    let mut attributes = Window::default_attributes().with_title("vitro").with_min_inner_size(LogicalSize::new(720, 480));
+    attributes = match session.size {
+        Some(size) => attributes.with_inner_size(PhysicalSize::new(size.x, size.y)),
+        None => attributes.with_inner_size(LogicalSize::new(1280, 800)),
+    };
+    if let Some(position) = session.position {
+        attributes = attributes.with_position(PhysicalPosition::new(position.x, position.y));
+    }
+    let window = GlWindow::open(&event_loop, attributes)?;
+    let app = App::new(window.gpu(), session)?;
+    let painter = window.gpu().egui_painter().map_err(|error| NoDevice(format!("{error:#}")))?;
+
+    let (context, widgets_file) = (theme::context(), std::env::var_os(WIDGETS_VARIABLE).map(PathBuf::from));
+    if widgets_file.is_some() {
+        context.enable_accesskit();
+    }
+    let (scale, side) = (window.window().scale_factor() as f32, painter.max_texture_side());
+    let input = egui_winit::State::new(context, ViewportId::ROOT, window.window(), Some(scale), None, Some(side));
+    let mut shell = Shell { app, input, painter, window, widgets_file, outcome: Ok(None) };
+    let ran = event_loop.run_app(&mut shell);
+    shell.painter.destroy();
+    ran.context("the window's event loop failed")?;
+    std::mem::replace(&mut shell.outcome, Ok(None))
+}
+
+/// winit panics where a library that it loads at run time is missing.
+fn event_loop() -> Result<EventLoop<()>> {
+    let usual_hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| {}));
+    let made = std::panic::catch_unwind(EventLoop::new);
+    std::panic::set_hook(usual_hook);
+    match made {
+        Ok(Ok(event_loop)) => Ok(event_loop),
+        // Its message starts with a place in winit's source.
+        Ok(Err(error)) => Err(NoDisplay(error.to_string().rsplit(": ").next().unwrap_or_default().trim_end_matches('.').into()).into()),
+        Err(panic) => {
+            let message = panic.downcast_ref::<String>().map_or("a library is missing", String::as_str);
+            Err(NoDevice(format!("the window could not be made: {message}")).into())
+        }
+    }
+}
+
+struct Shell {
+    app: App,
+    input: egui_winit::State,
+    painter: egui_glow::Painter,
+    window: GlWindow,
+    widgets_file: Option<PathBuf>,
+    outcome: Result<Option<Session>>,
+}
+
+impl Shell {
+    /// Gives the time of the next frame, unless an event comes first.
+    fn redraw(&mut self) -> Result<Option<Instant>> {
+        let (window, context) = (self.window.window(), self.input.egui_ctx().clone());
+        let size: [u32; 2] = window.inner_size().into();
+        if size.contains(&0) || window.is_minimized() == Some(true) {
+            return Ok(None);
+        }
+        let mut output = context.run_ui(self.input.take_egui_input(window), |ui| self.app.show(ui));
+        let widgets = output.platform_output.accesskit_update.take();
+        self.input.handle_platform_output(window, output.platform_output);
+        let primitives = context.tessellate(output.shapes, output.pixels_per_point);
+        self.window.present(|| {
+            self.painter.clear(size, theme::WELL.to_normalized_gamma_f32());
+            self.painter.paint_and_update_textures(size, output.pixels_per_point, &primitives, &mut output.textures_delta);
+        })?;
+        if let Some((path, widgets)) = self.widgets_file.as_ref().zip(widgets) {
+            crate::system::write_atomically(path, describe(&widgets, output.pixels_per_point).as_bytes())?;
+        }
+        let delay = output.viewport_output.get(&ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
+        Ok(delay.and_then(|delay| Instant::now().checked_add(delay)))
+    }
+
+    fn finish(&mut self, event_loop: &ActiveEventLoop, outcome: Result<Option<Session>>) {
+        self.outcome = outcome;
+        event_loop.exit();
+    }
+}
+
+/// A JSON list of each widget's text, centre in pixels, and whether it is on.
+fn describe(widgets: &egui::accesskit::TreeUpdate, pixels_per_point: f32) -> String {
+    let describe = |node: &egui::accesskit::Node| {
+        let (text, bounds) = (node.label().or(node.value())?, node.bounds()?);
+        let centre = [bounds.x0.midpoint(bounds.x1), bounds.y0.midpoint(bounds.y1)].map(|at| at * f64::from(pixels_per_point));
+        let on = node.toggled() == Some(egui::accesskit::Toggled::True);
+        Some(serde_json::json!({"text": text, "role": format!("{:?}", node.role()), "centre": centre, "on": on}))
+    };
+    serde_json::Value::from_iter(widgets.nodes.iter().filter_map(|(_, node)| describe(node))).to_string()
+}
+
+impl ApplicationHandler for Shell {
+    fn resumed(&mut self, _event_loop: &ActiveEventLoop) {
+        self.window.window().request_redraw();
+    }
+
+    fn new_events(&mut self, event_loop: &ActiveEventLoop, cause: StartCause) {
+        if matches!(cause, StartCause::ResumeTimeReached { .. }) {
+            event_loop.set_control_flow(ControlFlow::Wait);
+            self.window.window().request_redraw();
+        }
+    }
+
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, _window: WindowId, event: WindowEvent) {
+        match event {
+            _ if event_loop.exiting() => {}
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
+            WindowEvent::RedrawRequested => {
+                match self.redraw() {
+                    Ok(next) => event_loop.set_control_flow(next.map_or(ControlFlow::Wait, ControlFlow::WaitUntil)),
+                    Err(error) => return self.finish(event_loop, Err(error)),
+                }
+                if let Some(session) = self.app.restart_request() {
+                    let window = self.window.window();
+                    let size = Some(<[u32; 2]>::from(window.inner_size()).into());
+                    let position = window.outer_position().ok().map(|position| <[i32; 2]>::from(position).into());
+                    self.finish(event_loop, Ok(Some(Session { size, position, ..session })));
+                }
+            }
+            event => {
+                if self.input.on_window_event(self.window.window(), &event).repaint {
+                    self.window.window().request_redraw();
+                }
+            }
+        }
+    }
+}

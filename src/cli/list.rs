@@ -1,0 +1,69 @@
+//! `vitro list`
+
+use std::fmt::Write;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Exit, output};
+use crate::measure::{Declaration, text_of};
+use crate::oit::METHODS;
+use crate::{experiments, scene};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Describe this experiment's axes and metrics
+    experiment: Option<String>,
+    /// Print it as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn execute(Arguments { experiment, json }: Arguments) -> Result<Exit> {
+    match experiment {
+        Some(name) => {
+            let declaration = experiments::declaration(experiments::named(&name)?)?;
+            if json { output::print_json(&declaration) } else { output::print(&in_detail(&declaration)?) }
+        }
+        None => list_all(json),
+    }?;
+    Ok(Exit::Done)
+}
+
+fn list_all(json: bool) -> Result<()> {
+    let declarations = experiments::names().map(experiments::declaration).collect::<Result<Vec<_>>>()?;
+    let methods: Vec<(String, String)> = METHODS.iter().map(|method| (method.name.into(), method.about.into())).collect();
+    let scenes = scene::built_in();
+    if json {
+        let entries = |list: &[(String, String)]| list.iter().map(|(name, about)| json!({"name": name, "about": about})).collect::<Vec<_>>();
+        return output::print_json(&json!({"experiments": declarations, "methods": entries(&methods), "scenes": entries(&scenes)}));
+    }
+    let mut text = String::from("Experiments (vitro run NAME; vitro list NAME for the axes' values)\n");
+    for Declaration { name, question, axes, .. } in &declarations {
+        let axes: Vec<&str> = axes.iter().map(|axis| axis.name.as_str()).collect();
+        text += &entry(name, &format!("{question}\nAxes: {}", axes.join(", ")));
+    }
+    for (heading, list) in [("Techniques (--method NAME)", methods), ("Scenes (vitro NAME; or give a model or scene file)", scenes)] {
+        writeln!(text, "\n{heading}")?;
+        text.extend(list.iter().map(|(name, about)| entry(name, about)));
+    }
+    output::print(&text)
+}
+
+fn in_detail(Declaration { name, question, axes, metrics, .. }: &Declaration) -> Result<String> {
+    let mut text = format!("{}\nAxes (vitro run {name} --set AXIS=V1,V2)\n", entry(name, question));
+    for axis in axes {
+        let unit = if axis.unit.is_empty() { String::new() } else { format!(", in {}", axis.unit) };
+        let default = if axis.default.is_null() { String::new() } else { format!("; default {}", text_of(&axis.default)) };
+        text += &entry(&axis.name, &format!("{}{unit}\nTakes {}{default}", axis.about, axis.accepted()));
+    }
+    writeln!(text, "\nMetrics")?;
+    text.extend(metrics.iter().map(|metric| entry(&metric.name, &metric.about)));
+    Ok(text)
+}
+
+/// A name with its description wrapped beside it.
+fn entry(name: &str, about: &str) -> String {
+    let (first, rest) = (format!("  {name:<17} "), " ".repeat(20));
+    textwrap::fill(about, textwrap::Options::new(100).initial_indent(&first).subsequent_indent(&rest)) + "\n"
+}

@@ -1,0 +1,58 @@
+//! Running a measurement from a terminal: progress, Ctrl-C and the exit status.
+
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Exit, output};
+use crate::measure::{self, Progress, Record, Request};
+
+const BAR_STEPS: f32 = 1000.0;
+/// How often progress is written where standard error is no terminal.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+pub fn measure(request: &Request) -> Result<Record> {
+    static HANDLER: Once = Once::new();
+    // Without a handler Ctrl-C would still stop everything, only without keeping the results.
+    HANDLER.call_once(|| drop(ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))));
+
+    let style = ProgressStyle::with_template("{spinner} {prefix} {bar:24} {wide_msg}")?;
+    let bar = ProgressBar::new(BAR_STEPS as u64).with_style(style).with_prefix(request.recipe.experiment.clone());
+    bar.enable_steady_tick(Duration::from_millis(120));
+    let mut logged = Instant::now();
+    let record = measure::run(crate::experiments::catalogue, request, &INTERRUPTED, &mut |_, progress: Progress| {
+        bar.set_position((progress.done * BAR_STEPS) as u64);
+        bar.set_message(progress.to_string());
+        if bar.is_hidden() && logged.elapsed() >= LOG_INTERVAL {
+            output::tell(&request.recipe.experiment, &progress.to_string());
+            logged = Instant::now();
+        }
+    });
+    bar.finish_and_clear();
+    record
+}
+
+pub fn exit_of(record: &Record) -> Exit {
+    match () {
+        () if record.interrupted => Exit::Interrupted,
+        () if !record.cases.is_empty() && record.cases.iter().all(|case| case.did_not_compile) => Exit::BadInput,
+        () if record.has_faults() => Exit::Faults,
+        () => Exit::Done,
+    }
+}
+
+/// This process's own command line, quoted for a shell.
+pub fn command_line() -> String {
+    let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
+    measure::command_line(arguments)
+}
+
+pub fn parse_seconds(text: &str) -> Result<Duration> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).context("it takes a number of seconds above zero")
+}

@@ -1,0 +1,93 @@
+//! The command line: arguments in, one file a command.
+
+mod diff;
+mod info;
+mod list;
+mod measuring;
+mod options;
+mod output;
+mod render;
+mod report;
+mod run;
+mod shaders;
+mod view;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::gpu::NoDevice;
+
+const EXIT_STATUSES: &str = "Exit status: 0 done; 1 a case was wrong or failed, or `diff` found one slower; 2 bad input; \
+                             3 no usable device; 130 interrupted.";
+
+/// Reproduce OpenGL driver reports and compare transparency techniques on your own GPU.
+///
+/// Without a command, vitro opens its window.
+#[derive(Parser)]
+#[command(name = "vitro", version, args_conflicts_with_subcommands = true, after_help = EXIT_STATUSES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    view: view::Arguments,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Open the window, or paint it off screen
+    View(view::Arguments),
+    /// Render without a display and print the time of each pass
+    Render(render::Arguments),
+    /// List experiments with their axes, techniques and scenes
+    List(list::Arguments),
+    /// Measure an experiment and judge its claims
+    Run(run::Arguments),
+    /// Make one page from one or several machines' results
+    Report(report::Arguments),
+    /// Compare two results case by case
+    Diff(diff::Arguments),
+    /// Show the devices and their limits, or what a scene holds
+    Info(info::Arguments),
+    /// Write out the built-in shaders, to edit and use with --glsl
+    Shaders(shaders::Arguments),
+    #[command(name = crate::measure::WORKER_COMMAND, hide = true)]
+    Worker,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Exit {
+    Done = 0,
+    Faults = 1,
+    BadInput = 2,
+    NoDevice = 3,
+    Interrupted = 130,
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { command, view } = Arguments::parse();
+    let exit = execute(command.unwrap_or(Command::View(view))).unwrap_or_else(|error| {
+        output::tell("error", &format!("{error:#}"));
+        match () {
+            () if error.is::<NoDevice>() => Exit::NoDevice,
+            () if error.is::<crate::measure::Cancelled>() => Exit::Interrupted,
+            () => Exit::BadInput,
+        }
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn execute(command: Command) -> Result<Exit> {
+    match command {
+        Command::View(arguments) => view::execute(arguments),
+        Command::Render(arguments) => render::execute(arguments),
+        Command::List(arguments) => list::execute(arguments),
+        Command::Run(arguments) => run::execute(arguments),
+        Command::Report(arguments) => report::execute(arguments),
+        Command::Diff(arguments) => diff::execute(arguments),
+        Command::Info(arguments) => info::execute(arguments),
+        Command::Shaders(arguments) => shaders::execute(arguments),
+        Command::Worker => crate::measure::serve(crate::experiments::catalogue).map(|()| Exit::Done),
+    }
+}

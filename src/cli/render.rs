@@ -1,0 +1,67 @@
+//! `vitro render`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::options::{DeviceOptions, PictureOptions};
+use super::{Exit, measuring, output};
+use crate::experiments::RENDER;
+use crate::measure::{Plan, Recipe, Request, Status};
+use crate::{report, system};
+
+pub const DEFAULT_FILE: &str = "vitro.png";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Where the picture goes
+    #[arg(short, long, value_name = "FILE.png", default_value = DEFAULT_FILE)]
+    pub output: PathBuf,
+    /// Print the result record as JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub device: DeviceOptions,
+    #[command(flatten)]
+    pub picture: PictureOptions,
+}
+
+pub fn check_png_path(path: &std::path::Path) -> Result<()> {
+    let is_png = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+    ensure!(is_png, "{}: pictures are written as PNG, so the name has to end in .png", path.display());
+    system::check_writable(path)
+}
+
+pub fn execute(Arguments { output: path, json, device, picture }: Arguments) -> Result<Exit> {
+    let choices = picture.choices()?;
+    check_png_path(&path)?;
+    let input = serde_json::to_value(picture.view_options(&choices))?;
+    let record = measuring::measure(&Request {
+        recipe: Recipe { experiment: RENDER.into(), glsl: device.glsl, input },
+        choices,
+        plan: Plan::ONE_PROCESS,
+        device: device.device,
+        command: measuring::command_line(),
+    })?;
+
+    let mut exit = measuring::exit_of(&record);
+    record.warnings.iter().for_each(|warning| output::tell("warning", warning));
+    for case in &record.cases {
+        case.unranked.iter().for_each(|reason| output::tell("warning", reason));
+        case.reason.iter().for_each(|reason| output::tell(&case.status.to_string(), reason));
+        if case.status == Status::Unsupported {
+            exit = Exit::NoDevice;
+        }
+    }
+    let png = record.cases.first().and_then(|case| case.picture.as_ref());
+    let written = png.map(|png| system::write_atomically(&path, png)).transpose();
+    match json {
+        true => output::print_json(&record)?,
+        false if png.is_some() => output::print(&report::passes(&record))?,
+        false => {}
+    }
+    if written?.is_some() {
+        output::tell("wrote", &path.display().to_string());
+    }
+    Ok(exit)
+}

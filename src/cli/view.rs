@@ -1,0 +1,93 @@
+//! `vitro view`, which is also what `vitro` alone does.
+
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::options::{DeviceOptions, PictureOptions, params_of};
+use super::{Exit, output, render};
+use crate::app::{self, NoDisplay, Session, Tab, Wishes};
+use crate::measure::typed;
+use crate::system;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Paint the window off screen into this picture
+    #[arg(long, value_name = "FILE.png")]
+    screenshot: Option<PathBuf>,
+    /// The tab to start on. A result file in place of the scene opens in Experiments
+    #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
+    tab: Option<Tab>,
+    /// Pixels a point in a screenshot, as on a HiDPI screen
+    #[arg(long, value_name = "FACTOR", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=4))]
+    scale: u8,
+    /// The state of a window that restarted itself
+    #[arg(long, hide = true)]
+    resume: Option<String>,
+    #[command(flatten)]
+    device: DeviceOptions,
+    #[command(flatten)]
+    picture: PictureOptions,
+}
+
+pub fn execute(arguments: Arguments) -> Result<Exit> {
+    let session = match &arguments.resume {
+        Some(json) => serde_json::from_str(json).context("the window's state could not be resumed")?,
+        None => arguments.session()?,
+    };
+    if let Some(path) = &arguments.screenshot {
+        return screenshot(session, arguments.scale, path);
+    }
+    match app::open(session) {
+        Ok(None) => Ok(Exit::Done),
+        Ok(Some(session)) => match system::restart(&["view".into(), "--resume".into(), serde_json::to_string(&session)?.into()])? {},
+        Err(error) if error.is::<NoDisplay>() && !app::is_result_file(arguments.picture.scene.as_ref()) => {
+            output::tell("note", &format!("{error}, so {} is rendered to {}", arguments.picture.scene, render::DEFAULT_FILE));
+            let Arguments { device, picture, .. } = arguments;
+            render::execute(render::Arguments { output: render::DEFAULT_FILE.into(), json: false, device, picture })
+        }
+        Err(error) => Err(error),
+    }
+}
+
+impl Arguments {
+    fn session(&self) -> Result<Session> {
+        let choices = self.picture.choices()?;
+        let params = params_of(&choices);
+        let mut wishes = Wishes {
+            options: self.picture.view_options(&choices),
+            settings: typed(&params)?,
+            primer: params.get("primer").is_some_and(|primer| primer == "on"),
+            ..Wishes::default()
+        };
+        if let Some(length) = params.get("primer_length").and_then(|length| length.as_u64()) {
+            wishes.primer_length = length as u32;
+        }
+        let source = &self.picture.scene;
+        let results = Vec::from_iter(app::is_result_file(source.as_ref()).then(|| source.into()));
+        if results.is_empty() {
+            crate::scene::check_exists(source)?;
+            wishes.scene = source.clone();
+        }
+        Ok(Session {
+            tab: self.tab.unwrap_or(if results.is_empty() { Tab::Transparency } else { Tab::Experiments }),
+            wishes,
+            glsl: self.device.glsl.clone(),
+            device: self.device.device,
+            results,
+            size: self.picture.size,
+            position: None,
+        })
+    }
+}
+
+fn screenshot(session: Session, scale: u8, path: &Path) -> Result<Exit> {
+    render::check_png_path(path)?;
+    let (picture, shown_error) = app::screenshot(session, scale.into())?;
+    let mut png = Vec::new();
+    picture.write_to(&mut Cursor::new(&mut png), image::ImageFormat::Png)?;
+    system::write_atomically(path, &png)?;
+    output::tell("wrote", &path.display().to_string());
+    shown_error.map_or(Ok(Exit::Done), Err)
+}

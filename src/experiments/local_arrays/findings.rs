@@ -1,0 +1,212 @@
+//! The claims of `local-arrays`, and the measurements that go to the why.
+
+use super::kernel::{Array, Index, Stage, Storage, Touched};
+use super::primer::PrimerKind;
+use super::{LOCAL_MEMORY, Primer, Setup};
+use crate::measure::{CaseResult, Finding, Ranked, Record, Verdict};
+
+type Cases<'a> = Ranked<'a, Setup>;
+
+pub fn of(record: &Record) -> Vec<Finding> {
+    let cases = Cases::of(record);
+    let declared = series(&cases, |setup| setup.array.storage == Storage::Local && !setup.primer.is_on() && barely_used(setup));
+    vec![
+        Finding::from_trials(
+            "Merely declaring a large local array slows a shader, even when almost nothing is done with it.",
+            "local arrays of two lengths, barely touched, with the primer off",
+            declared.iter().filter_map(|series| growth(&cases, series)),
+        ),
+        Finding::from_trials(
+            "Running a compute shader with a large array, once, makes other shaders with arrays faster for the rest of \
+             the process.",
+            "the same local array with the compute primer off and on",
+            primer_gains(&cases, |kind| kind == PrimerKind::Compute),
+        ),
+        Finding::from_trials(
+            "Shared memory in place of the local array is slower still, and also slows as more is declared.",
+            "compute shaders with local and shared storage, at two lengths that fit in shared memory",
+            shared_memory(&cases),
+        ),
+        Finding::from_trials(
+            "At what size does the slowdown start?",
+            "local arrays of several lengths, barely touched, with the primer off",
+            declared.iter().filter_map(|series| onset(&cases, series)),
+        ),
+        Finding::from_trials("Where does the array live?", "a driver that shows its assembly, as NVIDIA's does", home(&cases)),
+        Finding::from_trials(
+            "How much video memory does the primer take?",
+            "the primer on, and a driver that reports its free memory",
+            primer_memory(&cases),
+        ),
+    ]
+    .into_iter()
+    .chain(other_primers(&cases))
+    .collect()
+}
+
+fn barely_used(setup: &Setup) -> bool {
+    setup.array.touched != Touched::All
+}
+
+fn with_array(setup: &Setup, array: Array) -> Setup {
+    Setup { array, ..setup.clone() }
+}
+
+/// The wanted cases in groups that differ only in length, shortest first.
+fn series(cases: &Cases, wanted: impl Fn(&Setup) -> bool) -> Vec<Vec<Setup>> {
+    let mut all: Vec<Vec<Setup>> = Vec::new();
+    for (setup, _) in cases.iter().filter(|(setup, _)| wanted(setup)) {
+        let differs_in_length = |series: &&mut Vec<Setup>| *setup == with_array(&series[0], Array { length: setup.array.length, ..series[0].array });
+        match all.iter_mut().find(differs_in_length) {
+            Some(series) => series.push(setup.clone()),
+            None => all.push(vec![setup.clone()]),
+        }
+    }
+    all.iter_mut().for_each(|series| series.sort_by_key(|setup| setup.array.length));
+    all
+}
+
+/// `Fragment, vec4[1024]`, with whatever else is not the default.
+fn describe(setup: &Setup) -> String {
+    let Array { stage, length, element, touched, index, storage, workgroup } = setup.array;
+    let stage = match stage {
+        Stage::Vertex => "Vertex",
+        Stage::Fragment => "Fragment",
+        Stage::Compute => "Compute",
+    };
+    let details = [
+        (storage != Storage::Local).then(|| format!(" in {storage} storage")),
+        (touched != Touched::Few).then(|| format!(" with {touched} touched")),
+        (index == Index::Constant).then(|| " at constant indices".to_owned()),
+        (workgroup != Array::WORKGROUP).then(|| format!(" in workgroups of {workgroup}")),
+    ];
+    format!("{stage}, {element}[{length}]{}", details.into_iter().flatten().collect::<String>())
+}
+
+/// Whether the longest of a series is slower than the shortest.
+fn growth(cases: &Cases, series: &[Setup]) -> Option<(Verdict, String)> {
+    let [shortest, .., longest] = series else { return None };
+    let (ratio, figures) = cases.compare(longest, shortest)?;
+    Some((ratio.is_slower(), format!("{} against length {}: {figures}.", describe(longest), shortest.array.length)))
+}
+
+fn primer_gains(cases: &Cases, of_kind: impl Fn(PrimerKind) -> bool) -> Vec<(Verdict, String)> {
+    let primed = series(cases, |setup| setup.array.storage == Storage::Local && setup.primer.is_on() && of_kind(setup.primer.kind));
+    let gain = |primed: &Setup| {
+        let (ratio, figures) = cases.compare(&Setup { primer: Primer::OFF, ..primed.clone() }, primed)?;
+        let Primer { kind, length, .. } = primed.primer;
+        Some((ratio.is_slower(), format!("{}, without and with a {kind} primer of {length}: {figures}.", describe(primed))))
+    };
+    primed.iter().filter_map(|series| series.iter().rev().find_map(gain)).collect()
+}
+
+/// Asked only when the run has such primers.
+fn other_primers(cases: &Cases) -> impl Iterator<Item = Finding> {
+    let claims = [
+        (PrimerKind::Fragment, "A fragment shader with a large array primes as well."),
+        (PrimerKind::Linked, "Linking the primer is enough, without running it."),
+    ];
+    let findings = claims.map(|(wanted, claim)| Finding::from_trials(claim, "", primer_gains(cases, |kind| kind == wanted)));
+    findings.into_iter().filter(|finding| finding.verdict != Verdict::Untested)
+}
+
+fn shared_memory(cases: &Cases) -> Vec<(Verdict, String)> {
+    let trial = |series: &Vec<Setup>| {
+        let (grows, growth) = growth(cases, series)?;
+        let longest = series.last()?;
+        let (ratio, figures) = cases.compare(longest, &with_array(longest, Array { storage: Storage::Local, ..longest.array }))?;
+        Some((grows.and(ratio.is_slower()), format!("{growth} Against a local array of that length: {figures}.")))
+    };
+    series(cases, |setup| setup.array.storage == Storage::Shared && barely_used(setup)).iter().filter_map(trial).collect()
+}
+
+/// The shortest length from which every longer one is slower than the series' shortest.
+fn onset(cases: &Cases, series: &[Setup]) -> Option<(Verdict, String)> {
+    let [shortest, .., longest] = series else { return None };
+    let verdict_at = |setup: &Setup| cases.compare(setup, shortest).map_or(Verdict::Unclear, |(ratio, _)| ratio.is_slower());
+    let slower = series[1..].iter().rev().take_while(|setup| verdict_at(setup) == Verdict::Reproduced).count();
+    let (unaffected, affected) = series.split_at(series.len() - slower);
+    let last_level = unaffected[1..].iter().rfind(|setup| verdict_at(setup) == Verdict::NotReproduced).unwrap_or(shortest);
+    Some(match affected.first() {
+        Some(first) => {
+            let (bytes, level) = (first.array.bytes(), last_level.array.length);
+            (Verdict::Measured, format!("{} ({bytes} bytes) is the first that is slower; length {level} is not.", describe(first)))
+        }
+        None if last_level == longest => (Verdict::Measured, format!("{} is no slower yet.", describe(longest))),
+        None => (Verdict::Unclear, format!("{}: the times are too noisy to tell.", describe(longest))),
+    })
+}
+
+fn home(cases: &Cases) -> Vec<(Verdict, String)> {
+    let home_of = |case: &CaseResult| Some(case.metrics.get("array_lives_in")?.as_str()?.to_owned());
+    let trial = |series: &Vec<Setup>| {
+        let homes: Vec<(&Setup, String)> = series.iter().filter_map(|setup| Some((setup, home_of(cases.get(setup)?)?))).collect();
+        let (longest, home) = homes.last()?;
+        let from = homes.iter().rev().take_while(|(_, other)| other == home).last()?.0.array.length;
+        let mark = if home == LOCAL_MEMORY { " (`lmem`)" } else { "" };
+        Some((Verdict::Measured, format!("{}: {home}{mark} in the assembly, from length {from} on.", describe(longest))))
+    };
+    series(cases, |setup| setup.array.storage == Storage::Local && !setup.primer.is_on()).iter().filter_map(trial).collect()
+}
+
+fn primer_memory(cases: &Cases) -> Vec<(Verdict, String)> {
+    let mut taken: Vec<(Primer, Vec<f64>)> = Vec::new();
+    for (primer, bytes) in cases.iter().filter_map(|(setup, case)| Some((setup.primer, case.metric("primer_bytes")?))) {
+        match taken.iter_mut().find(|(known, _)| *known == primer) {
+            Some((_, all)) => all.push(bytes),
+            None => taken.push((primer, vec![bytes])),
+        }
+    }
+    let evidence = |(Primer { kind, length, .. }, all): (Primer, Vec<f64>)| {
+        let bytes = crate::measure::median(&all);
+        let (mebibytes, arrays) = (bytes / f64::from(1 << 20), bytes / f64::from(length * 16));
+        let text = format!("With a {kind} primer of {length}, free memory fell by {mebibytes:.0} MiB: room for {arrays:.0} such arrays.");
+        (Verdict::Measured, text)
+    };
+    taken.into_iter().map(evidence).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::measure::Experiment;
+
+    /// Each case as its storage, length, primer and the medians of three processes.
+    fn verdicts(cases: &[(&str, u32, &str, [f64; 3])]) -> Vec<Finding> {
+        let case = |&(storage, length, primer, times): &(&str, u32, &str, [f64; 3])| CaseResult {
+            params: serde_json::from_value(serde_json::json!({"stage": "compute", "storage": storage, "length": length, "primer": primer})).unwrap(),
+            checked: true,
+            median_ms: Some(times[1]),
+            samples_ms: times.into(),
+            ..CaseResult::default()
+        };
+        let axes = super::super::LocalArrays.declaration().axes;
+        of(&Record { axes, cases: cases.iter().map(case).collect(), ..Record::default() })
+    }
+
+    #[test]
+    fn verdicts_follow_the_times() {
+        use Verdict::*;
+        let first_four = |findings: &[Finding]| findings[..4].iter().map(|finding| finding.verdict).collect::<Vec<_>>();
+        let about = |ms: f64| [ms * 0.999, ms, ms * 1.001];
+
+        let slowed = verdicts(&[
+            ("local", 1024, "on", about(2.7)),
+            ("local", 1024, "off", about(5.3)),
+            ("local", 4, "off", about(0.6)),
+            ("local", 32, "off", about(0.6)),
+            ("local", 128, "off", about(0.8)),
+            ("shared", 4, "off", about(0.6)),
+            ("shared", 32, "off", about(2.0)),
+        ]);
+        assert_eq!(first_four(&slowed), [Reproduced, Reproduced, Reproduced, Measured]);
+        assert!(slowed[0].evidence.contains("5.30 ms against 0.600 ms, 8.83x"), "{}", slowed[0].evidence);
+        assert!(slowed[3].evidence.contains("vec4[128] (2048 bytes) is the first that is slower; length 32 is not"));
+
+        let flat = verdicts(&[("local", 4, "off", about(1.0)), ("local", 1024, "off", about(1.02)), ("local", 1024, "on", about(1.0))]);
+        assert_eq!(first_four(&flat), [NotReproduced, NotReproduced, Untested, Measured]);
+
+        let noisy = verdicts(&[("local", 4, "off", about(1.0)), ("local", 1024, "off", [1.0, 1.3, 1.9])]);
+        assert_eq!(first_four(&noisy), [Unclear, Untested, Untested, Unclear]);
+    }
+}

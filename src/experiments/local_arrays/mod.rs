@@ -1,0 +1,178 @@
+//! `local-arrays`: does merely declaring a large array slow a shader, and does a big-array compute shader cure it?
+
+mod findings;
+mod kernel;
+mod primer;
+
+use anyhow::Result;
+use serde::Deserialize;
+use strum::VariantArray;
+
+use self::kernel::{Array, Element, Index, Kernel, Stage, Storage, Touched};
+use self::primer::PrimerKind;
+pub use self::primer::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
+use crate::gpu::{Compiler, Frame};
+use crate::measure::{Axis, Case, Chart, Check, Declaration, Domain, Experiment, Finding, Grid, Metric, Params, Recipe};
+use crate::measure::{Record, Scale, Sweep, parse_size, typed};
+
+pub const NAME: &str = "local-arrays";
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+struct Setup {
+    #[serde(flatten)]
+    array: Array,
+    #[serde(flatten)]
+    primer: Primer,
+    size: String,
+}
+
+struct LocalArrays;
+
+pub fn make(_recipe: &Recipe) -> Result<Box<dyn Experiment>> {
+    Ok(Box::new(LocalArrays))
+}
+
+impl Experiment for LocalArrays {
+    fn declaration(&self) -> Declaration {
+        let lengths = [4, 16, 32, 64, 128, 256, 512, 1024, 2048];
+        let workgroup = Axis::integer("workgroup", "Invocations in a compute workgroup", 32..=256, &[32, 64, 128, 256]);
+        let mut axes = vec![
+            Axis::choice("stage", "The shader stage that declares the array", Stage::VARIANTS),
+            Axis::choice("storage", "Where each invocation's array is declared", Storage::VARIANTS),
+            Axis::integer("length", "The array's declared length", Array::FEW..=2048, &lengths).with_unit("elements"),
+            Axis::choice("element", "The array's element type", Element::VARIANTS),
+            Axis::choice("touched", "How many elements are written and read; a few is 4", Touched::VARIANTS),
+            Axis::choice("index", "Whether the compiler knows how many are touched", Index::VARIANTS),
+        ];
+        axes.extend(Primer::axes());
+        axes.extend([
+            Axis::choice("primer_kind", "The primer's stage, or a program linked but never run", PrimerKind::VARIANTS),
+            Axis { domain: Domain::Choice, ..workgroup.with_default(Array::WORKGROUP) },
+            Axis::size("size", "The grid of invocations", &["1920x1080", "256x144"]),
+        ]);
+        let by_length = Chart { x: "length".into(), log_x: true, log_y: true, ..Chart::default() };
+        Declaration {
+            name: NAME.into(),
+            question: "Does merely declaring a large local array slow a shader down? And does running a compute shader \
+                       with a bigger one, once, speed it up again?"
+                .into(),
+            axes,
+            metrics: vec![
+                Metric::new("array_lives_in", "", "Where the driver's assembly puts the array").headline(),
+                Metric::new("array_bytes", "bytes", "The array's size for one invocation"),
+                Metric::new("first_run_bytes", "bytes", "How far free video memory fell when the shader first ran"),
+                Primer::metric(),
+            ],
+            charts: vec![Chart { title: "Time by declared length".into(), split_by: vec!["stage".into()], ..by_length }],
+        }
+    }
+
+    fn sweep(&self, scale: Scale) -> Sweep {
+        let (lengths, small): (&[u32], &[u32]) =
+            if scale.quick { (&[4, 1024], &[4, 32]) } else { (&[4, 64, 128, 256, 512, 1024], &[4, 16, 32]) };
+        let main = Grid::default()
+            .with("stage", ["fragment", "compute"])
+            .with("length", lengths.iter().copied())
+            .with("primer", ["off", "on"])
+            .with("size", [if scale.software { "256x144" } else { "1920x1080" }]);
+        // Lengths that fit in the 32 KiB of shared memory that every device has.
+        let shared = Grid::default()
+            .with("stage", ["compute"])
+            .with("storage", ["local", "shared"])
+            .with("length", small.iter().copied())
+            .with("primer", ["off"]);
+        Sweep { main, sides: vec![shared] }
+    }
+
+    fn simplify(&self, params: &mut Params) -> Result<()> {
+        let Setup { array, primer, .. } = typed(params)?;
+        params.retain(|axis, _| match axis.as_str() {
+            "primer_length" | "primer_kind" => primer.is_on(),
+            "workgroup" => array.stage == Stage::Compute,
+            _ => true,
+        });
+        Ok(())
+    }
+
+    fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
+        let Setup { array, primer, size } = typed(params)?;
+        let primer_bytes = primer.apply(compiler)?;
+        let (gpu, mut kernel) = (compiler.gpu().clone(), Kernel::new(compiler, array, parse_size(&size)?)?);
+        compiler.finish()?;
+        let free_before = gpu.free_memory_bytes();
+        Frame::once(&gpu, |frame| frame.pass("first run", |pass| kernel.run(pass)))?;
+        gpu.finish();
+        let first_run_bytes = free_before.zip(gpu.free_memory_bytes()).map(|(before, after)| before.saturating_sub(after));
+        Ok(Box::new(ArrayCase { kernel, primer_bytes, first_run_bytes }))
+    }
+
+    fn findings(&self, record: &Record) -> Vec<Finding> {
+        findings::of(record)
+    }
+}
+
+struct ArrayCase {
+    kernel: Kernel,
+    primer_bytes: Option<u64>,
+    first_run_bytes: Option<u64>,
+}
+
+impl Case for ArrayCase {
+    fn run(&mut self, frame: &mut Frame) -> Result<()> {
+        let name = if self.kernel.array.stage == Stage::Compute { "dispatch" } else { "draw" };
+        frame.pass(name, |pass| self.kernel.run(pass))
+    }
+
+    fn check(&mut self) -> Result<Check> {
+        let array = self.kernel.array;
+        let home = self.kernel.program.assembly().map(|assembly| home_in(&assembly, array));
+        // With a constant index the compiler may drop the array; whether it does is what that case asks.
+        let vanished = home == Some(NOWHERE) && array.index == Index::RunTime;
+        let unranked = vanished.then(|| "the driver's assembly shows that the array did not survive optimisation".into());
+        Ok(Check { unranked, ..Check::compared(self.kernel.fault()?) }
+            .metric("array_lives_in", home)
+            .metric("array_bytes", array.bytes())
+            .metric("first_run_bytes", self.first_run_bytes)
+            .metric("primer_bytes", self.primer_bytes))
+    }
+}
+
+const LOCAL_MEMORY: &str = "local memory";
+const NOWHERE: &str = "optimised away";
+
+/// Reads NVIDIA's assembly, where local memory shows as `TEMP lmem0[256];`.
+fn home_in(assembly: &str, array: Array) -> &'static str {
+    let declared_lengths = |name: &'static str| {
+        let declarations = assembly.lines().filter(|line| line.contains("TEMP ")).flat_map(|line| line.split([' ', ',', ';']));
+        let arrays = declarations.filter(move |word| word.starts_with(name));
+        arrays.filter_map(|word| word.split_once('[')?.1.trim_end_matches(']').parse::<u64>().ok())
+    };
+    // Each of the assembly's elements holds four components.
+    let holds_array = |length: u64| length * 16 >= array.bytes();
+    let reads = |instruction: &str| assembly.lines().any(|line| line.starts_with(instruction));
+    match array.storage {
+        Storage::Local if declared_lengths("lmem").any(holds_array) => LOCAL_MEMORY,
+        Storage::Local if declared_lengths("").any(holds_array) => "indexed registers",
+        Storage::Shared if reads("LDS") => "shared memory",
+        Storage::Buffer if reads("LDB") => "a buffer",
+        _ => NOWHERE,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_assembly_tells_where_the_array_lives_or_that_it_is_gone() {
+        let local: Array = serde_json::from_str(
+            r#"{"stage":"compute","length":256,"element":"vec4","touched":"few","index":"run-time","storage":"local","workgroup":64}"#,
+        )
+        .unwrap();
+        assert_eq!(home_in("TEMP R0, R1;\nTEMP lmem0[256];\n", local), LOCAL_MEMORY);
+        assert_eq!(home_in("TEMP R0, R1;\nTEMP lmem0[4];\nPARAM c[300];\n", local), NOWHERE);
+        let shared = Array { storage: Storage::Shared, ..local };
+        assert_eq!(home_in("LDS.F32X4 R0, shared_mem[R1.x];\n", shared), "shared memory");
+        assert_eq!(home_in("MOV.F R0, R1;\n", shared), NOWHERE);
+    }
+}

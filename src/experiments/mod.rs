@@ -1,0 +1,39 @@
+//! One module a question, and the list that names them.
+
+mod local_arrays;
+mod transparency;
+
+use anyhow::{Result, anyhow};
+
+pub use local_arrays::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
+pub use transparency::RENDER;
+
+use crate::measure::{Declaration, Experiment, Recipe};
+
+type Make = fn(&Recipe) -> Result<Box<dyn Experiment>>;
+
+/// What `vitro run` offers, in the order shown.
+const EXPERIMENTS: &[(&str, Make)] = &[(local_arrays::NAME, local_arrays::make), (transparency::OIT_SORT, transparency::oit_sort)];
+/// Those that have a command of their own.
+const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render)];
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    EXPERIMENTS.iter().map(|(name, _)| *name)
+}
+
+/// The proper name of the experiment that the user typed.
+pub fn named(typed: &str) -> Result<&'static str> {
+    names()
+        .find(|name| name.eq_ignore_ascii_case(&typed.replace('_', "-")))
+        .ok_or_else(|| anyhow!(crate::text::unknown("experiment", typed, &names().collect::<Vec<_>>())))
+}
+
+pub fn catalogue(recipe: &Recipe) -> Result<Box<dyn Experiment>> {
+    let found = EXPERIMENTS.iter().chain(COMMANDS).find(|(name, _)| *name == recipe.experiment);
+    let (_, make) = found.ok_or_else(|| anyhow!("there is no experiment `{}`", recipe.experiment))?;
+    make(recipe)
+}
+
+pub fn declaration(name: &str) -> Result<Declaration> {
+    Ok(catalogue(&Recipe { experiment: name.into(), ..Recipe::default() })?.declaration())
+}

@@ -1,0 +1,79 @@
+//! One technique on one view, as a case that the engine can time and check.
+
+use std::io::Cursor;
+
+use anyhow::Result;
+use image::RgbImage;
+
+use super::{Purpose, Setup};
+use crate::gpu::{Compiler, Frame, Gpu, ShaderFiles};
+use crate::measure::{Case, Check, parse_size};
+use crate::oit::{Renderer, Surfaces, View, ViewOptions, verify};
+use crate::scene;
+
+pub struct FrameCase {
+    gpu: Gpu,
+    files: ShaderFiles,
+    purpose: Purpose,
+    renderer: Renderer,
+    surfaces: Surfaces,
+    view: View,
+    primer_bytes: Option<u64>,
+}
+
+impl FrameCase {
+    pub fn new(compiler: &mut Compiler, setup: &Setup, options: &ViewOptions, purpose: Purpose) -> Result<Self> {
+        let (gpu, files) = (compiler.gpu().clone(), setup.shader_files()?);
+        compiler.read_from(files.clone());
+        let mut renderer = Renderer::new(compiler, setup.settings)?;
+        let scene = scene::load(&setup.scene)?;
+        let (surfaces, view) = (Surfaces::upload(&gpu, &scene)?, options.view_of(&scene, parse_size(&setup.size)?)?);
+        let primer_bytes = setup.primer.apply(compiler)?;
+        // This sizes the pool, so the timed frames all fit.
+        renderer.draw_complete(&surfaces, &view)?;
+        Ok(Self { gpu, files, purpose, renderer, surfaces, view, primer_bytes })
+    }
+
+    /// In a race, edited shaders have to draw the picture that ours do.
+    fn departure_from_built_in(&self, picture: &RgbImage) -> Result<Option<String>> {
+        if self.purpose == Purpose::Render || self.files.folder().is_none() {
+            return Ok(None);
+        }
+        let mut ours = Renderer::new(&mut Compiler::new(&self.gpu, ShaderFiles::default()), self.renderer.settings())?;
+        ours.draw_complete(&self.surfaces, &self.view)?;
+        let ours = ours.picture()?.read_image()?;
+        let steps = picture.iter().zip(ours.iter()).map(|(edited, ours)| edited.abs_diff(*ours)).max().unwrap_or(0);
+        Ok((steps > 1).then(|| format!("the picture differs from that of the built-in shaders by up to {steps} of 255")))
+    }
+}
+
+impl Case for FrameCase {
+    fn run(&mut self, frame: &mut Frame) -> Result<()> {
+        self.renderer.draw(frame, &self.surfaces, &self.view)
+    }
+
+    fn check(&mut self) -> Result<Check> {
+        let verified = verify(&self.gpu, &self.files, &mut self.renderer, &self.surfaces, &self.view)?;
+        let (truncated, deepest) = (verified.report.truncated_pixels, verified.counts.deepest());
+        let unranked = (truncated > 0).then(|| {
+            let kept = self.renderer.settings().array_size;
+            format!("truncated: {truncated} pixels have more than the array's {kept} fragments, up to {deepest}, and keep the nearest")
+        });
+        let fault = match verified.fault {
+            None => self.departure_from_built_in(&verified.picture)?,
+            fault => fault,
+        };
+        let mut check = Check { compared: verified.checked_pixels > 0 || fault.is_some(), fault, unranked, ..Check::default() };
+        if self.purpose == Purpose::Render {
+            verified.picture.write_to(&mut Cursor::new(check.picture.insert(Vec::new())), image::ImageFormat::Png)?;
+        }
+        Ok(check
+            .metric("fragments", verified.counts.fragments())
+            .metric("deepest", deepest)
+            .metric("truncated_pixels", truncated)
+            .metric("gpu_bytes", self.renderer.gpu_bytes())
+            .metric("parts", verified.report.parts.max(1))
+            .metric("checked_pixels", verified.checked_pixels)
+            .metric("primer_bytes", self.primer_bytes))
+    }
+}

@@ -1,0 +1,182 @@
+//! Transparency as an experiment: `render` measures one case and keeps its picture, and `oit-sort` sweeps many.
+
+mod case;
+mod sort_findings;
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use strum::VariantArray;
+
+use super::Primer;
+use crate::gpu::{Compiler, ShaderFiles};
+use crate::measure::{Axis, Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe, Record};
+use crate::measure::{Scale, Sweep, parse_size, typed};
+use crate::oit::{ARRAY_SIZES, METHODS, ResolveStage, Setting, Settings, Sort, ViewOptions};
+use crate::scene;
+
+pub const RENDER: &str = "render";
+pub const OIT_SORT: &str = "oit-sort";
+const BUILT_IN_SHADERS: &str = "builtin";
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+struct Setup {
+    scene: String,
+    #[serde(flatten)]
+    settings: Settings,
+    #[serde(flatten)]
+    primer: Primer,
+    size: String,
+    opacity: Option<f32>,
+    glsl: String,
+}
+
+impl Setup {
+    fn shader_files(&self) -> Result<ShaderFiles> {
+        ShaderFiles::new((self.glsl != BUILT_IN_SHADERS).then_some(self.glsl.as_ref()))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Render,
+    Sort,
+}
+
+struct Transparency {
+    purpose: Purpose,
+    options: ViewOptions,
+    /// The value of the `glsl` axis unless the user sets it.
+    glsl: String,
+}
+
+pub fn render(recipe: &Recipe) -> Result<Box<dyn Experiment>> {
+    Transparency::make(Purpose::Render, recipe)
+}
+
+pub fn oit_sort(recipe: &Recipe) -> Result<Box<dyn Experiment>> {
+    Transparency::make(Purpose::Sort, recipe)
+}
+
+impl Transparency {
+    /// The recipe's input, if any, is the [`ViewOptions`].
+    fn make(purpose: Purpose, recipe: &Recipe) -> Result<Box<dyn Experiment>> {
+        let options = Option::<ViewOptions>::deserialize(&recipe.input)?.unwrap_or_default();
+        let glsl = recipe.glsl.as_ref().map_or(BUILT_IN_SHADERS.into(), |folder| folder.display().to_string());
+        Ok(Box::new(Self { purpose, options, glsl }))
+    }
+
+    fn options_for(&self, setup: &Setup) -> ViewOptions {
+        ViewOptions { opacity: setup.opacity, ..self.options.clone() }
+    }
+}
+
+fn axes() -> Vec<Axis> {
+    let defaults = Settings::default();
+    let scenes: Vec<String> = scene::built_in().into_iter().map(|(name, _)| name).collect();
+    let methods: Vec<&str> = METHODS.iter().map(|method| method.name).collect();
+    let colours = METHODS.iter().map(|method| (method.name.to_owned(), method.colour)).collect();
+    let array_sizes = [8, 16, 32, 64, 128, 256, 512, 1024];
+    let mut axes = vec![
+        Axis::text("scene", "A built-in scene, a scene file or a model", &scenes),
+        Axis { colours, ..Axis::choice("method", "The transparency technique", &methods) },
+        Axis::choice("stage", "The shader stage that sorts and blends", ResolveStage::VARIANTS),
+        Axis::choice("sort", "How the local array is sorted", Sort::VARIANTS),
+        Axis::integer("array_size", "The largest local array; a deeper pixel keeps its nearest", ARRAY_SIZES, &array_sizes)
+            .with_default(defaults.array_size)
+            .with_unit("fragments"),
+    ];
+    axes.extend(Primer::axes());
+    axes.extend([
+        Axis::integer("memory_mib", "The most that stored fragments may take; past it a frame is drawn in parts", 1..=2047, &[256, defaults.memory_mib])
+            .with_default(defaults.memory_mib)
+            .with_unit("MiB"),
+        Axis::size("size", "The picture's size", &["1920x1080", "960x540", "160x90"]),
+        Axis::number("opacity", "Replaces every material's opacity", 0.0..=1.0, &[]),
+        Axis::text("glsl", "Whose shaders: ours, or a folder that `vitro shaders` wrote and you edited", &[BUILT_IN_SHADERS]),
+    ]);
+    axes
+}
+
+fn metrics() -> Vec<Metric> {
+    vec![
+        Metric::new("fragments", "", "Transparent fragments that no opaque surface hides").headline(),
+        Metric::new("deepest", "", "The most fragments in one pixel").headline(),
+        Metric::new("truncated_pixels", "", "Pixels with more fragments than the array holds"),
+        Metric::new("gpu_bytes", "bytes", "Video memory for the frame, without the scene itself").headline(),
+        Metric::new("parts", "", "Into how many parts the frame was split to fit in memory"),
+        Metric::new("checked_pixels", "", "Pixels sorted and blended again on the CPU"),
+        Primer::metric(),
+    ]
+}
+
+impl Experiment for Transparency {
+    fn declaration(&self) -> Declaration {
+        let (name, question) = match self.purpose {
+            Purpose::Render => (RENDER, "How long does each pass of this picture take?"),
+            Purpose::Sort => (
+                OIT_SORT,
+                "Do local arrays slow real work? What does sorting per-pixel linked lists cost, what does an oversized \
+                 array add, and how much of that do better methods win back?",
+            ),
+        };
+        let split_by = vec!["scene".into(), "stage".into()];
+        let by_case = Chart { title: "Frame time by pass".into(), kind: ChartKind::Bars, split_by, ..Chart::default() };
+        Declaration { name: name.into(), question: question.into(), axes: axes(), metrics: metrics(), charts: vec![by_case] }
+    }
+
+    fn sweep(&self, scale: Scale) -> Sweep {
+        let main = Grid::default().with("glsl", [self.glsl.as_str()]);
+        if self.purpose == Purpose::Render {
+            return Sweep { main, sides: Vec::new() };
+        }
+        let stages: &[&str] = if scale.quick { &["fragment"] } else { &["fragment", "compute"] };
+        let scenes: &[&str] = if scale.quick { &["spheres"] } else { &["spheres", "hair"] };
+        let main = main
+            .with("scene", scenes.iter().copied())
+            .with("method", ["lists", "bma", "rbs", "tuned"])
+            .with("stage", stages.iter().copied())
+            .with("size", [if scale.software { "160x90" } else { "1920x1080" }]);
+        let lists = || Grid::default().with("method", ["lists"]).with("stage", ["fragment"]);
+        let fitting = lists().with("stage", stages.iter().copied()).with("scene", ["spheres"]).with("array_size", [64]);
+        let primed = lists().with("scene", ["spheres"]).with("primer", ["on"]);
+        Sweep { main, sides: if scale.quick { vec![fitting] } else { vec![fitting, primed] } }
+    }
+
+    fn simplify(&self, params: &mut Params) -> Result<()> {
+        let Setup { settings, primer, .. } = typed(params)?;
+        params["stage"] = settings.stage().to_string().into();
+        for setting in Setting::VARIANTS.iter().filter(|&&setting| !settings.method.takes(setting)) {
+            params.shift_remove(&setting.to_string());
+        }
+        params.retain(|axis, _| axis != "primer_length" || primer.is_on());
+        Ok(())
+    }
+
+    fn review(&self, cases: &[Params]) -> Result<Vec<String>> {
+        let (mut notes, mut seen) = (Vec::new(), BTreeSet::new());
+        for setup in cases.iter().map(typed::<Setup>) {
+            let setup = setup?;
+            setup.shader_files()?;
+            if seen.insert(setup.scene.clone()) {
+                let (scene, options) = (scene::load(&setup.scene)?, self.options_for(&setup));
+                options.view_of(&scene, parse_size(&setup.size)?).with_context(|| setup.scene.clone())?;
+                notes.extend(options.notes_on(&scene));
+            }
+        }
+        Ok(notes)
+    }
+
+    fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
+        let setup: Setup = typed(params)?;
+        Ok(Box::new(case::FrameCase::new(compiler, &setup, &self.options_for(&setup), self.purpose)?))
+    }
+
+    fn findings(&self, record: &Record) -> Vec<Finding> {
+        match self.purpose {
+            Purpose::Render => Vec::new(),
+            Purpose::Sort => sort_findings::of(record),
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! The claims of `oit-sort`. Every comparison stays within one stage, since a GPU may give the stages unequal hardware.
+
+use super::{BUILT_IN_SHADERS, Setup};
+use crate::experiments::Primer;
+use crate::measure::{CaseResult, Difference, Finding, MARGIN, Ranked, Record, Verdict, milliseconds};
+use crate::oit::{Method, Setting, Settings};
+
+/// A scene is deep if some pixel has more fragments than this.
+const DEEP: f64 = 64.0;
+
+type Cases<'a> = Ranked<'a, Setup>;
+
+pub fn of(record: &Record) -> Vec<Finding> {
+    let cases = Cases::of(record);
+    let lists = || cases.iter().filter(|(setup, _)| setup.settings.method.name == "lists");
+    let is_deep = |case: &CaseResult| case.metric("deepest").is_some_and(|deepest| deepest > DEEP);
+    let unprimed = || lists().filter(|(setup, _)| !setup.primer.is_on());
+    let shallow: Vec<&Setup> = unprimed().filter(|(_, case)| !is_deep(case)).map(|(setup, _)| setup).collect();
+    let size_pairs: Vec<(&Setup, &Setup)> = shallow.iter().filter_map(|&setup| largest_and_smallest(&shallow, setup)).collect();
+
+    let mut findings = vec![
+        Finding::from_trials(
+            "Sorting dominates the frame in deep scenes.",
+            "`lists` and `rbs`, untruncated, on a scene more than 64 layers deep",
+            unprimed().filter(|(_, case)| is_deep(case)).filter_map(|(setup, case)| sorting_share(&cases, setup, case)),
+        ),
+        Finding::from_trials(
+            "An oversized array costs time on shallow scenes.",
+            "`lists` at two array sizes that both fit a scene at most 64 layers deep",
+            size_pairs.iter().filter_map(|&(largest, smallest)| {
+                let (ratio, figures) = cases.compare(largest, smallest)?;
+                Some((ratio.is_slower(), format!("{} against {}: {figures}.", describe(largest), smallest.settings.array_size)))
+            }),
+        ),
+        Finding::from_trials(
+            "BMA and RBS win that time back.",
+            "`lists` at two array sizes on a shallow scene, and `bma` and `rbs` at the larger",
+            size_pairs.iter().filter_map(|&(largest, smallest)| won_back(&cases, largest, smallest)),
+        ),
+        Finding::from_trials(
+            "The primer speeds up a resolve with a large array.",
+            "the same `lists` case with the primer off and on",
+            lists().filter(|(setup, _)| setup.primer.is_on()).filter_map(|(primed, _)| {
+                let (ratio, figures) = cases.compare(&Setup { primer: Primer::OFF, ..primed.clone() }, primed)?;
+                Some((ratio.is_slower(), format!("{}, without and with it: {figures}.", describe(primed))))
+            }),
+        ),
+    ];
+    findings.extend(edits(record, &cases));
+    findings
+}
+
+fn describe(setup: &Setup) -> String {
+    let Settings { method, stage, sort, array_size, .. } = setup.settings;
+    let sort = if method.takes(Setting::Sort) { format!(" by {sort} sort") } else { String::new() };
+    let array = if method.takes(Setting::ArraySize) { format!(", array of {array_size}") } else { String::new() };
+    format!("{}, {stage}, {}{sort}{array}", setup.scene, method.name)
+}
+
+fn with_settings(setup: &Setup, settings: Settings) -> Setup {
+    Setup { settings, ..setup.clone() }
+}
+
+/// The same case by another method, which has the default sort if it takes none.
+fn by_method(setup: &Setup, name: &str) -> Option<Setup> {
+    let method = Method::named(name).ok()?;
+    let sort = if method.takes(Setting::Sort) { setup.settings.sort } else { Settings::default().sort };
+    Some(with_settings(setup, Settings { method, sort, ..setup.settings }))
+}
+
+/// Pairs `setup` with its smallest array, if it is the largest of several that differ in nothing else.
+fn largest_and_smallest<'a>(all: &[&'a Setup], setup: &'a Setup) -> Option<(&'a Setup, &'a Setup)> {
+    let size = |setup: &Setup| setup.settings.array_size;
+    let alike = || all.iter().copied().filter(|other| **other == with_settings(setup, Settings { array_size: size(other), ..setup.settings }));
+    let smallest = alike().min_by_key(|other| size(other))?;
+    (alike().all(|other| size(other) <= size(setup)) && smallest != setup).then_some((setup, smallest))
+}
+
+/// A resolve also walks the lists and blends. `rbs` does both as well, so what it saves is at least sorting.
+fn sorting_share(cases: &Cases, setup: &Setup, case: &CaseResult) -> Option<(Verdict, String)> {
+    let resolve = |case: &CaseResult| case.passes.get("resolve").copied();
+    let (own, floor) = (resolve(case)?, resolve(cases.get(&by_method(setup, "rbs")?)?)?);
+    let (frame, [shortest, longest]) = (case.median_ms?, case.interval_ms?);
+    let verdict = match () {
+        () if (own - floor - (frame - shortest)) / longest > 0.5 => Verdict::Reproduced,
+        () if (own + (longest - frame)) / shortest < 0.5 => Verdict::NotReproduced,
+        () => Verdict::Unclear,
+    };
+    let (most, least) = (100.0 * own / frame, 100.0 * (own - floor).max(0.0) / frame);
+    let (frame, floor) = (milliseconds(frame), milliseconds(floor));
+    let text = format!("the resolve is {most:.0}% of {frame}; rbs resolves in {floor}, so sorting is at least {least:.0}%");
+    Some((verdict, format!("{}: {text}.", describe(setup))))
+}
+
+fn won_back(cases: &Cases, oversized: &Setup, fitting: &Setup) -> Option<(Verdict, String)> {
+    let against = |name| cases.compare(oversized, &by_method(oversized, name)?);
+    let ((bma, bma_figures), (rbs, rbs_figures)) = (against("bma")?, against("rbs")?);
+    let text = format!("{} against bma: {bma_figures}; against rbs: {rbs_figures}.", describe(oversized));
+    Some(match cases.compare(oversized, fitting)?.0.is_slower() {
+        Verdict::NotReproduced => (Verdict::Untested, format!("{text} No time was lost to win back.")),
+        lost => (lost.and(bma.is_slower()).and(rbs.is_slower()), text),
+    })
+}
+
+/// One finding for each folder of edited shaders.
+fn edits(record: &Record, cases: &Cases) -> Vec<Finding> {
+    let folder_of = |case: &CaseResult| Some(case.params.get("glsl")?.as_str()?.to_owned());
+    let folders: indexmap::IndexSet<String> = record.cases.iter().filter_map(folder_of).filter(|folder| folder != BUILT_IN_SHADERS).collect();
+    let finding = |folder: String| {
+        let claim = format!("The edit in {folder} makes the same picture faster.");
+        let is_broken = |case: &&CaseResult| case.has_fault() && folder_of(case).as_ref() == Some(&folder);
+        if let Some(broken) = record.cases.iter().find(is_broken) {
+            let evidence = format!("It is {}: {}", broken.status, broken.reason.clone().unwrap_or_default());
+            return Finding { claim, verdict: Verdict::NotReproduced, evidence };
+        }
+        let trials = cases.iter().filter(|(setup, _)| setup.glsl == folder).filter_map(|(edited, _)| {
+            let (ratio, figures) = cases.compare(edited, &Setup { glsl: BUILT_IN_SHADERS.into(), ..edited.clone() })?;
+            let (verdict, outcome) = match ratio.difference(MARGIN) {
+                Difference::Faster => (Verdict::Reproduced, "faster"),
+                Difference::Slower => (Verdict::NotReproduced, "slower"),
+                Difference::Same => (Verdict::NotReproduced, "the same"),
+                Difference::Unclear => (Verdict::Unclear, "unclear"),
+            };
+            Some((verdict, format!("{}: {outcome}, {figures}.", describe(edited))))
+        });
+        Finding::from_trials(&claim, "`--set glsl=builtin,DIR`", trials)
+    };
+    folders.into_iter().map(finding).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each case as its scene's depth, method, array size, and its capture and resolve times.
+    fn verdicts(cases: &[(u32, &str, u32, [f64; 2])]) -> Vec<Verdict> {
+        let case = |&(deepest, method, array_size, [capture, resolve]): &(u32, &str, u32, [f64; 2])| {
+            let ms = capture + resolve;
+            let case = serde_json::json!({
+                "params": {"scene": deepest.to_string(), "method": method, "array_size": array_size},
+                "status": "ok", "checked": true, "median_ms": ms, "interval_ms": [ms * 0.99, ms * 1.01],
+                "samples_ms": [ms * 0.999, ms, ms * 1.001], "passes": {"capture": capture, "resolve": resolve},
+                "metrics": {"deepest": deepest, "truncated_pixels": deepest.saturating_sub(array_size)},
+            });
+            serde_json::from_value(case).unwrap()
+        };
+        let record = Record { axes: super::super::axes(), cases: cases.iter().map(case).collect(), ..Record::default() };
+        of(&record)[..3].iter().map(|finding| finding.verdict).collect()
+    }
+
+    #[test]
+    fn verdicts_follow_the_times_and_ignore_truncated_cases() {
+        use Verdict::*;
+        let shallow = [(18, "lists", 512, [1.0, 6.0]), (18, "bma", 512, [1.5, 2.0]), (18, "rbs", 512, [1.5, 1.5])];
+        let with = |more: &[(u32, &str, u32, [f64; 2])]| verdicts(&[&shallow, more].concat());
+        let deep = |lists, rbs| [(200, "lists", 512, [20.0, lists]), (200, "rbs", 512, [20.0, rbs])];
+        assert_eq!(with(&deep(350.0, 66.0)), [Reproduced, Untested, Untested]);
+        assert_eq!(with(&deep(30.0, 25.0))[0], Unclear);
+        assert_eq!(with(&deep(10.0, 4.0))[0], NotReproduced);
+        assert_eq!(with(&[(18, "lists", 32, [1.0, 1.4])]), [Untested, Reproduced, Reproduced]);
+        assert_eq!(with(&[(18, "lists", 32, [1.0, 6.0])]), [Untested, NotReproduced, Untested]);
+        assert_eq!(with(&[(18, "lists", 8, [1.0, 0.5])]), [Untested, Untested, Untested]);
+    }
+}
