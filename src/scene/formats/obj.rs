@@ -23,10 +23,13 @@ pub fn read(bytes: Vec<u8>, path: &Path, model: &mut Assembly) -> Result<()> {
         statements = Statements::new(&text, true);
         runs = parse(&mut statements);
     }
+    let runs = runs?;
+    // Some scanners write colours from 0 to 255.
+    let full_scale = if runs.iter().flat_map(|run| &run.mesh.vertex_color).any(|&level| level > 2.0) { 255.0 } else { 1.0 };
     let mut meshes: Vec<Mesh> = statements.groups.iter().map(|_| Mesh::default()).collect();
-    for run in runs? {
+    for run in runs {
         if let Ok(group) = run.name.parse::<usize>() {
-            let mut mesh = convert(run.mesh)?;
+            let mut mesh = convert(run.mesh, full_scale)?;
             statements.groups[group].drop_absent_attributes(&mut mesh);
             meshes[group].append(mesh);
         }
@@ -54,10 +57,8 @@ fn parse(statements: &mut Statements) -> Result<Vec<tobj::Model>> {
     }
 }
 
-fn convert(run: tobj::Mesh) -> Result<Mesh> {
+fn convert(run: tobj::Mesh, full_scale: f64) -> Result<Mesh> {
     let vectors = |values: Vec<f64>| values.as_chunks::<3>().0.iter().map(|&xyz| DVec3::from(xyz)).collect::<Vec<_>>();
-    // Some scanners write colours from 0 to 255.
-    let full_scale = if run.vertex_color.iter().any(|&level| level > 2.0) { 255.0 } else { 1.0 };
     let decode = |rgb: DVec3| Vec3::from((rgb / full_scale).as_vec3().to_array().map(colour::linear)).extend(1.0);
     let mut mesh = Mesh {
         positions: vectors(run.positions),

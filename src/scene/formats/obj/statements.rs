@@ -152,7 +152,8 @@ impl<'a> Statements<'a> {
     fn vertex(&mut self, numbers: &str) -> Result<()> {
         let count = numbers.split_ascii_whitespace().count();
         if count == 3 {
-            self.define(0, ["v ", numbers, if self.coloured { " 1 1 1\n" } else { "\n" }]);
+            // `Mesh::repair` makes such a colour white, whichever scale the file's colours have.
+            self.define(0, ["v ", numbers, if self.coloured { " nan nan nan\n" } else { "\n" }]);
             return Ok(());
         }
         let words: Vec<&str> = numbers.split_whitespace().collect();
