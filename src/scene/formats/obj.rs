@@ -25,7 +25,8 @@ pub fn read(bytes: Vec<u8>, path: &Path, model: &mut Assembly) -> Result<()> {
     }
     let runs = runs?;
     // Some scanners write colours from 0 to 255.
-    let full_scale = if runs.iter().flat_map(|run| &run.mesh.vertex_color).any(|&level| level > 2.0) { 255.0 } else { 1.0 };
+    let full_scale =
+        if runs.iter().flat_map(|run| &run.mesh.vertex_color).any(|&level| level > 2.0) { 255.0 } else { 1.0 };
     let mut meshes: Vec<Mesh> = statements.groups.iter().map(|_| Mesh::default()).collect();
     for run in runs {
         if let Ok(group) = run.name.parse::<usize>() {

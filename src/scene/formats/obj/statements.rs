@@ -18,6 +18,8 @@ use crate::scene::mesh::Mesh;
 
 /// In the order of a face's `v/vt/vn`.
 const ATTRIBUTES: [&str; 3] = ["vertex", "texture coordinate", "normal"];
+/// tobj hashes every corner of a run, which is several times faster while its table fits in the cache.
+const FACES_IN_A_SHORT_RUN: usize = 1024;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Group {
@@ -54,7 +56,10 @@ pub struct Statements<'a> {
     lines: Lines<'a>,
     line_number: usize,
     group: Group,
-    group_changed: bool,
+    starts_run: bool,
+    faces_in_run: usize,
+    /// Those that share no vertex with any earlier face.
+    loose_faces_in_run: usize,
     attributes: [Attribute; 3],
     triangles: u64,
     coloured: bool,
@@ -73,7 +78,9 @@ impl<'a> Statements<'a> {
             lines: text.lines(),
             line_number: 0,
             group: Group::default(),
-            group_changed: true,
+            starts_run: true,
+            faces_in_run: 0,
+            loose_faces_in_run: 0,
             attributes: Default::default(),
             triangles: 0,
             coloured,
@@ -136,8 +143,8 @@ impl<'a> Statements<'a> {
             "f" => self.face(numbers())?,
             "l" => self.skipped.lines += numbers().split_whitespace().skip(1).count() as u64,
             "p" => self.skipped.points += numbers().split_whitespace().count() as u64,
-            "o" | "g" => (self.group.name, self.group_changed) = (rest.trim().to_owned(), true),
-            "usemtl" => (self.group.material, self.group_changed) = (rest.trim().to_owned(), true),
+            "o" | "g" => (self.group.name, self.starts_run) = (rest.trim().to_owned(), true),
+            "usemtl" => (self.group.material, self.starts_run) = (rest.trim().to_owned(), true),
             "mtllib" => self.libraries.extend([rest.trim().to_owned()]),
             _ => {}
         }
@@ -150,8 +157,7 @@ impl<'a> Statements<'a> {
     }
 
     fn vertex(&mut self, numbers: &str) -> Result<()> {
-        let count = numbers.split_ascii_whitespace().count();
-        if count == 3 {
+        if numbers.is_ascii() && count_words(numbers) == 3 {
             // `Mesh::repair` makes such a colour white, whichever scale the file's colours have.
             self.define(0, ["v ", numbers, if self.coloured { " nan nan nan\n" } else { "\n" }]);
             return Ok(());
@@ -171,8 +177,11 @@ impl<'a> Statements<'a> {
 
     fn face(&mut self, corners: &str) -> Result<()> {
         let mut counts = [0_u64; 3];
+        let highest_before = self.attributes[0].highest_index;
+        let mut is_loose = true;
         for corner in corners.split_ascii_whitespace() {
-            for (kind, index) in corner.split('/').enumerate().filter(|(kind, index)| *kind == 0 || !index.is_empty()) {
+            for (kind, index) in corner.split(['/']).enumerate().filter(|(kind, index)| *kind == 0 || !index.is_empty())
+            {
                 let (Some(attribute), Ok(index)) = (self.attributes.get_mut(kind), index.parse::<i32>().map(i64::from))
                 else {
                     bail!("`{}` is not a face's corner, or its index is out of range", excerpt(corner));
@@ -183,6 +192,7 @@ impl<'a> Statements<'a> {
                 if index > attribute.highest_index {
                     (attribute.highest_index, attribute.line_of_highest) = (index, self.line_number);
                 }
+                is_loose &= kind != 0 || index > highest_before;
                 counts[kind] += u64::from(index != 0 && (defined > 0 || kind == 0));
             }
         }
@@ -191,6 +201,10 @@ impl<'a> Statements<'a> {
             self.skipped.lines += u64::from(counts[0] == 2);
             return Ok(());
         }
+        // Only a heap of separate cards is cut up. In a connected surface, generated normals would show the seam.
+        let is_heap = self.faces_in_run >= FACES_IN_A_SHORT_RUN && 3 * self.loose_faces_in_run > self.faces_in_run;
+        self.starts_run |= is_loose && is_heap;
+        self.loose_faces_in_run += usize::from(is_loose);
         self.triangles += counts[0] - 2;
         limits::TRIANGLES.check(self.triangles)?;
         limits::POLYGON_CORNERS.check(counts[0])?;
@@ -206,13 +220,22 @@ impl<'a> Statements<'a> {
             let positions: Vec<&str> = corners.split_ascii_whitespace().filter_map(|c| c.split('/').next()).collect();
             return self.emit_face(&positions.join(" "), [true, false, false], true);
         }
-        if std::mem::take(&mut self.group_changed) || has != self.group.has {
-            self.group.has = has;
+        if std::mem::take(&mut self.starts_run) || has != self.group.has {
+            (self.group.has, self.faces_in_run, self.loose_faces_in_run) = (has, 0, 0);
             writeln!(self.output, "g {}", self.groups.insert_full(self.group.clone()).0)?;
         }
+        self.faces_in_run += 1;
         self.output.extend(["f ", corners, "\n"]);
         Ok(())
     }
+}
+
+/// Has no branches, unlike `split_ascii_whitespace`, since it runs for every vertex.
+fn count_words(text: &str) -> u32 {
+    let bytes = text.as_bytes();
+    let starts =
+        bytes.iter().zip(bytes.iter().skip(1)).map(|(&before, &byte)| u32::from((before <= b' ') & (byte > b' ')));
+    starts.sum::<u32>() + u32::from(bytes.first().is_some_and(|&byte| byte > b' '))
 }
 
 impl BufRead for Statements<'_> {

@@ -34,6 +34,13 @@ fn attributes_that_only_some_have_stay_with_their_owners() {
 }
 
 #[test]
+fn thousands_of_separate_faces_stay_one_part_in_order() {
+    let card = |i: usize| format!("v 0 0 {i}\nv 1 0 {i}\nv 0 1 {i}\nf {} {} {}\n", 3 * i + 1, 3 * i + 2, 3 * i + 3);
+    let scene = load_file("a.obj", (0..3000).map(card).collect::<String>());
+    assert!(scene.parts[0].triangles().map(|corners| corners[2].z as usize).eq(0..3000));
+}
+
+#[test]
 fn dissolve_wins_over_transparency() {
     for (definition, alpha) in
         [("d 0.75\nTr 0.5", 0.75), ("Tr 0.5\nd 0.75", 0.75), ("Tr 0.25", 0.75), ("d -halo .5", 0.5)]
