@@ -8,12 +8,12 @@ use glam::{DQuat, DVec3};
 use super::{Grid, Settings, between, direction, in_unit_ball};
 use crate::scene::mesh::Mesh;
 
-pub const STRAND: Grid = Grid { columns: 1, rows: 32 };
+pub const STRAND: Grid = Grid { columns: 1, rows: 20 };
 /// From root to tip.
 pub const PALETTE: &[u32] = &[0x3a1260, 0xa3216e, 0xf2542d, 0xffb347, 0xfff1c9];
 
-const LOCKS: u32 = 90;
-const ROOT_RADIUS: f64 = 0.25;
+const LOCKS: u32 = 56;
+const ROOT_RADIUS: f64 = 0.1;
 const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
 
 struct Lock {
@@ -28,7 +28,7 @@ impl Lock {
     fn at(&self, along: f64) -> DVec3 {
         let swirl = DQuat::from_axis_angle(DVec3::new(0.2, 0.35, 1.0).normalize(), -1.1 * along * along);
         let (east, north) = self.root.any_orthonormal_pair();
-        let (sin, cos) = (self.curl_phase + along * 1.3 * TAU).sin_cos();
+        let (sin, cos) = (self.curl_phase + along * 1.1 * TAU).sin_cos();
         swirl * (self.root * (ROOT_RADIUS + self.length * along) + (east * cos + north * sin) * 0.07 * along)
     }
 }
@@ -40,7 +40,7 @@ pub fn hair(settings: &Settings) -> Mesh {
         let height = 1.0 - (2.0 * f64::from(number) + 1.0) / f64::from(LOCKS);
         let root =
             DQuat::from_rotation_y(f64::from(number) * GOLDEN_ANGLE) * DVec3::new(height.acos().sin(), height, 0.0);
-        let (length, colour_shift) = (between(&mut rng, 0.62, 0.85), between(&mut rng, -0.1, 0.1));
+        let (length, colour_shift) = (between(&mut rng, 0.8, 1.02), between(&mut rng, -0.1, 0.1));
         Lock { root, length, curl_phase: rng.f64() * TAU, colour_shift }
     };
     let locks: Vec<Lock> = (0..LOCKS).map(lock).collect();
@@ -52,12 +52,12 @@ pub fn hair(settings: &Settings) -> Mesh {
 }
 
 fn strand(lock: &Lock, settings: &Settings, rng: &mut Rng) -> Mesh {
-    let (offset, stray, side) = (in_unit_ball(rng), direction(rng) * 0.14 * rng.f64().powi(5), direction(rng));
+    let (offset, stray, side) = (in_unit_ball(rng), direction(rng) * 0.16 * rng.f64().powi(4), direction(rng));
     let (reach, shift) = (between(rng, 0.7, 1.0), lock.colour_shift + between(rng, -0.08, 0.08));
-    let centre = |v: f64| lock.at(v * reach) + offset * (0.085 - 0.05 * v * v) + stray * v * v;
+    let centre = |v: f64| lock.at(v * reach) + offset * (0.045 + 0.12 * v - 0.13 * v * v) + stray * v * v;
     let mut mesh = STRAND.mesh(|u, v| {
         let along = (centre(v + 1e-3) - centre(v)).normalize();
-        let across = along.cross(side).normalize_or_zero() * settings.size * (1.0 - 0.8 * v * v);
+        let across = along.cross(side).normalize_or_zero() * settings.size * (1.0 - 0.85 * v.powi(3));
         // Shading follows the lock's roundness rather than each ribbon's twist.
         let normal = offset.reject_from_normalized(along) + centre(v).normalize_or_zero() * 0.6;
         (centre(v) + across * (u - 0.5), normal)

@@ -48,12 +48,18 @@ static ALL: [Generator; 7] = [
     Generator {
         name: "shells",
         triangles_each: shapes::SHELL.triangles(),
-        kind: Kind::Crowd { make: shapes::shells, material: tinted_glass, count: 8, size: 0.09, palette: SPECTRUM },
+        kind: Kind::Crowd { make: shapes::shells, material: tinted_glass, count: 6, size: 0.09, palette: SPECTRUM },
     },
     Generator {
         name: "hair",
         triangles_each: hair::STRAND.triangles(),
-        kind: Kind::Crowd { make: hair::hair, material: tinted_glass, count: 6000, size: 0.01, palette: hair::PALETTE },
+        kind: Kind::Crowd {
+            make: hair::hair,
+            material: tinted_glass,
+            count: 9600,
+            size: 0.013,
+            palette: hair::PALETTE,
+        },
     },
     Generator {
         name: "smoke",
@@ -61,8 +67,8 @@ static ALL: [Generator; 7] = [
         kind: Kind::Crowd {
             make: smoke::smoke,
             material: smoke::soft,
-            count: 9000,
-            size: 0.11,
+            count: 24000,
+            size: 0.068,
             palette: smoke::PALETTE,
         },
     },

@@ -12,7 +12,7 @@ const CORNER_STEPS: u32 = 8;
 pub const PANE_TRIANGLES: u32 = 4 * (CORNER_STEPS + 1) - 2;
 pub const SPHERE: Grid = Grid { columns: 96, rows: 48 };
 pub const BUBBLE: Grid = Grid { columns: 48, rows: 24 };
-pub const SHELL: Grid = Grid { columns: 144, rows: 72 };
+pub const SHELL: Grid = Grid { columns: 160, rows: 80 };
 pub const KNOT: Grid = Grid { columns: 32, rows: 320 };
 
 /// A square from -1 to 1 in x and y, with rounded corners.
@@ -69,7 +69,7 @@ pub fn spheres(settings: &Settings) -> Mesh {
 /// Closed, rippled surfaces, one within another, coloured from the inside out.
 pub fn shells(settings: &Settings) -> Mesh {
     let mut rng = Rng::with_seed(settings.seed);
-    let waves: [(DVec3, f64); 7] = std::array::from_fn(|_| (direction(&mut rng) * 4.5, rng.f64() * TAU));
+    let waves: [(DVec3, f64); 7] = std::array::from_fn(|_| (direction(&mut rng) * 7.0, rng.f64() * TAU));
     let mut mesh = Mesh::default();
     for layer in (0..settings.count).rev() {
         let outward = f64::from(layer + 1) / f64::from(settings.count);
@@ -87,7 +87,7 @@ pub fn shells(settings: &Settings) -> Mesh {
         });
         let colour = settings.colour_at(f64::from(layer) / f64::from((settings.count - 1).max(1)));
         // Outer layers are fainter, or they would hide the rest.
-        shell.colours = vec![colour.extend(1.0 - 0.7 * outward as f32); shell.positions.len()];
+        shell.colours = vec![colour.extend(0.2_f32.powf(outward as f32)); shell.positions.len()];
         mesh.append(shell);
     }
     mesh
