@@ -33,14 +33,20 @@ struct Map {
     wrap: Wrap,
 }
 
+#[derive(Clone)]
+struct Picture {
+    image: Arc<RgbaImage>,
+    has_alpha: bool,
+}
+
 #[derive(Default)]
 pub struct Library {
     definitions: HashMap<String, Definition>,
     /// Once a whole file is reported missing, its materials need no report each.
     incomplete: bool,
     decoder: TextureDecoder,
-    /// By the paths of the diffuse and dissolve maps. The flag says whether the image has alpha.
-    images: HashMap<[Option<PathBuf>; 2], Option<(Arc<RgbaImage>, bool)>>,
+    /// By the paths of the diffuse and dissolve maps.
+    images: HashMap<[Option<PathBuf>; 2], Option<Picture>>,
 }
 
 impl Library {
@@ -98,8 +104,8 @@ impl Library {
             && !mesh.uvs.is_empty()
         {
             mesh.uvs.iter_mut().for_each(|uv| *uv = *uv * map.scale + map.offset);
-            material.texture = Some(Texture { image: found.0, wrap: [map.wrap; 2], nearest: false });
-            has_alpha = found.1;
+            material.texture = Some(Texture { image: found.image, wrap: [map.wrap; 2], nearest: false });
+            has_alpha = found.has_alpha;
         }
         let has_colours = !mesh.colours.is_empty() || (material.texture.is_some() && definition.diffuse_map.is_some());
         // Exporters write a black `Kd` to mean that the map gives the colour.
@@ -112,7 +118,7 @@ impl Library {
         Ok(Some(material))
     }
 
-    fn image(&mut self, definition: &Definition, model: &mut Assembly) -> Result<Option<(Arc<RgbaImage>, bool)>> {
+    fn image(&mut self, definition: &Definition, model: &mut Assembly) -> Result<Option<Picture>> {
         let paths = [&definition.diffuse_map, &definition.dissolve_map].map(|map| Some(map.as_ref()?.path.clone()));
         if !self.images.contains_key(&paths) {
             let [diffuse, dissolve] = paths.each_ref().map(|path| match path {
@@ -120,8 +126,12 @@ impl Library {
                 None => Ok(None),
             });
             let image = match (diffuse?, dissolve?) {
-                (diffuse, Some(dissolve)) => Some((Arc::new(combine(diffuse, &dissolve)), true)),
-                (diffuse, None) => diffuse.map(|diffuse| (Arc::new(without_alpha(diffuse)), false)),
+                (diffuse, Some(dissolve)) => {
+                    Some(Picture { image: combine(diffuse, &dissolve).into(), has_alpha: true })
+                }
+                (diffuse, None) => {
+                    diffuse.map(|diffuse| Picture { image: without_alpha(diffuse).into(), has_alpha: false })
+                }
             };
             self.images.insert(paths.clone(), image);
         }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::scene::testing::{assert_bounds, assert_fit_to_draw, assert_refused};
+use crate::scene::testing::{assert_bounds, assert_fit_to_draw, assert_refused, assert_survives_damage};
 
 #[test]
 fn built_in_scenes_are_complete_and_repeatable() {
@@ -42,4 +42,8 @@ fn shared_models_match_their_manifest() {
         assert_fit_to_draw(&scene);
         assert!(!cells[0].ends_with("wallhole.obj") || (scene.area() - 721.421).abs() < 0.001);
     }
+    // The tests cannot write Draco data themselves, as only the decoder is built.
+    let [json, data] =
+        ["Box.gltf", "Box.bin"].map(|name| text::read_bytes(&folder.join("gltf/BoxDraco").join(name)).unwrap());
+    assert_survives_damage(&[("Box.gltf", &json), ("Box.bin", &data)]);
 }

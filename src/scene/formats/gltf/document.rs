@@ -1,9 +1,9 @@
 //! A glTF file's JSON and the bytes that it refers to.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use gltf::json;
@@ -11,11 +11,14 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::nodes::Node;
+use super::{draco, meshopt};
 use crate::scene::formats::{excerpt, locate};
+use crate::scene::limits;
 use crate::text;
 
 /// Besides these, extensions of materials, textures and lights are safe to ignore: they change no shape.
-const UNDERSTOOD: [&str; 3] = ["KHR_draco_mesh_compression", "KHR_mesh_quantization", "EXT_mesh_gpu_instancing"];
+const UNDERSTOOD: [&str; 5] =
+    [draco::NAME, meshopt::NAMES[0], meshopt::NAMES[1], "KHR_mesh_quantization", "EXT_mesh_gpu_instancing"];
 const IGNORABLE: [&str; 6] =
     ["KHR_materials_", "KHR_texture_", "EXT_texture_", "MSFT_texture_", "KHR_lights_", "KHR_animation_"];
 
@@ -26,6 +29,8 @@ pub struct Document<'a> {
     binary_chunk: Option<std::borrow::Cow<'a, [u8]>>,
     /// Read when first needed, so that a buffer of animation data may be missing.
     buffers: Vec<OnceCell<Vec<u8>>>,
+    decompressed_views: Vec<OnceCell<Vec<u8>>>,
+    decompressed_bytes: Cell<u64>,
 }
 
 pub fn item<'a, T>(list: &'a [T], index: usize, kind: &str) -> Result<&'a T> {
@@ -49,19 +54,43 @@ impl<'a> Document<'a> {
             serde_json::from_str::<json::Root>(&json).err().unwrap_or(error)
         });
         let root = root.context("it is not valid glTF")?;
-        Ok(Self { buffers: vec![OnceCell::new(); root.buffers.len()], root, nodes, folder, binary_chunk })
+        Ok(Self {
+            buffers: vec![OnceCell::new(); root.buffers.len()],
+            decompressed_views: vec![OnceCell::new(); root.buffer_views.len()],
+            decompressed_bytes: Cell::new(0),
+            root,
+            nodes,
+            folder,
+            binary_chunk,
+        })
     }
 
     /// A buffer view's bytes, and its stride if it has one.
     pub fn view(&self, index: usize) -> Result<(&[u8], Option<usize>)> {
         let view = item(&self.root.buffer_views, index, "buffer view")?;
-        let buffer = self.buffer(view.buffer.value())?;
-        let start = view.byte_offset.map_or(0, |offset| offset.0) as usize;
-        let end = start.saturating_add(view.byte_length.0 as usize);
-        let bytes = buffer.get(start..end).with_context(|| {
-            format!("buffer view {index} ends at byte {end}, but its buffer is truncated at {}", buffer.len())
-        })?;
-        Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0)))
+        let bytes = match meshopt::extension(view) {
+            Some(extension) => self.decompressed(index, extension),
+            None => self.range(view.buffer.value(), view.byte_offset.map_or(0, |at| at.0), view.byte_length.0),
+        };
+        let stride = view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0);
+        Ok((bytes.with_context(|| format!("buffer view {index}"))?, stride))
+    }
+
+    fn decompressed(&self, view: usize, extension: &Value) -> Result<&[u8]> {
+        if let Some(bytes) = self.decompressed_views[view].get() {
+            return Ok(bytes);
+        }
+        let stream = meshopt::Stream::deserialize(extension)?;
+        self.decompressed_bytes.update(|bytes| bytes.saturating_add(stream.decompressed_bytes()));
+        limits::DECOMPRESSED_BYTES.check(self.decompressed_bytes.get())?;
+        let bytes = stream.decompress(self.range(stream.buffer, stream.byte_offset, stream.byte_length)?)?;
+        Ok(self.decompressed_views[view].get_or_init(|| bytes))
+    }
+
+    fn range(&self, index: usize, start: u64, length: u64) -> Result<&[u8]> {
+        let (buffer, end) = (self.buffer(index)?, start.saturating_add(length));
+        let bytes = buffer.get(start as usize..end as usize);
+        bytes.with_context(|| format!("it ends at byte {end}, but buffer {index} is truncated at {}", buffer.len()))
     }
 
     fn buffer(&self, index: usize) -> Result<&[u8]> {
@@ -110,13 +139,10 @@ fn check_support(value: &Value) -> Result<()> {
         "it is glTF {version}; convert it to 2.0 with `gltf-pipeline -i FILE -o new.glb`"
     );
     for name in value["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str) {
-        if !UNDERSTOOD.contains(&name) && !IGNORABLE.iter().any(|prefix| name.starts_with(prefix)) {
-            let how = match name.ends_with("_meshopt_compression") {
-                true => "run `gltf-transform copy FILE plain.glb`, or gltfpack without -c",
-                false => "export it again without that extension",
-            };
-            bail!("it needs the extension {name}, which vitro does not read. To convert it, {how}");
-        }
+        ensure!(
+            UNDERSTOOD.contains(&name) || IGNORABLE.iter().any(|prefix| name.starts_with(prefix)),
+            "it needs the extension {name}, which vitro does not read; export it again without that extension"
+        );
     }
     Ok(())
 }

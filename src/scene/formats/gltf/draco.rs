@@ -12,7 +12,7 @@ use super::accessor::Accessor;
 use super::document::Document;
 use crate::scene::limits;
 
-const NAME: &str = "KHR_draco_mesh_compression";
+pub const NAME: &str = "KHR_draco_mesh_compression";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

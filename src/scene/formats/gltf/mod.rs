@@ -7,10 +7,11 @@ mod accessor;
 mod document;
 mod draco;
 mod materials;
+mod meshopt;
 mod nodes;
 mod primitive;
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -39,7 +40,7 @@ pub fn read(bytes: Vec<u8>, path: &Path, model: &mut Assembly) -> Result<()> {
         let weights = node.weights.as_ref().or(mesh.weights.as_ref()).map_or(&[][..], Vec::as_slice);
         for (place, primitive) in mesh.primitives.iter().enumerate() {
             let key = (mesh_number, place, node.weights.is_some().then_some(number));
-            if !shapes.contains_key(&key) {
+            if let Entry::Vacant(slot) = shapes.entry(key) {
                 let mut read = || {
                     let surface =
                         primitive.material.map(|index| materials.surface(index.value(), model)).transpose()?;
@@ -47,7 +48,7 @@ pub fn read(bytes: Vec<u8>, path: &Path, model: &mut Assembly) -> Result<()> {
                     let material = surface.map_or_else(|| plain_material(&mesh), |surface| surface.material);
                     anyhow::Ok((model.repair(mesh), material))
                 };
-                shapes.insert(key, read().with_context(|| format!("mesh {mesh_number}, primitive {place}"))?);
+                slot.insert(read().with_context(|| format!("mesh {mesh_number}, primitive {place}"))?);
             }
             let (mesh, material) = shapes[&key].clone();
             if !mesh.indices.is_empty() {

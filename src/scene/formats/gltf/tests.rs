@@ -106,6 +106,23 @@ fn accessors_may_be_sparse_or_quantised() {
 }
 
 #[test]
+fn meshopt_views_are_decompressed() {
+    use meshoptimizer_rs::{Workspace, codec};
+    let packed =
+        codec::encode_vertex_buffer(&buffer()[..48], 4, 12, Default::default(), &mut Workspace::default()).unwrap();
+    let stream = json!({"buffer": 0, "byteLength": packed.len(), "byteStride": 12, "count": 4, "mode": "ATTRIBUTES"});
+    let file = square(&[
+        ("/extensionsRequired", json!(["KHR_meshopt_compression"])),
+        ("/buffers", json!([{"byteLength": packed.len(), "uri": "a.bin"}, {"byteLength": 48}])),
+        ("/bufferViews", json!([{"buffer": 1, "byteLength": 48, "extensions": {"KHR_meshopt_compression": stream}}])),
+        ("/meshes/0/primitives/0/attributes", json!({"POSITION": 0})),
+    ]);
+    let files = [("a.gltf", file.as_bytes()), ("a.bin", &packed)];
+    assert_eq!(load_files(&files).unwrap().area(), 1.0);
+    assert_survives_damage(&files);
+}
+
+#[test]
 fn a_nodes_morph_weights_override_its_meshs() {
     let mut changes =
         vec![("/meshes/0/primitives/0/targets", json!([{"POSITION": 0}])), ("/meshes/0/weights", json!([0.5]))];
@@ -148,7 +165,7 @@ fn bad_files_are_refused_with_the_cause() {
         ("/bufferViews/0/byteLength", json!(99), "truncated"),
         ("/buffers/0/uri", json!("gone.bin"), "gone.bin"),
         ("/asset/version", json!("1.0"), "glTF 1.0"),
-        ("/extensionsRequired", json!(["EXT_meshopt_compression"]), "EXT_meshopt_compression"),
+        ("/extensionsRequired", json!(["ACME_voxels"]), "needs the extension ACME_voxels"),
     ] {
         assert_refused("a.gltf", square(&[(pointer, value)]), cause);
     }
