@@ -3,6 +3,7 @@
 pub mod gpu;
 pub mod measure;
 pub mod oit;
+pub mod report;
 pub mod scene;
 pub mod system;
 mod text;

@@ -1,0 +1,53 @@
+//! What every format says about a run before its numbers: the machine, the clock, and reasons for caution.
+
+use super::distinct;
+use super::words::plain;
+use crate::gpu::Clock;
+use crate::measure::{Device, Record};
+
+/// Old and hand-written records lack the flag, so the name counts too.
+pub(super) fn is_software(device: &Device) -> bool {
+    let renderer = device.renderer.to_lowercase();
+    let names = ["llvmpipe", "softpipe", "swrast", "swiftshader", "software", "gdi generic", "basic render"];
+    device.software || names.iter().any(|name| renderer.contains(name))
+}
+
+pub(super) fn device_name(device: &Device) -> String {
+    let name = Some(plain(&device.renderer)).filter(|name| !name.is_empty()).unwrap_or("unnamed device".into());
+    if is_software(device) { format!("{name} (software renderer)") } else { name }
+}
+
+/// A name for each record, numbered where renderers are alike.
+pub(super) fn machine_names(records: &[&Record]) -> Vec<String> {
+    let names: Vec<String> = records.iter().map(|record| device_name(&record.device)).collect();
+    let numbered = |(place, name): (usize, &String)| {
+        let alike = |names: &[String]| names.iter().filter(|other| *other == name).count();
+        if alike(&names) > 1 { format!("#{} {name}", alike(&names[..=place])) } else { name.clone() }
+    };
+    names.iter().enumerate().map(numbered).collect()
+}
+
+/// Captions and their text, for those that the record has.
+pub(super) fn facts(record: &Record) -> Vec<(&'static str, String)> {
+    let clocks = distinct(record.cases.iter().filter_map(|case| case.clock).map(|clock| match clock {
+        Clock::Gpu => "gpu (the driver's timer queries)",
+        Clock::Wall => "wall (timed by the processor, as the driver's timer is missing or wrong)",
+    }));
+    let version =
+        if record.vitro_version.is_empty() { String::new() } else { format!("vitro {}", record.vitro_version) };
+    let run = [record.date.as_str(), &record.system, &version].into_iter().filter(|part| !part.is_empty());
+    let facts = [
+        ("OpenGL", plain(&record.device.version)),
+        ("Clock", Vec::from_iter(clocks).join("; ")),
+        ("Run", plain(&run.collect::<Vec<_>>().join(", "))),
+    ];
+    facts.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+}
+
+pub(super) fn cautions(record: &Record) -> Vec<String> {
+    let software = is_software(&record.device)
+        .then_some("This is a software renderer: its times say nothing about graphics cards.");
+    let interrupted =
+        record.interrupted.then_some("The run was interrupted: cases that it had not reached are missing.");
+    software.into_iter().chain(interrupted).chain(record.warnings.iter().map(String::as_str)).map(plain).collect()
+}

@@ -1,0 +1,83 @@
+//! A result as a table, a file, chart data or a difference. Everything here derives from records alone.
+//!
+//! Records may come from strangers, so each format escapes every string in them and trusts no number.
+
+mod cells;
+mod csv;
+mod diff;
+mod heading;
+mod plot;
+mod space;
+mod terminal;
+mod words;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use indexmap::IndexMap;
+
+use crate::measure::Record;
+pub use cells::Cells;
+pub use diff::{Diff, diff};
+pub use plot::{Bar, Dash, Dimension, Marker, Marks, Plot, Point, Segment, Series, plots};
+pub use terminal::table;
+pub use words::{bytes, count, is_lmem_line, metric_text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    Csv,
+    Markdown,
+    Html,
+}
+
+impl Format {
+    pub fn of(path: &Path) -> Result<Self> {
+        Ok(match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "json" => Self::Json,
+            "csv" => Self::Csv,
+            "md" | "markdown" => Self::Markdown,
+            "html" | "htm" => Self::Html,
+            _ => bail!("{}: a report's name ends in .json, .csv, .md, .markdown, .html or .htm", path.display()),
+        })
+    }
+}
+
+/// Writes the format that the extension names. Markdown also puts its charts beside the file.
+pub fn write(records: &[Record], path: &Path, as_array: bool) -> Result<()> {
+    let text = match Format::of(path)? {
+        Format::Json => json(records, as_array) + "\n",
+        Format::Csv => csv::sheet(records)?,
+        Format::Markdown | Format::Html => records.iter().map(table).collect(),
+    };
+    crate::system::write_atomically(path, text.as_bytes())
+}
+
+/// One record, or an array if asked for or if there are several. No newline follows it.
+pub fn json(records: &[Record], as_array: bool) -> String {
+    let mut records = records.to_vec();
+    for record in &mut records {
+        record.device.software = heading::is_software(&record.device);
+    }
+    let text = match records.as_slice() {
+        [record] if !as_array => serde_json::to_string_pretty(record),
+        records => serde_json::to_string_pretty(records),
+    };
+    text.expect("a record's maps have only strings as keys")
+}
+
+/// Groups in the order of their first members.
+fn grouped<T, K: std::hash::Hash + Eq>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> IndexMap<K, Vec<T>> {
+    let mut groups = IndexMap::<K, Vec<T>>::new();
+    for item in items {
+        groups.entry(key(&item)).or_default().push(item);
+    }
+    groups
+}
+
+fn distinct<T: std::hash::Hash + Eq>(items: impl IntoIterator<Item = T>) -> indexmap::IndexSet<T> {
+    items.into_iter().collect()
+}
