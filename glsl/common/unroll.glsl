@@ -1,12 +1,14 @@
-// Repeats a macro with constant indices. GLSL has no portable way to demand that a loop be unrolled, and an array
-// stays in registers only while every index into it is a constant.
+// REPEAT_n(statements) writes the statements out n times, with `i` a constant from 0 up. GLSL has no portable way to
+// demand that a loop be unrolled, and an array stays in registers only while every index into it is a constant.
 
-#define REPEAT_4_FROM(STEP, i) STEP((i)) STEP((i + 1)) STEP((i + 2)) STEP((i + 3))
-#define REPEAT_8_FROM(STEP, i) REPEAT_4_FROM(STEP, i) REPEAT_4_FROM(STEP, i + 4)
-#define REPEAT_16_FROM(STEP, i) REPEAT_8_FROM(STEP, i) REPEAT_8_FROM(STEP, i + 8)
+#define WITH_I(value, BODY) { const int i = value; BODY }
+#define REPEAT_2_FROM(first, BODY) WITH_I(first, BODY) WITH_I(first + 1, BODY)
+#define REPEAT_4_FROM(first, BODY) REPEAT_2_FROM(first, BODY) REPEAT_2_FROM(first + 2, BODY)
+#define REPEAT_8_FROM(first, BODY) REPEAT_4_FROM(first, BODY) REPEAT_4_FROM(first + 4, BODY)
+#define REPEAT_16_FROM(first, BODY) REPEAT_8_FROM(first, BODY) REPEAT_8_FROM(first + 8, BODY)
 
-#define REPEAT_2(STEP) STEP(0) STEP(1)
-#define REPEAT_4(STEP) REPEAT_4_FROM(STEP, 0)
-#define REPEAT_8(STEP) REPEAT_8_FROM(STEP, 0)
-#define REPEAT_16(STEP) REPEAT_16_FROM(STEP, 0)
-#define REPEAT_32(STEP) REPEAT_16_FROM(STEP, 0) REPEAT_16_FROM(STEP, 16)
+#define REPEAT_2(BODY) REPEAT_2_FROM(0, BODY)
+#define REPEAT_4(BODY) REPEAT_4_FROM(0, BODY)
+#define REPEAT_8(BODY) REPEAT_8_FROM(0, BODY)
+#define REPEAT_16(BODY) REPEAT_16_FROM(0, BODY)
+#define REPEAT_32(BODY) REPEAT_16_FROM(0, BODY) REPEAT_16_FROM(16, BODY)

@@ -37,5 +37,5 @@ vec4 finish_pixel(ivec2 pixel, Layers layers, int count) {
 
 // Every resolve ends with this.
 void report_cut_loops() {
-    if (loops_were_cut_short()) status.cut_short = 1u;
+    if (loops_were_cut_short()) atomicOr(status.cut_short, 1u);
 }

@@ -41,7 +41,10 @@ impl FileQuestion {
                 Some(name) => dialog.set_file_name(name).save_file(),
                 None => dialog.pick_file(),
             };
-            Ok(path.map_or(if started.elapsed() < NEVER_OPENED { Answer::NoDialog } else { Answer::Cancelled }, Answer::Path))
+            Ok(path.map_or(
+                if started.elapsed() < NEVER_OPENED { Answer::NoDialog } else { Answer::Cancelled },
+                Answer::Path,
+            ))
         }));
     }
 
@@ -53,7 +56,7 @@ impl FileQuestion {
             Some(Ok(Answer::Cancelled)) | None => {}
         }
         let typed = self.typed.as_mut()?;
-        let modal = egui::Modal::new(egui::Id::new(self.title)).show(context, |ui| {
+        let modal = egui::Modal::new(egui::Id::unique(self.title)).show(context, |ui| {
             ui.heading(self.title);
             ui.weak("This system has no file dialog (xdg-desktop-portal or zenity), so type the path.");
             ui.add(egui::TextEdit::singleline(typed).desired_width(460.0)).request_focus();

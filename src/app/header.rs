@@ -16,7 +16,9 @@ pub fn show(ui: &mut Ui, tab: &mut Tab, capabilities: &Capabilities, clock: Cloc
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 match clock {
-                    Clock::Gpu => ui.weak("GPU timer").on_hover_text("The driver's timer agreed with the wall clock at start-up."),
+                    Clock::Gpu => {
+                        ui.weak("GPU timer").on_hover_text("The driver's timer agreed with the wall clock at start-up.")
+                    }
                     Clock::Wall => ui.colored_label(theme::WARNING, "wall clock, fenced").on_hover_text(
                         "The driver's timer is missing or disagreed with the wall clock at start-up, so each pass is \
                          timed between two calls of glFinish.",
@@ -24,8 +26,9 @@ pub fn show(ui: &mut Ui, tab: &mut Tab, capabilities: &Capabilities, clock: Cloc
                 };
                 ui.separator();
                 if capabilities.is_software() {
-                    ui.colored_label(theme::WARNING, "software renderer")
-                        .on_hover_text("The processor stands in for a GPU. Its times say nothing about graphics cards.");
+                    ui.colored_label(theme::WARNING, "software renderer").on_hover_text(
+                        "The processor stands in for a GPU. Its times say nothing about graphics cards.",
+                    );
                     ui.separator();
                 }
                 let (major, minor) = capabilities.version;

@@ -60,7 +60,8 @@ struct App {
 impl App {
     fn new(gpu: &Gpu, session: Session) -> Result<Self> {
         let (files, clock) = (ShaderFiles::new(session.glsl.as_deref())?, Clock::choose(gpu)?);
-        let mut experiments = ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
+        let mut experiments =
+            ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
         session.results.iter().try_for_each(|path| experiments.open(path))?;
         let transparency = TransparencyTab::new(gpu, clock, files, session.wishes.clone())?;
         Ok(Self { gpu: gpu.clone(), clock, session, transparency, experiments })

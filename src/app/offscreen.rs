@@ -25,7 +25,8 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<(image::Rgb
 
     let points = size.as_vec2() / pixels_per_point;
     let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(points.x, points.y)));
-    let mut input = egui::RawInput { screen_rect, max_texture_side: Some(painter.max_texture_side()), ..Default::default() };
+    let mut input =
+        egui::RawInput { screen_rect, max_texture_side: Some(painter.max_texture_side()), ..Default::default() };
     input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(pixels_per_point);
 
     let (mut settled_frames, mut settled_at) = (0, Instant::now());
@@ -34,7 +35,12 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<(image::Rgb
         let primitives = context.tessellate(output.shapes, output.pixels_per_point);
         framebuffer.bind();
         painter.clear(size.into(), theme::WELL.to_normalized_gamma_f32());
-        painter.paint_and_update_textures(size.into(), output.pixels_per_point, &primitives, &mut output.textures_delta);
+        painter.paint_and_update_textures(
+            size.into(),
+            output.pixels_per_point,
+            &primitives,
+            &mut output.textures_delta,
+        );
         gpu.finish();
 
         let is_live = app.session.tab == Tab::Transparency;

@@ -20,7 +20,8 @@ pub fn row(ui: &mut Ui, label: &str, tooltip: &str, enabled: bool, control: impl
     ui.horizontal(|ui| {
         ui.allocate_ui_with_layout(vec2(LABEL_WIDTH, 18.0), egui::Layout::left_to_right(egui::Align::Center), |ui| {
             ui.set_min_width(LABEL_WIDTH);
-            ui.label(RichText::new(label).color(if enabled { theme::TEXT } else { theme::QUIET })).on_hover_text(tooltip);
+            ui.label(RichText::new(label).color(if enabled { theme::TEXT } else { theme::QUIET }))
+                .on_hover_text(tooltip);
         });
         ui.spacing_mut().slider_width = ui.available_width() - 62.0;
         ui.spacing_mut().combo_width = ui.available_width();
@@ -60,7 +61,7 @@ pub fn dismissable(ui: &mut Ui, colour: Color32, message: &mut Option<String>) {
 }
 
 pub fn drop_hint(ui: &Ui) {
-    let painter = ui.ctx().layer_painter(egui::LayerId::new(egui::Order::Foreground, egui::Id::new("drop hint")));
+    let painter = ui.ctx().layer_painter(egui::LayerId::new(egui::Order::Foreground, egui::Id::unique("drop hint")));
     let screen = ui.ctx().content_rect();
     painter.rect_filled(screen, 0.0, Color32::from_black_alpha(170));
     let text = "Drop a model, a scene file or a result";

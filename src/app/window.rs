@@ -33,7 +33,8 @@ impl std::error::Error for NoDisplay {}
 /// Runs until the window is closed. Gives a session if that has to go on in a new process.
 pub fn open(session: Session) -> Result<Option<Session>> {
     let event_loop = event_loop()?;
-    let mut attributes = Window::default_attributes().with_title("vitro").with_min_inner_size(LogicalSize::new(720, 480));
+    let mut attributes =
+        Window::default_attributes().with_title("vitro").with_min_inner_size(LogicalSize::new(720, 480));
     attributes = match session.size {
         Some(size) => attributes.with_inner_size(PhysicalSize::new(size.x, size.y)),
         None => attributes.with_inner_size(LogicalSize::new(1280, 800)),
@@ -67,7 +68,10 @@ fn event_loop() -> Result<EventLoop<()>> {
     match made {
         Ok(Ok(event_loop)) => Ok(event_loop),
         // Its message starts with a place in winit's source.
-        Ok(Err(error)) => Err(NoDisplay(error.to_string().rsplit(": ").next().unwrap_or_default().trim_end_matches('.').into()).into()),
+        Ok(Err(error)) => {
+            Err(NoDisplay(error.to_string().rsplit(": ").next().unwrap_or_default().trim_end_matches('.').into())
+                .into())
+        }
         Err(panic) => {
             let message = panic.downcast_ref::<String>().map_or("a library is missing", String::as_str);
             Err(NoDevice(format!("the window could not be made: {message}")).into())
@@ -98,7 +102,12 @@ impl Shell {
         let primitives = context.tessellate(output.shapes, output.pixels_per_point);
         self.window.present(|| {
             self.painter.clear(size, theme::WELL.to_normalized_gamma_f32());
-            self.painter.paint_and_update_textures(size, output.pixels_per_point, &primitives, &mut output.textures_delta);
+            self.painter.paint_and_update_textures(
+                size,
+                output.pixels_per_point,
+                &primitives,
+                &mut output.textures_delta,
+            );
         })?;
         if let Some((path, widgets)) = self.widgets_file.as_ref().zip(widgets) {
             crate::system::write_atomically(path, describe(&widgets, output.pixels_per_point).as_bytes())?;
@@ -117,7 +126,8 @@ impl Shell {
 fn describe(widgets: &egui::accesskit::TreeUpdate, pixels_per_point: f32) -> String {
     let describe = |node: &egui::accesskit::Node| {
         let (text, bounds) = (node.label().or(node.value())?, node.bounds()?);
-        let centre = [bounds.x0.midpoint(bounds.x1), bounds.y0.midpoint(bounds.y1)].map(|at| at * f64::from(pixels_per_point));
+        let centre =
+            [bounds.x0.midpoint(bounds.x1), bounds.y0.midpoint(bounds.y1)].map(|at| at * f64::from(pixels_per_point));
         let on = node.toggled() == Some(egui::accesskit::Toggled::True);
         Some(serde_json::json!({"text": text, "role": format!("{:?}", node.role()), "centre": centre, "on": on}))
     };

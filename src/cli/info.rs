@@ -71,7 +71,8 @@ fn describe_devices(only: Option<usize>) -> Result<Value> {
 fn describe_device(number: usize) -> Result<Value> {
     let gpu = Gpu::headless(Some(number))?;
     let capabilities = gpu.capabilities();
-    let methods: Vec<&str> = METHODS.iter().filter(|method| capabilities.has(method.needs)).map(|method| method.name).collect();
+    let methods: Vec<&str> =
+        METHODS.iter().filter(|method| capabilities.has(method.needs)).map(|method| method.name).collect();
     Ok(json!({
         "device": number,
         "renderer": capabilities.renderer,

@@ -64,7 +64,7 @@ pub struct PictureOptions {
     #[arg(long, value_name = "y|z", value_parser = parse_up, help_heading = "View")]
     up: Option<Up>,
     /// The background in sRGB
-    #[arg(long, value_name = "RRGGBB", value_parser = scene::parse_srgb, help_heading = "View")]
+    #[arg(long, value_name = "RRGGBB", value_parser = parse_srgb, help_heading = "View")]
     background: Option<[u8; 3]>,
     /// The camera's position in the model's coordinates
     #[arg(long, value_name = "X,Y,Z", value_parser = parse_point, allow_hyphen_values = true, help_heading = "View")]
@@ -133,6 +133,10 @@ fn warn_of_unused(choices: &Choices) -> Result<()> {
     Ok(())
 }
 
+fn parse_srgb(text: &str) -> Result<[u8; 3]> {
+    Ok(scene::Srgb::try_from(text.to_owned())?.0)
+}
+
 fn parse_up(text: &str) -> Result<Up> {
     text.parse().context("up is y or z")
 }
@@ -144,5 +148,8 @@ fn parse_point(text: &str) -> Result<DVec3> {
 }
 
 fn parse_fov(text: &str) -> Result<f64> {
-    text.parse().ok().filter(|degrees| (0.01..180.0).contains(degrees)).context("the field of view is from 0.01 to under 180 degrees")
+    text.parse()
+        .ok()
+        .filter(|degrees| (0.01..180.0).contains(degrees))
+        .context("the field of view is from 0.01 to under 180 degrees")
 }

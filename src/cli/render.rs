@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use super::options::{DeviceOptions, PictureOptions};
 use super::{Exit, measuring, output};
 use crate::experiments::RENDER;
-use crate::measure::{Plan, Recipe, Request, Status};
+use crate::measure::{Plan, Recipe, Record, Request, Status, label_of, milliseconds};
 use crate::{report, system};
 
 pub const DEFAULT_FILE: &str = "vitro.png";
@@ -57,11 +57,38 @@ pub fn execute(Arguments { output: path, json, device, picture }: Arguments) -> 
     let written = png.map(|png| system::write_atomically(&path, png)).transpose();
     match json {
         true => output::print_json(&record)?,
-        false if png.is_some() => output::print(&report::passes(&record))?,
+        false if png.is_some() => output::print(&pass_times(&record))?,
         false => {}
     }
     if written?.is_some() {
         output::tell("wrote", &path.display().to_string());
     }
     Ok(exit)
+}
+
+/// The device, the case, each pass's time and share of the frame, and the frame's statistics.
+fn pass_times(record: &Record) -> String {
+    let mut lines = vec![record.device.renderer.clone()];
+    if record.device.software {
+        lines.push("This is a software renderer: its times say nothing about graphics cards.".into());
+    }
+    for case in &record.cases {
+        lines.extend([label_of(&case.params), String::new()]);
+        if let Some((frame_ms, clock)) = case.median_ms.zip(case.clock) {
+            let pass = |(name, ms): (&String, &f64)| {
+                format!("{name:<16} {:>11} {:>4.0}%", milliseconds(*ms), ms / frame_ms * 100.0)
+            };
+            lines.extend(case.passes.iter().map(pass));
+            let (time, samples) = (milliseconds(frame_ms), case.samples_ms.len());
+            lines.extend([
+                format!("{:<16} {time:>11}        median of {samples}, {clock} clock", "frame"),
+                String::new(),
+            ]);
+        }
+        let metrics = record.metrics.iter().filter_map(|metric| Some((metric, case.metrics.get(&metric.name)?)));
+        lines.extend(
+            metrics.map(|(metric, value)| format!("{:<16} {:>11}", metric.name, report::metric_text(metric, value))),
+        );
+    }
+    lines.iter().map(|line| line.replace(char::is_control, " ") + "\n").collect()
 }

@@ -38,7 +38,10 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments) -> Result<Exit> {
     let all = arguments.experiment.eq_ignore_ascii_case("all");
-    ensure!(!all || arguments.choices.is_empty(), "--set names an axis of one experiment, so it does not go with `all`");
+    ensure!(
+        !all || arguments.choices.is_empty(),
+        "--set names an axis of one experiment, so it does not go with `all`"
+    );
     let names = if all { experiments::names().collect() } else { vec![experiments::named(&arguments.experiment)?] };
     for path in &arguments.output {
         report::Format::of(path)?;
@@ -89,10 +92,12 @@ impl Arguments {
 
 /// A measurement is dear, so one that cannot be written where it was meant to goes to the temporary folder.
 fn save(records: &[Record], path: &Path, as_array: bool) -> Result<()> {
-    report::write(records, path, as_array).inspect(|()| output::tell("wrote", &path.display().to_string())).inspect_err(|_| {
-        let rescue = std::env::temp_dir().join(format!("vitro-result-{}.json", std::process::id()));
-        if report::write(records, &rescue, as_array).is_ok() {
-            output::tell("note", &format!("the result is kept in {}", rescue.display()));
-        }
-    })
+    report::write(records, path, as_array).inspect(|()| output::tell("wrote", &path.display().to_string())).inspect_err(
+        |_| {
+            let rescue = std::env::temp_dir().join(format!("vitro-result-{}.json", std::process::id()));
+            if report::write(records, &rescue, as_array).is_ok() {
+                output::tell("note", &format!("the result is kept in {}", rescue.display()));
+            }
+        },
+    )
 }

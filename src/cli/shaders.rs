@@ -27,13 +27,16 @@ pub fn execute(Arguments { folder, json }: Arguments) -> Result<Exit> {
             continue;
         }
         let parent = path.parent().unwrap_or(&folder);
-        std::fs::create_dir_all(parent).with_context(|| format!("the folder {} could not be made", parent.display()))?;
+        std::fs::create_dir_all(parent)
+            .with_context(|| format!("the folder {} could not be made", parent.display()))?;
         crate::system::write_atomically(&path, content)?;
         written.push(path);
     }
     match json {
         true => output::print_json(&serde_json::json!({"written": written, "kept": kept})),
-        false => output::print(&format!("Wrote {} shaders. Edit them, and pass --glsl {}", written.len(), folder.display())),
+        false => {
+            output::print(&format!("Wrote {} shaders. Edit them, and pass --glsl {}", written.len(), folder.display()))
+        }
     }?;
     Ok(Exit::Done)
 }

@@ -41,9 +41,14 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
     }
     match app::open(session) {
         Ok(None) => Ok(Exit::Done),
-        Ok(Some(session)) => match system::restart(&["view".into(), "--resume".into(), serde_json::to_string(&session)?.into()])? {},
+        Ok(Some(session)) => {
+            match system::restart(&["view".into(), "--resume".into(), serde_json::to_string(&session)?.into()])? {}
+        }
         Err(error) if error.is::<NoDisplay>() && !app::is_result_file(arguments.picture.scene.as_ref()) => {
-            output::tell("note", &format!("{error}, so {} is rendered to {}", arguments.picture.scene, render::DEFAULT_FILE));
+            output::tell(
+                "note",
+                &format!("{error}, so {} is rendered to {}", arguments.picture.scene, render::DEFAULT_FILE),
+            );
             let Arguments { device, picture, .. } = arguments;
             render::execute(render::Arguments { output: render::DEFAULT_FILE.into(), json: false, device, picture })
         }

@@ -13,7 +13,8 @@ use crate::measure::{Declaration, Experiment, Recipe};
 type Make = fn(&Recipe) -> Result<Box<dyn Experiment>>;
 
 /// What `vitro run` offers, in the order shown.
-const EXPERIMENTS: &[(&str, Make)] = &[(local_arrays::NAME, local_arrays::make), (transparency::OIT_SORT, transparency::oit_sort)];
+const EXPERIMENTS: &[(&str, Make)] =
+    &[(local_arrays::NAME, local_arrays::make), (transparency::OIT_SORT, transparency::oit_sort)];
 /// Those that have a command of their own.
 const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render)];
 

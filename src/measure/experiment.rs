@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::{Axis, Chart, Finding, Metric, Params, Record, Sweep};
 use crate::gpu::{Compiler, Frame};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Declaration {
     pub name: String,
     /// In plain words.

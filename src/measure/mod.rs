@@ -13,10 +13,10 @@ mod sweep;
 mod worker;
 
 pub use axis::{Axis, Domain, Params, label_of, parse_size, text_of};
-pub use claims::{CLAIM_MARGIN, Ranked, Switch, milliseconds};
+pub use claims::{Ranked, Switch, milliseconds};
 pub use experiment::{Case, Catalogue, Check, Declaration, Experiment, Recipe, Scale, typed};
 pub use record::{CaseResult, Chart, ChartKind, Device, Finding, Metric, Record, Status, Verdict};
-pub use runner::{Plan, Progress, Request, describe_device, run};
+pub use runner::{Cancelled, Plan, Progress, Request, command_line, run};
 pub use statistics::{Difference, MARGIN, Ratio, median};
 pub use sweep::{Choices, Grid, Sweep, parse_choices};
 pub use worker::{WORKER_COMMAND, serve};

@@ -73,8 +73,39 @@ pub struct Progress {
     pub doing: String,
 }
 
+impl std::fmt::Display for Progress {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if let Some(left) = self.time_left {
+            let left = humantime::format_duration(Duration::from_secs(left.as_secs() + 1));
+            write!(formatter, "up to {left} left, ")?;
+        }
+        formatter.write_str(&self.doing)
+    }
+}
+
+#[derive(Debug)]
+pub struct Cancelled;
+
+impl std::fmt::Display for Cancelled {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("interrupted")
+    }
+}
+
+impl std::error::Error for Cancelled {}
+
+/// `vitro` with these arguments, quoted for a shell where they need it.
+pub fn command_line(arguments: impl IntoIterator<Item = String>) -> String {
+    let is_plain = |argument: &str| argument.chars().all(|c| c.is_ascii_alphanumeric() || "-_=,./:+".contains(c));
+    let quoted = |argument: String| match !argument.is_empty() && is_plain(&argument) {
+        true => argument,
+        false => shlex::try_quote(&argument).unwrap_or_default().into_owned(),
+    };
+    std::iter::once("vitro".to_owned()).chain(arguments.into_iter().map(quoted)).collect::<Vec<_>>().join(" ")
+}
+
 /// Asks a worker what the device is and whether its timer can be believed. `None` if cancelled.
-pub fn describe_device(device: Option<usize>, cancel: &AtomicBool) -> Result<Option<(Device, Clock)>> {
+fn describe_device(device: Option<usize>, cancel: &AtomicBool) -> Result<Option<(Device, Clock)>> {
     match Worker::start()?.ask(&Order { device, task: Task::Describe }, DESCRIBE_TIMEOUT, cancel) {
         None => Ok(None),
         Some(Reply::Described(device, clock)) => Ok(Some((device, clock))),
@@ -93,7 +124,7 @@ pub fn run(
 ) -> Result<Record> {
     let experiment = catalogue(&request.recipe)?;
     ShaderFiles::new(request.recipe.glsl.as_deref())?;
-    let Some((device, clock)) = describe_device(request.device, cancel)? else { bail!("stopped before any case ran") };
+    let Some((device, clock)) = describe_device(request.device, cancel)? else { return Err(Cancelled.into()) };
     let scale = Scale { quick: request.plan.quick, software: device.software };
     let cases = Sweep::cases(experiment.as_ref(), scale, &request.choices)?;
     let mut header = Record::start(experiment.declaration(), device, request.command.clone());

@@ -24,6 +24,12 @@ impl Grid {
         self.0.insert(axis.into(), values.into_iter().map(Into::into).collect());
         self
     }
+
+    /// The values that it has on an axis.
+    pub fn values_of(&self, axis: &Axis) -> Vec<Value> {
+        let default = || Vec::from_iter(Some(axis.default.clone()).filter(|default| !default.is_null()));
+        self.0.get(&axis.name).cloned().unwrap_or_else(default)
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -20,7 +20,7 @@ pub fn heat_colour(share: f32) -> [u8; 3] {
     stop(below).lerp(stop(below + 1), place - below as f32).round().as_u8vec3().into()
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Overlay {
     /// Shows depth complexity from zero to this, in place of the picture.
     pub heat_top: Option<u32>,

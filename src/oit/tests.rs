@@ -58,7 +58,7 @@ fn cards(layers: usize, depths: Depths, size: UVec2) -> Vec<Card> {
         alpha: random.u8(1..=(1000 / layers).clamp(2, 254) as u8),
     };
     let mut cards: Vec<Card> = (0..layers).map(&mut card).collect();
-    cards.push(Card { min: UVec2::ONE, max: size / 2, z: 0.010_01, srgb: [30, 160, 60], alpha: 255 });
+    cards.push(Card { min: size / 8, max: size / 2, z: 0.010_01, srgb: [30, 160, 60], alpha: 255 });
     cards.push(Card { min: UVec2::ZERO, max: size, z: 0.95, srgb: [255, 0, 255], alpha: 0 });
     cards
 }

@@ -20,5 +20,6 @@ mod testing;
 mod textures;
 
 pub use camera::{Camera, DEFAULT_FOV_DEGREES, Projection, Up};
+pub use colour::Srgb;
 pub use model::{AlphaMode, Bounds, Material, Part, Scene, Texture, Vertex, Wrap};
-pub use source::{DEFAULT, EXTENSIONS, built_in, load};
+pub use source::{DEFAULT, EXTENSIONS, built_in, check_exists, load};

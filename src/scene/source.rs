@@ -30,17 +30,24 @@ pub fn built_in() -> Vec<(String, String)> {
     BUILT_IN.iter().map(|(name, text)| (name.to_string(), about(text))).collect()
 }
 
+/// Catches a mistyped name or path without the wait for a load.
+pub fn check_exists(source: &str) -> Result<()> {
+    let (path, names) = (Path::new(source), BUILT_IN.map(|(name, _)| name));
+    if names.iter().any(|name| name.eq_ignore_ascii_case(source)) {
+        return Ok(());
+    }
+    if path.extension().is_none() && path.components().count() <= 1 && !path.exists() {
+        bail!("{}, or the path of a scene or model file", text::unknown("scene", source, &names));
+    }
+    path.metadata().map(drop).with_context(|| format!("cannot read {source}"))
+}
+
 pub fn load(source: &str) -> Result<Scene> {
     if let Some((name, text)) = BUILT_IN.iter().find(|(name, _)| name.eq_ignore_ascii_case(source)) {
         return Ok(Scene { name: name.to_string(), ..from_scene_file(text, Path::new(""))? });
     }
     let path = Path::new(source);
-    if path.extension().is_none() && path.components().count() <= 1 && !path.exists() {
-        bail!(
-            "{}, or the path of a scene or model file",
-            text::unknown("scene", source, &BUILT_IN.map(|(name, _)| name))
-        );
-    }
+    check_exists(source)?;
     let scene = if formats::extension(path) == "toml" {
         from_scene_file(&text::read(path)?, formats::folder(path)).with_context(|| formats::cannot_load(path))?
     } else {

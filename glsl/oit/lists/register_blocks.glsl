@@ -2,15 +2,15 @@
 // One range of `rbs`: sort blocks in registers, store them in the local array, and merge their heads while blending.
 #if ARRAY_SIZE <= 8
 #define BLOCK 8
-#define EACH_IN_BLOCK REPEAT_8
+#define EACH_IN_BLOCK(BODY) REPEAT_8(BODY)
 #define SORT_BLOCK SORT_8(0)
 #elif ARRAY_SIZE <= 16
 #define BLOCK 16
-#define EACH_IN_BLOCK REPEAT_16
+#define EACH_IN_BLOCK(BODY) REPEAT_16(BODY)
 #define SORT_BLOCK SORT_16(0)
 #else
 #define BLOCK 32
-#define EACH_IN_BLOCK REPEAT_32
+#define EACH_IN_BLOCK(BODY) REPEAT_32(BODY)
 #define SORT_BLOCK SORT_32(0)
 #endif
 
@@ -21,21 +21,12 @@
 
 uvec2 run[BLOCK];
 
-// The steps that are repeated below, for key `i` of a block or for block `b`.
-#define FROM_ARRAY(i) run[i] = first + i < kept ? keys[first + i] : NO_KEY;
-#define FROM_LIST(i) run[i] = NO_KEY; if (first + i < kept) run[i] = pop(node);
-#define BLEND(i) if (i < kept) add_behind(layers, run[i], i);
-#define STORE(i) keys[first + i] = run[i];
-#define OPEN(b) slot[b] = b * BLOCK; run[b] = b * BLOCK < kept ? keys[min(b * BLOCK, SLOTS - 1)] : NO_KEY;
-#define COMPARE(b) if (nearer(run[b], nearest)) { nearest = run[b]; taken = slot[b]; }
-#define ADVANCE(b) if (slot[b] == taken) { run[b] = following; slot[b] = following_slot; }
-
 // Sorts the next block into `run`, taking it from the list or, for a list that was cut to fit, from the array.
 void sort_block(inout uint node, int first, int kept, bool in_array) {
     if (in_array) {
-        EACH_IN_BLOCK(FROM_ARRAY)
+        EACH_IN_BLOCK(run[i] = first + i < kept ? keys[first + i] : NO_KEY;)
     } else {
-        EACH_IN_BLOCK(FROM_LIST)
+        EACH_IN_BLOCK(run[i] = NO_KEY; if (first + i < kept) run[i] = pop(node);)
     }
     SORT_BLOCK
 }
@@ -43,40 +34,40 @@ void sort_block(inout uint node, int first, int kept, bool in_array) {
 #if BLOCKS == 1
 void sort_and_blend(inout Layers layers, uint node, int kept, bool in_array) {
     sort_block(node, 0, kept, in_array);
-    EACH_IN_BLOCK(BLEND)
+    EACH_IN_BLOCK(if (i < kept) add_behind(layers, run[i], i);)
 }
 #else
 
 #if BLOCKS <= 2
-#define EACH_BLOCK REPEAT_2
+#define EACH_BLOCK(BODY) REPEAT_2(BODY)
 #elif BLOCKS <= 4
-#define EACH_BLOCK REPEAT_4
+#define EACH_BLOCK(BODY) REPEAT_4(BODY)
 #elif BLOCKS <= 8
-#define EACH_BLOCK REPEAT_8
+#define EACH_BLOCK(BODY) REPEAT_8(BODY)
 #elif BLOCKS <= 16
-#define EACH_BLOCK REPEAT_16
+#define EACH_BLOCK(BODY) REPEAT_16(BODY)
 #else
-#define EACH_BLOCK REPEAT_32
+#define EACH_BLOCK(BODY) REPEAT_32(BODY)
 #endif
 
 void sort_and_blend(inout Layers layers, uint node, int kept, bool in_array) {
     for (int first = 0; first < kept; first += BLOCK) {
         sort_block(node, first, kept, in_array);
-        EACH_IN_BLOCK(STORE)
+        EACH_IN_BLOCK(keys[first + i] = run[i];)
     }
 
     // `run` now holds each block's nearest unblended key, and `slot` where that key lies in the array.
     int slot[BLOCK];
-    EACH_BLOCK(OPEN)
+    EACH_BLOCK(slot[i] = i * BLOCK; run[i] = i * BLOCK < kept ? keys[min(i * BLOCK, SLOTS - 1)] : NO_KEY;)
     for (int rank = 0; rank < kept; rank++) {
         uvec2 nearest = NO_KEY;
         int taken = 0;
-        EACH_BLOCK(COMPARE)
+        EACH_BLOCK(if (nearer(run[i], nearest)) { nearest = run[i]; taken = slot[i]; })
         add_behind(layers, nearest, rank);
         bool spent = (taken & (BLOCK - 1)) == BLOCK - 1;
         uvec2 following = spent ? NO_KEY : keys[taken + 1];
         int following_slot = spent ? -1 : taken + 1;
-        EACH_BLOCK(ADVANCE)
+        EACH_BLOCK(if (slot[i] == taken) { run[i] = following; slot[i] = following_slot; })
     }
 }
 #endif

@@ -9,10 +9,10 @@
 
 #define LANES (TILE_WIDTH * TILE_HEIGHT)
 #if RUN == 8
-#define EACH_IN_RUN REPEAT_8
+#define EACH_IN_RUN(BODY) REPEAT_8(BODY)
 #define SORT_RUN SORT_8(0)
 #elif RUN == 16
-#define EACH_IN_RUN REPEAT_16
+#define EACH_IN_RUN(BODY) REPEAT_16(BODY)
 #define SORT_RUN SORT_16(0)
 #endif
 
@@ -42,16 +42,14 @@ ivec2 pixel_of(int in_tile) {
 
 void resolve_alone(ivec2 pixel, uint start, int count) {
     Layers layers = NO_LAYERS;
-#define LOAD_OWN(i) run[i] = NO_KEY; if (i < count) run[i] = keys[start + uint(i)];
-#define BLEND_OWN(i) if (i < count) add_behind(layers, run[i], i);
     if (count > 4) {
-        EACH_IN_RUN(LOAD_OWN)
+        EACH_IN_RUN(run[i] = NO_KEY; if (i < count) run[i] = keys[start + uint(i)];)
         SORT_RUN
-        EACH_IN_RUN(BLEND_OWN)
+        EACH_IN_RUN(if (i < count) add_behind(layers, run[i], i);)
     } else if (count > 0) {
-        REPEAT_4(LOAD_OWN)
+        REPEAT_4(run[i] = NO_KEY; if (i < count) run[i] = keys[start + uint(i)];)
         SORT_4(0)
-        REPEAT_4(BLEND_OWN)
+        REPEAT_4(if (i < count) add_behind(layers, run[i], i);)
     }
     imageStore(u_picture, pixel, finish_pixel(pixel, layers, count));
 }
@@ -76,6 +74,32 @@ int owner_of(int wanted) {
     return in_tile;
 }
 
+// A place in a sorted stretch of shared memory, and the key there.
+struct Cursor {
+    int position;
+    int end;
+    uvec2 key;
+};
+
+uvec2 key_before(int position, int end) {
+    uvec2 key = NO_KEY;
+    if (position < end) key = shared_keys[slot_of(position)];
+    return key;
+}
+
+// Written as selections around one read, so that lanes do not diverge.
+uvec2 take_nearer(inout Cursor a, inout Cursor b) {
+    bool from_b = nearer(b.key, a.key);
+    uvec2 taken = from_b ? b.key : a.key;
+    int next = (from_b ? b.position : a.position) + 1;
+    uvec2 following = key_before(next, from_b ? b.end : a.end);
+    a.position = from_b ? a.position : next;
+    a.key = from_b ? a.key : following;
+    b.position = from_b ? next : b.position;
+    b.key = from_b ? following : b.key;
+    return taken;
+}
+
 // Fills `run` with RUN keys of the merger of the sorted positions [left, middle) and [middle, end), leaving out the
 // nearest `skipped`. The search is the merge path of Odeh, Green, Mwassi, Shmueli and Birk (2012).
 void merge_share(int left, int middle, int end, int skipped) {
@@ -87,21 +111,9 @@ void merge_share(int left, int middle, int end, int skipped) {
         if (nearer(shared_keys[slot_of(mirror - 1 - probe)], shared_keys[slot_of(probe)])) high = probe;
         else low = probe + 1;
     }
-    int a = low;
-    int b = mirror - low;
-    uvec2 key_a = NO_KEY;
-    uvec2 key_b = NO_KEY;
-    if (a < middle) key_a = shared_keys[slot_of(a)];
-    if (b < end) key_b = shared_keys[slot_of(b)];
-#define TAKE(i) { \
-        bool from_b = nearer(key_b, key_a); \
-        run[i] = from_b ? key_b : key_a; \
-        int next = (from_b ? b : a) + 1; \
-        uvec2 following = NO_KEY; \
-        if (next < (from_b ? end : middle)) following = shared_keys[slot_of(next)]; \
-        if (from_b) { b = next; key_b = following; } else { a = next; key_a = following; } \
-    }
-    EACH_IN_RUN(TAKE)
+    Cursor a = Cursor(low, middle, key_before(low, middle));
+    Cursor b = Cursor(mirror - low, end, key_before(mirror - low, end));
+    EACH_IN_RUN(run[i] = take_nearer(a, b);)
 }
 
 // Resolves the pixels whose lanes of work lie in [done, batch_end).
@@ -116,15 +128,13 @@ void resolve_batch(int lane, int done, int batch_end) {
 
     if (lanes > 0) {
         // Interleaved, so that a pixel's lanes read neighbouring addresses.
-#define LOAD_SHARE(i) run[i] = NO_KEY; if (share + i * lanes < count) run[i] = keys[start + uint(share + i * lanes)];
-        EACH_IN_RUN(LOAD_SHARE)
+        EACH_IN_RUN(run[i] = NO_KEY; if (share + i * lanes < count) run[i] = keys[start + uint(share + i * lanes)];)
         SORT_RUN
     }
     for (int width = 1; width < most_lanes; width *= 2) {
         int left = share & -2 * width;
         bool merges = lanes > 0 && left + width < lanes;
-#define PUBLISH(i) shared_keys[own_slot + i] = run[i];
-        if (merges) { EACH_IN_RUN(PUBLISH) }
+        if (merges) { EACH_IN_RUN(shared_keys[own_slot + i] = run[i];) }
         barrier();
         if (merges) {
             ivec3 bounds = (first_lane + ivec3(left, left + width, min(left + 2 * width, lanes))) * RUN;
@@ -135,8 +145,7 @@ void resolve_batch(int lane, int done, int batch_end) {
 
     Layers layers = NO_LAYERS;
     if (lanes > 0) {
-#define BLEND_SHARE(i) add_behind(layers, run[i], share * RUN + i);
-        EACH_IN_RUN(BLEND_SHARE)
+        EACH_IN_RUN(add_behind(layers, run[i], share * RUN + i);)
         shared_keys[own_slot] = floatBitsToUint(layers.light.rg);
         shared_keys[own_slot + 1] = floatBitsToUint(vec2(layers.light.b, layers.transmittance));
         shared_keys[own_slot + 2] = layers.order_hash;

@@ -60,7 +60,9 @@ fn lines(ui: &mut Ui, plot: &Plot, all: &[Series]) {
     };
     let mut widget = egui_plot::Plot::new(&plot.title)
         .height(LINES_HEIGHT)
-        .legend(Legend::default().position(Corner::LeftTop).text_style(egui::TextStyle::Small).follow_insertion_order(true))
+        .legend(
+            Legend::default().position(Corner::LeftTop).text_style(egui::TextStyle::Small).follow_insertion_order(true),
+        )
         .x_axis_label(&x.label)
         .y_axis_label(&y.label)
         .x_axis_formatter(|mark, _| text_at(x, mark.value))
@@ -104,7 +106,10 @@ fn marker_shape(marker: Marker) -> MarkerShape {
 }
 
 fn bars(ui: &mut Ui, dimension: &Dimension, all: &[Bar]) {
-    let longest = all.iter().map(|bar| bar.interval.map_or(bar.value, |[_, high]| high.min(bar.value * 1.5))).fold(f64::MIN_POSITIVE, f64::max);
+    let longest = all
+        .iter()
+        .map(|bar| bar.interval.map_or(bar.value, |[_, high]| high.min(bar.value * 1.5)))
+        .fold(f64::MIN_POSITIVE, f64::max);
     let with_unit = |value| format!("{} {}", significant(value), dimension.unit);
     ui.spacing_mut().item_spacing.y = 1.0;
     for bar in all {
@@ -129,8 +134,15 @@ fn bars(ui: &mut Ui, dimension: &Dimension, all: &[Bar]) {
             painter.hline(low..=high, track.center().y, (1.0, theme::TEXT));
             [low, high].iter().for_each(|&x| drop(painter.vline(x, track.y_range().shrink(3.0), (1.0, theme::TEXT))));
         }
-        painter.text(pos2(high + 6.0, track.center().y), Align2::LEFT_CENTER, with_unit(bar.value), FontId::monospace(11.5), theme::TEXT);
-        let passes: Vec<String> = bar.segments.iter().map(|segment| format!("{}: {}", segment.pass, with_unit(segment.value))).collect();
+        painter.text(
+            pos2(high + 6.0, track.center().y),
+            Align2::LEFT_CENTER,
+            with_unit(bar.value),
+            FontId::monospace(11.5),
+            theme::TEXT,
+        );
+        let passes: Vec<String> =
+            bar.segments.iter().map(|segment| format!("{}: {}", segment.pass, with_unit(segment.value))).collect();
         if !passes.is_empty() {
             response.on_hover_text_at_pointer(passes.join("\n"));
         }

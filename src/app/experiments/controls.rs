@@ -12,10 +12,13 @@ pub fn show(ui: &mut Ui, tab: &mut ExperimentsTab) {
     section(ui, "Experiment");
     ui.horizontal_wrapped(|ui| {
         for (index, page) in tab.pages.iter().enumerate() {
-            ui.selectable_value(&mut tab.selected, index, &page.declaration.name).on_hover_text(&page.declaration.question);
+            ui.selectable_value(&mut tab.selected, index, &page.declaration.name)
+                .on_hover_text(&page.declaration.question);
         }
     });
-    egui::Panel::bottom("run controls").frame(egui::Frame::new().inner_margin(egui::vec2(0.0, 6.0))).show(ui, |ui| actions(ui, tab));
+    egui::Panel::bottom("run controls")
+        .frame(egui::Frame::new().inner_margin(egui::vec2(0.0, 6.0)))
+        .show(ui, |ui| actions(ui, tab));
 
     let (idle, scale) = (!tab.is_measuring(), tab.scale);
     let Page { declaration, experiment: Some(experiment), choices, .. } = &mut tab.pages[tab.selected] else { return };
@@ -24,7 +27,9 @@ pub fn show(ui: &mut Ui, tab: &mut ExperimentsTab) {
         ui.add_enabled_ui(idle, |ui| {
             let sweep = experiment.sweep(scale);
             for axis in &declaration.axes {
-                ui.push_id((&declaration.name, &axis.name), |ui| axis_controls(ui, axis, sweep.main.values_of(axis), choices));
+                ui.push_id((&declaration.name, &axis.name), |ui| {
+                    axis_controls(ui, axis, sweep.main.values_of(axis), choices)
+                });
             }
         });
     });
@@ -39,7 +44,7 @@ fn axis_controls(ui: &mut Ui, axis: &Axis, defaults: Vec<Value>, choices: &mut C
     ui.spacing_mut().item_spacing = egui::vec2(3.0, 2.0);
     note(ui, &format!("{}{unit}", axis.name), theme::QUIET).on_hover_text(&axis.about);
 
-    let (typed_id, complaint_id) = (ui.id().with("typed"), ui.id().with("complaint"));
+    let (typed_id, complaint_id) = (ui.scope_id().with("typed"), ui.scope_id().with("complaint"));
     ui.horizontal_wrapped(|ui| {
         ui.spacing_mut().button_padding = egui::vec2(5.0, 1.0);
         for value in &offered {
@@ -83,7 +88,8 @@ fn actions(ui: &mut Ui, tab: &mut ExperimentsTab) {
     }
     let page = &tab.pages[tab.selected];
     let cases = page.experiment.as_ref().map(|experiment| Sweep::cases(experiment.as_ref(), tab.scale, &page.choices));
-    let (name, has_record, has_choices) = (page.declaration.name.clone(), page.record.is_some(), !page.choices.is_empty());
+    let (name, has_record, has_choices) =
+        (page.declaration.name.clone(), page.record.is_some(), !page.choices.is_empty());
     match &cases {
         Some(Ok(cases)) => note(ui, &format!("{} cases, each in at least three processes", cases.len()), theme::QUIET),
         Some(Err(error)) => note(ui, &format!("{error:#}"), theme::ERROR),
@@ -101,7 +107,8 @@ fn actions(ui: &mut Ui, tab: &mut ExperimentsTab) {
         }
         let tooltip = "HTML, Markdown for a forum post, JSON or CSV, by the file's extension.";
         if ui.add_enabled(has_record, Button::new("Export…")).on_hover_text(tooltip).clicked() {
-            let formats: [(&str, &[&str]); 4] = [("Web page", &["html"]), ("Forum post", &["md"]), ("JSON", &["json"]), ("CSV", &["csv"])];
+            let formats: [(&str, &[&str]); 4] =
+                [("Web page", &["html"]), ("Forum post", &["md"]), ("JSON", &["json"]), ("CSV", &["csv"])];
             tab.exporting.ask("Export the result", &formats, Some(format!("{name}.html")));
         }
     });

@@ -16,23 +16,34 @@ pub struct Selection {
 
 pub fn show(ui: &mut Ui, record: &Record, selection: &mut Selection) {
     let label = |case: &CaseResult| {
-        let varies = |(axis, value): &(&String, &_)| record.cases.iter().any(|other| record.value_of(other, axis) != Some(value));
+        let varies = |(axis, value): &(&String, &_)| {
+            record.cases.iter().any(|other| record.value_of(other, axis) != Some(value))
+        };
         label_of(case.params.iter().filter(|param| record.cases.len() == 1 || varies(param)))
     };
-    let Some(case) = pick(ui, "Case", &mut selection.case, &record.cases.iter().collect::<Vec<_>>(), label) else { return };
-    let programs: Vec<&ShaderListing> = case.shaders.iter().rev().filter_map(|&index| record.shaders.get(index)).collect();
+    let Some(case) = pick(ui, "Case", &mut selection.case, &record.cases.iter().collect::<Vec<_>>(), label) else {
+        return;
+    };
+    let programs: Vec<&ShaderListing> =
+        case.shaders.iter().rev().filter_map(|&index| record.shaders.get(index)).collect();
     let Some(listing) = pick(ui, "Program", &mut selection.program, &programs, |listing| listing.label.clone()) else {
         ui.weak("This case has no shaders on record.");
         return;
     };
-    ui.weak(format!("Compiled and linked in {}; the driver's shader cache shortens that.", milliseconds(listing.compile_ms)));
+    ui.weak(format!(
+        "Compiled and linked in {}; the driver's shader cache shortens that.",
+        milliseconds(listing.compile_ms)
+    ));
     if !case.driver_messages.is_empty() {
         ui.collapsing(format!("The driver's debug output ({} messages)", case.driver_messages.len()), |ui| {
             let messages = ScrollArea::vertical().max_height(140.0);
-            messages.show(ui, |ui| case.driver_messages.iter().for_each(|message| drop(widgets::note(ui, message, theme::TEXT))));
+            messages.show(ui, |ui| {
+                case.driver_messages.iter().for_each(|message| drop(widgets::note(ui, message, theme::TEXT)))
+            });
         });
     }
-    let sources = listing.sources.iter().rev().map(|source| format!("// ---- {} shader\n{}\n", source.stage, source.text));
+    let sources =
+        listing.sources.iter().rev().map(|source| format!("// ---- {} shader\n{}\n", source.stage, source.text));
     let sources: String = sources.collect();
     ui.columns_const(|[left, right]| {
         code(left, "Expanded source", &sources);
@@ -46,10 +57,19 @@ pub fn show(ui: &mut Ui, record: &Record, selection: &mut Selection) {
     });
 }
 
-fn pick<'a, T>(ui: &mut Ui, name: &str, chosen: &mut usize, all: &[&'a T], label: impl Fn(&T) -> String) -> Option<&'a T> {
+fn pick<'a, T>(
+    ui: &mut Ui,
+    name: &str,
+    chosen: &mut usize,
+    all: &[&'a T],
+    label: impl Fn(&T) -> String,
+) -> Option<&'a T> {
     *chosen = (*chosen).min(all.len().checked_sub(1)?);
     widgets::row(ui, name, "What to inspect.", true, |ui| {
-        ComboBox::from_id_salt(name).truncate().height(420.0).show_index(ui, chosen, all.len(), |index| label(all[index]))
+        ComboBox::from_id_salt(name)
+            .truncate()
+            .height(420.0)
+            .show_index(ui, chosen, all.len(), |index| label(all[index]))
     });
     Some(all[*chosen])
 }

@@ -44,7 +44,8 @@ pub struct ExperimentsTab {
 impl ExperimentsTab {
     pub fn new(glsl: Option<PathBuf>, device: Option<usize>, software: bool) -> Result<Self> {
         let page = |name: &str| {
-            let experiment = experiments::catalogue(&Recipe { experiment: name.into(), glsl: glsl.clone(), ..Recipe::default() })?;
+            let experiment =
+                experiments::catalogue(&Recipe { experiment: name.into(), glsl: glsl.clone(), ..Recipe::default() })?;
             Ok(Page::new(experiment.declaration(), Some(experiment)))
         };
         Ok(Self {
@@ -63,11 +64,16 @@ impl ExperimentsTab {
     /// Shows stored results, each on its experiment's page.
     pub fn open(&mut self, path: &Path) -> Result<()> {
         for record in Record::read(path)? {
-            self.selected = self.pages.iter().position(|page| page.declaration.name == record.experiment).unwrap_or_else(|| {
-                let declaration = Declaration { name: record.experiment.clone(), question: record.question.clone(), ..Declaration::default() };
-                self.pages.push(Page::new(declaration, None));
-                self.pages.len() - 1
-            });
+            self.selected =
+                self.pages.iter().position(|page| page.declaration.name == record.experiment).unwrap_or_else(|| {
+                    let declaration = Declaration {
+                        name: record.experiment.clone(),
+                        question: record.question.clone(),
+                        ..Declaration::default()
+                    };
+                    self.pages.push(Page::new(declaration, None));
+                    self.pages.len() - 1
+                });
             self.pages[self.selected].record = Some(record);
         }
         Ok(())
@@ -128,7 +134,10 @@ impl ExperimentsTab {
         let Page { declaration, choices, .. } = &self.pages[self.selected];
         let mut arguments = vec!["run".to_owned(), declaration.name.clone()];
         for (axis, values) in choices {
-            arguments.extend(["--set".into(), format!("{axis}={}", values.iter().map(text_of).collect::<Vec<_>>().join(","))]);
+            arguments.extend([
+                "--set".into(),
+                format!("{axis}={}", values.iter().map(text_of).collect::<Vec<_>>().join(",")),
+            ]);
         }
         arguments.extend(self.scale.quick.then(|| "--quick".into()));
         arguments.extend(self.glsl.iter().flat_map(|folder| ["--glsl".into(), folder.display().to_string()]));

@@ -34,7 +34,8 @@ pub fn show(ui: &mut Ui, declaration: &Declaration, record: Option<&Record>, vie
     ui.horizontal(|ui| {
         widgets::one_of(ui, &mut view.part, Part::VARIANTS);
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            ui.add(egui::Label::new(RichText::new(&record.device.renderer).weak()).truncate()).on_hover_text(&record.device.version);
+            ui.add(egui::Label::new(RichText::new(&record.device.renderer).weak()).truncate())
+                .on_hover_text(&record.device.version);
         });
     });
     for caution in report::cautions(record) {
@@ -57,14 +58,21 @@ fn findings(ui: &mut Ui, record: &Record) {
     }
     let left_out = record.cases.iter().filter(|case| !case.is_ranked()).count();
     if left_out > 0 {
-        widgets::note(ui, &format!("{left_out} of {} cases are not ranked; Cases says why.", record.cases.len()), theme::WARNING);
+        widgets::note(
+            ui,
+            &format!("{left_out} of {} cases are not ranked; Cases says why.", record.cases.len()),
+            theme::WARNING,
+        );
     }
     for Finding { claim, verdict, evidence } in &record.findings {
         ui.add_space(5.0);
         ui.horizontal_top(|ui| {
             let colour = verdict_colour(*verdict);
-            let badge = egui::Frame::new().fill(colour.gamma_multiply(0.16)).corner_radius(4).inner_margin(vec2(6.0, 2.0));
-            badge.show(ui, |ui| ui.add_sized([92.0, 15.0], egui::Label::new(RichText::new(verdict.to_string()).color(colour))));
+            let badge =
+                egui::Frame::new().fill(colour.gamma_multiply(0.16)).corner_radius(4).inner_margin(vec2(6.0, 2.0));
+            badge.show(ui, |ui| {
+                ui.add_sized([92.0, 15.0], egui::Label::new(RichText::new(verdict.to_string()).color(colour)))
+            });
             ui.vertical(|ui| {
                 ui.spacing_mut().item_spacing.y = 1.0;
                 ui.label(RichText::new(claim).strong());

@@ -40,7 +40,8 @@ fn scene_controls(ui: &mut Ui, tab: &mut TransparencyTab) {
             }
         });
         menu.response.on_hover_text("The built-in scenes. Choosing one uploads its triangles to the GPU.");
-        if ui.button("Open…").on_hover_text("A model or a scene file. You can also drop one on the window.").clicked() {
+        if ui.button("Open…").on_hover_text("A model or a scene file. You can also drop one on the window.").clicked()
+        {
             tab.opening.ask("Open a model or scene", &[("Models and scenes", scene::EXTENSIONS)], None);
         }
     });
@@ -61,15 +62,20 @@ fn scene_controls(ui: &mut Ui, tab: &mut TransparencyTab) {
         view.opacity = Some(opacity);
         switch | slider
     });
-    ui.checkbox(&mut view.cull, "Cull back faces").on_hover_text("The rasteriser drops triangles that face away, which halves a closed surface's layers.");
+    ui.checkbox(&mut view.cull, "Cull back faces")
+        .on_hover_text("The rasteriser drops triangles that face away, which halves a closed surface's layers.");
 }
 
 fn technique_controls(ui: &mut Ui, settings: &mut Settings, capabilities: &Capabilities) {
     section(ui, "Technique");
     row(ui, "Method", "How transparent fragments are stored, ordered and blended.", true, |ui| {
         swatch(ui, theme::colour(settings.method.colour));
-        let menu = ComboBox::from_id_salt("method").selected_text(settings.method.name).width(ui.available_width()).height(400.0);
-        menu.show_ui(ui, |ui| METHODS.iter().for_each(|method| method_entry(ui, settings, method, capabilities))).response
+        let menu = ComboBox::from_id_salt("method")
+            .selected_text(settings.method.name)
+            .width(ui.available_width())
+            .height(400.0);
+        menu.show_ui(ui, |ui| METHODS.iter().for_each(|method| method_entry(ui, settings, method, capabilities)))
+            .response
     });
     let method = settings.method;
     note(ui, method.about, theme::QUIET);
@@ -89,7 +95,7 @@ fn technique_controls(ui: &mut Ui, settings: &mut Settings, capabilities: &Capab
                    or not. A deeper pixel keeps its nearest fragments.";
     row(ui, "Array size", tooltip, method.takes(Setting::ArraySize), |ui| {
         // Each value is a new shader, so one that is being dragged waits until it is let go.
-        let dragged = egui::Id::new("array size being dragged");
+        let dragged = egui::Id::unique("array size being dragged");
         let mut size = ui.data(|data| data.get_temp(dragged)).unwrap_or(settings.array_size);
         let response = ui.add(Slider::new(&mut size, ARRAY_SIZES).logarithmic(true).update_while_editing(false));
         if response.is_pointer_button_down_on() || response.dragged() {
@@ -106,7 +112,8 @@ fn method_entry(ui: &mut Ui, settings: &mut Settings, method: &'static Method, c
     let lack = capabilities.require(method.needs).err();
     ui.horizontal(|ui| {
         swatch(ui, theme::colour(method.colour));
-        let entry = egui::Button::selectable(settings.method == method, method.name).min_size(egui::vec2(ui.available_width(), 0.0));
+        let entry = egui::Button::selectable(settings.method == method, method.name)
+            .min_size(egui::vec2(ui.available_width(), 0.0));
         let response = ui.add_enabled(lack.is_none(), entry).on_hover_text(method.about);
         if response.on_disabled_hover_text(lack.map(|lack| format!("It {lack}.")).unwrap_or_default()).clicked() {
             settings.method = method;
@@ -124,15 +131,21 @@ fn primer_controls(ui: &mut Ui, tab: &mut TransparencyTab) {
     row(ui, "Length", "The primer's array. It can be changed while the primer is off.", !tab.wishes.primer, |ui| {
         ui.add(DragValue::new(&mut tab.wishes.primer_length).range(PRIMER_LENGTHS).speed(8).suffix(" vec4s"))
     });
-    let largest = tab.live.largest_array.as_ref().map(|(bytes, owner)| format!("{} ({owner})", report::bytes(*bytes as f64)));
+    let largest =
+        tab.live.largest_array.as_ref().map(|(bytes, owner)| format!("{} ({owner})", report::bytes(*bytes as f64)));
     note(ui, &format!("Largest local array so far: {}", largest.as_deref().unwrap_or("none")), theme::QUIET)
         .on_hover_text("Any shader with a large array primes the process, a resolve shader included.");
 
     let settings = tab.wishes.settings;
     if settings.depth_limit().is_none() {
-        note(ui, &format!("{} has no big array, so it has nothing to gain from the primer.", settings.method.name), theme::QUIET);
+        note(
+            ui,
+            &format!("{} has no big array, so it has nothing to gain from the primer.", settings.method.name),
+            theme::QUIET,
+        );
     }
-    let tooltip = "Picks a shallow scene and lists with an array of 1024. Then switch the primer on, and watch the plot.";
+    let tooltip =
+        "Picks a shallow scene and lists with an array of 1024. Then switch the primer on, and watch the plot.";
     if ui.button("Show the effect").on_hover_text(tooltip).clicked()
         && let Ok(method) = Method::named("lists")
     {
@@ -143,11 +156,14 @@ fn primer_controls(ui: &mut Ui, tab: &mut TransparencyTab) {
 
 fn view_controls(ui: &mut Ui, tab: &mut TransparencyTab) {
     section(ui, "View");
-    ui.checkbox(&mut tab.wishes.heat_map, "Heat map of depth complexity")
-        .on_hover_text("Colours each pixel by its number of transparent fragments. The technique still runs and is timed.");
+    ui.checkbox(&mut tab.wishes.heat_map, "Heat map of depth complexity").on_hover_text(
+        "Colours each pixel by its number of transparent fragments. The technique still runs and is timed.",
+    );
     let tooltip = "Marks the pixels that have more fragments than the array holds.";
     let highlight = Checkbox::new(&mut tab.wishes.mark_truncated, "Highlight truncated pixels");
-    ui.add_enabled(tab.wishes.settings.depth_limit().is_some(), highlight).on_hover_text(tooltip).on_disabled_hover_text(tooltip);
+    ui.add_enabled(tab.wishes.settings.depth_limit().is_some(), highlight)
+        .on_hover_text(tooltip)
+        .on_disabled_hover_text(tooltip);
     ui.checkbox(&mut tab.paused, "Draw only on change").on_hover_text("Lets the GPU rest. The plot then stands still.");
     ui.horizontal(|ui| {
         let (frame, reset) = (ui.button("Frame"), ui.button("Reset camera"));
@@ -159,7 +175,8 @@ fn view_controls(ui: &mut Ui, tab: &mut TransparencyTab) {
                 view.camera = home.camera;
             }
         }
-        if ui.button("Save picture…").on_hover_text("Reads the picture back as shown, and writes it as PNG.").clicked() {
+        if ui.button("Save picture…").on_hover_text("Reads the picture back as shown, and writes it as PNG.").clicked()
+        {
             tab.saving.ask("Save the picture", &[("PNG", &["png"])], Some("vitro.png".into()));
         }
     });

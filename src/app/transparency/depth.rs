@@ -12,11 +12,23 @@ const MOST_BARS: usize = 64;
 pub fn show(ui: &mut Ui, live: &Live) {
     widgets::note(ui, "DEPTH COMPLEXITY", theme::QUIET);
     let (Some(counts), Some(shown)) = (&live.counts, &live.last) else { return };
-    let parts = if shown.report.parts > 1 { format!(" The frame is drawn in {} parts to fit.", shown.report.parts) } else { String::new() };
+    let parts = if shown.report.parts > 1 {
+        format!(" The frame is drawn in {} parts to fit.", shown.report.parts)
+    } else {
+        String::new()
+    };
     let figures = [
-        (report::count(counts.fragments() as f64), "fragments", "Transparent fragments that no opaque surface hides.".into()),
+        (
+            report::count(counts.fragments() as f64),
+            "fragments",
+            "Transparent fragments that no opaque surface hides.".into(),
+        ),
         (counts.deepest().to_string(), "layers at most", "The most fragments in one pixel.".into()),
-        (report::bytes(shown.gpu_bytes as f64), "memory", format!("Video memory for the frame, without the scene itself.{parts}")),
+        (
+            report::bytes(shown.gpu_bytes as f64),
+            "memory",
+            format!("Video memory for the frame, without the scene itself.{parts}"),
+        ),
     ];
     ui.columns(figures.len(), |columns| {
         for (ui, (figure, name, tooltip)) in columns.iter_mut().zip(figures) {

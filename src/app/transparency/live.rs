@@ -148,7 +148,10 @@ impl Live {
         if let Err(error) = self.rebuild(wishes.settings) {
             self.fail(&error, None);
         }
-        if wishes.primer && !self.primed && let Err(error) = self.prime(wishes.primer_length) {
+        if wishes.primer
+            && !self.primed
+            && let Err(error) = self.prime(wishes.primer_length)
+        {
             wishes.primer = false;
             self.error = Some(format!("{error:#}"));
         }
@@ -189,7 +192,8 @@ impl Live {
                 let (renderer, census) = (Renderer::new(&mut compiler, wanted)?, Census::new(&mut compiler)?);
                 Some(Build::Compiling(compiler, Box::new(Pipeline { renderer, census, counted: None })))
             }
-            Some(Build::Compiling(compiler, pipeline)) if matches!(compiler.progress(), (ready, all) if ready == all) => {
+            Some(Build::Compiling(compiler, pipeline)) if matches!(compiler.progress(), (ready, all) if ready == all) =>
+            {
                 compiler.finish()?;
                 self.failed_view = None;
                 Some(Build::OnTrial(self.pipeline.replace(pipeline)))

@@ -105,16 +105,19 @@ impl TransparencyTab {
             .resizable(false)
             .exact_size(theme::SIDE_PANEL_WIDTH)
             .show(ui, |ui| egui::ScrollArea::vertical().show(ui, |ui| controls::show(ui, self, measuring)));
-        egui::Panel::bottom("transparency figures").frame(theme::panel()).resizable(false).exact_size(176.0).show(ui, |ui| {
-            ui.horizontal_top(|ui| {
-                let (layout, height) = (egui::Layout::top_down(egui::Align::Min), ui.available_height());
-                let depth_width = (ui.available_width() * 0.3).min(270.0);
-                let timing_size = egui::vec2(ui.available_width() - depth_width - 18.0, height);
-                ui.allocate_ui_with_layout(timing_size, layout, |ui| timing::show(ui, &self.live));
-                ui.separator();
-                ui.allocate_ui_with_layout(ui.available_size(), layout, |ui| depth::show(ui, &self.live));
-            });
-        });
+        egui::Panel::bottom("transparency figures").frame(theme::panel()).resizable(false).exact_size(176.0).show(
+            ui,
+            |ui| {
+                ui.horizontal_top(|ui| {
+                    let (layout, height) = (egui::Layout::top_down(egui::Align::Min), ui.available_height());
+                    let depth_width = (ui.available_width() * 0.3).min(270.0);
+                    let timing_size = egui::vec2(ui.available_width() - depth_width - 18.0, height);
+                    ui.allocate_ui_with_layout(timing_size, layout, |ui| timing::show(ui, &self.live));
+                    ui.separator();
+                    ui.allocate_ui_with_layout(ui.available_size(), layout, |ui| depth::show(ui, &self.live));
+                });
+            },
+        );
         egui::CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, self, measuring));
         if !measuring {
             self.advance(ui.ctx());

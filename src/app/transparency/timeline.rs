@@ -46,7 +46,11 @@ impl Timeline {
         if view_moved {
             self.steady_from = self.next_frame;
             // A mark that was followed at once by a move has nothing to compare.
-            self.marks.back_mut().filter(|mark| mark.after_ms.is_none()).into_iter().for_each(|mark| mark.before_ms = None);
+            self.marks
+                .back_mut()
+                .filter(|mark| mark.after_ms.is_none())
+                .into_iter()
+                .for_each(|mark| mark.before_ms = None);
         }
         self.samples.push_back(Sample { frame: self.next_frame, passes, method });
         self.next_frame += 1;
@@ -71,7 +75,8 @@ impl Timeline {
 
     /// Over the latest frames since anything changed.
     pub fn steady_median(&self, of: impl Fn(&Sample) -> f64) -> Option<f64> {
-        let steady = self.samples.iter().rev().take(MEDIAN_FRAMES).take_while(|sample| sample.frame >= self.steady_from);
+        let steady =
+            self.samples.iter().rev().take(MEDIAN_FRAMES).take_while(|sample| sample.frame >= self.steady_from);
         let values: Vec<f64> = steady.map(of).collect();
         (!values.is_empty()).then(|| median(&values))
     }

@@ -71,25 +71,33 @@ fn plot(ui: &mut Ui, timeline: &Timeline, latest: &Sample) {
     let samples: Vec<&Sample> = timeline.samples.iter().collect();
 
     let plot = Plot::new("pass times").show_axes([false, true]).show_grid([false, true]).y_axis_min_width(44.0);
-    let plot = plot.y_axis_formatter(|mark, _| format!("{} ms", (mark.value * 1e6).round() / 1e6)).grid_spacing(14.0..=200.0);
-    plot.sense(egui::Sense::hover()).allow_zoom(false).allow_scroll(false).show_x(false).show_y(false).show(ui, |plot| {
-        plot.set_plot_bounds_x(first as f64..=last as f64);
-        plot.set_plot_bounds_y(0.0..=top);
-        for run in samples.chunk_by(|a, b| a.method == b.method) {
-            let points = |of: &dyn Fn(&Sample) -> f64| run.iter().map(|sample| [sample.frame as f64, of(sample)]).collect::<Vec<_>>();
-            for name in run[0].passes.keys() {
-                let pass = points(&|sample| sample.passes.get(name).copied().unwrap_or(0.0));
-                plot.line(Line::new(name, pass).color(pass_colour(name)).width(1.0));
+    let plot =
+        plot.y_axis_formatter(|mark, _| format!("{} ms", (mark.value * 1e6).round() / 1e6)).grid_spacing(14.0..=200.0);
+    plot.sense(egui::Sense::hover()).allow_zoom(false).allow_scroll(false).show_x(false).show_y(false).show(
+        ui,
+        |plot| {
+            plot.set_plot_bounds_x(first as f64..=last as f64);
+            plot.set_plot_bounds_y(0.0..=top);
+            for run in samples.chunk_by(|a, b| a.method == b.method) {
+                let points = |of: &dyn Fn(&Sample) -> f64| {
+                    run.iter().map(|sample| [sample.frame as f64, of(sample)]).collect::<Vec<_>>()
+                };
+                for name in run[0].passes.keys() {
+                    let pass = points(&|sample| sample.passes.get(name).copied().unwrap_or(0.0));
+                    plot.line(Line::new(name, pass).color(pass_colour(name)).width(1.0));
+                }
+                let colour = theme::colour(run[0].method.colour);
+                plot.line(
+                    Line::new("frame", points(&Sample::total)).color(colour).width(2.0).fill(0.0).fill_alpha(0.08),
+                );
             }
-            let colour = theme::colour(run[0].method.colour);
-            plot.line(Line::new("frame", points(&Sample::total)).color(colour).width(2.0).fill(0.0).fill_alpha(0.08));
-        }
-        for mark in timeline.marks.iter().filter(|mark| mark.frame >= first) {
-            let at = mark.frame.min(latest.frame) as f64;
-            plot.vline(VLine::new(mark.label, at).color(theme::WARNING).style(LineStyle::dashed_dense()));
-            let label = RichText::new(format!(" {} ", mark.label)).small().color(theme::WARNING);
-            let anchor = if at > (first + last) as f64 / 2.0 { Align2::RIGHT_TOP } else { Align2::LEFT_TOP };
-            plot.text(Text::new(mark.label, PlotPoint::new(at, top * 0.98), label).anchor(anchor));
-        }
-    });
+            for mark in timeline.marks.iter().filter(|mark| mark.frame >= first) {
+                let at = mark.frame.min(latest.frame) as f64;
+                plot.vline(VLine::new(mark.label, at).color(theme::WARNING).style(LineStyle::dashed_dense()));
+                let label = RichText::new(format!(" {} ", mark.label)).small().color(theme::WARNING);
+                let anchor = if at > (first + last) as f64 / 2.0 { Align2::RIGHT_TOP } else { Align2::LEFT_TOP };
+                plot.text(Text::new(mark.label, PlotPoint::new(at, top * 0.98), label).anchor(anchor));
+            }
+        },
+    );
 }

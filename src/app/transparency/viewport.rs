@@ -17,7 +17,8 @@ const HINT: &str = "drag to orbit  ·  right-drag to pan  ·  scroll to zoom  ·
 
 pub fn show(ui: &mut Ui, tab: &mut TransparencyTab, measuring: bool) {
     let (rect, response) = ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
-    let [left, top, right, bottom] = [rect.min.x, rect.min.y, rect.max.x, rect.max.y].map(|at| (at * ui.pixels_per_point()).round());
+    let [left, top, right, bottom] =
+        [rect.min.x, rect.min.y, rect.max.x, rect.max.y].map(|at| (at * ui.pixels_per_point()).round());
     tab.viewport_size = UVec2::new((right - left) as u32, (bottom - top) as u32).max(UVec2::ONE);
     if let (Some(view), Some(bounds)) = (&mut tab.wishes.view, tab.live.bounds()) {
         steer(ui, &response, view, bounds);
@@ -30,7 +31,13 @@ pub fn show(ui: &mut Ui, tab: &mut TransparencyTab, measuring: bool) {
             blit(painter, [area.left_px, area.from_bottom_px, area.width_px, area.height_px]);
         }));
         ui.painter().add(egui::PaintCallback { rect, callback });
-        ui.painter().text(rect.left_bottom() + vec2(10.0, -7.0), Align2::LEFT_BOTTOM, HINT, FontId::proportional(11.5), theme::QUIET);
+        ui.painter().text(
+            rect.left_bottom() + vec2(10.0, -7.0),
+            Align2::LEFT_BOTTOM,
+            HINT,
+            FontId::proportional(11.5),
+            theme::QUIET,
+        );
     }
     if let Some(counts) = tab.live.counts.as_ref().filter(|_| tab.wishes.heat_map) {
         legend(ui, rect, counts.deepest());
@@ -48,7 +55,8 @@ fn steer(ui: &Ui, response: &Response, view: &mut View, bounds: Bounds) {
             false => view.camera.pan(moved / f64::from(response.rect.height())),
         }
     }
-    let zoom = ui.input(|input| (f64::from(input.smooth_scroll_delta.y) * ZOOM_A_POINT).exp() * f64::from(input.zoom_delta()));
+    let zoom =
+        ui.input(|input| (f64::from(input.smooth_scroll_delta.y) * ZOOM_A_POINT).exp() * f64::from(input.zoom_delta()));
     if response.hovered() && zoom != 1.0 {
         view.camera.zoom(zoom, bounds);
     }
@@ -71,14 +79,17 @@ fn legend(ui: &Ui, picture: Rect, deepest: u32) {
         let colour = theme::colour(heat_colour(step / f32::from(STEPS - 1)));
         painter.rect_filled(ramp.with_min_x(ramp.min.x + ramp.width() * step / f32::from(STEPS)), 0.0, colour);
     }
-    let label = |at, anchor, text: String| painter.text(at + vec2(0.0, 3.0), anchor, text, FontId::proportional(11.5), theme::TEXT);
+    let label = |at, anchor, text: String| {
+        painter.text(at + vec2(0.0, 3.0), anchor, text, FontId::proportional(11.5), theme::TEXT)
+    };
     label(ramp.left_bottom(), Align2::LEFT_TOP, "0".into());
     label(ramp.center_bottom(), Align2::CENTER_TOP, "layers a pixel".into());
     label(ramp.right_bottom(), Align2::RIGHT_TOP, deepest.to_string());
 }
 
 fn messages(ui: &mut Ui, tab: &mut TransparencyTab, measuring: bool) {
-    let loading = tab.loading.as_ref().map(|(source, task)| format!("Loading {source} ({} s)", task.elapsed().as_secs()));
+    let loading =
+        tab.loading.as_ref().map(|(source, task)| format!("Loading {source} ({} s)", task.elapsed().as_secs()));
     if measuring {
         widgets::banner(ui, theme::WARNING, |ui| ui.label("Drawing is paused while a measurement runs."));
     } else if let Some(activity) = loading.or_else(|| tab.live.activity()) {
@@ -96,12 +107,17 @@ fn messages(ui: &mut Ui, tab: &mut TransparencyTab, measuring: bool) {
     }
     if let Some(shown) = &tab.live.last {
         if let Some(fault) = &shown.report.fault {
-            widgets::banner(ui, theme::ERROR, |ui| ui.colored_label(theme::ERROR, format!("This picture is wrong: {fault}.")));
+            widgets::banner(ui, theme::ERROR, |ui| {
+                ui.colored_label(theme::ERROR, format!("This picture is wrong: {fault}."))
+            });
         }
         if shown.report.truncated_pixels > 0 {
             let (pixels, kept) = (report::count(shown.report.truncated_pixels as f64), shown.settings.array_size);
             widgets::banner(ui, theme::WARNING, |ui| {
-                ui.colored_label(theme::WARNING, format!("{pixels} pixels are truncated to their nearest {kept} fragments."));
+                ui.colored_label(
+                    theme::WARNING,
+                    format!("{pixels} pixels are truncated to their nearest {kept} fragments."),
+                );
                 ui.checkbox(&mut tab.wishes.mark_truncated, "Highlight them");
             });
         }

@@ -20,7 +20,8 @@ pub struct ShaderWatcher {
 impl ShaderWatcher {
     pub fn new(folder: &Path) -> Result<Self> {
         let (sender, changes) = mpsc::channel();
-        let is_shader = |path: &Path| path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known));
+        let is_shader =
+            |path: &Path| path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known));
         let watch = || -> notify::Result<RecommendedWatcher> {
             let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
                 // Reloading reads the files, which must not count as a change.

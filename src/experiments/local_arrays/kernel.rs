@@ -5,7 +5,9 @@ use glam::{IVec2, UVec2};
 use serde::Deserialize;
 use strum::{Display, VariantArray};
 
-use crate::gpu::{self, Buffer, Compiler, Defines, Format, Framebuffer, Need, Pass, Program, Rect, State, Texture, Unsupported};
+use crate::gpu::{
+    self, Buffer, Compiler, Defines, Format, Framebuffer, Need, Pass, Program, Rect, State, Texture, Unsupported,
+};
 
 const SHADER: &str = "experiments/local_arrays.glsl";
 const WORKGROUP_COLUMNS: u32 = 8;
@@ -101,7 +103,9 @@ impl Array {
         capabilities.require(Need::Compute)?;
         let (shared, limit) = (self.bytes() * u64::from(self.workgroup), capabilities.max_shared_bytes);
         match (self.stage, self.storage) {
-            (Stage::Vertex | Stage::Fragment, Storage::Shared) => Err(Unsupported("only compute shaders have shared memory".into())),
+            (Stage::Vertex | Stage::Fragment, Storage::Shared) => {
+                Err(Unsupported("only compute shaders have shared memory".into()))
+            }
             (_, Storage::Shared) if shared > limit => Err(Unsupported(format!(
                 "{} invocations need {shared} bytes of shared memory; this device has {limit}",
                 self.workgroup
@@ -137,7 +141,8 @@ impl Kernel {
         array.require_room(gpu.capabilities())?;
         let buffer_bytes = array.bytes() * size.as_u64vec2().element_product();
         let in_buffer = array.storage == Storage::Buffer;
-        let elements = in_buffer.then(|| Buffer::storage(&gpu, "the arrays of all invocations", buffer_bytes)).transpose()?;
+        let elements =
+            in_buffer.then(|| Buffer::storage(&gpu, "the arrays of all invocations", buffer_bytes)).transpose()?;
         let defines = Defines::default()
             .with("LENGTH", array.length)
             .with("ELEMENT", array.element)
@@ -230,10 +235,16 @@ mod tests {
         arrays.extend(Element::VARIANTS.iter().map(|&element| Array { element, storage: Storage::Shared, ..BASE }));
         arrays.extend(Touched::VARIANTS.iter().map(|&touched| Array { touched, index: Index::Constant, ..BASE }));
         for &stage in Stage::VARIANTS {
-            arrays.extend([Storage::Local, Storage::Buffer].map(|storage| Array { stage, storage, touched: Touched::All, ..BASE }));
+            arrays.extend([Storage::Local, Storage::Buffer].map(|storage| Array {
+                stage,
+                storage,
+                touched: Touched::All,
+                ..BASE
+            }));
         }
         for array in arrays {
-            let mut kernel = Kernel::new(&mut Compiler::new(&gpu, ShaderFiles::default()), array, UVec2::new(37, 21)).unwrap();
+            let mut kernel =
+                Kernel::new(&mut Compiler::new(&gpu, ShaderFiles::default()), array, UVec2::new(37, 21)).unwrap();
             Frame::once(&gpu, |frame| frame.pass("run", |pass| kernel.run(pass))).unwrap();
             assert_eq!(kernel.fault().unwrap(), None, "{array:?}");
             kernel.seed += 1;

@@ -12,7 +12,9 @@ use self::kernel::{Array, Element, Index, Kernel, Stage, Storage, Touched};
 use self::primer::PrimerKind;
 pub use self::primer::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
 use crate::gpu::{Compiler, Frame};
-use crate::measure::{Axis, Case, Chart, Check, Declaration, Domain, Experiment, Finding, Grid, Metric, Params, Recipe};
+use crate::measure::{
+    Axis, Case, Chart, Check, Declaration, Domain, Experiment, Finding, Grid, Metric, Params, Recipe,
+};
 use crate::measure::{Record, Scale, Sweep, parse_size, typed};
 
 pub const NAME: &str = "local-arrays";
@@ -53,9 +55,10 @@ impl Experiment for LocalArrays {
         let by_length = Chart { x: "length".into(), log_x: true, log_y: true, ..Chart::default() };
         Declaration {
             name: NAME.into(),
-            question: "Does merely declaring a large local array slow a shader down? And does running a compute shader \
+            question:
+                "Does merely declaring a large local array slow a shader down? And does running a compute shader \
                        with a bigger one, once, speed it up again?"
-                .into(),
+                    .into(),
             axes,
             metrics: vec![
                 Metric::new("array_lives_in", "", "Where the driver's assembly puts the array").headline(),
@@ -63,7 +66,11 @@ impl Experiment for LocalArrays {
                 Metric::new("first_run_bytes", "bytes", "How far free video memory fell when the shader first ran"),
                 Primer::metric(),
             ],
-            charts: vec![Chart { title: "Time by declared length".into(), split_by: vec!["stage".into()], ..by_length }],
+            charts: vec![Chart {
+                title: "Time by declared length".into(),
+                split_by: vec!["stage".into()],
+                ..by_length
+            }],
         }
     }
 
@@ -102,7 +109,8 @@ impl Experiment for LocalArrays {
         let free_before = gpu.free_memory_bytes();
         Frame::once(&gpu, |frame| frame.pass("first run", |pass| kernel.run(pass)))?;
         gpu.finish();
-        let first_run_bytes = free_before.zip(gpu.free_memory_bytes()).map(|(before, after)| before.saturating_sub(after));
+        let first_run_bytes =
+            free_before.zip(gpu.free_memory_bytes()).map(|(before, after)| before.saturating_sub(after));
         Ok(Box::new(ArrayCase { kernel, primer_bytes, first_run_bytes }))
     }
 
@@ -128,7 +136,8 @@ impl Case for ArrayCase {
         let home = self.kernel.program.assembly().map(|assembly| home_in(&assembly, array));
         // With a constant index the compiler may drop the array; whether it does is what that case asks.
         let vanished = home == Some(NOWHERE) && array.index == Index::RunTime;
-        let unranked = vanished.then(|| "the driver's assembly shows that the array did not survive optimisation".into());
+        let unranked =
+            vanished.then(|| "the driver's assembly shows that the array did not survive optimisation".into());
         Ok(Check { unranked, ..Check::compared(self.kernel.fault()?) }
             .metric("array_lives_in", home)
             .metric("array_bytes", array.bytes())
@@ -143,7 +152,8 @@ const NOWHERE: &str = "optimised away";
 /// Reads NVIDIA's assembly, where local memory shows as `TEMP lmem0[256];`.
 fn home_in(assembly: &str, array: Array) -> &'static str {
     let declared_lengths = |name: &'static str| {
-        let declarations = assembly.lines().filter(|line| line.contains("TEMP ")).flat_map(|line| line.split([' ', ',', ';']));
+        let declarations =
+            assembly.lines().filter(|line| line.contains("TEMP ")).flat_map(|line| line.split([' ', ',', ';']));
         let arrays = declarations.filter(move |word| word.starts_with(name));
         arrays.filter_map(|word| word.split_once('[')?.1.trim_end_matches(']').parse::<u64>().ok())
     };

@@ -43,7 +43,8 @@ impl FrameCase {
         ours.draw_complete(&self.surfaces, &self.view)?;
         let ours = ours.picture()?.read_image()?;
         let steps = picture.iter().zip(ours.iter()).map(|(edited, ours)| edited.abs_diff(*ours)).max().unwrap_or(0);
-        Ok((steps > 1).then(|| format!("the picture differs from that of the built-in shaders by up to {steps} of 255")))
+        Ok((steps > 1)
+            .then(|| format!("the picture differs from that of the built-in shaders by up to {steps} of 255")))
     }
 }
 
@@ -63,7 +64,8 @@ impl Case for FrameCase {
             None => self.departure_from_built_in(&verified.picture)?,
             fault => fault,
         };
-        let mut check = Check { compared: verified.checked_pixels > 0 || fault.is_some(), fault, unranked, ..Check::default() };
+        let mut check =
+            Check { compared: verified.checked_pixels > 0 || fault.is_some(), fault, unranked, ..Check::default() };
         if self.purpose == Purpose::Render {
             verified.picture.write_to(&mut Cursor::new(check.picture.insert(Vec::new())), image::ImageFormat::Png)?;
         }

@@ -11,7 +11,9 @@ use strum::VariantArray;
 
 use super::Primer;
 use crate::gpu::{Compiler, ShaderFiles};
-use crate::measure::{Axis, Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe, Record};
+use crate::measure::{
+    Axis, Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe, Record,
+};
 use crate::measure::{Scale, Sweep, parse_size, typed};
 use crate::oit::{ARRAY_SIZES, METHODS, ResolveStage, Setting, Settings, Sort, ViewOptions};
 use crate::scene;
@@ -83,18 +85,32 @@ fn axes() -> Vec<Axis> {
         Axis { colours, ..Axis::choice("method", "The transparency technique", &methods) },
         Axis::choice("stage", "The shader stage that sorts and blends", ResolveStage::VARIANTS),
         Axis::choice("sort", "How the local array is sorted", Sort::VARIANTS),
-        Axis::integer("array_size", "The largest local array; a deeper pixel keeps its nearest", ARRAY_SIZES, &array_sizes)
-            .with_default(defaults.array_size)
-            .with_unit("fragments"),
+        Axis::integer(
+            "array_size",
+            "The largest local array; a deeper pixel keeps its nearest",
+            ARRAY_SIZES,
+            &array_sizes,
+        )
+        .with_default(defaults.array_size)
+        .with_unit("fragments"),
     ];
     axes.extend(Primer::axes());
     axes.extend([
-        Axis::integer("memory_mib", "The most that stored fragments may take; past it a frame is drawn in parts", 1..=2047, &[256, defaults.memory_mib])
-            .with_default(defaults.memory_mib)
-            .with_unit("MiB"),
+        Axis::integer(
+            "memory_mib",
+            "The most that stored fragments may take; past it a frame is drawn in parts",
+            1..=2047,
+            &[256, defaults.memory_mib],
+        )
+        .with_default(defaults.memory_mib)
+        .with_unit("MiB"),
         Axis::size("size", "The picture's size", &["1920x1080", "960x540", "160x90"]),
         Axis::number("opacity", "Replaces every material's opacity", 0.0..=1.0, &[]),
-        Axis::text("glsl", "Whose shaders: ours, or a folder that `vitro shaders` wrote and you edited", &[BUILT_IN_SHADERS]),
+        Axis::text(
+            "glsl",
+            "Whose shaders: ours, or a folder that `vitro shaders` wrote and you edited",
+            &[BUILT_IN_SHADERS],
+        ),
     ]);
     axes
 }
@@ -123,7 +139,13 @@ impl Experiment for Transparency {
         };
         let split_by = vec!["scene".into(), "stage".into()];
         let by_case = Chart { title: "Frame time by pass".into(), kind: ChartKind::Bars, split_by, ..Chart::default() };
-        Declaration { name: name.into(), question: question.into(), axes: axes(), metrics: metrics(), charts: vec![by_case] }
+        Declaration {
+            name: name.into(),
+            question: question.into(),
+            axes: axes(),
+            metrics: metrics(),
+            charts: vec![by_case],
+        }
     }
 
     fn sweep(&self, scale: Scale) -> Sweep {

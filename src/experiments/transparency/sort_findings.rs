@@ -16,7 +16,8 @@ pub fn of(record: &Record) -> Vec<Finding> {
     let is_deep = |case: &CaseResult| case.metric("deepest").is_some_and(|deepest| deepest > DEEP);
     let unprimed = || lists().filter(|(setup, _)| !setup.primer.is_on());
     let shallow: Vec<&Setup> = unprimed().filter(|(_, case)| !is_deep(case)).map(|(setup, _)| setup).collect();
-    let size_pairs: Vec<(&Setup, &Setup)> = shallow.iter().filter_map(|&setup| largest_and_smallest(&shallow, setup)).collect();
+    let size_pairs: Vec<(&Setup, &Setup)> =
+        shallow.iter().filter_map(|&setup| largest_and_smallest(&shallow, setup)).collect();
 
     let mut findings = vec![
         Finding::from_trials(
@@ -29,7 +30,10 @@ pub fn of(record: &Record) -> Vec<Finding> {
             "`lists` at two array sizes that both fit a scene at most 64 layers deep",
             size_pairs.iter().filter_map(|&(largest, smallest)| {
                 let (ratio, figures) = cases.compare(largest, smallest)?;
-                Some((ratio.is_slower(), format!("{} against {}: {figures}.", describe(largest), smallest.settings.array_size)))
+                Some((
+                    ratio.is_slower(),
+                    format!("{} against {}: {figures}.", describe(largest), smallest.settings.array_size),
+                ))
             }),
         ),
         Finding::from_trials(
@@ -71,7 +75,11 @@ fn by_method(setup: &Setup, name: &str) -> Option<Setup> {
 /// Pairs `setup` with its smallest array, if it is the largest of several that differ in nothing else.
 fn largest_and_smallest<'a>(all: &[&'a Setup], setup: &'a Setup) -> Option<(&'a Setup, &'a Setup)> {
     let size = |setup: &Setup| setup.settings.array_size;
-    let alike = || all.iter().copied().filter(|other| **other == with_settings(setup, Settings { array_size: size(other), ..setup.settings }));
+    let alike = || {
+        all.iter()
+            .copied()
+            .filter(|other| **other == with_settings(setup, Settings { array_size: size(other), ..setup.settings }))
+    };
     let smallest = alike().min_by_key(|other| size(other))?;
     (alike().all(|other| size(other) <= size(setup)) && smallest != setup).then_some((setup, smallest))
 }
@@ -88,7 +96,8 @@ fn sorting_share(cases: &Cases, setup: &Setup, case: &CaseResult) -> Option<(Ver
     };
     let (most, least) = (100.0 * own / frame, 100.0 * (own - floor).max(0.0) / frame);
     let (frame, floor) = (milliseconds(frame), milliseconds(floor));
-    let text = format!("the resolve is {most:.0}% of {frame}; rbs resolves in {floor}, so sorting is at least {least:.0}%");
+    let text =
+        format!("the resolve is {most:.0}% of {frame}; rbs resolves in {floor}, so sorting is at least {least:.0}%");
     Some((verdict, format!("{}: {text}.", describe(setup))))
 }
 
@@ -105,7 +114,8 @@ fn won_back(cases: &Cases, oversized: &Setup, fitting: &Setup) -> Option<(Verdic
 /// One finding for each folder of edited shaders.
 fn edits(record: &Record, cases: &Cases) -> Vec<Finding> {
     let folder_of = |case: &CaseResult| Some(case.params.get("glsl")?.as_str()?.to_owned());
-    let folders: indexmap::IndexSet<String> = record.cases.iter().filter_map(folder_of).filter(|folder| folder != BUILT_IN_SHADERS).collect();
+    let folders: indexmap::IndexSet<String> =
+        record.cases.iter().filter_map(folder_of).filter(|folder| folder != BUILT_IN_SHADERS).collect();
     let finding = |folder: String| {
         let claim = format!("The edit in {folder} makes the same picture faster.");
         let is_broken = |case: &&CaseResult| case.has_fault() && folder_of(case).as_ref() == Some(&folder);
@@ -144,7 +154,8 @@ mod tests {
             });
             serde_json::from_value(case).unwrap()
         };
-        let record = Record { axes: super::super::axes(), cases: cases.iter().map(case).collect(), ..Record::default() };
+        let record =
+            Record { axes: super::super::axes(), cases: cases.iter().map(case).collect(), ..Record::default() };
         of(&record)[..3].iter().map(|finding| finding.verdict).collect()
     }
 

@@ -15,7 +15,6 @@ use crate::scene::generators::{Generator, Settings};
 use crate::scene::{AlphaMode, Camera, Material, Projection, Scene, Up, formats, limits};
 use crate::text;
 
-
 enum Source<'a> {
     Model(&'a Spanned<String>),
     Generated(&'static Generator, Settings),
