@@ -27,7 +27,7 @@ const EXIT_STATUSES: &str = "Exit status: 0 done; 1 a case was wrong or failed, 
 /// Without a command, vitro opens its window.
 #[derive(Parser)]
 #[command(name = "vitro", version, args_conflicts_with_subcommands = true, after_help = EXIT_STATUSES)]
-struct Arguments {
+struct CommandLine {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
@@ -66,7 +66,7 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
-    let Arguments { command, view } = Arguments::parse();
+    let CommandLine { command, view } = CommandLine::parse();
     let exit = execute(command.unwrap_or(Command::View(view))).unwrap_or_else(|error| {
         output::tell("error", &format!("{error:#}"));
         match () {

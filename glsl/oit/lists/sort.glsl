@@ -5,7 +5,13 @@ void insert_with_gap(int size, int gap) {
     for (int i = gap; i < size; i++) {
         uvec2 key = keys[i];
         int hole = i;
-        for (; hole >= gap && nearer(key, keys[hole - gap]); hole -= gap) keys[hole] = keys[hole - gap];
+        // With both tests in the loop's condition, llvmpipe 22.3 gives a wrong order.
+        while (hole >= gap) {
+            uvec2 before = keys[hole - gap];
+            if (!nearer(key, before)) break;
+            keys[hole] = before;
+            hole -= gap;
+        }
         keys[hole] = key;
     }
 }
