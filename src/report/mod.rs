@@ -6,6 +6,10 @@ mod cells;
 mod csv;
 mod diff;
 mod heading;
+mod html;
+mod inspector;
+mod markdown;
+mod picture;
 mod plot;
 mod space;
 mod terminal;
@@ -45,10 +49,14 @@ impl Format {
 
 /// Writes the format that the extension names. Markdown also puts its charts beside the file.
 pub fn write(records: &[Record], path: &Path, as_array: bool) -> Result<()> {
-    let text = match Format::of(path)? {
+    let format = Format::of(path)?;
+    // Before any chart is written beside it.
+    crate::system::check_writable(path)?;
+    let text = match format {
         Format::Json => json(records, as_array) + "\n",
         Format::Csv => csv::sheet(records)?,
-        Format::Markdown | Format::Html => records.iter().map(table).collect(),
+        Format::Markdown => markdown::post(records, path)?,
+        Format::Html => html::page(records)?,
     };
     crate::system::write_atomically(path, text.as_bytes())
 }
@@ -64,6 +72,11 @@ pub fn json(records: &[Record], as_array: bool) -> String {
         records => serde_json::to_string_pretty(records),
     };
     text.expect("a record's maps have only strings as keys")
+}
+
+/// No group is empty.
+fn by_experiment<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<Vec<&'a Record>> {
+    grouped(records, |record| &record.experiment).into_values().collect()
 }
 
 /// Groups in the order of their first members.

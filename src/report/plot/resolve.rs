@@ -6,7 +6,7 @@ use crate::report::cells::metrics;
 use crate::report::heading::machine_names;
 use crate::report::space::{Space, canonical};
 use crate::report::words::{byte_unit, cases, plain};
-use crate::report::{distinct, grouped};
+use crate::report::{by_experiment, distinct, grouped};
 
 /// No measurement lies beyond this or its inverse, and within them a chart's arithmetic cannot overflow.
 const LARGEST: f64 = 1e30;
@@ -26,8 +26,7 @@ pub(super) struct Reading<'a> {
 
 /// The charts of these records. Those of one experiment are overlaid.
 pub fn plots(records: &[&Record]) -> Vec<Plot> {
-    let experiments = grouped(records.iter().copied(), |record| record.experiment.clone());
-    experiments.values().flat_map(|records| plots_of_experiment(records)).collect()
+    by_experiment(records.iter().copied()).iter().flat_map(|records| plots_of_experiment(records)).collect()
 }
 
 fn plots_of_experiment(records: &[&Record]) -> Vec<Plot> {

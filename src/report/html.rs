@@ -1,0 +1,69 @@
+//! Records as one self-contained page. The template escapes every string but the charts and the style sheet.
+
+use anyhow::Result;
+use minijinja::{AutoEscape, Environment};
+use serde_json::{Value, json};
+
+use super::cells::{metrics, standing};
+use super::heading::{cautions, facts, machine_names};
+use super::words::{plain, plain_lines};
+use super::{Cells, by_experiment, distinct, inspector, picture, plots};
+use crate::measure::Record;
+
+const TEMPLATE: &str = include_str!("../../assets/report.html");
+const STYLE: &str = include_str!("../../assets/report.css");
+
+pub(super) fn page(records: &[Record]) -> Result<String> {
+    let experiments = by_experiment(records);
+    let sections = experiments.iter().map(|records| section(records)).collect::<Result<Vec<_>>>()?;
+    let mut environment = Environment::new();
+    environment.set_auto_escape_callback(|_| AutoEscape::Html);
+    environment.set_trim_blocks(true);
+    environment.set_lstrip_blocks(true);
+    Ok(environment.render_str(TEMPLATE, json!({ "style": STYLE, "sections": sections }))? + "\n")
+}
+
+fn section(records: &[&Record]) -> Result<Value> {
+    let charts = plots(records).into_iter().map(|plot| Ok(json!({ "svg": picture::svg(&plot)?, "title": plot.title })));
+    let machines = records.iter().zip(machine_names(records)).map(|(record, name)| machine(record, &name));
+    Ok(json!({
+        "experiment": plain(&records[0].experiment),
+        "question": records.iter().map(|record| plain(&record.question)).find(|question| !question.is_empty()),
+        "machines": machines.collect::<Vec<_>>(),
+        "claims": claims(records),
+        "charts": charts.collect::<Result<Vec<_>>>()?,
+        "glossary": glossary(records[0]),
+    }))
+}
+
+fn machine(record: &Record, name: &str) -> Value {
+    json!({
+        "name": name,
+        "facts": facts(record),
+        "cautions": cautions(record),
+        "command": plain_lines(&record.command),
+        "cells": Cells::with_metrics(record, metrics(record)),
+        "standings": record.cases.iter().map(standing).collect::<Vec<_>>(),
+        "inspector": inspector::of(record),
+    })
+}
+
+/// Each claim with what every machine found, so that they can stand side by side.
+fn claims(records: &[&Record]) -> Vec<Value> {
+    let claims = distinct(records.iter().flat_map(|record| &record.findings).map(|finding| &finding.claim));
+    let answers = |record: &Record, claim: &String| {
+        let findings = record.findings.iter().filter(|finding| finding.claim == *claim);
+        Vec::from_iter(
+            findings.map(|finding| json!({ "verdict": finding.verdict, "evidence": plain(&finding.evidence) })),
+        )
+    };
+    let row = |claim: &String| json!({ "text": plain(claim), "answers": Vec::from_iter(records.iter().map(|record| answers(record, claim))) });
+    claims.into_iter().map(row).collect()
+}
+
+/// What the axes and metrics mean.
+fn glossary(record: &Record) -> Vec<[String; 2]> {
+    let axes = record.axes.iter().map(|axis| [plain(&axis.name), plain(&axis.about)]);
+    let metrics = record.metrics.iter().map(|metric| [plain(&metric.name.replace('_', " ")), plain(&metric.about)]);
+    axes.chain(metrics).filter(|[_, about]| !about.is_empty()).collect()
+}

@@ -1,0 +1,116 @@
+//! Records as a forum post, with their charts as PNG files beside it.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::Result;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::heading::{cautions, facts, machine_names};
+use super::words::{plain, plain_lines};
+use super::{Cells, by_experiment, picture, plots};
+use crate::measure::Record;
+use crate::system::write_atomically;
+
+const ENCODED_IN_LINKS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+/// Writes the charts, and returns the text that belongs at `path`.
+pub(super) fn post(records: &[Record], path: &Path) -> Result<String> {
+    let mut blocks = Vec::new();
+    let mut pictures = 0;
+    for records in by_experiment(records) {
+        blocks.push(format!("# {}", escaped(&records[0].experiment)));
+        blocks.extend(captioned("Question", &records[0].question));
+        let machines = machine_names(&records);
+        for (record, machine) in records.iter().zip(&machines) {
+            blocks.extend((records.len() > 1).then(|| format!("## {}", escaped(machine))));
+            blocks.extend(summary(record, machine));
+            blocks.extend(results(record));
+        }
+        for (place, plot) in plots(&records).iter().enumerate() {
+            pictures += 1;
+            let name = format!("{}-{pictures}.png", path.file_stem().unwrap_or_default().to_string_lossy());
+            write_atomically(&path.with_file_name(&name), &picture::png(plot)?)?;
+            blocks.extend((place == 0).then(|| "## Charts".into()));
+            blocks.push(format!("![{}]({})", escaped(&plot.title), utf8_percent_encode(&name, ENCODED_IN_LINKS)));
+        }
+        blocks.extend(sources(&records));
+    }
+    blocks.retain(|block| !block.is_empty());
+    Ok(blocks.join("\n\n") + "\n")
+}
+
+fn summary(record: &Record, machine: &str) -> [String; 4] {
+    let warnings = cautions(record).into_iter().map(|caution| ("Warning", caution));
+    let facts = [("Device", machine.to_owned())].into_iter().chain(facts(record)).chain(warnings);
+    let facts = list(facts.filter_map(|(caption, text)| captioned(caption, &text)));
+    let command = if record.command.is_empty() { String::new() } else { fenced("sh", &record.command) };
+    let findings = list(record.findings.iter().map(|finding| {
+        let evidence = captioned("Evidence", &finding.evidence).map(|text| format!("\n  - {text}"));
+        format!("**{}:** {}{}", finding.verdict, escaped(&finding.claim), evidence.unwrap_or_default())
+    }));
+    [facts, command, if findings.is_empty() { "" } else { "### Findings" }.into(), findings]
+}
+
+fn results(record: &Record) -> Vec<String> {
+    let cells = Cells::of(record);
+    if cells.rows.is_empty() {
+        return vec!["No cases were measured.".into()];
+    }
+    let line = |row: &Vec<String>| format!("| {} |", Vec::from_iter(row.iter().map(|cell| escaped(cell))).join(" | "));
+    let rule: String = cells.numeric.iter().map(|numeric| if *numeric { "|--:" } else { "|---" }).collect();
+    let table: Vec<String> = [line(&cells.header), rule + "|"].into_iter().chain(cells.rows.iter().map(line)).collect();
+    let fixed = captioned("Fixed", &cells.fixed).unwrap_or_default();
+    vec!["### Results".into(), fixed, table.join("\n"), list(cells.footnotes.iter().map(|note| escaped(note)))]
+}
+
+/// Each shader file once. A listing does not name all its files, so they are known by their text without the defines.
+fn sources(records: &[&Record]) -> Vec<String> {
+    let mut blocks = Vec::new();
+    let mut shown = HashSet::new();
+    for listing in records.iter().flat_map(|record| &record.shaders) {
+        for source in &listing.sources {
+            if shown.insert(Vec::from_iter(source.text.lines().filter(|line| !line.starts_with("#define")))) {
+                blocks.extend(blocks.is_empty().then(|| "## Shader source".into()));
+                blocks.push(format!("### {} ({})", escaped(&listing.label), escaped(&source.stage)));
+                blocks.push(fenced("glsl", &source.text));
+            }
+        }
+    }
+    blocks
+}
+
+/// Foreign text never starts a line, where a dash or a number would begin a list.
+fn captioned(caption: &str, text: &str) -> Option<String> {
+    Some(escaped(text)).filter(|text| !text.is_empty()).map(|text| format!("**{caption}:** {text}"))
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    items.map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
+}
+
+fn fenced(language: &str, code: &str) -> String {
+    let longest_run = code.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}", plain_lines(code))
+}
+
+fn escaped(text: &str) -> String {
+    let mut escaped = String::new();
+    for letter in plain(text).chars() {
+        let after_www = escaped.as_bytes().last_chunk().is_some_and(|end: &[u8; 3]| end.eq_ignore_ascii_case(b"www"));
+        match letter {
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '&' => escaped += "&amp;",
+            // No escape stops forums from linking a mention or a mail address, but an invisible word joiner does.
+            '@' => escaped += "@&#8288;",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => escaped.extend(['\\', letter]),
+            // These two would make bare addresses into links.
+            '/' if escaped.ends_with(':') => escaped += "\\/",
+            '.' if after_www => escaped += "\\.",
+            _ => escaped.push(letter),
+        }
+    }
+    escaped
+}
