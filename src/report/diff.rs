@@ -137,9 +137,9 @@ impl Diff {
         }
         // A default may have changed between the runs, so each side's own comes first.
         let (old_space, new_space) = (Space::of(&[old, new]), Space::of(&[new, old]));
-        let key = |space: &Space, case: &CaseResult| -> Vec<Option<String>> {
-            old_space.names.iter().map(|name| space.text(case, name)).collect()
-        };
+        let declared = old.axes.iter().chain(&new.axes).map(|axis| axis.name.as_str());
+        let axes = distinct(declared.chain(old_space.names.iter().copied()));
+        let key = |space: &Space, case: &CaseResult| Vec::from_iter(axes.iter().map(|axis| space.text(case, axis)));
         let mut waiting = grouped(new.cases.iter(), |case| key(&new_space, case));
         for case in &old.cases {
             match waiting.get_mut(&key(&old_space, case)).filter(|twins| !twins.is_empty()) {

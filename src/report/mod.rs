@@ -13,6 +13,8 @@ mod picture;
 mod plot;
 mod space;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::path::Path;

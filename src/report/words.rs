@@ -60,7 +60,8 @@ fn three_digits(number: f64) -> String {
     if !(1e-4..1e9).contains(&number.abs()) {
         return format!("{number:.2e}");
     }
-    let decimals = (2.0 - number.abs().log10().floor()).max(0.0) as usize;
+    // 9.996 rounds up to one more whole digit.
+    let decimals = (2.0 - (number.abs() / 0.9995).log10().floor()).max(0.0) as usize;
     format!("{number:.decimals$}")
 }
 
