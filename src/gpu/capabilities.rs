@@ -120,11 +120,8 @@ impl Capabilities {
         )))
     }
 
-    /// Whether the "GPU" is the processor, so that times say nothing about graphics cards.
     pub fn is_software(&self) -> bool {
-        let renderer = self.renderer.to_lowercase();
-        let names = ["llvmpipe", "softpipe", "swrast", "swiftshader", "software", "gdi generic", "basic render"];
-        names.iter().any(|name| renderer.contains(name))
+        is_software_renderer(&self.renderer)
     }
 
     pub fn limits(&self) -> IndexMap<&'static str, u64> {
@@ -135,4 +132,10 @@ impl Capabilities {
             ("max_workgroup_invocations", self.max_workgroup_invocations.into()),
         ])
     }
+}
+
+/// Whether the "GPU" of this name is the processor, so that times say nothing about graphics cards.
+pub fn is_software_renderer(name: &str) -> bool {
+    let marks = ["llvmpipe", "softpipe", "swrast", "swiftshader", "software", "gdi generic", "basic render"];
+    marks.iter().any(|mark| name.to_lowercase().contains(mark))
 }

@@ -23,7 +23,7 @@ mod texture;
 mod window;
 
 pub use buffer::Buffer;
-pub use capabilities::{Capabilities, Need, Unsupported};
+pub use capabilities::{Capabilities, Need, Unsupported, is_software_renderer};
 pub use clock::Clock;
 pub use compiler::{Compiler, Defines, ShaderListing};
 pub use context::NoDevice;

@@ -7,9 +7,7 @@ use crate::measure::{Device, Record};
 
 /// Old and hand-written records lack the flag, so the name counts too.
 pub(super) fn is_software(device: &Device) -> bool {
-    let renderer = device.renderer.to_lowercase();
-    let names = ["llvmpipe", "softpipe", "swrast", "swiftshader", "software", "gdi generic", "basic render"];
-    device.software || names.iter().any(|name| renderer.contains(name))
+    device.software || crate::gpu::is_software_renderer(&device.renderer)
 }
 
 pub(super) fn device_name(device: &Device) -> String {

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Installs what the tests need, then checks formatting, lints, and runs every test. Arguments go to `cargo test`.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+packages=(
+    build-essential
+    libegl1 libegl-mesa0 libgl1-mesa-dri                                  # OpenGL without a display
+    libgl1 libglx-mesa0 libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 # a window
+    xvfb xauth xdotool procps                                             # driving it, and watching workers
+    glslang-tools shellcheck python3                                      # linters, and an outside oracle
+)
+
+if command -v dpkg-query >/dev/null; then
+    missing=()
+    for package in "${packages[@]}"; do
+        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    done
+    if ((${#missing[@]})); then
+        echo "Installing missing system packages: ${missing[*]}"
+        as_root=()
+        ((EUID == 0)) || as_root=(sudo)
+        "${as_root[@]}" apt-get update -qq
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+    fi
+else
+    echo "This is not Debian or Ubuntu, so nothing is installed. The tests need the equivalents of: ${packages[*]}"
+fi
+cargo fmt --version >/dev/null 2>&1 || { echo "Installing rustfmt"; rustup component add rustfmt; }
+cargo clippy --version >/dev/null 2>&1 || { echo "Installing clippy"; rustup component add clippy; }
+
+shellcheck test.sh .ci/run
+cargo fmt --check
+cargo clippy --locked --all-targets -- -D warnings
+cargo test --locked --no-fail-fast "$@"

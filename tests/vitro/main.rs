@@ -1,0 +1,9 @@
+//! The program as its users run it. This is one test binary because each takes long to link.
+#![cfg(target_os = "linux")]
+
+mod desktop;
+mod engine;
+mod outside_files;
+mod render;
+mod support;
+mod window;

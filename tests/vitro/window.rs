@@ -1,0 +1,157 @@
+//! The real window, by clicks.
+
+use crate::desktop::Desktop;
+use crate::support::{Sandbox, steps_between, wait_for};
+
+const SMALL: &str = "--size 760x700";
+const IN_PICTURE: [i32; 2] = [520, 330];
+const PRIMER: &str = "Run a big-array compute shader first";
+
+fn saved_picture(desktop: &Desktop, sandbox: &Sandbox) -> image::RgbImage {
+    desktop.see("resolve");
+    desktop.see_no("first frame");
+    desktop.settle();
+    desktop.choose_file("Save picture…", "saved.png");
+    desktop.see("Saved saved.png");
+    desktop.click("Dismiss");
+    sandbox.picture("saved.png")
+}
+
+#[test]
+fn the_camera_follows_the_mouse_and_the_picture_follows_the_window() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox, &format!("{SMALL} --method lists --array-size 8"), &[]);
+    let home = saved_picture(&desktop, &sandbox);
+    let mut last = home.clone();
+    let moves: [&dyn Fn(); 4] = [
+        &|| desktop.drag(1, IN_PICTURE, [60, 20]),
+        &|| desktop.drag(3, IN_PICTURE, [-40, 30]),
+        &|| desktop.xdotool("mousemove 520 330 click --repeat 3 4"),
+        &|| desktop.click("Frame"),
+    ];
+    for (number, movement) in moves.into_iter().enumerate() {
+        movement();
+        let moved = saved_picture(&desktop, &sandbox);
+        assert!(steps_between(&last, &moved) > 50, "movement {number}");
+        last = moved;
+    }
+    desktop.click("Reset camera");
+    assert_eq!(steps_between(&home, &saved_picture(&desktop, &sandbox)), 0);
+
+    desktop.xdotool("search --name ^vitro$ windowsize 860 750");
+    assert_eq!(saved_picture(&desktop, &sandbox).dimensions(), (home.width() + 100, home.height() + 50));
+}
+
+#[test]
+fn scenes_and_methods_change_by_clicks_and_truncation_shows() {
+    let sandbox = Sandbox::new();
+    sandbox.write("broken.obj", "v 0 0 0\nf 1 2 3\n");
+    sandbox.write("solid.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    let desktop = Desktop::start(&sandbox, &format!("{SMALL} --array-size 4"), &[]);
+    desktop.see("tuned has no big array");
+    for control in ["tuned", "lists", "heap", "panes", "shells"] {
+        desktop.click(control);
+    }
+    desktop.see("truncated to their nearest 4");
+    desktop.see("uvec2[4], lists");
+    let marked = |picture: &image::RgbImage| {
+        picture.pixels().filter(|pixel| pixel[0] > 190 && pixel[1] < 64 && pixel[2] > 149).count()
+    };
+    let plain = saved_picture(&desktop, &sandbox);
+    desktop.click("Highlight truncated pixels");
+    assert!(marked(&saved_picture(&desktop, &sandbox)) > marked(&plain) + 1000);
+    desktop.click("Heat map of depth complexity");
+    assert_eq!(saved_picture(&desktop, &sandbox).get_pixel(0, 0).0, [12, 12, 20]);
+
+    desktop.choose_file("Open…", "broken.obj");
+    desktop.see("broken.obj");
+    desktop.see("truncated to their nearest 4");
+    desktop.choose_file("Open…", "solid.obj");
+    desktop.see("nothing in solid is transparent");
+    desktop.see_no("truncated to");
+}
+
+#[test]
+fn the_primer_marks_the_plot_and_switching_it_off_restarts_with_everything_kept() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox, SMALL, &[]);
+    desktop.click("Show the effect");
+    desktop.see("uvec2[1024], lists");
+    desktop.see("spheres");
+    desktop.see_no("Loading");
+    desktop.drag(1, IN_PICTURE, [50, 0]);
+    let before = saved_picture(&desktop, &sandbox);
+
+    desktop.click(PRIMER);
+    desktop.see("vec4[2048], the primer");
+    assert!(desktop.see("primer: ").text.contains("ms before"));
+    desktop.click(PRIMER);
+    desktop.see("primer off");
+    desktop.see("uvec2[1024], lists");
+    assert!(!desktop.see(PRIMER).on);
+    assert!(std::fs::read_to_string(format!("/proc/{}/cmdline", desktop.process_id())).unwrap().contains("--resume"));
+    assert_eq!(steps_between(&before, &saved_picture(&desktop, &sandbox)), 0);
+}
+
+#[test]
+fn a_saved_shader_is_reloaded_and_a_broken_one_leaves_the_last_good_one() {
+    let sandbox = Sandbox::new();
+    sandbox.run("shaders mine").expect(0);
+    let desktop = Desktop::start(&sandbox, &format!("{SMALL} --glsl mine --method lists --array-size 8"), &[]);
+    let built_in = saved_picture(&desktop, &sandbox);
+
+    sandbox.edit("mine/oit/surface.glsl", "u_lit ? lit(base.rgb) : base.rgb", "base.bgr");
+    desktop.see("reload: ");
+    let edited = saved_picture(&desktop, &sandbox);
+    assert!(steps_between(&built_in, &edited) > 50);
+
+    sandbox.edit("mine/oit/surface.glsl", "base.bgr", "base.nonsense");
+    desktop.see("mine/oit/surface.glsl:");
+    assert_eq!(steps_between(&edited, &saved_picture(&desktop, &sandbox)), 0);
+    sandbox.edit("mine/oit/surface.glsl", "base.nonsense", "base.bgr");
+    desktop.see_no("did not compile");
+}
+
+#[test]
+fn a_hidpi_screen_gets_a_picture_of_its_own_pixels() {
+    let widths = [("1", "760x590"), ("2", "1520x1180")].map(|(factor, size)| {
+        let sandbox = Sandbox::new();
+        let arguments = format!("--size {size} --method lists --array-size 4");
+        let desktop = Desktop::start(&sandbox, &arguments, &[("WINIT_X11_SCALE_FACTOR", factor)]);
+        desktop.xdotool("mousemove 100 300 click --repeat 10 5");
+        saved_picture(&desktop, &sandbox).width()
+    });
+    assert_eq!(widths[1], widths[0] * 2);
+}
+
+#[test]
+fn an_experiment_runs_from_its_tab_and_can_be_cancelled_and_exported() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox, "--size 1100x800 --method unsorted", &[]);
+    for control in ["Experiments", "Run"] {
+        desktop.click(control);
+    }
+    desktop.see("Merely declaring");
+    desktop.click("Transparency");
+    desktop.see("Drawing is paused");
+    for control in ["Experiments", "Cancel"] {
+        desktop.click(control);
+    }
+    desktop.see("was interrupted");
+
+    // The stage comes first among the axes, so this leaves only `fragment`.
+    for control in ["Quick", "compute", "on", "Run"] {
+        desktop.click(control);
+    }
+    desktop.see("--set stage=fragment --set primer=off --quick");
+    desktop.see("2 cases");
+    desktop.click("Shaders");
+    desktop.see("#define LENGTH 4");
+    desktop.choose_file("Export…", "result.csv");
+    assert_eq!(
+        wait_for(|| std::fs::read_to_string(sandbox.path("result.csv")).map_err(|error| error.to_string()))
+            .lines()
+            .count(),
+        3
+    );
+}
