@@ -25,7 +25,7 @@ mod window;
 pub use buffer::Buffer;
 pub use capabilities::{Capabilities, Need, Unsupported, is_software_renderer};
 pub use clock::Clock;
-pub use compiler::{Compiler, Defines, ShaderListing};
+pub use compiler::{Compiler, Defines, ShaderListing, ShaderSource};
 pub use context::NoDevice;
 pub use device::Gpu;
 pub use frame::{Frame, PassTimes, SubmittedFrame};

@@ -26,7 +26,7 @@ use crate::measure::Record;
 pub use cells::Cells;
 pub use diff::diff;
 pub use heading::cautions;
-pub use plot::{Bar, Dash, Dimension, Marker, Marks, Plot, Series, plots};
+pub use plot::{Bar, Dash, Dimension, Marker, Marks, Plot, Segment, Series, plots};
 pub use terminal::table;
 pub use words::{bytes, count, is_lmem_line, metric_text};
 

@@ -1,5 +1,6 @@
 use super::*;
-use crate::report::{Diff, diff};
+use crate::report::diff;
+use crate::report::diff::Diff;
 
 fn between(old: Vec<CaseResult>, new: Vec<CaseResult>) -> Diff {
     diff(&[record("test", old)], &[record("test", new)]).unwrap()
