@@ -4,6 +4,8 @@
 #include "oit/status.glsl"
 
 uniform sampler2D u_opaque;
+uniform bool u_has_opaque;  // otherwise u_opaque is not even cleared
+uniform vec3 u_background;
 uniform bool u_auditing;
 layout(rgba32ui) writeonly uniform uimage2D u_audit;
 
@@ -32,7 +34,9 @@ void add_behind(inout Layers layers, Layers behind) {
 // The pixel's sRGB colour. `count` is how many fragments it had, blended or not.
 vec4 finish_pixel(ivec2 pixel, Layers layers, int count) {
     if (u_auditing) imageStore(u_audit, pixel, uvec4(count, layers.order_hash, 0u));
-    return vec4(srgb_from_linear(layers.light + texelFetch(u_opaque, pixel, 0).rgb * layers.transmittance), 1.0);
+    vec3 behind = u_background;
+    if (u_has_opaque) behind = texelFetch(u_opaque, pixel, 0).rgb;
+    return vec4(srgb_from_linear(layers.light + behind * layers.transmittance), 1.0);
 }
 
 // Every resolve ends with this.

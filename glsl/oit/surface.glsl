@@ -37,10 +37,11 @@ vec3 lit(vec3 albedo) {
     vec3 n = v_normal * (v_normal.z < 0.0 ? -scale : scale);
     float grazing = 1.0 - n.z;
     float rim = grazing * grazing * grazing;
-    float highlight = clamp(dot(n, HALFWAY) * 12.0 - 11.0, 0.0, 1.0);
+    float key = max(dot(n, KEY), 0.0);
+    float highlight = clamp(dot(n, HALFWAY) * 16.0 - 15.0, 0.0, 1.0);
     highlight *= highlight;
-    float diffuse = 0.2 + 0.08 * n.y + 0.78 * max(dot(n, KEY), 0.0) + 0.55 * rim;
-    return albedo * diffuse + (0.2 * highlight * highlight + 0.1 * rim);
+    float diffuse = 0.13 + 0.07 * n.y + key * (0.35 + 0.65 * key) + 1.3 * rim;
+    return albedo * diffuse + (0.45 * highlight * highlight + 0.35 * rim);
 }
 
 // Straight alpha.

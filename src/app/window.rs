@@ -125,7 +125,7 @@ impl Shell {
 /// A JSON list of each widget's text, centre in pixels, and whether it is on.
 fn describe(widgets: &egui::accesskit::TreeUpdate, pixels_per_point: f32) -> String {
     let describe = |node: &egui::accesskit::Node| {
-        let (text, bounds) = (node.label().or(node.value())?, node.bounds()?);
+        let (text, bounds) = (node.value().or(node.label())?, node.bounds()?);
         let centre =
             [bounds.x0.midpoint(bounds.x1), bounds.y0.midpoint(bounds.y1)].map(|at| at * f64::from(pixels_per_point));
         let on = node.toggled() == Some(egui::accesskit::Toggled::True);

@@ -17,6 +17,14 @@ impl Rect {
         Self { origin: UVec2::ZERO, size }
     }
 
+    /// The rectangle that the two make together, if they make one. They must not overlap.
+    pub fn joined(self, other: Self) -> Option<Self> {
+        let origin = self.origin.min(other.origin);
+        let size = (self.origin + self.size).max(other.origin + other.size) - origin;
+        (size.element_product() == self.size.element_product() + other.size.element_product())
+            .then_some(Self { origin, size })
+    }
+
     /// Cuts it into up to `count` strips: rows, or columns once it is a single row.
     pub fn split(self, count: u64) -> impl Iterator<Item = Self> {
         let axis = usize::from(self.size.y > 1);

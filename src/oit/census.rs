@@ -8,10 +8,6 @@ use super::targets::Target;
 use super::{Renderer, Surfaces, View};
 use crate::gpu::{Blend, Compiler, Defines, Format, Frame, Gpu, Program, State, Texture};
 
-pub(super) fn count_program(compiler: &mut Compiler) -> Result<Program> {
-    surface_program(compiler, "oit/count.frag", &Defines::default())
-}
-
 pub struct Census {
     gpu: Gpu,
     program: Program,
@@ -20,7 +16,8 @@ pub struct Census {
 
 impl Census {
     pub fn new(compiler: &mut Compiler) -> Result<Self> {
-        Ok(Self { gpu: compiler.gpu().clone(), program: count_program(compiler)?, counts: None })
+        let program = surface_program(compiler, "oit/count.frag", &Defines::default())?;
+        Ok(Self { gpu: compiler.gpu().clone(), program, counts: None })
     }
 
     /// Counts against the depth of the renderer's last frame, which must be of this view.

@@ -10,7 +10,7 @@
 
 use anyhow::{Context, Result};
 
-use super::pool::{Part, Pool};
+use super::pool::{Array, Part, Pool};
 use super::reference::Compositing;
 use super::renderer::{Input, Technique};
 use super::surfaces::surface_program;
@@ -46,7 +46,7 @@ pub const RBS: Method = Method {
     ..LISTS
 };
 
-const NODE_BYTES: u64 = 12;
+const ARRAYS: &[Array] = &[("NodeKeys", 8), ("NodeLinks", 4)];
 const FIRST_RANGE_END: u32 = 8;
 /// A resolve is submitted in strips of about this length, well below a desktop's GPU watchdog.
 const STRIP_MS: f64 = 150.0;
@@ -90,7 +90,7 @@ impl Lists {
             mark: (ranged && in_fragment).then(|| compiler.fullscreen("oit/lists/mark.frag", &defines)).transpose()?,
             resolves,
             ranged,
-            pool: Pool::new(compiler.gpu(), settings, NODE_BYTES)?,
+            pool: Pool::new(compiler.gpu(), settings, ARRAYS)?,
             heads: None,
             counts: None,
             strips: STRIPS_UNTIL_TIMED,
@@ -99,7 +99,6 @@ impl Lists {
 
     fn bind(&self, call: &mut Call, part: &Part, area: Rect) {
         self.pool.bind(call, part, area);
-        call.storage("Nodes", &self.pool.fragments);
         for (block, buffer) in [("Heads", &self.heads), ("Counts", &self.counts)] {
             if let Some(buffer) = buffer {
                 call.storage(block, buffer);
@@ -140,12 +139,11 @@ impl Lists {
 }
 
 impl Technique for Lists {
-    fn resize(&mut self, gpu: &Gpu, targets: &Targets) -> Result<()> {
-        let size = targets.depth.size();
-        let word_a_pixel = |label| Buffer::storage(gpu, label, size.as_u64vec2().element_product() * 4);
-        self.heads = Some(word_a_pixel("the list heads")?);
-        self.counts = self.ranged.then(|| word_a_pixel("the list lengths")).transpose()?;
-        self.pool.resize(size)
+    fn resize(&mut self, _gpu: &Gpu, targets: &Targets) -> Result<()> {
+        self.pool.resize(targets.depth.size())?;
+        self.heads = Some(self.pool.word_a_pixel("the list heads")?);
+        self.counts = self.ranged.then(|| self.pool.word_a_pixel("the list lengths")).transpose()?;
+        Ok(())
     }
 
     fn draw(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
@@ -157,9 +155,7 @@ impl Technique for Lists {
         })?;
         for part in &self.pool.parts {
             frame.pass("capture", |pass| {
-                input.capture(pass, part.area, &self.capture, |call| {
-                    self.bind(call.atomic_counter("u_allocated", &part.status), part, part.area);
-                })
+                input.capture(pass, part.area, &self.capture, |call| self.bind(call, part, part.area))
             })?;
             frame.pass("resolve", |pass| {
                 if let Some(mark) = &self.mark {
@@ -185,10 +181,14 @@ impl Technique for Lists {
     }
 
     fn bytes(&self) -> u64 {
-        self.heads.iter().chain(&self.counts).chain([&self.pool.fragments]).map(Buffer::bytes).sum()
+        self.heads.iter().chain(&self.counts).map(Buffer::bytes).sum::<u64>() + self.pool.bytes()
     }
 
     fn compositing(&self) -> Compositing {
         Compositing::Sorted { nearest: Some(self.settings.array_size as usize) }
+    }
+
+    fn paints_background(&self) -> bool {
+        true
     }
 }

@@ -11,6 +11,8 @@ use crate::gpu::{Buffer, Call, Gpu, Rect};
 const FEWEST_FRAGMENTS: u64 = 1 << 12;
 /// Room to spare, so that a moving camera seldom overflows.
 const HEADROOM: f64 = 1.2;
+/// The blocks in which `index_of` in `oit/status.glsl` lays out pixels.
+const PIXEL_BLOCK: UVec2 = UVec2::new(8, 4);
 
 /// Mirrors `oit/status.glsl`.
 #[repr(C)]
@@ -20,7 +22,7 @@ struct Status {
     overflowed: u32,
     truncated_pixels: u32,
     cut_short: u32,
-    miscounted_pixels: u32,
+    allocated: u32,
 }
 
 pub(super) struct Part {
@@ -28,26 +30,39 @@ pub(super) struct Part {
     pub status: Buffer,
 }
 
+/// A storage block's name, and the bytes that a fragment takes in it.
+pub(super) type Array = (&'static str, u64);
+
 pub(super) struct Pool {
     gpu: Gpu,
-    fragment_bytes: u64,
+    layout: &'static [Array],
+    arrays: Vec<Buffer>,
+    capacity: u64,
+    /// What the budget and the device allow.
     most_fragments: u64,
+    /// A frame with more is split even though it would fit.
+    pub preferred_fragments: u64,
     size: UVec2,
-    pub fragments: Buffer,
     pub parts: Vec<Part>,
 }
 
 impl Pool {
-    pub fn new(gpu: &Gpu, settings: &Settings, fragment_bytes: u64) -> Result<Self> {
-        let budget = (u64::from(settings.memory_mib) << 20).min(gpu.capabilities().max_storage_block_bytes);
-        Ok(Self {
+    pub fn new(gpu: &Gpu, settings: &Settings, layout: &'static [Array]) -> Result<Self> {
+        let sizes = || layout.iter().map(|(_, bytes)| *bytes);
+        let by_budget = (u64::from(settings.memory_mib) << 20) / sizes().sum::<u64>();
+        let by_device = gpu.capabilities().max_storage_block_bytes / sizes().max().unwrap_or(1);
+        let mut pool = Self {
             gpu: gpu.clone(),
-            fragment_bytes,
-            most_fragments: (budget / fragment_bytes).max(FEWEST_FRAGMENTS),
+            layout,
+            arrays: Vec::new(),
+            capacity: 0,
+            most_fragments: by_budget.min(by_device).max(FEWEST_FRAGMENTS),
+            preferred_fragments: u64::MAX,
             size: UVec2::ZERO,
-            fragments: Buffer::storage(gpu, "the fragment pool", FEWEST_FRAGMENTS * fragment_bytes)?,
             parts: Vec::new(),
-        })
+        };
+        pool.allocate(FEWEST_FRAGMENTS)?;
+        Ok(pool)
     }
 
     pub fn resize(&mut self, size: UVec2) -> Result<()> {
@@ -55,66 +70,79 @@ impl Pool {
         self.set_parts(vec![Rect::whole(size)])
     }
 
-    pub fn capacity(&self) -> u64 {
-        self.fragments.bytes() / self.fragment_bytes
+    /// A buffer with one word for each pixel, in the order of `index_of`.
+    pub fn word_a_pixel(&self, label: &str) -> Result<Buffer> {
+        let padded = self.blocks() * PIXEL_BLOCK;
+        Buffer::storage(&self.gpu, label, padded.as_u64vec2().element_product() * 4)
     }
 
-    /// Binds what `oit/status.glsl` declares, for work on `area` within a part.
+    fn blocks(&self) -> UVec2 {
+        (self.size + PIXEL_BLOCK - 1) / PIXEL_BLOCK
+    }
+
+    pub fn capacity(&self) -> u64 {
+        self.capacity
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.arrays.iter().map(Buffer::bytes).sum()
+    }
+
+    /// Binds the arrays and what `oit/status.glsl` declares, for work on `area` within a part.
     pub fn bind(&self, call: &mut Call, part: &Part, area: Rect) {
+        for ((block, _), buffer) in self.layout.iter().zip(&self.arrays) {
+            call.storage(block, buffer);
+        }
         call.storage("Status", &part.status)
-            .uniform("u_capacity", self.capacity() as u32)
+            .atomic_counter("u_fragments", &part.status)
+            .uniform("u_capacity", self.capacity as u32)
             .uniform("u_part_origin", area.origin.as_ivec2())
             .uniform("u_part_end", (area.origin + area.size).as_ivec2())
-            .uniform("u_width", self.size.x as i32);
+            .uniform("u_blocks_a_row", self.blocks().x as i32);
     }
 
     /// Reads the finished frame's status, and makes room for the next. `None` if this one overflowed.
     pub fn collect(&mut self) -> Result<Option<FrameReport>> {
         let statuses = self.parts.iter().map(|part| part.status.read_first()).collect::<Result<Vec<Status>>>()?;
-        // The 32-bit count may have wrapped, so the flag decides.
+        let overflowed = statuses.iter().any(|status| status.overflowed != 0);
+        let report = (!overflowed).then(|| report_of(&statuses));
+        // The 32-bit count may have wrapped, which the flag gives away.
         let need = |status: &Status| match u64::from(status.fragments) {
-            wrapped if status.overflowed != 0 && wrapped <= self.capacity() => wrapped + (1 << 32),
+            wrapped if status.overflowed != 0 && wrapped <= self.capacity => wrapped + (1 << 32),
             counted => counted,
         };
-        let needs: Vec<u64> = statuses.iter().map(need).collect();
-        let overflowed = needs.iter().any(|&need| need > self.capacity());
-        let report = (!overflowed).then(|| report_of(&statuses));
-        self.make_room(&needs, overflowed)?;
-        Ok(report)
-    }
+        let needs = self.parts.iter().zip(&statuses).map(|(part, status)| (part.area, need(status)));
+        let limit = self.most_fragments.min(self.preferred_fragments);
+        let plan = plan_parts(needs, limit)?;
 
-    fn make_room(&mut self, needs: &[u64], overflowed: bool) -> Result<()> {
-        let with_headroom = |need: u64| (need as f64 * HEADROOM) as u64;
-        let (mut largest, total) = (needs.iter().copied().max().unwrap_or(0), needs.iter().sum());
-        if largest > self.most_fragments {
-            let mut areas = Vec::new();
-            for (part, &need) in self.parts.iter().zip(needs) {
-                let fits = need <= self.most_fragments;
-                ensure!(fits || part.area.size != UVec2::ONE, "one pixel's {need} fragments exceed the memory budget");
-                areas.extend(part.area.split(if fits { 1 } else { with_headroom(need).div_ceil(self.most_fragments) }));
-            }
-            self.set_parts(areas)?;
-        } else if self.parts.len() > 1 && with_headroom(total) <= self.most_fragments {
-            self.set_parts(vec![Rect::whole(self.size)])?;
-            largest = total;
+        let largest = plan.iter().map(|(_, need)| *need).max().unwrap_or(0);
+        if !plan.iter().map(|(area, _)| area).eq(self.parts.iter().map(|part| &part.area)) {
+            self.set_parts(plan.into_iter().map(|(area, _)| area).collect())?;
         }
-        let wanted = with_headroom(largest).clamp(FEWEST_FRAGMENTS, self.most_fragments);
-        if (overflowed || largest > self.capacity()) && wanted > self.capacity() || wanted * 3 < self.capacity() {
+        let wanted = with_headroom(largest).clamp(FEWEST_FRAGMENTS, limit);
+        if largest > self.capacity || wanted * 3 < self.capacity {
             self.reallocate(wanted)?;
         }
-        Ok(())
+        Ok(report)
     }
 
     /// If the GPU cannot spare that much, half of it becomes the limit, and the next frame is split to fit.
     fn reallocate(&mut self, capacity: u64) -> Result<()> {
-        let allocate = |capacity| Buffer::storage(&self.gpu, "the fragment pool", capacity * self.fragment_bytes);
-        // The old pool goes first, since both may not fit.
-        self.fragments = allocate(FEWEST_FRAGMENTS)?;
-        match allocate(capacity) {
-            Ok(buffer) => self.fragments = buffer,
-            Err(error) if capacity / 2 < FEWEST_FRAGMENTS => return Err(error),
-            Err(_) => self.most_fragments = capacity / 2,
+        match self.allocate(capacity) {
+            Err(_) if capacity / 2 >= FEWEST_FRAGMENTS => {
+                self.most_fragments = capacity / 2;
+                self.allocate(FEWEST_FRAGMENTS)
+            }
+            outcome => outcome,
         }
+    }
+
+    fn allocate(&mut self, capacity: u64) -> Result<()> {
+        // The old arrays go first, since both may not fit.
+        (self.arrays, self.capacity) = (Vec::new(), 0);
+        let array =
+            |(block, bytes): &Array| Buffer::storage(&self.gpu, &format!("the pool's {block}"), capacity * bytes);
+        (self.arrays, self.capacity) = (self.layout.iter().map(array).collect::<Result<_>>()?, capacity);
         Ok(())
     }
 
@@ -125,21 +153,37 @@ impl Pool {
     }
 }
 
+fn with_headroom(need: u64) -> u64 {
+    (need as f64 * HEADROOM) as u64
+}
+
+/// Splits the areas that need more than the limit, and joins neighbours that fit together with room to spare. Each
+/// comes with the most that it can need, which for a new piece is unknown and so the limit.
+fn plan_parts(needs: impl Iterator<Item = (Rect, u64)>, limit: u64) -> Result<Vec<(Rect, u64)>> {
+    let mut plan: Vec<(Rect, u64)> = Vec::new();
+    for (area, need) in needs {
+        if need > limit {
+            ensure!(area.size != UVec2::ONE, "one pixel's {need} fragments exceed the memory budget");
+            plan.extend(area.split(with_headroom(need).div_ceil(limit)).map(|piece| (piece, limit)));
+        } else if let Some(last) = plan.last_mut().filter(|(_, before)| with_headroom(before + need) <= limit)
+            && let Some(joined) = last.0.joined(area)
+        {
+            *last = (joined, last.1 + need);
+        } else {
+            plan.push((area, need));
+        }
+    }
+    Ok(plan)
+}
+
 fn report_of(statuses: &[Status]) -> FrameReport {
     let sum = |field: fn(&Status) -> u32| statuses.iter().map(|status| u64::from(field(status))).sum::<u64>();
-    let fault = match (sum(|status| status.cut_short), sum(|status| status.miscounted_pixels)) {
-        (0, 0) => None,
-        (0, pixels) => Some(format!("{pixels} pixels captured another number of fragments than was counted for them")),
-        _ => Some(
-            "the driver cut a shader loop short (llvmpipe allows 65,535 iterations an invocation), so lists were left \
-             unsorted; `tuned`, or a sort other than insertion, needs fewer"
-                .into(),
-        ),
-    };
+    let cut_short = "the driver cut a shader loop short (llvmpipe allows 65,535 iterations an invocation), so lists \
+                     were left unsorted; `tuned`, or a sort other than insertion, needs fewer";
     FrameReport {
         stored_fragments: Some(sum(|status| status.fragments)),
         truncated_pixels: sum(|status| status.truncated_pixels),
         parts: statuses.len(),
-        fault,
+        fault: (sum(|status| status.cut_short) > 0).then(|| cut_short.into()),
     }
 }

@@ -1,7 +1,7 @@
 //! A frame from start to end: the opaque pass, then a technique's passes, then what the GPU reported of them.
 
 use anyhow::{Context, Result, bail};
-use glam::{UVec2, Vec4};
+use glam::{DVec3, UVec2, Vec3};
 
 use super::reference::{Compositing, linear_from_srgb};
 use super::surfaces::{Layer, surface_program};
@@ -30,6 +30,11 @@ pub(super) trait Technique {
 
     /// What the CPU has to do to get the same picture.
     fn compositing(&self) -> Compositing;
+
+    /// Whether it finishes through `oit/layers.glsl`, which needs no opaque picture where nothing is opaque.
+    fn paints_background(&self) -> bool {
+        false
+    }
 }
 
 pub(super) struct Input<'a> {
@@ -63,11 +68,17 @@ impl Input<'_> {
     /// Binds what `oit/layers.glsl` declares, and the picture for compute shaders.
     pub fn bind_resolve(&self, call: &mut Call) {
         call.texture("u_opaque", &self.targets.opaque.texture)
+            .uniform("u_has_opaque", self.surfaces.has_opaque(self.view))
+            .uniform("u_background", background_light(self.view))
             .image("u_picture", &self.targets.picture.texture)
             .image("u_audit", self.audit)
             .uniform("u_auditing", self.auditing)
             .uniform("u_two", 2);
     }
+}
+
+fn background_light(view: &View) -> Vec3 {
+    DVec3::from(view.background.map(linear_from_srgb)).as_vec3()
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -120,15 +131,20 @@ impl Renderer {
             self.targets = Some(targets);
         }
         let targets = self.targets.as_ref().expect("made above");
-        frame.pass("opaque", |pass| self.draw_opaque(pass, surfaces, view))?;
+        frame.pass("opaque", |pass| {
+            if surfaces.has_opaque(view) || !self.technique.paints_background() {
+                return self.draw_opaque(pass, surfaces, view);
+            }
+            pass.target(&targets.opaque.framebuffer, State::default()).clear_depth_and_stencil();
+            Ok(())
+        })?;
         self.technique.draw(frame, &Input { surfaces, view, targets, audit: &self.audit, auditing: self.auditing })
     }
 
     pub(super) fn draw_opaque(&self, pass: &mut Pass, surfaces: &Surfaces, view: &View) -> Result<()> {
-        let background = glam::DVec3::from(view.background.map(linear_from_srgb)).as_vec3();
         let state = State { depth: Depth::TestAndWrite, cull_back_faces: view.cull, ..State::default() };
         pass.target(&self.targets()?.opaque.framebuffer, state);
-        pass.clear_colour(Vec4::from((background, 1.0)).into()).clear_depth_and_stencil();
+        pass.clear_colour(background_light(view).extend(1.0).into()).clear_depth_and_stencil();
         surfaces.draw(&mut pass.program(&self.opaque)?, view, Layer::Opaque)
     }
 

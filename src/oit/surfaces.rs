@@ -46,6 +46,18 @@ pub(super) enum Layer {
     Transparent,
 }
 
+impl Part {
+    fn opacity(&self, view: &View) -> f32 {
+        view.opacity.unwrap_or(self.opacity).min(1.0)
+    }
+
+    /// `None` if it is invisible.
+    fn layer(&self, view: &View) -> Option<Layer> {
+        let is_opaque = self.opacity(view) == 1.0 && (self.cutoff.is_some() || !self.alpha_varies);
+        (self.opacity(view) >= FAINTEST_ALPHA).then_some(if is_opaque { Layer::Opaque } else { Layer::Transparent })
+    }
+}
+
 /// A program that draws surfaces with this fragment shader.
 pub(super) fn surface_program(compiler: &mut Compiler, fragment: &str, defines: &Defines) -> Result<Program> {
     compiler.program(&[(Stage::Vertex, "oit/surface.vert"), (Stage::Fragment, fragment)], defines)
@@ -99,6 +111,14 @@ impl Surfaces {
         self.bounds
     }
 
+    pub(super) fn triangle_count(&self) -> u64 {
+        self.parts.last().map_or(0, |part| u64::from(part.indices.end / 3))
+    }
+
+    pub(super) fn has_opaque(&self, view: &View) -> bool {
+        self.parts.iter().any(|part| part.layer(view) == Some(Layer::Opaque))
+    }
+
     /// Draws a layer's parts in the scene's order, with a program from [`surface_program`].
     pub(super) fn draw(&self, call: &mut Call, view: &View, layer: Layer) -> Result<()> {
         let transforms = Transforms::new(view, self.bounds, self.origin, self.clip_control);
@@ -108,11 +128,9 @@ impl Surfaces {
             .uniform("u_slope_from_clip", transforms.slope_from_clip)
             .uniform("u_far_bits", transforms.far.to_bits() as i32);
         for part in &self.parts {
-            let opacity = view.opacity.unwrap_or(part.opacity).min(1.0);
-            let is_opaque = opacity == 1.0 && (part.cutoff.is_some() || !part.alpha_varies);
-            if opacity >= FAINTEST_ALPHA && is_opaque == (layer == Layer::Opaque) {
+            if part.layer(view) == Some(layer) {
                 call.uniform("u_colour", part.colour.extend(1.0))
-                    .uniform("u_opacity", opacity)
+                    .uniform("u_opacity", part.opacity(view))
                     .uniform("u_cutoff", part.cutoff.unwrap_or(-1.0))
                     .uniform("u_alpha_varies", part.alpha_varies)
                     .uniform("u_lit", part.lit)

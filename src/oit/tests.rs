@@ -247,7 +247,7 @@ fn verifying_catches_broken_shaders() {
         ("lists", "oit/key.glsl", "a.x > b.x ||", "a.x >> 12 > b.x >> 12 ||", "wrong order"),
         ("lists", "oit/lists/capture.frag", "is_invisible(colour.a)", "colour.a < 0.02", "fragments but has"),
         ("tuned", "oit/layers.glsl", "colour.rgb * weight", "colour.rgb * weight * 0.97", "], not ["),
-        ("tuned", "oit/tuned/capture.frag", "is_invisible(colour.a)", "colour.a < 0.02", "than was counted"),
+        ("tuned", "oit/tuned/capture.frag", "is_invisible(colour.a)", "colour.a < 0.02", "fragments but has"),
         ("unsorted", "oit/encode.frag", ".rgb), 1.0", ".bgr), 1.0", "], not ["),
     ] {
         let (_folder, files) = edited(path, from, to);

@@ -1,25 +1,25 @@
-//! The fastest exact method here: fragments stored side by side for each pixel, and sorted by whole workgroups.
+//! The fastest exact method here: fragments streamed out, gathered by pixel in compute, and sorted by whole workgroups.
 //!
-//! Walking a linked list costs one scattered read a fragment, which is most of a good resolve. So the scene is drawn
-//! twice, as in the linearised layers of Knowles, Leach and Zambetta (2012): once to count, and once to store 8 bytes a
-//! fragment in spans of exactly that length. `glsl/oit/tuned/resolve.comp` describes the sort. It has no local array,
-//! so neither the driver's scratch pool nor the primer matters to it.
+//! Linked lists pay for one atomic a fragment while capturing, and for one scattered read a fragment while resolving.
+//! Here the rasteriser only appends to a stream, which writes neighbouring memory. A counting sort then puts each
+//! pixel's fragments side by side, like the linearised layers of Knowles, Leach and Zambetta (2012) but without drawing
+//! the scene twice. `glsl/oit/tuned/resolve.comp` describes the sort by depth. It has no local array, so neither the
+//! driver's scratch pool nor the primer matters to it.
 
-use anyhow::{Context, Result};
-use glam::UVec2;
+use anyhow::Result;
+use glam::{UVec2, UVec3};
 
-use super::census::count_program;
-use super::pool::{Part, Pool};
+use super::pool::{Array, Part, Pool};
 use super::reference::Compositing;
 use super::renderer::{Input, Technique};
 use super::surfaces::surface_program;
-use super::targets::{Target, Targets};
+use super::targets::Targets;
 use super::{FrameReport, Method, ResolveStage, Setting, Settings};
-use crate::gpu::{Blend, Buffer, Call, Compiler, Defines, Format, Frame, Gpu, Need, Pass, PassTimes, Program, State};
+use crate::gpu::{Buffer, Call, Compiler, Defines, Frame, Gpu, Need, Pass, PassTimes, Program};
 
 pub const TUNED: Method = Method {
     name: "tuned",
-    about: "Exact at any depth: fragments stored side by side, and sorted in registers and shared memory",
+    about: "Exact at any depth: fragments gathered by pixel, and sorted in registers and shared memory",
     colour: [0x3c, 0xc4, 0x8c],
     needs: Need::Compute,
     stages: &[ResolveStage::Compute],
@@ -27,56 +27,80 @@ pub const TUNED: Method = Method {
     build: Tuned::build,
 };
 
-const KEY_BYTES: u64 = 8;
-const TILE: UVec2 = UVec2::new(16, 8);
-/// How many keys a lane sorts in registers.
-const RUN: u32 = 16;
+const ARRAYS: &[Array] = &[("StreamKeys", 8), ("StreamPixels", 4), ("Keys", 8)];
+/// A frame is drawn in parts, to save memory, once each part has this many fragments, and this many for every triangle
+/// that has to be set up again for it.
+const PART_FRAGMENTS: u64 = 24 << 20;
+const PART_FRAGMENTS_A_TRIANGLE: u64 = 200;
+/// Each workgroup of the passes over the stream takes at least this many fragments.
+const STREAM_GROUP: u64 = 1024;
 /// No pixel with fewer fragments goes to the second resolve, even with a smaller tile or run in an edited shader.
 const FEWEST_IN_DEEP_PIXEL: u64 = 256;
 
 struct Tuned {
     gpu: Gpu,
+    capture: Program,
     count: Program,
     allocate: Program,
-    capture: Program,
+    scatter: Program,
     resolve: Program,
     resolve_deep: Program,
     pool: Pool,
     deep_pixels: Buffer,
-    spans: Option<Spans>,
-}
-
-struct Spans {
-    counts: Target,
-    starts: Buffer,
-    ends: Buffer,
+    /// By storage block.
+    per_pixel: Vec<(&'static str, Buffer)>,
 }
 
 impl Tuned {
     fn build(compiler: &mut Compiler, settings: &Settings) -> Result<Box<dyn Technique>> {
         let (gpu, plain) = (compiler.gpu().clone(), Defines::default());
-        let tiled = plain.clone().with("TILE_WIDTH", TILE.x).with("TILE_HEIGHT", TILE.y);
-        let pool = Pool::new(&gpu, settings, KEY_BYTES)?;
+        let pool = Pool::new(&gpu, settings, ARRAYS)?;
         Ok(Box::new(Self {
-            count: count_program(compiler)?,
-            allocate: compiler.compute("oit/tuned/allocate.comp", &tiled)?,
             capture: surface_program(compiler, "oit/tuned/capture.frag", &plain)?,
-            resolve: compiler.compute("oit/tuned/resolve.comp", &tiled.with("RUN", RUN))?,
+            count: compiler.compute("oit/tuned/count.comp", &plain)?,
+            allocate: compiler.compute("oit/tuned/allocate.comp", &plain)?,
+            scatter: compiler.compute("oit/tuned/scatter.comp", &plain)?,
+            resolve: compiler.compute("oit/tuned/resolve.comp", &plain)?,
             resolve_deep: compiler.compute("oit/tuned/resolve_deep.comp", &plain)?,
             deep_pixels: deep_pixels_for(&gpu, &pool)?,
-            spans: None,
+            per_pixel: Vec::new(),
             pool,
             gpu,
         }))
     }
 
-    fn bind(&self, call: &mut Call, spans: &Spans, part: &Part) {
+    fn bind(&self, call: &mut Call, part: &Part) {
         self.pool.bind(call, part, part.area);
-        call.storage("Keys", &self.pool.fragments)
-            .storage("Starts", &spans.starts)
-            .storage("Ends", &spans.ends)
-            .storage("Deep", &self.deep_pixels)
-            .texture("u_counts", &spans.counts.texture);
+        call.storage("Deep", &self.deep_pixels);
+        for (block, buffer) in &self.per_pixel {
+            call.storage(block, buffer);
+        }
+    }
+
+    fn draw_part(&self, frame: &mut Frame, input: &Input, part: &Part) -> Result<()> {
+        let stream = UVec2::new(self.pool.capacity().div_ceil(STREAM_GROUP).clamp(1, u16::MAX.into()) as u32, 1);
+        let compute = |pass: &mut Pass, program, launch: &dyn Fn(&mut Call) -> Result<()>| {
+            pass.barrier();
+            let mut call = pass.program(program)?;
+            self.bind(&mut call, part);
+            input.bind_resolve(&mut call);
+            launch(&mut call)
+        };
+        let over_stream = |call: &mut Call| call.dispatch(UVec3::from((stream, 1)));
+        let over_pixels = |call: &mut Call| call.dispatch_over(part.area.size);
+        frame.pass("capture", |pass| {
+            part.status.fill(0);
+            input.capture(pass, part.area, &self.capture, |call| self.bind(call, part))
+        })?;
+        frame.pass("gather", |pass| {
+            compute(pass, &self.count, &over_stream)?;
+            compute(pass, &self.allocate, &over_pixels)?;
+            compute(pass, &self.scatter, &over_stream)
+        })?;
+        frame.pass("resolve", |pass| {
+            compute(pass, &self.resolve, &over_pixels)?;
+            compute(pass, &self.resolve_deep, &|call| call.dispatch_indirect(&self.deep_pixels))
+        })
     }
 }
 
@@ -86,44 +110,16 @@ fn deep_pixels_for(gpu: &Gpu, pool: &Pool) -> Result<Buffer> {
 }
 
 impl Technique for Tuned {
-    fn resize(&mut self, gpu: &Gpu, targets: &Targets) -> Result<()> {
-        let size = targets.depth.size();
-        let word_a_pixel = |label| Buffer::storage(gpu, label, size.as_u64vec2().element_product() * 4);
-        self.spans = Some(Spans {
-            counts: Target::over(gpu, "the fragment counts", Format::R32f, &targets.depth)?,
-            starts: word_a_pixel("the spans' starts")?,
-            ends: word_a_pixel("the spans' ends")?,
-        });
-        self.pool.resize(size)
+    fn resize(&mut self, _gpu: &Gpu, targets: &Targets) -> Result<()> {
+        self.pool.resize(targets.depth.size())?;
+        let zeroed = |block| Ok((block, self.pool.word_a_pixel(block).inspect(|buffer| buffer.fill(0))?));
+        self.per_pixel = ["Counts", "Starts", "Ends"].into_iter().map(zeroed).collect::<Result<_>>()?;
+        Ok(())
     }
 
     fn draw(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
-        let spans = self.spans.as_ref().context("the spans have no size yet")?;
-        frame.pass("count", |pass| {
-            pass.target(&spans.counts.framebuffer, State::default()).clear_colour([0.0; 4]);
-            input.draw_transparent(pass, (&spans.counts.framebuffer, Blend::Add, None), &self.count, |_| {})
-        })?;
-        for part in &self.pool.parts {
-            let compute = |pass: &mut Pass, program, launch: &dyn Fn(&mut Call) -> Result<()>| {
-                let mut call = pass.program(program)?;
-                self.bind(&mut call, spans, part);
-                input.bind_resolve(&mut call);
-                launch(&mut call)
-            };
-            frame.pass("allocate", |pass| {
-                part.status.fill(0);
-                compute(pass, &self.allocate, &|call| call.dispatch_over(part.area.size))
-            })?;
-            frame.pass("capture", |pass| {
-                input.capture(pass, part.area, &self.capture, |call| self.bind(call, spans, part))
-            })?;
-            frame.pass("resolve", |pass| {
-                compute(pass, &self.resolve, &|call| call.dispatch_over(part.area.size))?;
-                pass.barrier();
-                compute(pass, &self.resolve_deep, &|call| call.dispatch_indirect(&self.deep_pixels))
-            })?;
-        }
-        Ok(())
+        self.pool.preferred_fragments = PART_FRAGMENTS.max(input.surfaces.triangle_count() * PART_FRAGMENTS_A_TRIANGLE);
+        self.pool.parts.iter().try_for_each(|part| self.draw_part(frame, input, part))
     }
 
     fn collect(&mut self, _times: &PassTimes) -> Result<Option<FrameReport>> {
@@ -136,11 +132,15 @@ impl Technique for Tuned {
     }
 
     fn bytes(&self) -> u64 {
-        let spans = |spans: &Spans| spans.counts.texture.bytes() + spans.starts.bytes() + spans.ends.bytes();
-        self.spans.as_ref().map_or(0, spans) + self.pool.fragments.bytes() + self.deep_pixels.bytes()
+        let per_pixel: u64 = self.per_pixel.iter().map(|(_, buffer)| buffer.bytes()).sum();
+        per_pixel + self.pool.bytes() + self.deep_pixels.bytes()
     }
 
     fn compositing(&self) -> Compositing {
         Compositing::Sorted { nearest: None }
+    }
+
+    fn paints_background(&self) -> bool {
+        true
     }
 }

@@ -56,7 +56,7 @@ impl ViewOptions {
                 ..own
             },
             (None, None) => Camera { eye: up.three_quarter_view(), target: DVec3::ZERO, up: up.axis(), projection }
-                .framing(bounds, f64::from(size.x) / f64::from(size.y)),
+                .framing(&scene.corners(), f64::from(size.x) / f64::from(size.y)),
         };
         camera.target = self.target.unwrap_or(camera.target);
         camera.validate()?;

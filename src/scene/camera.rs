@@ -8,7 +8,7 @@ use super::Bounds;
 
 pub const DEFAULT_FOV_DEGREES: f64 = 40.0;
 /// How much of the picture a framed model fills.
-const FRAMED_SHARE: f64 = 0.92;
+const FRAMED_SHARE: f64 = 0.88;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::EnumString, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -86,11 +86,14 @@ impl Camera {
         }
     }
 
-    /// Looks the same way, from where the box just fills a picture of this width over height.
-    pub fn framing(mut self, bounds: Bounds, aspect: f64) -> Self {
+    /// Looks the same way, from where the points just fill a picture of this width over height.
+    pub fn framing(mut self, points: &[DVec3], aspect: f64) -> Self {
         let [right, up, back] = self.axes();
-        let radius = if bounds.radius() > 0.0 { bounds.radius() } else { 1.0 };
-        let offsets = bounds.corners().map(|corner| corner - bounds.centre());
+        let seen = points.iter().map(|&point| DVec3::from([right, up, back].map(|axis| axis.dot(point - points[0]))));
+        let (min, max) = seen.fold((DVec3::ZERO, DVec3::ZERO), |(min, max), point| (min.min(point), max.max(point)));
+        let centre = points[0] + glam::DMat3::from_cols(right, up, back) * min.midpoint(max);
+        let radius = if min == max { 1.0 } else { min.distance(max) / 2.0 };
+        let offsets: Vec<DVec3> = points.iter().map(|&point| point - centre).collect();
         let height_of = |offset: DVec3| offset.dot(up).abs().max(offset.dot(right).abs() / aspect) / FRAMED_SHARE;
         let slope = self.half_height() / self.distance();
         let distance = match &mut self.projection {
@@ -102,7 +105,7 @@ impl Camera {
                 radius * 2.0
             }
         };
-        Self { eye: bounds.centre() + back * distance, target: bounds.centre(), ..self }
+        Self { eye: centre + back * distance, target: centre, ..self }
     }
 
     /// Turns about the target: around `up`, then over it, stopping short of the poles.
@@ -152,7 +155,7 @@ mod tests {
     #[test]
     fn a_framed_box_fills_wide_and_tall_pictures_without_leaving_them() {
         for aspect in [0.3, 1.0, 2.5] {
-            let view = camera(Up::Y.three_quarter_view()).framing(BOX, aspect).view_from_world();
+            let view = camera(Up::Y.three_quarter_view()).framing(&BOX.corners(), aspect).view_from_world();
             let seen = BOX.corners().map(|corner| view.transform_point3(corner));
             let reach = seen.iter().map(|seen| (seen.x.abs() / aspect).max(seen.y.abs()) / -seen.z).fold(0.0, f64::max);
             assert!((reach - FRAMED_SHARE).abs() < 1e-6, "{aspect}: {reach}");

@@ -130,6 +130,11 @@ impl Scene {
         Bounds { min: self.origin + min.as_dvec3(), max: self.origin + max.as_dvec3() }
     }
 
+    /// Every triangle's corners, in the world.
+    pub fn corners(&self) -> Vec<DVec3> {
+        self.parts.iter().flat_map(Part::triangles).flatten().map(|corner| self.origin + corner.as_dvec3()).collect()
+    }
+
     pub fn area(&self) -> f64 {
         let triangles =
             self.parts.iter().flat_map(Part::triangles).map(|corners| corners.map(|corner| corner.as_dvec3()));

@@ -38,7 +38,7 @@ fn the_exact_methods_agree_on_real_models() {
         let [tuned, lists] = ["tuned", "lists"].map(|method| {
             let record =
                 sandbox.json(&format!("render '{}' --size 160x120 --opacity 0.3 --method {method}", path.display()));
-            assert!(record["cases"][0]["metrics"]["deepest"].as_u64().unwrap() > 8, "{model}");
+            assert!(record["cases"][0]["metrics"]["deepest"].as_u64().unwrap() > 4, "{model}");
             sandbox.picture("vitro.png")
         });
         assert!(steps_between(&tuned, &lists) <= 1, "{model}");

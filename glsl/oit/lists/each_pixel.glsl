@@ -7,9 +7,9 @@
 Layers resolve(uint head, inout int count);
 
 uvec2 pop(inout uint node) {
-    Node taken = nodes[node - 1u];
-    node = taken.next;
-    return uvec2(taken.key_high, taken.key_low);
+    uvec2 key = node_keys[node - 1u];
+    node = node_links[node - 1u];
+    return key;
 }
 
 int known_count(ivec2 pixel) {

@@ -2,9 +2,7 @@
 // Gives each pixel room for the fragments counted, with one global atomic a tile.
 #include "oit/tuned/spans.glsl"
 
-layout(local_size_x = TILE_WIDTH, local_size_y = TILE_HEIGHT) in;
-
-uniform sampler2D u_counts;
+layout(local_size_x = 16, local_size_y = 16) in;
 
 shared uint tile_total;
 shared uint tile_start;
@@ -18,13 +16,13 @@ void main() {
     }
     if (gl_LocalInvocationIndex == 0u) tile_total = 0u;
     barrier();
-    uint count = inside ? uint(texelFetch(u_counts, pixel, 0).r) : 0u;
+    uint count = inside ? counts[index_of(pixel)] : 0u;
     uint offset = count > 0u ? atomicAdd(tile_total, count) : 0u;
     barrier();
-    if (gl_LocalInvocationIndex == 0u) {
-        tile_start = tile_total > 0u ? atomicAdd(status.fragments, tile_total) : 0u;
-        if (tile_total > u_capacity || tile_start > u_capacity - tile_total) status.overflowed = 1u;
-    }
+    if (gl_LocalInvocationIndex == 0u) tile_start = tile_total > 0u ? atomicAdd(status.allocated, tile_total) : 0u;
     barrier();
-    if (inside) starts[index_of(pixel)] = ends[index_of(pixel)] = tile_start + offset;
+    if (inside) {
+        starts[index_of(pixel)] = ends[index_of(pixel)] = tile_start + offset;
+        counts[index_of(pixel)] = 0u;
+    }
 }

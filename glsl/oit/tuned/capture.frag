@@ -1,13 +1,16 @@
 #version 430
-// Appends each fragment to its pixel's span.
-#define KEY_ACCESS writeonly
+// Appends each fragment, with its pixel, to one stream.
+#include "oit/append.glsl"
 #include "oit/capture.glsl"
-#include "oit/tuned/spans.glsl"
+
+layout(std430) writeonly restrict buffer StreamKeys { uvec2 stream_keys[]; };
+layout(std430) writeonly restrict buffer StreamPixels { int stream_pixels[]; };
 
 void main() {
     vec4 colour = shade();
+    uint slot;
     if (is_invisible(colour.a)) return;
-    uint slot = atomicAdd(ends[index_of(ivec2(gl_FragCoord.xy))], 1u);
-    uvec2 key = key_of(colour);
-    if (slot < u_capacity) keys[slot] = key;
+    if (!take_slot(slot)) return;
+    stream_keys[slot] = key_of(colour);
+    stream_pixels[slot] = index_of(ivec2(gl_FragCoord.xy));
 }

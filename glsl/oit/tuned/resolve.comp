@@ -7,6 +7,10 @@
 #include "oit/network.glsl"
 #include "oit/tuned/spans.glsl"
 
+#define TILE_WIDTH 16
+#define TILE_HEIGHT 8
+#define RUN 16
+
 #define LANES (TILE_WIDTH * TILE_HEIGHT)
 #if RUN == 8
 #define EACH_IN_RUN(BODY) REPEAT_8(BODY)
@@ -18,7 +22,6 @@
 
 layout(local_size_x = TILE_WIDTH, local_size_y = TILE_HEIGHT) in;
 layout(rgba8) writeonly uniform image2D u_picture;
-uniform sampler2D u_counts;
 
 shared uvec2 shared_keys[LANES * (RUN + 1)];
 shared uvec2 tile_spans[LANES];  // each pixel's start and count
@@ -169,14 +172,9 @@ void main() {
 
     uint start = 0u;
     int count = 0;
-    // A frame that overflowed will be drawn again, and its spans reach past the buffer.
-    if (all(lessThan(pixel, u_part_end)) && status.overflowed == 0u) {
+    if (all(lessThan(pixel, u_part_end))) {
         start = starts[index_of(pixel)];
         count = int(ends[index_of(pixel)] - start);
-        if (count != int(texelFetch(u_counts, pixel, 0).r)) {
-            atomicAdd(status.miscounted_pixels, 1u);
-            count = 0;
-        }
         if (count <= RUN) {
             resolve_alone(pixel, start, count);
         } else if (count <= LANES * RUN) {

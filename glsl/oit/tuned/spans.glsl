@@ -6,6 +6,7 @@
 #endif
 
 layout(std430) KEY_ACCESS restrict buffer Keys { uvec2 keys[]; };
+layout(std430) restrict buffer Counts { uint counts[]; };  // zero except while gathering
 layout(std430) restrict buffer Starts { uint starts[]; };
 layout(std430) restrict buffer Ends { uint ends[]; };
 

@@ -15,8 +15,7 @@ const FEWEST_FRAMES_SHOWN: usize = 20;
 fn pass_colour(name: &str) -> Color32 {
     theme::colour(match name {
         "opaque" => [0x78, 0x80, 0x90],
-        "count" => [0xc8, 0xb8, 0x78],
-        "allocate" => [0x88, 0xb8, 0xc0],
+        "gather" => [0x88, 0xb8, 0xc0],
         "capture" | "blend" => [0xe0, 0x88, 0x98],
         _ => [0xe8, 0xec, 0xf4],
     })

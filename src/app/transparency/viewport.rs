@@ -67,7 +67,7 @@ fn steer(ui: &Ui, response: &Response, view: &mut View, bounds: Bounds) {
 }
 
 pub fn frame(view: &mut View, bounds: Bounds) {
-    view.camera = view.camera.framing(bounds, f64::from(view.size.x) / f64::from(view.size.y));
+    view.camera = view.camera.framing(&bounds.corners(), f64::from(view.size.x) / f64::from(view.size.y));
 }
 
 fn legend(ui: &Ui, picture: Rect, deepest: u32) {
