@@ -108,6 +108,11 @@ impl Lists {
 
     fn mark_ranges(&self, pass: &mut Pass, input: &Input, part: &Part, mark: &Program) -> Result<()> {
         let last_range = self.resolves.len() as u8 - 1;
+        // Otherwise the opaque pass has cleared the stencil.
+        if !input.surfaces.has_opaque(input.view) {
+            let whole_part = State { scissor: Some(part.area), ..State::default() };
+            pass.target(&input.targets.picture.framebuffer, whole_part).clear_depth_and_stencil();
+        }
         for bit in [1, 2, 4].into_iter().filter(|&bit| bit <= last_range) {
             let (stencil, scissor) = (Stencil::SetBits(bit), Some(part.area));
             let state = State { blend: Blend::Keep, stencil, scissor, ..State::default() };

@@ -31,7 +31,7 @@ pub(super) trait Technique {
     /// What the CPU has to do to get the same picture.
     fn compositing(&self) -> Compositing;
 
-    /// Whether it finishes through `oit/layers.glsl`, which needs no opaque picture where nothing is opaque.
+    /// Whether it finishes through `oit/layers.glsl`, which needs no opaque picture or depth where nothing is opaque.
     fn paints_background(&self) -> bool {
         false
     }
@@ -54,7 +54,8 @@ impl Input<'_> {
         program: &Program,
         bind: impl FnOnce(&mut Call),
     ) -> Result<()> {
-        let state = State { blend, depth: Depth::Test, cull_back_faces: self.view.cull, scissor, ..State::default() };
+        let depth = if self.surfaces.has_opaque(self.view) { Depth::Test } else { Depth::Ignore };
+        let state = State { blend, depth, cull_back_faces: self.view.cull, scissor, ..State::default() };
         let mut call = pass.target(target, state).program(program)?;
         bind(&mut call);
         self.surfaces.draw(&mut call, self.view, Layer::Transparent)
@@ -131,13 +132,9 @@ impl Renderer {
             self.targets = Some(targets);
         }
         let targets = self.targets.as_ref().expect("made above");
-        frame.pass("opaque", |pass| {
-            if surfaces.has_opaque(view) || !self.technique.paints_background() {
-                return self.draw_opaque(pass, surfaces, view);
-            }
-            pass.target(&targets.opaque.framebuffer, State::default()).clear_depth_and_stencil();
-            Ok(())
-        })?;
+        if surfaces.has_opaque(view) || !self.technique.paints_background() {
+            frame.pass("opaque", |pass| self.draw_opaque(pass, surfaces, view))?;
+        }
         self.technique.draw(frame, &Input { surfaces, view, targets, audit: &self.audit, auditing: self.auditing })
     }
 

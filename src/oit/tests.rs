@@ -172,7 +172,7 @@ fn edited(path: &str, from: &str, to: &str) -> (tempfile::TempDir, ShaderFiles) 
 fn tuned_is_exact_at_every_depth() {
     let gpu = Gpu::headless(None).unwrap();
     Bench::new(&gpu, "tuned", Settings::default())
-        .assert_exact_at(&[1, 4, 5, 16, 17, 33, 200, 500, 2000, 2048, 2049, 6000]);
+        .assert_exact_at(&[1, 8, 9, 16, 17, 33, 200, 500, 1024, 1025, 2000, 6000]);
 }
 
 #[test]
@@ -214,6 +214,16 @@ fn a_frame_past_the_memory_budget_is_drawn_in_parts_and_later_whole_again() {
         assert!(bench.assert_exact(&cards(60, Depths::Spread, size), size).parts > 2);
         bench.assert_exact(&cards(2, Depths::Spread, size), size);
         assert_eq!(bench.assert_exact(&cards(2, Depths::Spread, size), size).parts, 1);
+    }
+}
+
+#[test]
+fn a_scene_with_nothing_opaque_owes_nothing_to_the_frame_before() {
+    let gpu = Gpu::headless(None).unwrap();
+    for method in ["tuned", "bma"] {
+        let mut bench = Bench::new(&gpu, method, Settings { array_size: 64, ..Settings::default() });
+        bench.assert_exact(&cards(60, Depths::Spread, SIZE), SIZE);
+        bench.assert_exact(&cards(20, Depths::Spread, SIZE)[..20], SIZE);
     }
 }
 

@@ -9,16 +9,11 @@
 
 #define TILE_WIDTH 16
 #define TILE_HEIGHT 8
-#define RUN 16
-
 #define LANES (TILE_WIDTH * TILE_HEIGHT)
-#if RUN == 8
+// Runs of 16 need fewer merges, but twice the shared memory, and were measured to be slower.
+#define RUN 8
 #define EACH_IN_RUN(BODY) REPEAT_8(BODY)
 #define SORT_RUN SORT_8(0)
-#elif RUN == 16
-#define EACH_IN_RUN(BODY) REPEAT_16(BODY)
-#define SORT_RUN SORT_16(0)
-#endif
 
 layout(local_size_x = TILE_WIDTH, local_size_y = TILE_HEIGHT) in;
 layout(rgba8) writeonly uniform image2D u_picture;
@@ -45,14 +40,10 @@ ivec2 pixel_of(int in_tile) {
 
 void resolve_alone(ivec2 pixel, uint start, int count) {
     Layers layers = NO_LAYERS;
-    if (count > 4) {
+    if (count > 0) {
         EACH_IN_RUN(run[i] = NO_KEY; if (i < count) run[i] = keys[start + uint(i)];)
         SORT_RUN
         EACH_IN_RUN(if (i < count) add_behind(layers, run[i], i);)
-    } else if (count > 0) {
-        REPEAT_4(run[i] = NO_KEY; if (i < count) run[i] = keys[start + uint(i)];)
-        SORT_4(0)
-        REPEAT_4(if (i < count) add_behind(layers, run[i], i);)
     }
     imageStore(u_picture, pixel, finish_pixel(pixel, layers, count));
 }
