@@ -44,6 +44,9 @@ impl<'a> Desktop<'a> {
             Process(vitro.env("WINIT_X11_SCALE_FACTOR", "1").envs(environment.iter().copied()).spawn().unwrap());
         let desktop = Self { sandbox, display, vitro, _server: server };
         desktop.see("vitro");
+        // The controls move when the scene's description appears.
+        desktop.see_no("Loading");
+        desktop.settle();
         desktop
     }
 
