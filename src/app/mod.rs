@@ -16,7 +16,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use self::experiments::ExperimentsTab;
-pub use self::offscreen::screenshot;
+pub use self::offscreen::{Screenshot, screenshot};
 use self::transparency::TransparencyTab;
 pub use self::transparency::Wishes;
 pub use self::window::{NoDisplay, open};

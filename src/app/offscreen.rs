@@ -15,8 +15,15 @@ const FEWEST_FRAMES: usize = 4;
 const PLOT_FRAMES: usize = 500;
 const PLOT_TIME: Duration = Duration::from_millis(1500);
 
-/// Gives the picture, and whatever error the window shows in it.
-pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<(image::RgbImage, Option<anyhow::Error>)> {
+pub struct Screenshot {
+    pub picture: image::RgbImage,
+    /// When the window first showed all that it was asked to.
+    pub complete_at: Instant,
+    /// The error that it shows, if any.
+    pub error: Option<anyhow::Error>,
+}
+
+pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot> {
     let (gpu, size) = (Gpu::headless(session.device)?, session.size.unwrap_or(DEFAULT_SIZE));
     let mut app = App::new(&gpu, session)?;
     let texture = Texture::new(&gpu, "the screenshot", Format::Rgba8, size)?;
@@ -45,8 +52,11 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<(image::Rgb
 
         let is_live = app.session.tab == Tab::Transparency;
         settled_frames += 1;
+        if settled_frames == 1 {
+            settled_at = Instant::now();
+        }
         if is_live && app.transparency.is_busy() {
-            (settled_frames, settled_at) = (0, Instant::now());
+            settled_frames = 0;
         }
         let plot_is_filled = settled_frames >= PLOT_FRAMES || settled_at.elapsed() >= PLOT_TIME;
         if settled_frames >= FEWEST_FRAMES && (!is_live || plot_is_filled) {
@@ -54,5 +64,6 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<(image::Rgb
         }
     }
     painter.destroy();
-    Ok((texture.read_image()?, app.transparency.error().map(|error| anyhow!("{error}"))))
+    let error = app.transparency.error().map(|error| anyhow!("{error}"));
+    Ok(Screenshot { picture: texture.read_image()?, complete_at: settled_at, error })
 }

@@ -89,10 +89,12 @@ impl Arguments {
 
 fn screenshot(session: Session, scale: u8, path: &Path) -> Result<Exit> {
     render::check_png_path(path)?;
-    let (picture, shown_error) = app::screenshot(session, scale.into())?;
+    let launched = std::time::Instant::now();
+    let app::Screenshot { picture, complete_at, error } = app::screenshot(session, scale.into())?;
+    output::tell("first frame", &format!("{:.2} s after launch", (complete_at - launched).as_secs_f64()));
     let mut png = Vec::new();
     picture.write_to(&mut Cursor::new(&mut png), image::ImageFormat::Png)?;
     system::write_atomically(path, &png)?;
     output::tell("wrote", &path.display().to_string());
-    shown_error.map_or(Ok(Exit::Done), Err)
+    error.map_or(Ok(Exit::Done), Err)
 }
