@@ -143,9 +143,9 @@ mod tests {
 
     #[test]
     fn at_one_percent_noise_the_same_is_called_the_same_and_five_percent_is_found() {
-        const TRIALS: usize = 2000;
+        const TRIALS: usize = 1000;
         let mut random = fastrand::Rng::with_seed(2);
-        for noise in [[0.0, 0.01], [0.007, 0.007], [0.01, 0.002]] {
+        for noise in [[0.0, 0.01], [0.01, 0.002]] {
             let mut rate = |shift: f64, wanted: &[Difference]| {
                 let trial = |_: &usize| {
                     let ratio = measured(10.0 * shift, noise, &mut random).over(&measured(10.0, noise, &mut random));

@@ -1,18 +1,21 @@
 //! A [`Plot`] drawn in the window, with error bars.
 
 use egui::{Align2, FontId, Rect, RichText, Sense, Ui, pos2, vec2};
-use egui_plot::{Corner, GridInput, GridMark, HoverPosition, Legend, Line, LineStyle, MarkerShape, Points};
+use egui_plot::{GridInput, GridMark, HoverPosition, Line, LineStyle, MarkerShape, Points};
 
 use crate::app::{theme, widgets};
 use crate::report::{Bar, Dash, Dimension, Marker, Marks, Plot, Series};
 
-const LINES_HEIGHT: f32 = 290.0;
+const LINES_HEIGHT: f32 = 270.0;
 const BAR_HEIGHT: f32 = 20.0;
 
 pub fn show(ui: &mut Ui, plot: &Plot) {
     ui.label(RichText::new(&plot.title).strong());
     match &plot.marks {
-        Marks::Lines(series) => lines(ui, plot, series),
+        Marks::Lines(series) => {
+            lines(ui, plot, series);
+            legend(ui, series);
+        }
         Marks::Bars(all) => bars(ui, &plot.y, all),
     }
 }
@@ -40,7 +43,10 @@ fn logarithmic_marks(input: GridInput) -> Vec<GridMark> {
     let factors: &[f64] = if high - low > 4.0 { &[1.0] } else { &[1.0, 2.0, 5.0] };
     let powers = low.floor().max(-300.0) as i32..=high.ceil().min(300.0) as i32;
     let places = powers.flat_map(|power| factors.iter().map(move |factor| f64::from(power) + factor.log10()));
-    places.map(|value| GridMark { value, step_size: (high - low) / 3.0 }).collect()
+    places
+        .filter(|place| (low..=high).contains(place))
+        .map(|value| GridMark { value, step_size: (high - low) / 3.0 })
+        .collect()
 }
 
 fn lines(ui: &mut Ui, plot: &Plot, all: &[Series]) {
@@ -60,9 +66,6 @@ fn lines(ui: &mut Ui, plot: &Plot, all: &[Series]) {
     };
     let mut widget = egui_plot::Plot::new(&plot.title)
         .height(LINES_HEIGHT)
-        .legend(
-            Legend::default().position(Corner::LeftTop).text_style(egui::TextStyle::Small).follow_insertion_order(true),
-        )
         .x_axis_label(&x.label)
         .y_axis_label(&y.label)
         .x_axis_formatter(|mark, _| text_at(x, mark.value))
@@ -83,6 +86,24 @@ fn lines(ui: &mut Ui, plot: &Plot, all: &[Series]) {
                 let ends = interval.map(|end| at(along, end)).to_vec();
                 canvas.line(Line::new(label, ends).color(colour).width(1.2).allow_hover(false));
             }
+        }
+    });
+}
+
+/// Below the plot, where it hides no data, and with each line's dashes, which egui_plot's own leaves out.
+fn legend(ui: &mut Ui, all: &[Series]) {
+    ui.with_layout(egui::Layout::left_to_right(egui::Align::Min).with_main_wrap(true), |ui| {
+        for Series { label, colour, dash, .. } in all.iter().filter(|series| !series.label.is_empty()) {
+            let text = ui.painter().layout_no_wrap(label.clone(), FontId::proportional(11.5), theme::TEXT);
+            let (entry, _) = ui.allocate_exact_size(text.size() + vec2(38.0, 0.0), Sense::hover());
+            let sample = [entry.left_center(), entry.left_center() + vec2(26.0, 0.0)];
+            let length = match dash {
+                Dash::Solid => 26.0,
+                Dash::Dashed => 7.0,
+                Dash::Dotted => 2.0,
+            };
+            ui.painter().extend(egui::Shape::dashed_line(&sample, (2.0, theme::colour(*colour)), length, 3.0));
+            ui.painter().galley(entry.min + vec2(30.0, 0.0), text, theme::TEXT);
         }
     });
 }

@@ -143,18 +143,23 @@ fn onset(cases: &Cases, series: &[Setup]) -> Option<(Verdict, String)> {
     let verdict_at =
         |setup: &Setup| cases.compare(setup, shortest).map_or(Verdict::Unclear, |(ratio, _)| ratio.is_slower());
     let slower = series[1..].iter().rev().take_while(|setup| verdict_at(setup) == Verdict::Reproduced).count();
-    let (unaffected, affected) = series.split_at(series.len() - slower);
-    let last_level =
-        unaffected[1..].iter().rfind(|setup| verdict_at(setup) == Verdict::NotReproduced).unwrap_or(shortest);
+    let affected = &series[series.len() - slower..];
     Some(match affected.first() {
         Some(first) => {
-            let (bytes, level) = (first.array.bytes(), last_level.array.length);
-            (
-                Verdict::Measured,
-                format!("{} ({bytes} bytes) is the first that is slower; length {level} is not.", describe(first)),
-            )
+            let (bytes, base) = (first.array.bytes(), shortest.array.length);
+            let is_doubled = |setup: &&Setup| {
+                cases.compare(setup, shortest).is_some_and(|(ratio, _)| ratio.exceeds(2.0) == Verdict::Reproduced)
+            };
+            let doubled = affected
+                .iter()
+                .find(is_doubled)
+                .map(|setup| format!(", and length {} the first over twice as slow", setup.array.length));
+            let first = format!("{} ({bytes} bytes) is the first over 10% slower than length {base}", describe(first));
+            (Verdict::Measured, format!("{first}{}.", doubled.unwrap_or_default()))
         }
-        None if last_level == longest => (Verdict::Measured, format!("{} is no slower yet.", describe(longest))),
+        None if verdict_at(longest) == Verdict::NotReproduced => {
+            (Verdict::Measured, format!("{} is no slower yet.", describe(longest)))
+        }
         None => (Verdict::Unclear, format!("{}: the times are too noisy to tell.", describe(longest))),
     })
 }
@@ -235,7 +240,9 @@ mod tests {
         ]);
         assert_eq!(first_four(&slowed), [Reproduced, Reproduced, Reproduced, Measured]);
         assert!(slowed[0].evidence.contains("5.30 ms against 0.600 ms, 8.83x"), "{}", slowed[0].evidence);
-        assert!(slowed[3].evidence.contains("vec4[128] (2048 bytes) is the first that is slower; length 32 is not"));
+        assert!(slowed[3].evidence.contains(
+            "vec4[128] (2048 bytes) is the first over 10% slower than length 4, and length 1024 the first over twice"
+        ));
 
         let flat = verdicts(&[
             ("local", 4, "off", about(1.0)),

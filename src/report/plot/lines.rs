@@ -25,8 +25,9 @@ pub(super) fn series(chart: &Chart, space: &Space, readings: &[Reading]) -> Opti
         let machine = Some(reading.machine.to_owned()).filter(|name| !name.is_empty());
         metric.into_iter().chain(values).chain(machine).collect::<Vec<String>>()
     });
-    // Series that differ only in their last trait, such as the primer or the machine, share a colour.
-    let few_endings = distinct(groups.keys().map(|traits| traits.last())).len() <= DASHES.len();
+    // Where colours run short or machines are overlaid, series that differ only in their last trait share one.
+    let is_crowded = groups.len() > PALETTE.len() || readings.iter().any(|reading| !reading.machine.is_empty());
+    let few_endings = is_crowded && distinct(groups.keys().map(|traits| traits.last())).len() <= DASHES.len();
     let mut families = indexmap::IndexSet::new();
 
     let mut all: Vec<Series> = Vec::new();

@@ -26,8 +26,8 @@ fn other_varying_axes_make_series_of_ranked_cases() {
     let [plain, primed, compute, _] = series(plot) else { panic!("{plot:?}") };
     assert_eq!(primed.label, "stage=fragment primer=on");
     assert_eq!(primed.points.last().map(|point| (point.x, point.y)), Some((1024.0, 2.67)));
-    assert!(plain.colour == primed.colour && plain.colour != compute.colour);
-    assert_eq!([plain.dash, primed.dash, compute.dash], [Dash::Solid, Dash::Dashed, Dash::Solid]);
+    assert_eq!([plain.colour, primed.colour, compute.colour], [[17, 125, 196], [230, 159, 0], [0, 158, 115]]);
+    assert_eq!([plain.dash, primed.dash, compute.dash], [Dash::Solid; 3]);
 }
 
 #[test]
