@@ -1,6 +1,11 @@
 // The material and lighting of a fragment, in linear light.
 
+// Older versions want the qualifier on both sides, and newer ones only on the output.
+#if __VERSION__ < 420
+invariant in float v_depth;
+#else
 in float v_depth;
+#endif
 in vec3 v_normal;
 in vec2 v_uv;
 in vec4 v_colour;

@@ -13,7 +13,7 @@ uniform vec2 u_slope_from_clip;  // zero for an orthographic camera
 uniform vec4 u_colour;
 
 invariant gl_Position;
-out float v_depth;
+invariant out float v_depth;
 out vec3 v_normal;
 out vec2 v_uv;
 out vec4 v_colour;

@@ -123,8 +123,10 @@ fn edits(record: &Record, cases: &Cases) -> Vec<Finding> {
             let evidence = format!("It is {}: {}", broken.status, broken.reason.clone().unwrap_or_default());
             return Finding { claim, verdict: Verdict::NotReproduced, evidence };
         }
+        let mut any_slower = false;
         let trials = cases.iter().filter(|(setup, _)| setup.glsl == folder).filter_map(|(edited, _)| {
             let (ratio, figures) = cases.compare(edited, &Setup { glsl: BUILT_IN_SHADERS.into(), ..edited.clone() })?;
+            any_slower |= ratio.difference(MARGIN) == Difference::Slower;
             let (verdict, outcome) = match ratio.difference(MARGIN) {
                 Difference::Faster => (Verdict::Reproduced, "faster"),
                 Difference::Slower => (Verdict::NotReproduced, "slower"),
@@ -133,7 +135,9 @@ fn edits(record: &Record, cases: &Cases) -> Vec<Finding> {
             };
             Some((verdict, format!("{}: {outcome}, {figures}.", describe(edited))))
         });
-        Finding::from_trials(&claim, "`--set glsl=builtin,DIR`", trials)
+        let finding = Finding::from_trials(&claim, "`--set glsl=builtin,DIR`", trials);
+        // An edit may leave other cases as they were, but one that slows any is no win.
+        if any_slower { Finding { verdict: Verdict::NotReproduced, ..finding } } else { finding }
     };
     folders.into_iter().map(finding).collect()
 }
@@ -157,6 +161,23 @@ mod tests {
         let record =
             Record { axes: super::super::axes(), cases: cases.iter().map(case).collect(), ..Record::default() };
         of(&record)[..3].iter().map(|finding| finding.verdict).collect()
+    }
+
+    #[test]
+    fn an_edit_that_slows_any_case_is_no_win() {
+        let verdict = |rbs_ms: f64| {
+            let times =
+                [("lists", "builtin", 2.0), ("lists", "mine", 1.0), ("rbs", "builtin", 2.0), ("rbs", "mine", rbs_ms)];
+            let cases = times.map(|(method, glsl, ms)| {
+                let case = serde_json::json!({
+                    "params": {"method": method, "glsl": glsl}, "status": "ok", "checked": true, "median_ms": ms, "samples_ms": [ms, ms, ms],
+                });
+                serde_json::from_value(case).unwrap()
+            });
+            let record = Record { axes: super::super::axes(), cases: cases.into(), ..Record::default() };
+            edits(&record, &Cases::of(&record))[0].verdict
+        };
+        assert_eq!([verdict(2.0), verdict(2.2)], [Verdict::Reproduced, Verdict::NotReproduced]);
     }
 
     #[test]
