@@ -22,6 +22,11 @@ impl Buffer {
         Self::allocate(gpu, label, bytes, limit, glow::DYNAMIC_COPY)
     }
 
+    /// A buffer for transform feedback to write, with undefined content.
+    pub fn for_vertices(gpu: &Gpu, label: &str, bytes: u64) -> Result<Self> {
+        Self::allocate(gpu, label, bytes, i32::MAX as u64, glow::DYNAMIC_COPY)
+    }
+
     /// A small buffer that shaders write and the CPU reads back every frame.
     pub fn status<T: Pod>(gpu: &Gpu, label: &str) -> Result<Self> {
         Self::storage(gpu, label, size_of::<T>() as u64)

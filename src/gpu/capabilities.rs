@@ -20,7 +20,15 @@ impl std::error::Error for Unsupported {}
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     Framebuffers,
+    FloatTextures,
+    HalfFloatTransfers,
+    RedGreenTextures,
+    IntegerTextures,
+    RectangleTextures,
+    /// Also geometry shaders and transform feedback.
     Gl33,
+    /// `glDrawTransformFeedback`.
+    FeedbackDraws,
     /// Compute shaders, storage buffers and images.
     Compute,
     VertexStorage,
@@ -36,7 +44,15 @@ impl Need {
     /// Its name, the version that brought it, and extensions that each bring it to older ones.
     fn provided_by(self) -> (&'static str, Option<(u32, u32)>, &'static [&'static str]) {
         match self {
-            Self::Framebuffers => ("framebuffer objects", Some((3, 0)), &["GL_ARB_framebuffer_object"]),
+            Self::Framebuffers => {
+                ("framebuffer objects", Some((3, 0)), &["GL_ARB_framebuffer_object", "GL_EXT_framebuffer_object"])
+            }
+            Self::FloatTextures => ("float textures", Some((3, 0)), &["GL_ARB_texture_float", "GL_ATI_texture_float"]),
+            Self::HalfFloatTransfers => ("half-float pixels", Some((3, 0)), &["GL_ARB_half_float_pixel"]),
+            Self::RedGreenTextures => ("one- and two-channel textures", Some((3, 0)), &["GL_ARB_texture_rg"]),
+            Self::IntegerTextures => ("integer textures", Some((3, 0)), &[]),
+            Self::RectangleTextures => ("rectangle textures", Some((3, 1)), &["GL_ARB_texture_rectangle"]),
+            Self::FeedbackDraws => ("glDrawTransformFeedback", Some((4, 0)), &["GL_ARB_transform_feedback2"]),
             Self::Gl33 => ("GLSL 3.30", Some((3, 3)), &[]),
             Self::Compute => ("compute shaders and storage buffers", Some((4, 3)), &[]),
             Self::VertexStorage => ("storage buffers and images in vertex shaders", Some((4, 3)), &[]),

@@ -61,6 +61,11 @@ impl Compiler {
 
     /// Starts compiling. Each stage also gets a define such as `FRAGMENT_STAGE`, so that one file can serve several.
     pub fn program(&mut self, stages: &[(Stage, &str)], defines: &Defines) -> Result<Program> {
+        self.capturing(stages, defines, &[])
+    }
+
+    /// A program whose `varyings` go, interleaved, into a [`super::Feedback`].
+    pub fn capturing(&mut self, stages: &[(Stage, &str)], defines: &Defines, varyings: &[&str]) -> Result<Program> {
         let expand = |&(stage, path): &(Stage, &str)| {
             let defines = defines.clone().flag(&format!("{stage}_stage").to_uppercase(), true);
             Ok((stage, self.files.expand(path, &defines.0).map_err(|error| DidNotCompile(format!("{error:#}")))?))
@@ -68,7 +73,7 @@ impl Compiler {
         let sources = stages.iter().map(expand).collect::<Result<_>>()?;
         let file = stages.last().map(|(_, path)| (*path).to_owned());
         let label = file.into_iter().chain(defines.0.iter().map(|(name, value)| format!("{name}={value}")));
-        let program = Program::start(&self.gpu, label.collect::<Vec<_>>().join(" "), sources)?;
+        let program = Program::start(&self.gpu, label.collect::<Vec<_>>().join(" "), sources, varyings)?;
         self.programs.push(program.clone());
         Ok(program)
     }

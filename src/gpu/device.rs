@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::collections::VecDeque;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -37,6 +37,7 @@ pub(super) struct ExtraFunctions {
     /// glow's own has room for only one value.
     pub get_program_parameter: Option<unsafe extern "system" fn(u32, u32, *mut i32)>,
     pub clip_control: Option<unsafe extern "system" fn(u32, u32)>,
+    pub draw_transform_feedback: Option<unsafe extern "system" fn(u32, u32)>,
 }
 
 impl Gpu {
@@ -47,6 +48,9 @@ impl Gpu {
         unsafe {
             let mut gl = glow::Context::from_loader_function_cstr(&address_of);
             let capabilities = Capabilities::query(&gl);
+            if capabilities.version < (3, 0) && !capabilities.extensions.contains("GL_ARB_framebuffer_object") {
+                gl = glow::Context::from_loader_function_cstr(|name| address_of(&with_ext_framebuffers(name)));
+            }
             // A loader returns an address for any name, so the version has to decide.
             macro_rules! load {
                 ($name:literal, $need:expr) => {{
@@ -60,6 +64,7 @@ impl Gpu {
                 get_program_resource_name: load!(c"glGetProgramResourceName", Need::Compute),
                 get_program_parameter: load!(c"glGetProgramiv", Need::Compute),
                 clip_control: load!(c"glClipControl", Need::ClipControl),
+                draw_transform_feedback: load!(c"glDrawTransformFeedback", Need::FeedbackDraws),
             };
             let debug_messages = Arc::new(Mutex::new(VecDeque::new()));
             if capabilities.has(Need::DebugOutput) {
@@ -144,6 +149,13 @@ impl Gpu {
             unsafe { self.gl().object_label(kind, name.get(), Some(label)) }
         }
     }
+}
+
+/// `GL_EXT_framebuffer_object` has the same functions and constants as OpenGL 3.0, under longer names.
+fn with_ext_framebuffers(function: &CStr) -> CString {
+    let name = function.to_string_lossy();
+    let renamed = name.contains("Framebuffer") || name.contains("Renderbuffer") || name == "glGenerateMipmap";
+    CString::new(format!("{name}{}", if renamed { "EXT" } else { "" })).expect("it came from a C string")
 }
 
 /// # Safety

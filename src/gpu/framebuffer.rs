@@ -26,7 +26,7 @@ impl Framebuffer {
             let framebuffer = Self { gpu: gpu.clone(), name: gl.create_framebuffer().map_err(Error::msg)?, size };
             gl.bind_framebuffer(glow::FRAMEBUFFER, Some(framebuffer.name));
             for (point, texture) in points.iter().copied().zip(colours.iter().copied()).chain(depth_stencil) {
-                gl.framebuffer_texture_2d(glow::FRAMEBUFFER, point, glow::TEXTURE_2D, Some(texture.name), 0);
+                gl.framebuffer_texture_2d(glow::FRAMEBUFFER, point, texture.target as u32, Some(texture.name), 0);
             }
             gl.draw_buffers(if points.is_empty() { &[glow::NONE] } else { &points });
             gl.read_buffer(points.first().copied().unwrap_or(glow::NONE));
@@ -42,6 +42,21 @@ impl Framebuffer {
 
     pub fn size(&self) -> UVec2 {
         self.size
+    }
+
+    /// Replaces a colour attachment by a texture of the same size and format.
+    pub fn attach(&self, index: u32, texture: &Texture) {
+        self.bind();
+        let (point, target) = (glow::COLOR_ATTACHMENT0 + index, texture.target as u32);
+        // SAFETY: no client memory is involved.
+        unsafe { self.gpu.gl().framebuffer_texture_2d(glow::FRAMEBUFFER, point, target, Some(texture.name), 0) }
+    }
+
+    /// From now on draws to this colour attachment alone.
+    pub fn draw_only_to(&self, index: u32) {
+        self.bind();
+        // SAFETY: no client memory is involved.
+        unsafe { self.gpu.gl().draw_buffer(glow::COLOR_ATTACHMENT0 + index) }
     }
 
     /// Makes this the target of drawing that does not go through a pass, such as egui's.

@@ -7,7 +7,7 @@ use glam::{IVec2, Mat3, Mat4, UVec2, UVec3, Vec2, Vec3, Vec4};
 use glow::HasContext;
 
 use super::program::{Interface, ResourceKind};
-use super::{Buffer, Framebuffer, Gpu, Mesh, Program, State, Texture};
+use super::{Buffer, Feedback, Framebuffer, Gpu, Input, Mesh, Primitive, Program, State, Texture, Vertices};
 
 pub struct Pass<'a> {
     gpu: &'a Gpu,
@@ -111,7 +111,7 @@ impl Call<'_> {
         // SAFETY: the texture is alive.
         self.bind(sampler, ResourceKind::Sampler, |gl, slot| unsafe {
             gl.active_texture(glow::TEXTURE0 + slot);
-            gl.bind_texture(glow::TEXTURE_2D, Some(texture.name));
+            gl.bind_texture(texture.target as u32, Some(texture.name));
         })
     }
 
@@ -169,6 +169,35 @@ impl Call<'_> {
             gl.draw_elements(glow::TRIANGLES, indices.len() as i32, glow::UNSIGNED_INT, indices.start as i32 * 4);
         }
         Ok(())
+    }
+
+    pub fn draw_vertices(&mut self, primitive: Primitive, vertices: Vertices, count: u32) -> Result<()> {
+        let fits = u64::from(count) * vertices.stride_bytes() <= vertices.buffer.bytes();
+        ensure!(fits, "a draw reaches past the end of its vertices");
+        let (gl, count) = (self.ready()?, i32::try_from(count)?);
+        // SAFETY: the vertices lie within their buffer.
+        vertices.feed(self.gpu, &self.interface.inputs, || unsafe { gl.draw_arrays(primitive as u32, 0, count) })
+    }
+
+    /// Draws the points last captured in `source`. Without [`super::Need::FeedbackDraws`] this waits for their count.
+    pub fn draw_captured(&mut self, primitive: Primitive, source: &Feedback, inputs: &[Input]) -> Result<()> {
+        let vertices = Vertices { buffer: source.buffer(), inputs };
+        let Some((draw, name)) = self.gpu.extra().draw_transform_feedback.zip(source.name) else {
+            return self.draw_vertices(primitive, vertices, source.captured()?.written);
+        };
+        self.ready()?;
+        // SAFETY: OpenGL draws only what it wrote to this buffer.
+        vertices.feed(self.gpu, &self.interface.inputs, || unsafe { draw(primitive as u32, name.0.get()) })
+    }
+
+    /// Writes the program's varyings to `into` during `draw`, whose last vertex stage emits points, lines or triangles.
+    pub fn capture(
+        &mut self,
+        into: &Feedback,
+        emitted: Primitive,
+        draw: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        into.around(emitted, || draw(self))
     }
 
     /// Dispatches enough workgroups to give each cell of a grid one invocation.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result, anyhow, ensure};
 use glow::HasContext;
 
 use super::source::Expanded;
@@ -46,6 +46,8 @@ pub(super) struct Interface {
     pub uniforms: HashMap<String, glow::UniformLocation>,
     /// Storage blocks, samplers and images, each of which has to be bound before a call.
     pub resources: Vec<Resource>,
+    /// The vertex shader's inputs and their locations.
+    pub inputs: HashMap<String, u32>,
     pub workgroup_size: glam::UVec3,
     pub compile_time: Duration,
 }
@@ -65,7 +67,8 @@ pub(super) enum ResourceKind {
 }
 
 impl Program {
-    pub(super) fn start(gpu: &Gpu, label: String, stages: Vec<(Stage, Expanded)>) -> Result<Self> {
+    pub(super) fn start(gpu: &Gpu, label: String, stages: Vec<(Stage, Expanded)>, varyings: &[&str]) -> Result<Self> {
+        ensure!(!varyings.concat().contains('\0'), "a varying's name holds a zero byte");
         let (gl, started) = (gpu.gl(), Instant::now());
         // SAFETY: glow passes the source with its length.
         let mut linking = unsafe {
@@ -80,6 +83,9 @@ impl Program {
                 linking.shaders.push((stage, shader, source));
             }
             gpu.label(glow::PROGRAM, name.0, &linking.label);
+            if !varyings.is_empty() {
+                gl.transform_feedback_varyings(name, varyings, glow::INTERLEAVED_ATTRIBS);
+            }
             gl.link_program(name);
             linking
         };
@@ -188,15 +194,25 @@ impl Linking {
                 get(self.name.0.get(), glow::COMPUTE_WORK_GROUP_SIZE, workgroup_size.as_mut_ptr());
             }
             let workgroup_size = glam::IVec3::from(workgroup_size).as_uvec3();
-            Interface { uniforms, resources, workgroup_size, compile_time }
+            let inputs = (0..gl.get_active_attributes(self.name))
+                .filter_map(|index| gl.get_active_attribute(self.name, index))
+                .filter(|input| !input.name.starts_with("gl_"))
+                .filter_map(|input| gl.get_attrib_location(self.name, &input.name).map(|at| (input.name, at)))
+                .collect();
+            Interface { uniforms, resources, inputs, workgroup_size, compile_time }
         }
     }
 }
 
 fn resource_kind(uniform_type: u32) -> Option<ResourceKind> {
     match uniform_type {
-        glow::SAMPLER_2D | glow::UNSIGNED_INT_SAMPLER_2D => Some(ResourceKind::Sampler),
-        glow::IMAGE_2D | glow::UNSIGNED_INT_IMAGE_2D => Some(ResourceKind::Image),
+        glow::SAMPLER_2D
+        | glow::INT_SAMPLER_2D
+        | glow::UNSIGNED_INT_SAMPLER_2D
+        | glow::SAMPLER_2D_RECT
+        | glow::INT_SAMPLER_2D_RECT
+        | glow::UNSIGNED_INT_SAMPLER_2D_RECT => Some(ResourceKind::Sampler),
+        glow::IMAGE_2D | glow::INT_IMAGE_2D | glow::UNSIGNED_INT_IMAGE_2D => Some(ResourceKind::Image),
         glow::UNSIGNED_INT_ATOMIC_COUNTER => Some(ResourceKind::AtomicCounter),
         _ => None,
     }

@@ -14,6 +14,7 @@ static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/glsl");
 #[repr(u32)]
 pub enum Stage {
     Vertex = glow::VERTEX_SHADER,
+    Geometry = glow::GEOMETRY_SHADER,
     Fragment = glow::FRAGMENT_SHADER,
     Compute = glow::COMPUTE_SHADER,
 }

@@ -5,40 +5,14 @@ use bytemuck::Pod;
 use glam::UVec2;
 use glow::HasContext;
 
-use super::{Gpu, Unsupported};
+use super::{Format, Gpu, Need, Rect, Transfer, Unsupported};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Rgba8,
-    Srgba8,
-    Rgba16f,
-    R32f,
-    Rgba32ui,
-    Depth32fStencil8,
-}
-
-/// A format in OpenGL's terms. Texels cross to and from the CPU as `channels` of `channel_type`.
-pub(super) struct Layout {
-    pub internal: u32,
-    channels: u32,
-    channel_type: u32,
-    transfer_bytes: usize,
-    stored_bytes: u64,
-}
-
-impl Format {
-    pub(super) fn layout(self) -> Layout {
-        use glow::*;
-        let (internal, channels, channel_type, transfer_bytes, stored_bytes) = match self {
-            Self::Rgba8 => (RGBA8, RGBA, UNSIGNED_BYTE, 4, 4),
-            Self::Srgba8 => (SRGB8_ALPHA8, RGBA, UNSIGNED_BYTE, 4, 4),
-            Self::Rgba16f => (RGBA16F, RGBA, FLOAT, 16, 8),
-            Self::R32f => (R32F, RED, FLOAT, 4, 4),
-            Self::Rgba32ui => (RGBA32UI, RGBA_INTEGER, UNSIGNED_INT, 16, 16),
-            Self::Depth32fStencil8 => (DEPTH32F_STENCIL8, DEPTH_STENCIL, FLOAT_32_UNSIGNED_INT_24_8_REV, 8, 8),
-        };
-        Layout { internal, channels, channel_type, transfer_bytes, stored_bytes }
-    }
+#[repr(u32)]
+pub enum Target {
+    TwoD = glow::TEXTURE_2D,
+    /// Addressed in texels, with neither mipmaps nor repeating.
+    Rectangle = glow::TEXTURE_RECTANGLE,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -63,6 +37,7 @@ impl Sampling {
 pub struct Texture {
     gpu: Gpu,
     pub(super) name: glow::Texture,
+    pub(super) target: Target,
     pub(super) format: Format,
     size: UVec2,
 }
@@ -70,7 +45,7 @@ pub struct Texture {
 impl Texture {
     /// A texture to draw into, with undefined content.
     pub fn new(gpu: &Gpu, label: &str, format: Format, size: UVec2) -> Result<Self> {
-        Self::create(gpu, label, format, size, None, Sampling::TEXELS)
+        Self::create(gpu, label, Target::TwoD, format, size, None, Sampling::TEXELS)
     }
 
     pub fn with_texels<T: Pod>(
@@ -81,17 +56,20 @@ impl Texture {
         texels: &[T],
         sampling: Sampling,
     ) -> Result<Self> {
-        Self::create(gpu, label, format, size, Some(bytemuck::cast_slice(texels)), sampling)
+        Self::create(gpu, label, Target::TwoD, format, size, Some(bytemuck::cast_slice(texels)), sampling)
     }
 
-    fn create(
+    pub fn create(
         gpu: &Gpu,
         label: &str,
+        target: Target,
         format: Format,
         size: UVec2,
         texels: Option<&[u8]>,
         sampling: Sampling,
     ) -> Result<Self> {
+        let rectangle = (target == Target::Rectangle).then_some(Need::RectangleTextures);
+        format.needs().chain(rectangle).try_for_each(|need| gpu.capabilities().require(need))?;
         let limit = gpu.capabilities().max_texture_side;
         if size.max_element() > limit {
             let reason =
@@ -99,28 +77,29 @@ impl Texture {
             return Err(Unsupported(reason).into());
         }
         let (gl, layout) = (gpu.gl(), format.layout());
-        let expected = size.as_usizevec2().element_product() * layout.transfer_bytes;
+        let expected = size.as_usizevec2().element_product() * layout.transfer.bytes;
         ensure!(texels.is_none_or(|texels| texels.len() == expected), "{label} needs {expected} bytes of texels");
         let magnify = if sampling.magnify_linearly { glow::LINEAR } else { glow::NEAREST };
         let minify = if sampling.mipmaps { glow::LINEAR_MIPMAP_LINEAR } else { magnify };
         // SAFETY: `texels` has the length that OpenGL reads with tightly packed rows.
         let texture = unsafe {
-            let texture = Self { gpu: gpu.clone(), name: gl.create_texture().map_err(Error::msg)?, format, size };
-            gl.bind_texture(glow::TEXTURE_2D, Some(texture.name));
+            let texture =
+                Self { gpu: gpu.clone(), name: gl.create_texture().map_err(Error::msg)?, target, format, size };
+            gl.bind_texture(target as u32, Some(texture.name));
             gl.pixel_store_i32(glow::UNPACK_ALIGNMENT, 1);
-            let (Layout { internal, channels, channel_type, .. }, [width, height]) = (layout, size.as_ivec2().into());
+            let (Transfer { channels, channel_type, .. }, [width, height]) = (layout.transfer, size.as_ivec2().into());
             let texels = glow::PixelUnpackData::Slice(texels);
-            gl.tex_image_2d(glow::TEXTURE_2D, 0, internal as i32, width, height, 0, channels, channel_type, texels);
+            gl.tex_image_2d(target as u32, 0, layout.internal as i32, width, height, 0, channels, channel_type, texels);
             for (parameter, value) in [
                 (glow::TEXTURE_MAG_FILTER, magnify),
                 (glow::TEXTURE_MIN_FILTER, minify),
                 (glow::TEXTURE_WRAP_S, sampling.wrap[0] as u32),
                 (glow::TEXTURE_WRAP_T, sampling.wrap[1] as u32),
             ] {
-                gl.tex_parameter_i32(glow::TEXTURE_2D, parameter, value as i32);
+                gl.tex_parameter_i32(target as u32, parameter, value as i32);
             }
             if sampling.mipmaps {
-                gl.generate_mipmap(glow::TEXTURE_2D);
+                gl.generate_mipmap(target as u32);
             }
             texture
         };
@@ -137,26 +116,54 @@ impl Texture {
         self.size.as_u64vec2().element_product() * self.format.layout().stored_bytes
     }
 
+    /// The bits that the driver says it keeps of red, green, blue and alpha.
+    pub fn channel_bits(&self) -> [u32; 4] {
+        let gl = self.bind();
+        let sizes =
+            [glow::TEXTURE_RED_SIZE, glow::TEXTURE_GREEN_SIZE, glow::TEXTURE_BLUE_SIZE, glow::TEXTURE_ALPHA_SIZE];
+        // SAFETY: each of these parameters has one value.
+        sizes.map(|size| unsafe { gl.get_tex_level_parameter_i32(self.target as u32, 0, size) }.unsigned_abs())
+    }
+
+    /// Replaces the texels of an area, bottom row first.
+    pub fn write<T: Pod>(&self, area: Rect, transfer: Transfer, texels: &[T]) -> Result<()> {
+        let expected = area.size.as_usizevec2().element_product() * transfer.bytes;
+        ensure!(size_of_val(texels) == expected, "an upload needs {expected} bytes of texels");
+        let (gl, [x, y], [width, height]) = (self.bind(), area.origin.as_ivec2().into(), area.size.as_ivec2().into());
+        let Transfer { channels, channel_type, .. } = transfer;
+        // SAFETY: `texels` has the length that OpenGL reads with tightly packed rows.
+        unsafe {
+            gl.pixel_store_i32(glow::UNPACK_ALIGNMENT, 1);
+            let texels = glow::PixelUnpackData::Slice(Some(bytemuck::cast_slice(texels)));
+            gl.tex_sub_image_2d(self.target as u32, 0, x, y, width, height, channels, channel_type, texels);
+        }
+        Ok(())
+    }
+
     /// All texels, bottom row first. Waits for the work that writes them.
     pub fn read<T: Pod>(&self) -> Result<Vec<T>> {
-        let layout = self.format.layout();
-        ensure!(
-            size_of::<T>() == layout.transfer_bytes,
-            "a {:?} texel is {} bytes",
-            self.format,
-            layout.transfer_bytes
-        );
         let mut texels = vec![T::zeroed(); self.size.as_usizevec2().element_product()];
-        let gl = self.gpu.gl();
+        self.read_into(self.format.transfer(), &mut texels)?;
+        Ok(texels)
+    }
+
+    pub fn read_into<T: Pod>(&self, transfer: Transfer, texels: &mut [T]) -> Result<()> {
+        let expected = self.size.as_usizevec2().element_product() * transfer.bytes;
+        ensure!(size_of_val(texels) == expected, "reading this {} texture takes {expected} bytes", self.format);
+        let gl = self.bind();
         // SAFETY: `texels` has the length that OpenGL writes with tightly packed rows.
         unsafe {
-            gl.bind_texture(glow::TEXTURE_2D, Some(self.name));
             gl.pixel_store_i32(glow::PACK_ALIGNMENT, 1);
-            let into = glow::PixelPackData::Slice(Some(bytemuck::cast_slice_mut(&mut texels)));
-            gl.get_tex_image(glow::TEXTURE_2D, 0, layout.channels, layout.channel_type, into);
+            let into = glow::PixelPackData::Slice(Some(bytemuck::cast_slice_mut(texels)));
+            gl.get_tex_image(self.target as u32, 0, transfer.channels, transfer.channel_type, into);
         }
-        self.gpu.check("reading a texture back")?;
-        Ok(texels)
+        self.gpu.check("reading a texture back")
+    }
+
+    fn bind(&self) -> &glow::Context {
+        // SAFETY: the name is alive.
+        unsafe { self.gpu.gl().bind_texture(self.target as u32, Some(self.name)) };
+        self.gpu.gl()
     }
 
     /// An 8-bit texture as an opaque image, top row first.

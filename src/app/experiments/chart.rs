@@ -132,7 +132,9 @@ fn bars(ui: &mut Ui, dimension: &Dimension, all: &[Bar]) {
         let [low, high] = bar.interval.unwrap_or([bar.value; 2]).map(x_of);
         if bar.interval.is_some() {
             painter.hline(low..=high, track.center().y, (1.0, theme::TEXT));
-            for x in [low, high] { painter.vline(x, track.y_range().shrink(3.0), (1.0, theme::TEXT)); }
+            for x in [low, high] {
+                painter.vline(x, track.y_range().shrink(3.0), (1.0, theme::TEXT));
+            }
         }
         painter.text(
             pos2(high + 6.0, track.center().y),

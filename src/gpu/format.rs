@@ -1,0 +1,89 @@
+//! How texels are stored, and how they cross to and from the CPU.
+
+use super::Need;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Format {
+    Rgba2,
+    R8,
+    Rg8,
+    Rgba8,
+    Srgba8,
+    R16f,
+    Rg16f,
+    Rgba16f,
+    R32f,
+    Rg32f,
+    Rgba32f,
+    R32ui,
+    Rg32ui,
+    Rgba32ui,
+    R32i,
+    Rg32i,
+    Rgba32i,
+    Depth32fStencil8,
+}
+
+/// A texel in the CPU's memory. The driver converts where this differs from what is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transfer {
+    pub(super) channels: u32,
+    pub(super) channel_type: u32,
+    pub bytes: usize,
+}
+
+impl Transfer {
+    pub const RGBA_FLOATS: Self = Self { channels: glow::RGBA, channel_type: glow::FLOAT, bytes: 16 };
+    pub const RGBA_HALVES: Self = Self { channels: glow::RGBA, channel_type: glow::HALF_FLOAT, bytes: 8 };
+}
+
+pub(super) struct Layout {
+    pub internal: u32,
+    pub transfer: Transfer,
+    /// As asked for. A driver may store more.
+    pub stored_bytes: u64,
+}
+
+impl Format {
+    pub(super) fn layout(self) -> Layout {
+        use glow::*;
+        let (internal, channels, channel_type, bytes, stored_bytes) = match self {
+            Self::Rgba2 => (RGBA2, RGBA, UNSIGNED_BYTE, 4, 1),
+            Self::R8 => (R8, RED, UNSIGNED_BYTE, 1, 1),
+            Self::Rg8 => (RG8, RG, UNSIGNED_BYTE, 2, 2),
+            Self::Rgba8 => (RGBA8, RGBA, UNSIGNED_BYTE, 4, 4),
+            Self::Srgba8 => (SRGB8_ALPHA8, RGBA, UNSIGNED_BYTE, 4, 4),
+            Self::R16f => (R16F, RED, FLOAT, 4, 2),
+            Self::Rg16f => (RG16F, RG, FLOAT, 8, 4),
+            Self::Rgba16f => (RGBA16F, RGBA, FLOAT, 16, 8),
+            Self::R32f => (R32F, RED, FLOAT, 4, 4),
+            Self::Rg32f => (RG32F, RG, FLOAT, 8, 8),
+            Self::Rgba32f => (RGBA32F, RGBA, FLOAT, 16, 16),
+            Self::R32ui => (R32UI, RED_INTEGER, UNSIGNED_INT, 4, 4),
+            Self::Rg32ui => (RG32UI, RG_INTEGER, UNSIGNED_INT, 8, 8),
+            Self::Rgba32ui => (RGBA32UI, RGBA_INTEGER, UNSIGNED_INT, 16, 16),
+            Self::R32i => (R32I, RED_INTEGER, INT, 4, 4),
+            Self::Rg32i => (RG32I, RG_INTEGER, INT, 8, 8),
+            Self::Rgba32i => (RGBA32I, RGBA_INTEGER, INT, 16, 16),
+            Self::Depth32fStencil8 => (DEPTH32F_STENCIL8, DEPTH_STENCIL, FLOAT_32_UNSIGNED_INT_24_8_REV, 8, 8),
+        };
+        Layout { internal, transfer: Transfer { channels, channel_type, bytes }, stored_bytes }
+    }
+
+    /// The format's own channels, as bytes for fixed point and otherwise as 32-bit values.
+    pub fn transfer(self) -> Transfer {
+        self.layout().transfer
+    }
+
+    /// What a context older than OpenGL 3.0 must offer for it.
+    pub(super) fn needs(self) -> impl Iterator<Item = Need> {
+        let Transfer { channels, channel_type, .. } = self.transfer();
+        let needs = [
+            (channel_type == glow::FLOAT, Need::FloatTextures),
+            (matches!(channels, glow::RED | glow::RG), Need::RedGreenTextures),
+            (matches!(channel_type, glow::INT | glow::UNSIGNED_INT), Need::IntegerTextures),
+        ];
+        needs.into_iter().filter_map(|(applies, need)| applies.then_some(need))
+    }
+}
