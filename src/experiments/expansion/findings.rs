@@ -1,0 +1,104 @@
+//! The claims of `expansion`.
+
+use super::rule::Counts;
+use super::{FEWEST_VERTICES, Method, Setup};
+use crate::measure::{CaseResult, Finding, Ranked, Record, Status, Verdict, label_of};
+use crate::measure::{Ratio, text_of};
+
+type Cases<'a> = Ranked<'a, Setup>;
+
+pub fn of(record: &Record) -> Vec<Finding> {
+    let cases = Cases::of(record);
+    let has_order = |case: &CaseResult| case.metric("outputs").is_some_and(|outputs| outputs > 1.0);
+    let feedback = || cases.iter().filter(|(setup, case)| setup.method == Method::Feedback && has_order(case));
+    let with_twin = feedback().filter(|(setup, _)| cases.get(&by(Method::Scan, setup)).is_some()).count();
+
+    let mut faster = Finding::from_all_trials(
+        "Counting, scanning and scattering in compute is faster than transform feedback.",
+        "`feedback` and `scan` on the same inputs",
+        against_scan(&cases, Method::Feedback).map(|(ratio, text)| (ratio.is_slower(), text)),
+    );
+    if faster.verdict != Verdict::Untested {
+        faster.evidence += " This crosses stages: some GPUs give graphics fewer of their processors than compute.";
+    }
+    vec![
+        Finding::from_all_trials(
+            "Transform feedback keeps the outputs in the order of their inputs.",
+            "`feedback` with several outputs",
+            exactness(record, &[Method::Feedback], feedback().count(), "the output is"),
+        ),
+        Finding::from_all_trials(
+            "A scan gives the same bytes as transform feedback.",
+            "`feedback` and `scan` on the same inputs",
+            exactness(record, &[Method::Feedback, Method::Scan], with_twin, "both outputs are"),
+        ),
+        faster,
+        Finding::from_all_trials(
+            "A larger max_vertices costs time even when it is not used.",
+            "`feedback` with two values of max_vertices",
+            declared_cost(&cases),
+        ),
+        Finding::from_trials(
+            "Does giving up the order, with an atomic append, save time?",
+            "`atomic` and `scan` on the same inputs",
+            against_scan(&cases, Method::Atomic).map(|(_, text)| (Verdict::Measured, text)),
+        ),
+    ]
+}
+
+fn by(method: Method, setup: &Setup) -> Setup {
+    Setup { method, max_vertices: FEWEST_VERTICES, ..*setup }
+}
+
+fn describe(setup: &Setup) -> String {
+    let Setup { inputs, counts, payload, generations, .. } = setup;
+    match counts {
+        Counts::Curve => format!("A curve of {inputs} points for {generations} generations"),
+        _ => format!("{inputs} inputs of {payload} bytes with {counts} counts"),
+    }
+}
+
+/// One wrong case refutes a claim about the output.
+fn exactness(record: &Record, methods: &[Method], right: usize, subject: &str) -> Option<(Verdict, String)> {
+    let is_meant = |case: &CaseResult| {
+        methods.iter().any(|method| record.value_of(case, "method").map(text_of) == Some(method.to_string()))
+    };
+    match record.cases.iter().find(|case| case.status == Status::Wrong && is_meant(case)) {
+        Some(case) => {
+            let reason = case.reason.as_deref().unwrap_or_default();
+            Some((Verdict::NotReproduced, format!("With {}, {reason}.", label_of(&case.params))))
+        }
+        None => (right > 0).then(|| {
+            let cases = if right == 1 { "the one case".into() } else { format!("all {right} cases") };
+            (Verdict::Reproduced, format!("In {cases} {subject} the CPU's, element for element."))
+        }),
+    }
+}
+
+/// A method's time over the scan's: for each kind of list, at the most inputs and the fewest declared vertices.
+fn against_scan<'a>(cases: &'a Cases, method: Method) -> impl Iterator<Item = (Ratio, String)> + 'a {
+    let is_paired = move |setup: &Setup| setup.method == method && cases.get(&by(Method::Scan, setup)).is_some();
+    let paired = move || cases.iter().map(|(setup, _)| setup).filter(move |setup| is_paired(setup));
+    let is_outdone = move |setup: &Setup| {
+        paired().any(|other| {
+            *other == Setup { inputs: other.inputs, max_vertices: other.max_vertices, ..*setup }
+                && (other.inputs, setup.max_vertices) > (setup.inputs, other.max_vertices)
+        })
+    };
+    paired().filter(move |setup| !is_outdone(setup)).filter_map(move |setup| {
+        let (ratio, figures) = cases.compare(setup, &by(Method::Scan, setup))?;
+        Some((ratio, format!("{}, {method} against scan: {figures}.", describe(setup))))
+    })
+}
+
+/// Each declared size against the smallest, for the same output.
+fn declared_cost(cases: &Cases) -> Vec<(Verdict, String)> {
+    let trial = |(setup, _): (&Setup, _)| {
+        let alike = cases.iter().filter(|(other, _)| **other == Setup { max_vertices: other.max_vertices, ..*setup });
+        let (smallest, _) = alike.min_by_key(|(other, _)| other.max_vertices).filter(|(other, _)| *other != setup)?;
+        let (ratio, figures) = cases.compare(setup, smallest)?;
+        let (declared, fewest) = (setup.max_vertices, smallest.max_vertices);
+        Some((ratio.is_slower(), format!("{}, declaring {declared} against {fewest}: {figures}.", describe(setup))))
+    };
+    cases.iter().filter_map(trial).collect()
+}

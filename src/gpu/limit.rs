@@ -1,0 +1,36 @@
+//! Limits that a driver states for shaders and textures.
+
+use glow::HasContext;
+
+use super::{Gpu, Need};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case", prefix = "max_")]
+#[repr(u32)]
+pub enum Limit {
+    TextureSide = glow::MAX_TEXTURE_SIZE,
+    RectangleSide = glow::MAX_RECTANGLE_TEXTURE_SIZE,
+    FragmentTextures = glow::MAX_TEXTURE_IMAGE_UNITS,
+    VertexTextures = glow::MAX_VERTEX_TEXTURE_IMAGE_UNITS,
+    FragmentUniformComponents = glow::MAX_FRAGMENT_UNIFORM_COMPONENTS,
+    VertexAttributes = glow::MAX_VERTEX_ATTRIBS,
+    DrawBuffers = glow::MAX_DRAW_BUFFERS,
+    ColourAttachments = glow::MAX_COLOR_ATTACHMENTS,
+    GeometryVertices = glow::MAX_GEOMETRY_OUTPUT_VERTICES,
+    GeometryComponents = glow::MAX_GEOMETRY_TOTAL_OUTPUT_COMPONENTS,
+}
+
+impl Gpu {
+    /// `None` where the context lacks the thing limited.
+    pub fn limit(&self, limit: Limit) -> Option<u32> {
+        let need = match limit {
+            Limit::RectangleSide => Some(Need::RectangleTextures),
+            Limit::ColourAttachments => Some(Need::Framebuffers),
+            Limit::GeometryVertices | Limit::GeometryComponents => Some(Need::Gl33),
+            _ => None,
+        };
+        // SAFETY: each of these parameters has one value.
+        let value = || unsafe { self.gl().get_parameter_i32(limit as u32) }.unsigned_abs();
+        need.is_none_or(|need| self.capabilities().has(need)).then(value)
+    }
+}
