@@ -1,5 +1,6 @@
 //! One module a question, and the list that names them.
 
+pub mod expansion;
 mod local_arrays;
 mod transparency;
 
@@ -13,8 +14,11 @@ use crate::measure::{Declaration, Experiment, Recipe};
 type Make = fn(&Recipe) -> Result<Box<dyn Experiment>>;
 
 /// What `vitro run` offers, in the order shown.
-const EXPERIMENTS: &[(&str, Make)] =
-    &[(local_arrays::NAME, local_arrays::make), (transparency::OIT_SORT, transparency::oit_sort)];
+const EXPERIMENTS: &[(&str, Make)] = &[
+    (local_arrays::NAME, local_arrays::make),
+    (transparency::OIT_SORT, transparency::oit_sort),
+    (expansion::NAME, expansion::make),
+];
 /// Those that have a command of their own.
 const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render)];
 

@@ -75,8 +75,22 @@ impl Finding {
     /// A claim that holds if it does in any of the trials, all of which are cited. With none it is untested, and
     /// `needed` says which cases would test it.
     pub fn from_trials(claim: &str, needed: &str, trials: impl IntoIterator<Item = (Verdict, String)>) -> Self {
+        Self::combining(Verdict::or, claim, needed, trials)
+    }
+
+    /// Like [`Self::from_trials`], for a general claim: it is unclear unless the trials agree.
+    pub fn from_all_trials(claim: &str, needed: &str, trials: impl IntoIterator<Item = (Verdict, String)>) -> Self {
+        Self::combining(|one, other| if one == other { one } else { Verdict::Unclear }, claim, needed, trials)
+    }
+
+    fn combining(
+        combine: fn(Verdict, Verdict) -> Verdict,
+        claim: &str,
+        needed: &str,
+        trials: impl IntoIterator<Item = (Verdict, String)>,
+    ) -> Self {
         let (verdicts, evidence): (Vec<Verdict>, Vec<String>) = trials.into_iter().unzip();
-        let (verdict, evidence) = match verdicts.into_iter().reduce(Verdict::or) {
+        let (verdict, evidence) = match verdicts.into_iter().reduce(combine) {
             Some(verdict) => (verdict, evidence.join(" ")),
             None => (Verdict::Untested, format!("This needs {needed}.")),
         };

@@ -87,7 +87,10 @@ impl Expander {
                 Frame::once(&self.gpu.clone(), |frame| self.step(frame, spacing))?;
                 let (_, Captured { generated, written }) = self.latest()?;
                 if generated > written {
-                    ensure!(generated > capacity, "only {written} of {generated} outputs were written, with room for all");
+                    ensure!(
+                        generated > capacity,
+                        "only {written} of {generated} outputs were written, with room for all"
+                    );
                     (capacity, regrown) = (generated, regrown + 1);
                     continue 'attempt;
                 }
@@ -125,7 +128,11 @@ impl Expander {
 /// How a list differs from the CPU's.
 pub fn difference(found: &[u32], expected: &[u32], words: usize) -> Option<String> {
     if found.len() != expected.len() {
-        return Some(format!("there are {} outputs, where the CPU has {}", found.len() / words, expected.len() / words));
+        return Some(format!(
+            "there are {} outputs, where the CPU has {}",
+            found.len() / words,
+            expected.len() / words
+        ));
     }
     if found == expected {
         return None;

@@ -88,7 +88,12 @@ impl Experiment for Expansion {
                 Axis::choice("counts", counts, Counts::VARIANTS),
                 Axis::integer("largest", "The count of the few large inputs", 1..=LARGEST_COUNT, &[200, 2000])
                     .with_unit("outputs"),
-                Axis::integer("max_vertices", "What the geometry shader declares", 1..=4096, &[FEWEST_VERTICES, 32, 256]),
+                Axis::integer(
+                    "max_vertices",
+                    "What the geometry shader declares",
+                    1..=4096,
+                    &[FEWEST_VERTICES, 32, 256],
+                ),
                 Axis { domain: Domain::Choice, ..payload.with_unit("bytes") },
                 Axis::integer("generations", "Passes of the curve, from buffer to buffer", 1..=1000, &[18, 90]),
             ],

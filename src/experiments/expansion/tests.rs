@@ -21,7 +21,8 @@ fn every_method_repeats_the_letters_after_regrowing_its_buffer() {
     for &method in Method::VARIANTS {
         let mut expander = Expander::new(&mut compiler, method, Rule::Repeat { words: 1 }, 5).unwrap();
         assert_eq!(expander.load(&seed, &[0]).unwrap(), Fit { regrown: 1, longest: 12 });
-        let letters: String = expanded(compiler.gpu(), &mut expander, &[0]).unwrap().into_iter().map(letter_of).collect();
+        let letters: String =
+            expanded(compiler.gpu(), &mut expander, &[0]).unwrap().into_iter().map(letter_of).collect();
         assert_eq!(letters, "AABBBCCCCCDD", "{method}");
 
         expander.load(&seed, &[]).unwrap();
@@ -38,7 +39,8 @@ fn outputs_match_the_cpu_on_either_side_of_a_tile_and_with_none() {
         let largest = if method == Method::Feedback { 200 } else { LARGEST_COUNT };
         let mut expander = Expander::new(&mut compiler, method, rule, 200).unwrap();
         let sizes = [0, 1, tile - 1, tile, tile + 1].map(|inputs| (Counts::Random, inputs));
-        let kinds = [Counts::Zero, Counts::Constant, Counts::MostlyZero, Counts::FewLarge].map(|kind| (kind, 5 * tile + 3));
+        let kinds =
+            [Counts::Zero, Counts::Constant, Counts::MostlyZero, Counts::FewLarge].map(|kind| (kind, 5 * tile + 3));
         for (counts, inputs) in sizes.into_iter().chain(kinds) {
             let seed = counts.seed(inputs, words, largest);
             expander.load(&seed, &[0]).unwrap();
@@ -72,7 +74,8 @@ fn a_curve_grows_and_shrinks_as_on_the_cpu() {
 fn verdicts_follow_the_times_and_the_checks() {
     use Verdict::*;
     let case = |method: &str, inputs: u32, max_vertices: u32, ms: f64| CaseResult {
-        params: serde_json::from_value(json!({"method": method, "inputs": inputs, "max_vertices": max_vertices})).unwrap(),
+        params: serde_json::from_value(json!({"method": method, "inputs": inputs, "max_vertices": max_vertices}))
+            .unwrap(),
         checked: true,
         median_ms: Some(ms),
         samples_ms: vec![ms * 0.999, ms, ms * 1.001],

@@ -1,0 +1,220 @@
+//! The questions of `ping-pong`, each answered from the cases that bear on it.
+
+use indexmap::IndexMap;
+
+use super::cases::OUTSIDE_RANGE;
+use super::probes::{LIMITS, MANTISSAS};
+use super::{Addressing, Setup, Storage, Swap, Workload};
+use crate::gpu::CANNOT_DRAW;
+use crate::measure::{CaseResult, Difference, Finding, MARGIN, Ranked, Record, Verdict, knees, milliseconds};
+
+type Cases<'a> = Ranked<'a, Setup>;
+type Trial = (Verdict, String);
+
+pub fn of(record: &Record) -> Vec<Finding> {
+    let cases = &Cases::of(record);
+    let faster = |claim: &str, wanted: fn(Workload) -> bool, other: Storage| {
+        let trials = against(cases, |setup| wanted(setup.workload) && setup.format == other, as_rgba2);
+        Finding::from_all_trials(claim, &format!("that workload in rgba2 and {other}"), trials)
+    };
+    let is_plain_life = |setup: &Setup| setup.workload == Workload::Life && setup.swap == Swap::TwoFbos;
+    let mut findings = vec![
+        Finding::from_trials("RGBA2 is stored with 2 bits a channel.", "a case in rgba2", two_bits(cases)),
+        Finding::from_trials("RGBA2 can be rendered to.", "a case in rgba2", renderable(record, cases)),
+    ];
+    for other in [Storage::Rgba8, Storage::Rgba32f] {
+        let claim = |verb| format!("RGBA2 is faster than {} to {verb}.", other.to_string().to_uppercase());
+        findings.extend([
+            faster(&claim("process"), Workload::is_pass, other),
+            faster(&claim("upload"), |workload| workload == Workload::Upload, other),
+            faster(&claim("read back"), |workload| workload == Workload::ReadBack, other),
+        ]);
+    }
+    findings.extend([
+        question(
+            "After how many passes does transfer stop mattering?",
+            "`life`, `upload` and `read-back` in one format",
+            cases.iter().filter(|(setup, _)| is_plain_life(setup)).filter_map(|(setup, _)| break_even(cases, setup)),
+        ),
+        question(
+            "What does a boolean cost in each format?",
+            "`life`",
+            cases.iter().filter(|(setup, _)| is_plain_life(setup) && setup.target == Addressing::TwoD).filter_map(rate),
+        ),
+        Finding::from_all_trials(
+            "Rectangle textures are slower than 2D ones.",
+            "the same pass with both targets",
+            against(
+                cases,
+                |setup| setup.workload.is_pass() && setup.target == Addressing::Rectangle,
+                |setup| Setup { target: Addressing::TwoD, ..setup.clone() },
+            ),
+        ),
+        Finding::from_all_trials("Which way of swapping is fastest?", "the same pass with several swaps", swaps(cases)),
+        question("Which formats clamp values outside 0 to 1?", "`drift`", clamping(cases)),
+        question(
+            "How far does each format drift from a double-precision run?",
+            "`drift`",
+            longest_runs(cases).into_values().filter_map(drift),
+        ),
+        question(
+            "How many mantissa bits do the shader's arithmetic and its texture coordinates have?",
+            "`precision`",
+            stated(cases, MANTISSAS.map(|(name, what)| (name.into(), format!("bits in {what}")))),
+        ),
+        question(
+            "What limits does the driver state for shaders and textures?",
+            "`precision`",
+            stated(cases, LIMITS.map(|(limit, what)| (limit.to_string(), what.into()))),
+        ),
+        Finding::from_trials("How big is the texture cache?", "`cache` with several working sets", cache(cases)),
+    ]);
+    findings
+}
+
+fn question(question: &str, needed: &str, answers: impl IntoIterator<Item = String>) -> Finding {
+    Finding::from_trials(question, needed, answers.into_iter().map(|answer| (Verdict::Measured, answer)))
+}
+
+fn as_rgba2(setup: &Setup) -> Setup {
+    Setup { format: Storage::Rgba2, ..setup.clone() }
+}
+
+/// `life in rgba8 at 1024x1024`, with whatever else is not the default.
+fn describe(setup: &Setup) -> String {
+    let target = if setup.target == Addressing::Rectangle { " rectangles" } else { "" };
+    format!("`{}` in {}{target} at {}", setup.workload, setup.format, setup.size)
+}
+
+/// Whether each wanted case is slower than its counterpart.
+fn against(cases: &Cases, wanted: impl Fn(&Setup) -> bool, counterpart: fn(&Setup) -> Setup) -> Vec<Trial> {
+    let trial = |(setup, _): (&Setup, _)| {
+        let other = counterpart(setup);
+        let (ratio, figures) = cases.compare(setup, &other)?;
+        let name = if other.format == setup.format { other.target.to_string() } else { other.format.to_string() };
+        Some((ratio.is_slower(), format!("{} against {name}: {figures}.", describe(setup))))
+    };
+    cases.iter().filter(|(setup, _)| wanted(setup)).filter_map(trial).collect()
+}
+
+fn in_rgba2<'a>(cases: &Cases<'a>) -> Option<&'a CaseResult> {
+    let stores = |case: &CaseResult| case.metric("stored_bits").is_some();
+    cases.iter().find(|(setup, case)| setup.format == Storage::Rgba2 && stores(case)).map(|(_, case)| case)
+}
+
+fn two_bits(cases: &Cases) -> Option<Trial> {
+    let [stored, queried, levels] =
+        ["stored_bits", "queried_bits", "ramp_levels"].map(|name| in_rgba2(cases)?.metric(name));
+    Some((
+        if stored? == 2.0 { Verdict::Reproduced } else { Verdict::NotReproduced },
+        format!("The driver states {} bits, and a ramp comes back with {} levels: {} bits.", queried?, levels?, stored?),
+    ))
+}
+
+fn renderable(record: &Record, cases: &Cases) -> Option<Trial> {
+    let refusal = format!("{CANNOT_DRAW} an {}", Storage::Rgba2);
+    let refused = record.cases.iter().find_map(|case| case.reason.as_ref().filter(|reason| reason.contains(&refusal)));
+    let drawn = cases.iter().any(|(setup, case)| {
+        setup.format == Storage::Rgba2 && setup.workload != Workload::Upload && case.metric("stored_bits").is_some()
+    });
+    match drawn {
+        true => Some((Verdict::Reproduced, "Its framebuffer is complete, and its passes match the CPU's.".into())),
+        false => refused.map(|reason| (Verdict::NotReproduced, format!("No: {reason}."))),
+    }
+}
+
+fn break_even(cases: &Cases, life: &Setup) -> Option<String> {
+    let ms = |workload| cases.get(&Setup { workload, ..life.clone() })?.median_ms;
+    let (pass, transfer) = (ms(Workload::Life)?, ms(Workload::Upload)? + ms(Workload::ReadBack)?);
+    Some(format!(
+        "{}: an upload and a read-back take {}, as long as {:.1} passes, and under a tenth of the whole from {} passes on.",
+        describe(life),
+        milliseconds(transfer),
+        transfer / pass,
+        (9.0 * transfer / pass).ceil(),
+    ))
+}
+
+fn rate((setup, case): (&Setup, &CaseResult)) -> Option<String> {
+    let ms = case.median_ms? / case.metric("cells")? * 1e6;
+    Some(format!("{} at {}: {} a million cells.", setup.format, setup.size, milliseconds(ms)))
+}
+
+fn swaps(cases: &Cases) -> Vec<Trial> {
+    let trial = |(setup, _): (&Setup, _)| {
+        let mut alike: Vec<(&Setup, &CaseResult)> =
+            cases.iter().filter(|(other, _)| **other == Setup { swap: other.swap, ..setup.clone() }).collect();
+        alike.sort_by(|(_, a), (_, b)| a.median_ms.unwrap_or(0.0).total_cmp(&b.median_ms.unwrap_or(0.0)));
+        let ((fastest, best), others) = alike.split_first().filter(|(first, others)| first.0 == setup && !others.is_empty())?;
+        let (mut verdict, mut text) =
+            (Verdict::Measured, format!("{}: {} takes {}", describe(setup), fastest.swap, milliseconds(best.median_ms?)));
+        for (other, case) in others {
+            let ratio = case.ratio_to(best)?;
+            let words = match ratio.difference(MARGIN) {
+                Difference::Same => "is the same",
+                Difference::Slower => "is slower",
+                Difference::Faster | Difference::Unclear => {
+                    verdict = Verdict::Unclear;
+                    "cannot be told from it"
+                }
+            };
+            text += &format!("; {} {words}, {ratio}", other.swap);
+        }
+        Some((verdict, text + "."))
+    };
+    cases.iter().filter_map(trial).collect()
+}
+
+/// Each format's `drift` case with the most passes.
+fn longest_runs<'a>(cases: &'a Cases) -> IndexMap<String, (&'a Setup, &'a CaseResult)> {
+    let mut runs: Vec<_> = cases.iter().filter(|(setup, _)| setup.workload == Workload::Drift).collect();
+    runs.sort_by_key(|(setup, _)| setup.passes);
+    runs.into_iter().map(|run| (run.0.format.to_string(), run)).collect()
+}
+
+fn is_set(case: &CaseResult, metric: &str) -> bool {
+    case.metrics.get(metric).is_some_and(|value| value == true)
+}
+
+fn clamping(cases: &Cases) -> Vec<String> {
+    let ([low, high], runs) = (OUTSIDE_RANGE, longest_runs(cases));
+    let sentence = |(clamps, verb): (bool, &str)| {
+        let formats = runs.iter().filter(|(_, (_, case))| is_set(case, "clamps") == clamps);
+        let names: Vec<&str> = formats.map(|(name, _)| name.as_str()).collect();
+        (!names.is_empty()).then(|| format!("A shader's {low} and {high} are {verb} by {}.", names.join(", ")))
+    };
+    [(true, "clamped"), (false, "kept")].into_iter().filter_map(sentence).collect()
+}
+
+fn drift((setup, case): (&Setup, &CaseResult)) -> Option<String> {
+    let stalled = if is_set(case, "stalled") { ", and has stopped changing" } else { "" };
+    Some(format!("{} is off by up to {:.1e} after {} passes{stalled}.", setup.format, case.metric("drift")?, setup.passes))
+}
+
+/// Lists metrics of the `precision` case, each followed by its words.
+fn stated(cases: &Cases, metrics: impl IntoIterator<Item = (String, String)>) -> Option<String> {
+    let (_, case) = cases.iter().find(|(setup, _)| setup.workload == Workload::Precision)?;
+    let parts = metrics.into_iter().filter_map(|(name, words)| Some(format!("{} {words}", case.metric(&name)?)));
+    Some(parts.collect::<Vec<_>>().join("; ") + ".")
+}
+
+fn cache(cases: &Cases) -> Option<Trial> {
+    let mut runs: Vec<_> = cases.iter().filter(|(setup, _)| setup.workload == Workload::Cache).collect();
+    runs.sort_by_key(|(setup, _)| setup.working_set);
+    let [(smallest, _), .., (largest, _)] = runs[..] else { return None };
+    let knee = |rise: std::ops::RangeInclusive<usize>| {
+        let (from, next, to) = (runs[*rise.start()].0, runs[rise.start() + 1].0, runs[*rise.end()].0);
+        let (_, figures) = cases.compare(to, from)?;
+        let (from, next, to) = (from.working_set, next.working_set, to.working_set);
+        Some(format!("Reads slow down between {from} and {next} KiB; at {to} KiB, {figures}."))
+    };
+    let found: Vec<String> = knees(&Vec::from_iter(runs.iter().map(|(_, case)| *case))).into_iter().filter_map(knee).collect();
+    Some(match found.is_empty() {
+        false => (Verdict::Measured, found.join(" ") + " Each knee suggests a cache of about that size."),
+        true => {
+            let (_, figures) = cases.compare(largest, smallest)?;
+            let (from, to) = (smallest.working_set, largest.working_set);
+            (Verdict::Unclear, format!("There is no clear knee from {from} to {to} KiB: {figures}."))
+        }
+    })
+}
