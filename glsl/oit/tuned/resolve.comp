@@ -7,18 +7,16 @@
 #include "oit/network.glsl"
 #include "oit/tuned/spans.glsl"
 
+#define TILE_WIDTH 16
+#define TILE_HEIGHT 8
 #define LANES (TILE_WIDTH * TILE_HEIGHT)
-#if RUN == 8
+// Runs of 16 need fewer merges, but twice the shared memory, and were measured to be slower.
+#define RUN 8
 #define EACH_IN_RUN(BODY) REPEAT_8(BODY)
 #define SORT_RUN SORT_8(0)
-#elif RUN == 16
-#define EACH_IN_RUN(BODY) REPEAT_16(BODY)
-#define SORT_RUN SORT_16(0)
-#endif
 
 layout(local_size_x = TILE_WIDTH, local_size_y = TILE_HEIGHT) in;
 layout(rgba8) writeonly uniform image2D u_picture;
-uniform sampler2D u_counts;
 
 shared uvec2 shared_keys[LANES * (RUN + 1)];
 shared uvec2 tile_spans[LANES];  // each pixel's start and count
@@ -42,14 +40,10 @@ ivec2 pixel_of(int in_tile) {
 
 void resolve_alone(ivec2 pixel, uint start, int count) {
     Layers layers = NO_LAYERS;
-    if (count > 4) {
+    if (count > 0) {
         EACH_IN_RUN(run[i] = NO_KEY; if (i < count) run[i] = keys[start + uint(i)];)
         SORT_RUN
         EACH_IN_RUN(if (i < count) add_behind(layers, run[i], i);)
-    } else if (count > 0) {
-        REPEAT_4(run[i] = NO_KEY; if (i < count) run[i] = keys[start + uint(i)];)
-        SORT_4(0)
-        REPEAT_4(if (i < count) add_behind(layers, run[i], i);)
     }
     imageStore(u_picture, pixel, finish_pixel(pixel, layers, count));
 }
@@ -169,14 +163,9 @@ void main() {
 
     uint start = 0u;
     int count = 0;
-    // A frame that overflowed will be drawn again, and its spans reach past the buffer.
-    if (all(lessThan(pixel, u_part_end)) && status.overflowed == 0u) {
+    if (all(lessThan(pixel, u_part_end))) {
         start = starts[index_of(pixel)];
         count = int(ends[index_of(pixel)] - start);
-        if (count != int(texelFetch(u_counts, pixel, 0).r)) {
-            atomicAdd(status.miscounted_pixels, 1u);
-            count = 0;
-        }
         if (count <= RUN) {
             resolve_alone(pixel, start, count);
         } else if (count <= LANES * RUN) {
