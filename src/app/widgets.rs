@@ -48,6 +48,11 @@ pub fn banner<R>(ui: &mut Ui, colour: Color32, content: impl FnOnce(&mut Ui) -> 
     frame.corner_radius(5).inner_margin(egui::Margin::symmetric(9, 5)).show(ui, content).inner
 }
 
+pub fn fault(ui: &mut Ui, error: &anyhow::Error) {
+    let text = RichText::new(format!("{error:#}")).color(theme::ERROR);
+    banner(ui, theme::ERROR, |ui| ui.add(egui::Label::new(text).wrap()));
+}
+
 /// Shows the message, if any, until the user dismisses it.
 pub fn dismissable(ui: &mut Ui, colour: Color32, message: &mut Option<String>) {
     let Some(text) = message else { return };

@@ -2,6 +2,7 @@
 
 pub mod expansion;
 mod local_arrays;
+pub mod ping_pong;
 mod transparency;
 
 use anyhow::{Result, anyhow};
@@ -17,7 +18,7 @@ type Make = fn(&Recipe) -> Result<Box<dyn Experiment>>;
 const EXPERIMENTS: &[(&str, Make)] = &[
     (local_arrays::NAME, local_arrays::make),
     (transparency::OIT_SORT, transparency::oit_sort),
-    (expansion::NAME, expansion::make),
+    (expansion::NAME, expansion::make), (ping_pong::NAME, ping_pong::make),
 ];
 /// Those that have a command of their own.
 const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render)];

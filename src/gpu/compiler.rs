@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::source::VERSION_DEFINE;
 use super::{DidNotCompile, Gpu, Program, ShaderFiles, Stage};
 
 const FULLSCREEN_VERTEX_SHADER: &str = "common/fullscreen.vert";
@@ -14,6 +15,11 @@ impl Defines {
     pub fn with(mut self, name: &str, value: impl ToString) -> Self {
         self.0.push((name.to_owned(), value.to_string()));
         self
+    }
+
+    /// Compiles as this version of GLSL, whatever the file's `#version` says.
+    pub fn version(self, number: u32) -> Self {
+        self.with(VERSION_DEFINE, number)
     }
 
     /// Defines `name` as 1 or 0, for `#if`.

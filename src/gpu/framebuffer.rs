@@ -6,7 +6,10 @@ use glow::HasContext;
 
 use super::{Gpu, Need, Texture, Unsupported};
 
-/// OpenGL keeps attached textures alive, so this need not borrow them.
+/// How the refusal of a format as a target starts.
+pub const CANNOT_DRAW: &str = "this device cannot draw to";
+
+/// Keep its textures alive: OpenGL detaches one that is deleted while this is bound.
 pub struct Framebuffer {
     gpu: Gpu,
     pub(super) name: glow::Framebuffer,
@@ -35,7 +38,7 @@ impl Framebuffer {
         gpu.label(glow::FRAMEBUFFER, framebuffer.name.0, label);
         gpu.check(&format!("setting up {label}"))?;
         if status != glow::FRAMEBUFFER_COMPLETE {
-            return Err(Unsupported(format!("this device cannot draw to {label} (status {status:#06x})")).into());
+            return Err(Unsupported(format!("{CANNOT_DRAW} {label} (status {status:#06x})")).into());
         }
         Ok(framebuffer)
     }

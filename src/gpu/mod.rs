@@ -35,7 +35,7 @@ pub use device::Gpu;
 pub use feedback::{Captured, Feedback};
 pub use format::{Format, Transfer};
 pub use frame::{Frame, PassTimes, SubmittedFrame};
-pub use framebuffer::Framebuffer;
+pub use framebuffer::{CANNOT_DRAW, Framebuffer};
 pub use headless::device_count;
 pub use limit::Limit;
 pub use mesh::{Attribute, Mesh};

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, include_dir};
 
+pub(super) const VERSION_DEFINE: &str = "__VERSION__";
+
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/glsl");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -70,8 +72,11 @@ impl ShaderFiles {
             bail!("{}: there is no #version line", expanded.files[0]);
         };
         let Line { file, number, .. } = expanded.lines[version];
+        if let Some((_, wanted)) = defines.iter().find(|(name, _)| name == VERSION_DEFINE) {
+            expanded.lines[version].text = format!("#version {wanted}");
+        }
         let defines =
-            defines.iter().map(|(name, value)| Line { text: format!("#define {name} {value}"), file, number });
+            defines.iter().filter(|(name, _)| name != VERSION_DEFINE).map(|(name, value)| Line { text: format!("#define {name} {value}"), file, number });
         expanded.lines.splice(version + 1..version + 1, defines);
         Ok(expanded)
     }

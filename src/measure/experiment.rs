@@ -50,6 +50,11 @@ pub trait Experiment {
         None
     }
 
+    /// Whether the processor does part of the timed work, as in a transfer, which the GPU's timer would miss.
+    fn needs_wall_clock(&self, _params: &Params) -> bool {
+        false
+    }
+
     /// Runs in a worker. An [`crate::gpu::Unsupported`] error says what the device lacks.
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>>;
 

@@ -209,6 +209,9 @@ pub struct Chart {
     /// Drawn only if this axis has several values among those cases.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub if_varied: Option<String>,
+    /// Marks where a line of times starts to climb.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub mark_knees: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

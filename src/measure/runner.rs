@@ -188,12 +188,17 @@ impl Run<'_> {
         groups.into_values().collect()
     }
 
+    fn clock_for(&self, index: usize) -> Clock {
+        let params = completed(&self.header.axes, &self.tallies[index].case.params);
+        if self.experiment.needs_wall_clock(&params) { Clock::Wall } else { self.clock }
+    }
+
     fn order_for(&self, index: usize) -> Order {
         let tally = &self.tallies[index];
         let visit = Visit {
             recipe: self.request.recipe.clone(),
             params: tally.case.params.clone(),
-            clock: self.clock,
+            clock: self.clock_for(index),
             effort: self.request.plan.effort,
             check: tally.check_ms < CHEAP_CHECK_MS,
             list_shaders: tally.visits == 0,
@@ -202,6 +207,7 @@ impl Run<'_> {
     }
 
     fn take(&mut self, index: usize, reply: Reply) {
+        let clock = self.clock_for(index);
         let tally = &mut self.tallies[index];
         tally.visits += 1;
         match reply {
@@ -212,7 +218,7 @@ impl Run<'_> {
                     tally.case.shaders.push(known.unwrap_or(shaders.len()));
                     shaders.extend(known.is_none().then_some(listing));
                 }
-                tally.add(*measured, self.clock);
+                tally.add(*measured, clock);
             }
             Reply::Ended(ending) => tally.end(ending),
             Reply::NoDevice(reason) | Reply::Refused(reason) => {

@@ -13,7 +13,7 @@ pub struct GeometryFeedback {
     program: Program,
     rule: Rule,
     /// A context without a window refuses to draw with no framebuffer, even with the rasteriser off.
-    unused_target: Framebuffer,
+    unused_target: (Framebuffer, Texture),
     seed: Buffer,
     lists: Vec<Feedback>,
 }
@@ -35,7 +35,7 @@ impl GeometryFeedback {
         Ok(Self {
             program: compiler.capturing(&stages, &defines.with("MAX_VERTICES", max_vertices), &["result"])?,
             rule,
-            unused_target: Framebuffer::new(&gpu, "an unused target", &[&texel], None)?,
+            unused_target: (Framebuffer::new(&gpu, "an unused target", &[&texel], None)?, texel),
             seed: Buffer::with_data::<u32>(&gpu, "the inputs", &[])?,
             lists: Vec::new(),
             gpu,
@@ -63,7 +63,7 @@ impl Lists for GeometryFeedback {
         let inputs = &[Input::Uints("a_item", self.rule.words() as u8)];
         let seed_items = (self.seed.bytes() / 4) as u32 / self.rule.words() as u32;
         frame.pass("feedback", |pass| {
-            pass.target(&self.unused_target, State { rasteriser_off: true, ..State::default() })
+            pass.target(&self.unused_target.0, State { rasteriser_off: true, ..State::default() })
                 .program(&self.program)?
                 .uniform("u_spacing", spacing)
                 .capture(&self.lists[to], Primitive::Points, |call| match from {

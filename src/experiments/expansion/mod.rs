@@ -22,7 +22,7 @@ use crate::measure::{Params, Recipe, Record, Scale, Sweep, typed};
 pub const NAME: &str = "expansion";
 /// The curve grows about tenfold and shrinks again, every nine generations.
 const HALVINGS: u32 = 3;
-const FEWEST_VERTICES: u32 = 4;
+pub const FEWEST_VERTICES: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 struct Setup {

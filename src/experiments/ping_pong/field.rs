@@ -2,10 +2,11 @@
 
 use glam::{UVec2, Vec2};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
 pub enum Rule {
-    Life,
     Diffusion,
+    Life,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -13,11 +13,10 @@ use crate::gpu::{Compiler, Frame, Framebuffer, Gpu, Need, Pass, Sampling, Target
 /// From the seed into one texture, and then once in each direction.
 const CHECKED_PASSES: usize = 3;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Display, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Swap {
-    #[default]
     TwoFbos,
     /// One framebuffer holds both textures, and `glDrawBuffer` chooses.
     TwoAttachments,

@@ -2,11 +2,12 @@
 
 use super::resolve::{Reading, dimension, is_drawable, joined, names, suits_log};
 use super::{Dash, Dimension, Marker, PALETTE, Point, Series};
-use crate::measure::Chart;
+use crate::measure::{Chart, knees};
 use crate::report::space::Space;
 use crate::report::words::plain;
 use crate::report::{distinct, grouped};
 
+const KNEE_COLOUR: [u8; 3] = [230, 50, 50];
 // Their lengths are coprime, so fifteen series of one colour all differ.
 const DASHES: [Dash; 3] = [Dash::Solid, Dash::Dashed, Dash::Dotted];
 const MARKERS: [Marker; 5] = [Marker::Circle, Marker::Square, Marker::Up, Marker::Diamond, Marker::Down];
@@ -47,7 +48,24 @@ pub(super) fn series(chart: &Chart, space: &Space, readings: &[Reading]) -> Opti
             points,
         });
     }
+    if chart.mark_knees {
+        all.extend(groups.into_values().flat_map(|members| knee_marks(&x, members)));
+    }
     (!all.is_empty()).then_some((x, all))
+}
+
+/// A series of one point for each knee.
+fn knee_marks(x: &Dimension, mut line: Vec<(f64, &Reading)>) -> Vec<Series> {
+    line.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+    let mark = |&(at, reading): &(f64, &Reading)| Series {
+        label: joined(&[format!("knee at {at} {}", x.unit).trim(), reading.machine]),
+        colour: KNEE_COLOUR,
+        dash: Dash::Solid,
+        marker: Marker::Diamond,
+        points: vec![Point { x: at, y: reading.value, interval: None }],
+    };
+    let cases: Vec<_> = line.iter().map(|(_, reading)| reading.case).collect();
+    knees(&cases).into_iter().map(|climb| mark(&line[*climb.start()])).collect()
 }
 
 /// The x axis, and where on it each reading lies.
