@@ -21,7 +21,13 @@ impl LiveTimes {
     }
 
     /// Runs a frame that does the same work `repeats` times, and keeps the time of one.
-    pub fn run(&mut self, gpu: &Gpu, clock: Clock, repeats: u32, mut work: impl FnMut(&mut Frame) -> Result<()>) -> Result<()> {
+    pub fn run(
+        &mut self,
+        gpu: &Gpu,
+        clock: Clock,
+        repeats: u32,
+        mut work: impl FnMut(&mut Frame) -> Result<()>,
+    ) -> Result<()> {
         let mut frame = Frame::timed(gpu, clock);
         (0..repeats).try_for_each(|_| work(&mut frame))?;
         let mut times = frame.submit()?.times()?;
@@ -46,5 +52,9 @@ impl LiveTimes {
 
 pub fn heading(ui: &mut Ui, primed: bool) {
     widgets::section(ui, if primed { "Live times, primer on" } else { "Live times, primer off" });
-    widgets::note(ui, "Work this small is mostly overhead. For figures to quote, use the Experiments tab.", theme::QUIET);
+    widgets::note(
+        ui,
+        "Work this small is mostly overhead. For figures to quote, use the Experiments tab.",
+        theme::QUIET,
+    );
 }

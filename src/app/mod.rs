@@ -1,9 +1,13 @@
 //! The window: one folder a tab. Panels draw state and change what is wanted; each tab's `advance` then does the work.
 
+mod expansion;
 mod experiments;
 mod files;
 mod header;
+mod live_tab;
+mod live_times;
 mod offscreen;
+mod ping_pong;
 mod task;
 mod theme;
 mod transparency;
@@ -15,8 +19,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use self::expansion::ExpansionTab;
 use self::experiments::ExperimentsTab;
+use self::live_tab::Bench;
 pub use self::offscreen::screenshot;
+use self::ping_pong::PingPongTab;
 use self::transparency::TransparencyTab;
 pub use self::transparency::Wishes;
 pub use self::window::{NoDisplay, open};
@@ -26,6 +33,9 @@ use crate::gpu::{Clock, Gpu, ShaderFiles};
 pub enum Tab {
     #[default]
     Transparency,
+    Expansion,
+    #[strum(serialize = "Ping-pong")]
+    PingPong,
     Experiments,
 }
 
@@ -49,11 +59,12 @@ pub fn is_result_file(path: &Path) -> bool {
 }
 
 struct App {
-    gpu: Gpu,
-    clock: Clock,
+    bench: Bench,
     /// As it started, except for the tab.
     session: Session,
     transparency: TransparencyTab,
+    expansion: ExpansionTab,
+    ping_pong: PingPongTab,
     experiments: ExperimentsTab,
 }
 
@@ -63,18 +74,23 @@ impl App {
         let mut experiments =
             ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
         session.results.iter().try_for_each(|path| experiments.open(path))?;
-        let transparency = TransparencyTab::new(gpu, clock, files, session.wishes.clone())?;
-        Ok(Self { gpu: gpu.clone(), clock, session, transparency, experiments })
+        let transparency = TransparencyTab::new(gpu, clock, files.clone(), session.wishes.clone())?;
+        let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
+        let (expansion, ping_pong) = Default::default();
+        Ok(Self { bench, session, transparency, expansion, ping_pong, experiments })
     }
 
     fn show(&mut self, ui: &mut egui::Ui) {
         for dropped in ui.input(|input| input.raw.dropped_files.clone()) {
             self.open(dropped.path());
         }
-        header::show(ui, &mut self.session.tab, self.gpu.capabilities(), self.clock);
+        header::show(ui, &mut self.session.tab, self.bench.gpu.capabilities(), self.bench.clock);
         self.experiments.advance();
+        (self.bench.measuring, self.bench.primed) = (self.experiments.is_measuring(), self.transparency.is_primed());
         match self.session.tab {
             Tab::Transparency => self.transparency.show(ui, self.experiments.is_measuring()),
+            Tab::Expansion => self.expansion.show(ui, &self.bench),
+            Tab::PingPong => self.ping_pong.show(ui, &self.bench),
             Tab::Experiments => self.experiments.show(ui),
         }
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {

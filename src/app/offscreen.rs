@@ -43,9 +43,9 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<(image::Rgb
         );
         gpu.finish();
 
-        let is_live = app.session.tab == Tab::Transparency;
+        let is_live = app.session.tab != Tab::Experiments;
         settled_frames += 1;
-        if is_live && app.transparency.is_busy() {
+        if app.session.tab == Tab::Transparency && app.transparency.is_busy() {
             (settled_frames, settled_at) = (0, Instant::now());
         }
         let plot_is_filled = settled_frames >= PLOT_FRAMES || settled_at.elapsed() >= PLOT_TIME;
@@ -54,5 +54,6 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<(image::Rgb
         }
     }
     painter.destroy();
-    Ok((texture.read_image()?, app.transparency.error().map(|error| anyhow!("{error}"))))
+    let live_error = app.expansion.error().or(app.ping_pong.error()).map(|error| anyhow!("{error:#}"));
+    Ok((texture.read_image()?, app.transparency.error().map(|error| anyhow!("{error}")).or(live_error)))
 }

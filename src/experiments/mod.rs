@@ -18,7 +18,8 @@ type Make = fn(&Recipe) -> Result<Box<dyn Experiment>>;
 const EXPERIMENTS: &[(&str, Make)] = &[
     (local_arrays::NAME, local_arrays::make),
     (transparency::OIT_SORT, transparency::oit_sort),
-    (expansion::NAME, expansion::make), (ping_pong::NAME, ping_pong::make),
+    (expansion::NAME, expansion::make),
+    (ping_pong::NAME, ping_pong::make),
 ];
 /// Those that have a command of their own.
 const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render)];

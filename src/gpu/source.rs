@@ -75,8 +75,11 @@ impl ShaderFiles {
         if let Some((_, wanted)) = defines.iter().find(|(name, _)| name == VERSION_DEFINE) {
             expanded.lines[version].text = format!("#version {wanted}");
         }
-        let defines =
-            defines.iter().filter(|(name, _)| name != VERSION_DEFINE).map(|(name, value)| Line { text: format!("#define {name} {value}"), file, number });
+        let defines = defines.iter().filter(|(name, _)| name != VERSION_DEFINE).map(|(name, value)| Line {
+            text: format!("#define {name} {value}"),
+            file,
+            number,
+        });
         expanded.lines.splice(version + 1..version + 1, defines);
         Ok(expanded)
     }

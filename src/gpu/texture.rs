@@ -70,7 +70,8 @@ impl Texture {
     ) -> Result<Self> {
         let rectangle = (target == Target::Rectangle).then_some(Need::RectangleTextures);
         format.needs().chain(rectangle).try_for_each(|need| gpu.capabilities().require(need))?;
-        let limit = rectangle.and_then(|_| gpu.limit(Limit::RectangleSide)).unwrap_or(gpu.capabilities().max_texture_side);
+        let limit =
+            rectangle.and_then(|_| gpu.limit(Limit::RectangleSide)).unwrap_or(gpu.capabilities().max_texture_side);
         if size.max_element() > limit {
             let reason =
                 format!("{label} would be {}x{}; this device's textures end at {limit} a side", size.x, size.y);

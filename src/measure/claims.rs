@@ -103,7 +103,9 @@ impl Finding {
 /// The stretches of a sweep over which the time clearly climbs from each case to the next. Each starts at a knee.
 pub fn knees(sweep: &[&CaseResult]) -> Vec<RangeInclusive<usize>> {
     const CLIMB: f64 = 1.2;
-    let climbs = |&at: &usize| sweep[at].ratio_to(sweep[at - 1]).is_some_and(|ratio| ratio.exceeds(CLIMB) == Verdict::Reproduced);
+    let climbs = |&at: &usize| {
+        sweep[at].ratio_to(sweep[at - 1]).is_some_and(|ratio| ratio.exceeds(CLIMB) == Verdict::Reproduced)
+    };
     let climbing: Vec<usize> = (1..sweep.len()).filter(climbs).collect();
     climbing.chunk_by(|one, next| one + 1 == *next).map(|run| run[0] - 1..=run[run.len() - 1]).collect()
 }

@@ -41,16 +41,19 @@ impl Letters {
         let inputs = ('A'..).zip(&self.counts).map(|(letter, count)| (letter, format!("{letter}×{count}  ")));
         ui.label(coloured(inputs, 16.0, false));
         let shown = &self.output[..self.output.len().min(MOST_SHOWN)];
-        let cut = if shown.len() < self.output.len() { format!(", the first {MOST_SHOWN} shown") } else { String::new() };
+        let cut =
+            if shown.len() < self.output.len() { format!(", the first {MOST_SHOWN} shown") } else { String::new() };
         widgets::section(ui, &format!("Out of the GPU: {} letters{cut}", self.output.len()));
-        let runs = shown.as_bytes().chunk_by(PartialEq::eq).map(|run| (run[0].into(), String::from_utf8_lossy(run).into()));
+        let runs =
+            shown.as_bytes().chunk_by(PartialEq::eq).map(|run| (run[0].into(), String::from_utf8_lossy(run).into()));
         let size = if shown.len() <= 100 { 28.0 } else { 14.0 };
         egui::ScrollArea::vertical().max_height(90.0).show(ui, |ui| ui.label(coloured(runs, size, true)));
     }
 }
 
 fn parse(typed: &str) -> Result<Vec<u32>> {
-    let words = typed.split(|letter: char| letter.is_whitespace() || ",;".contains(letter)).filter(|word| !word.is_empty());
+    let words =
+        typed.split(|letter: char| letter.is_whitespace() || ",;".contains(letter)).filter(|word| !word.is_empty());
     let count = |word: &str| {
         let count = word.parse().ok().filter(|&count| count <= LARGEST);
         count.with_context(|| format!("a count is a whole number from 0 to {LARGEST}, not `{word}`"))

@@ -35,7 +35,8 @@ impl Pane {
 
     pub fn advance(&mut self, bench: &Bench, passes: u32) {
         let Ok((simulation, cells)) = &mut self.state else { return };
-        let ran = self.times.run(&bench.gpu, bench.clock, passes, |frame| frame.pass("pass", |pass| simulation.step(pass)));
+        let ran =
+            self.times.run(&bench.gpu, bench.clock, passes, |frame| frame.pass("pass", |pass| simulation.step(pass)));
         match ran.and_then(|()| simulation.read()) {
             // Life repeats itself without having stalled.
             Ok(next) => (self.stalled, *cells) = (simulation.design.rule == Rule::Diffusion && next == *cells, next),

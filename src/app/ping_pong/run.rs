@@ -20,7 +20,8 @@ pub struct Run {
 impl Run {
     pub fn start(bench: &Bench, rule: Rule) -> Self {
         let exact = if rule == Rule::Life { Field::noise(rule, SIZE, 4) } else { Field::discs(SIZE, 4) };
-        let formats = [(Storage::Rgba2, theme::ERROR), (Storage::Rgba8, theme::WARNING), (Storage::Rgba32f, theme::GOOD)];
+        let formats =
+            [(Storage::Rgba2, theme::ERROR), (Storage::Rgba8, theme::WARNING), (Storage::Rgba32f, theme::GOOD)];
         let panes = formats.map(|(storage, colour)| Pane::new(bench, rule, storage, colour, &exact));
         Self { rule, exact, panes, passes: 0 }
     }

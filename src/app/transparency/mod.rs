@@ -184,6 +184,10 @@ impl TransparencyTab {
         self.error.as_deref().or(self.live.error.as_deref())
     }
 
+    pub fn is_primed(&self) -> bool {
+        self.live.primed
+    }
+
     /// The primer cannot be undone, so wishing it off takes a new process.
     pub fn restart_request(&self) -> Option<Wishes> {
         (self.live.primed && !self.wishes.primer).then(|| self.wishes.clone())

@@ -107,7 +107,10 @@ fn two_bits(cases: &Cases) -> Option<Trial> {
         ["stored_bits", "queried_bits", "ramp_levels"].map(|name| in_rgba2(cases)?.metric(name));
     Some((
         if stored? == 2.0 { Verdict::Reproduced } else { Verdict::NotReproduced },
-        format!("The driver states {} bits, and a ramp comes back with {} levels: {} bits.", queried?, levels?, stored?),
+        format!(
+            "The driver states {} bits, and a ramp comes back with {} levels: {} bits.",
+            queried?, levels?, stored?
+        ),
     ))
 }
 
@@ -145,9 +148,12 @@ fn swaps(cases: &Cases) -> Vec<Trial> {
         let mut alike: Vec<(&Setup, &CaseResult)> =
             cases.iter().filter(|(other, _)| **other == Setup { swap: other.swap, ..setup.clone() }).collect();
         alike.sort_by(|(_, a), (_, b)| a.median_ms.unwrap_or(0.0).total_cmp(&b.median_ms.unwrap_or(0.0)));
-        let ((fastest, best), others) = alike.split_first().filter(|(first, others)| first.0 == setup && !others.is_empty())?;
-        let (mut verdict, mut text) =
-            (Verdict::Measured, format!("{}: {} takes {}", describe(setup), fastest.swap, milliseconds(best.median_ms?)));
+        let ((fastest, best), others) =
+            alike.split_first().filter(|(first, others)| first.0 == setup && !others.is_empty())?;
+        let (mut verdict, mut text) = (
+            Verdict::Measured,
+            format!("{}: {} takes {}", describe(setup), fastest.swap, milliseconds(best.median_ms?)),
+        );
         for (other, case) in others {
             let ratio = case.ratio_to(best)?;
             let words = match ratio.difference(MARGIN) {
@@ -188,7 +194,12 @@ fn clamping(cases: &Cases) -> Vec<String> {
 
 fn drift((setup, case): (&Setup, &CaseResult)) -> Option<String> {
     let stalled = if is_set(case, "stalled") { ", and has stopped changing" } else { "" };
-    Some(format!("{} is off by up to {:.1e} after {} passes{stalled}.", setup.format, case.metric("drift")?, setup.passes))
+    Some(format!(
+        "{} is off by up to {:.1e} after {} passes{stalled}.",
+        setup.format,
+        case.metric("drift")?,
+        setup.passes
+    ))
 }
 
 /// Lists metrics of the `precision` case, each followed by its words.
@@ -208,7 +219,8 @@ fn cache(cases: &Cases) -> Option<Trial> {
         let (from, next, to) = (from.working_set, next.working_set, to.working_set);
         Some(format!("Reads slow down between {from} and {next} KiB; at {to} KiB, {figures}."))
     };
-    let found: Vec<String> = knees(&Vec::from_iter(runs.iter().map(|(_, case)| *case))).into_iter().filter_map(knee).collect();
+    let found: Vec<String> =
+        knees(&Vec::from_iter(runs.iter().map(|(_, case)| *case))).into_iter().filter_map(knee).collect();
     Some(match found.is_empty() {
         false => (Verdict::Measured, found.join(" ") + " Each knee suggests a cache of about that size."),
         true => {

@@ -52,7 +52,9 @@ impl Simulation {
     pub fn new(compiler: &mut Compiler, design: Design) -> Result<Self> {
         let (Design { rule, storage, target, swap, size }, gpu) = (design, compiler.gpu().clone());
         let shader = match (rule, storage) {
-            (Rule::Diffusion, Storage::R32ui) => bail!(Unsupported("r32ui packs booleans, which cannot diffuse".into())),
+            (Rule::Diffusion, Storage::R32ui) => {
+                bail!(Unsupported("r32ui packs booleans, which cannot diffuse".into()))
+            }
             (Rule::Life, Storage::R32ui) => gpu.capabilities().require(Need::Gl33).map(|()| "packed_life")?,
             (Rule::Life, _) => "life",
             (Rule::Diffusion, _) => "diffusion",
@@ -114,7 +116,9 @@ impl Simulation {
 
     /// Runs passes outside any timing, and reads the outcome.
     pub fn advance(&mut self, passes: u32) -> Result<Field> {
-        Frame::once(&self.gpu.clone(), |frame| frame.pass("pass", |pass| (0..passes).try_for_each(|_| self.step(pass))))?;
+        Frame::once(&self.gpu.clone(), |frame| {
+            frame.pass("pass", |pass| (0..passes).try_for_each(|_| self.step(pass)))
+        })?;
         self.read()
     }
 

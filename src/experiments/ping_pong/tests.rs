@@ -16,7 +16,9 @@ fn the_cpu_turns_a_blinker_and_spreads_a_point() {
 #[test]
 fn every_format_target_and_swap_matches_the_cpu() {
     let mut compiler = Compiler::new(&Gpu::headless(None).unwrap(), ShaderFiles::default());
-    for (&storage, rule) in Storage::VARIANTS.iter().flat_map(|storage| [(storage, Rule::Life), (storage, Rule::Diffusion)]) {
+    for (&storage, rule) in
+        Storage::VARIANTS.iter().flat_map(|storage| [(storage, Rule::Life), (storage, Rule::Diffusion)])
+    {
         // Widths on either side of a packed word.
         for (target, swap, width) in [
             (Target::TwoD, Swap::TwoFbos, 64),
@@ -36,7 +38,8 @@ fn every_format_target_and_swap_matches_the_cpu() {
 fn a_transfer_that_never_happened_is_found_out() {
     let mut compiler = Compiler::new(&Gpu::headless(None).unwrap(), ShaderFiles::default());
     let size = UVec2::splat(16);
-    let design = Design { rule: Rule::Life, storage: Storage::Rgba16f, target: Target::TwoD, swap: Swap::TwoFbos, size };
+    let design =
+        Design { rule: Rule::Life, storage: Storage::Rgba16f, target: Target::TwoD, swap: Swap::TwoFbos, size };
     for upload in [true, false] {
         let mut case = Transfers::new(&mut compiler, design, upload).unwrap();
         assert!(case.check().unwrap().fault.is_some());
@@ -77,7 +80,11 @@ fn answers_follow_the_times() {
 
     let swaps = [("two-fbos", 1.0), ("two-attachments", 1.001), ("reattach", 2.0)];
     let swaps = finding(&swaps.map(|(swap, ms)| case(json!({"swap": swap}), ms)), "swapping").evidence;
-    assert!(["two-fbos takes 1.00 ms", "two-attachments is the same", "reattach is slower"].iter().all(|part| swaps.contains(part)));
+    assert!(
+        ["two-fbos takes 1.00 ms", "two-attachments is the same", "reattach is slower"]
+            .iter()
+            .all(|part| swaps.contains(part))
+    );
 
     let reason = Some(format!("{} an rgba2 texture", crate::gpu::CANNOT_DRAW));
     let refused = CaseResult { status: Status::Unsupported, reason, ..CaseResult::default() };
@@ -87,7 +94,8 @@ fn answers_follow_the_times() {
 #[test]
 fn each_rise_in_the_time_of_reads_is_one_knee() {
     let sweep = |times: &[f64]| {
-        let sets = (2..).zip(times).map(|(power, &ms)| case(json!({"workload": "cache", "working_set": 1 << power}), ms));
+        let sets =
+            (2..).zip(times).map(|(power, &ms)| case(json!({"workload": "cache", "working_set": 1 << power}), ms));
         finding(&sets.collect::<Vec<_>>(), "texture cache")
     };
     let two = sweep(&[1.0, 1.0, 2.0, 4.0, 4.1, 9.0]).evidence;
