@@ -119,20 +119,19 @@ impl PingPongTab {
     }
 }
 
-/// Banding shows here as stairs, and stalling as a line that the CPU's leaves behind.
+/// Stalling shows here as a line that the CPU's leaves behind.
 fn profile(ui: &mut Ui, run: &Run) {
-    let stairs = |field: &Field| -> Vec<[f64; 2]> {
+    let reds = |field: &Field| -> Vec<[f64; 2]> {
         let row = field.values.chunks(field.size.x as usize * field.channels).nth(field.size.y as usize / 2);
-        let reds = row.into_iter().flatten().step_by(field.channels);
-        (0..).zip(reds).flat_map(|(x, &red)| [x, x + 1].map(|x| [f64::from(x), red])).collect()
+        (0..).zip(row.into_iter().flatten().step_by(field.channels)).map(|(x, &red)| [f64::from(x), red]).collect()
     };
     let plot = Plot::new("profile").legend(Legend::default()).x_axis_label("cell").include_y(0.0);
     plot.sense(egui::Sense::hover()).allow_zoom(false).allow_scroll(false).show(ui, |plot| {
         for pane in &run.panes {
             if let Ok((_, cells)) = &pane.state {
-                plot.line(Line::new(pane.storage.to_string(), stairs(cells)).color(pane.colour).width(2.0));
+                plot.line(Line::new(pane.storage.to_string(), reds(cells)).color(pane.colour).width(2.0));
             }
         }
-        plot.line(Line::new("double", stairs(&run.exact)).color(theme::TEXT).style(LineStyle::dotted_dense()));
+        plot.line(Line::new("double", reds(&run.exact)).color(theme::TEXT).style(LineStyle::dotted_dense()));
     });
 }
