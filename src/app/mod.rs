@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use self::expansion::ExpansionTab;
 use self::experiments::ExperimentsTab;
 use self::live_tab::Bench;
-pub use self::offscreen::screenshot;
+pub use self::offscreen::{Screenshot, screenshot};
 use self::ping_pong::PingPongTab;
 use self::transparency::TransparencyTab;
 pub use self::transparency::Wishes;
