@@ -91,6 +91,20 @@ impl Buffer {
         Ok(values)
     }
 
+    /// A copy to read back. NVIDIA moves a buffer that the CPU reads into host memory, where shaders reach it slowly.
+    /// Needs OpenGL 3.1.
+    pub fn copy(&self) -> Result<Self> {
+        let copy = Self::allocate(&self.gpu, "a copy to read", self.bytes, self.bytes, glow::STREAM_READ)?;
+        let gl = self.gpu.gl();
+        // SAFETY: no client memory is involved.
+        unsafe {
+            gl.bind_buffer(glow::COPY_READ_BUFFER, Some(self.name));
+            gl.bind_buffer(glow::COPY_WRITE_BUFFER, Some(copy.name));
+            gl.copy_buffer_sub_data(glow::COPY_READ_BUFFER, glow::COPY_WRITE_BUFFER, 0, 0, self.bytes as i32);
+        }
+        Ok(copy)
+    }
+
     pub fn read_first<T: Pod>(&self) -> Result<T> {
         Ok(self.read(1)?[0])
     }

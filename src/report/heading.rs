@@ -29,7 +29,9 @@ pub(super) fn machine_names(records: &[&Record]) -> Vec<String> {
 pub(super) fn facts(record: &Record) -> Vec<(&'static str, String)> {
     let clocks = distinct(record.cases.iter().filter_map(|case| case.clock).map(|clock| match clock {
         Clock::Gpu => "gpu (the driver's timer queries)",
-        Clock::Wall => "wall (timed by the processor, as the driver's timer is missing or wrong)",
+        Clock::Wall => {
+            "wall (timed by the processor, where the driver's timer is missing, wrong or blind to part of the work)"
+        }
     }));
     let version =
         if record.vitro_version.is_empty() { String::new() } else { format!("vitro {}", record.vitro_version) };

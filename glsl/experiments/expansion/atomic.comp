@@ -6,14 +6,20 @@ layout(std430) restrict buffer ResultHeader { Header result; };
 layout(std430) restrict writeonly buffer Result { Item results[]; };
 uniform uint u_capacity;
 
-void main() {
-    if (this_group() >= tiles_of(source.written)) return;
-    uint outputs = load_run(this_group());
-    if (outputs == 0u) return;
+void append(uint outputs) {
     uint start = atomicAdd(result.generated, outputs);
     EACH_ITEM(
         uint end = min(start + counts[i], u_capacity);
         for (uint at = start; at < end; at++) results[at] = output_of(items[i], neighbour(i + 1), at - start);
         start += counts[i];
     )
+}
+
+void main() {
+    uvec2 tiles = tiles_of_group(gl_WorkGroupID.x);
+    for (uint tile = tiles.x; tile < tiles.y; tile++) {
+        fetch(tile);
+        uint outputs = take_run(tile);
+        if (outputs > 0u) append(outputs);
+    }
 }

@@ -1,15 +1,17 @@
 #version 430
-// Each tile's number of outputs.
+// Each workgroup's number of outputs.
 #include "experiments/expansion/tile.glsl"
 #include "experiments/expansion/prefix.glsl"
 
-layout(std430) restrict writeonly buffer Tiles { uint tile_outputs[]; };
+layout(std430) restrict writeonly buffer Totals { uint group_outputs[]; };
 
 void main() {
-    uint tile = this_group();
-    if (tile < tiles_of(source.written)) {
-        uint total;
-        sum_before(load_run(tile), total);
-        if (gl_LocalInvocationIndex == 0u) tile_outputs[tile] = total;
+    uvec2 tiles = tiles_of_group(gl_WorkGroupID.x);
+    uint outputs = 0u, total;
+    for (uint tile = tiles.x; tile < tiles.y; tile++) {
+        fetch(tile);
+        outputs += take_run(tile);
     }
+    sum_before(outputs, total);
+    if (gl_LocalInvocationIndex == 0u) group_outputs[gl_WorkGroupID.x] = total;
 }

@@ -4,7 +4,7 @@
 #include "experiments/expansion/tile.glsl"
 #include "experiments/expansion/prefix.glsl"
 
-layout(std430) restrict readonly buffer Starts { uint tile_starts[]; };
+layout(std430) restrict readonly buffer Starts { uint group_starts[]; };
 layout(std430) restrict writeonly buffer Result { Item results[]; };
 uniform uint u_capacity;
 
@@ -34,9 +34,8 @@ void stage_part_of_run(uint start, uint window) {
     )
 }
 
-void scatter(uint tile) {
-    uint tile_start = tile_starts[tile];
-    uint outputs = load_run(tile);
+// Gives the tile's number of outputs.
+uint scatter(uint outputs, uint tile_start) {
     uint total;
     uint start = tile_start + sum_before(outputs, total);
     uint tile_end = min(tile_start + total, u_capacity);
@@ -56,12 +55,21 @@ void scatter(uint tile) {
         for (at += at < tile_start ? uint(THREADS) : 0u; at < end; at += uint(THREADS)) {
             results[at] = staged[at - window];
         }
-        barrier();
+        if (end < tile_end) barrier();
     }
+    return total;
 }
 
 void main() {
-    uint tiles = tiles_of(source.written);
-    // Last tile first, since counting has just left those in the cache.
-    if (this_group() < tiles) scatter(tiles - 1u - this_group());
+    // Last first, since counting has just left those in the cache.
+    uint group = source.groups_x - 1u - gl_WorkGroupID.x;
+    uvec2 tiles = tiles_of_group(group);
+    uint start = group_starts[group];
+    fetch(tiles.x);
+    for (uint tile = tiles.x; tile < tiles.y; tile++) {
+        uint outputs = take_run(tile);
+        // The next tile is on its way while this one is written.
+        if (tile + 1u < tiles.y) fetch(tile + 1u);
+        start += scatter(outputs, start);
+    }
 }

@@ -1,4 +1,4 @@
-// A workgroup takes a tile of the source, and each invocation a run of it, read 16 bytes at a time.
+// A workgroup goes through its tiles of the source. Each invocation takes a run of each, read 16 bytes at a time.
 #include "common/unroll.glsl"
 #include "experiments/expansion/rule.glsl"
 #include "experiments/expansion/list.glsl"
@@ -7,9 +7,7 @@ layout(local_size_x = THREADS) in;
 
 #define RUN (TILE_ITEMS / THREADS)
 #define RUN_QUADS (RUN * WORDS / 4)
-#if RUN == 16
-#define EACH_ITEM(BODY) REPEAT_16(BODY)
-#elif RUN == 8
+#if RUN == 8
 #define EACH_ITEM(BODY) REPEAT_8(BODY)
 #elif RUN == 4
 #define EACH_ITEM(BODY) REPEAT_4(BODY)
@@ -20,6 +18,7 @@ layout(local_size_x = THREADS) in;
 // Padded to whole tiles.
 layout(std430) restrict readonly buffer SourceQuads { uvec4 source_quads[]; };
 
+uvec4 quads[RUN_QUADS];
 uint run_start;
 Item items[RUN];
 uint counts[RUN];
@@ -36,15 +35,23 @@ Item neighbour(int place) {
 }
 #endif
 
-uint this_group() {
-    return gl_WorkGroupID.y * ROW_TILES + gl_WorkGroupID.x;
+// The first of a workgroup's tiles, and the one after its last.
+uvec2 tiles_of_group(uint group) {
+    uint listed = source.written;
+    return min((group + uvec2(0u, 1u)) * share_of(listed), tiles_of(listed));
 }
 
-// Fills `items` and `counts`, and gives the run's number of outputs.
-uint load_run(uint tile) {
-    uint run = tile * uint(THREADS) + gl_LocalInvocationIndex;
-    uvec4 quads[RUN_QUADS];
-    for (int quad = 0; quad < RUN_QUADS; quad++) quads[quad] = source_quads[run * uint(RUN_QUADS) + uint(quad)];
+uint run_in(uint tile) {
+    return tile * uint(THREADS) + gl_LocalInvocationIndex;
+}
+
+void fetch(uint tile) {
+    uint first = run_in(tile) * uint(RUN_QUADS);
+    for (int quad = 0; quad < RUN_QUADS; quad++) quads[quad] = source_quads[first + uint(quad)];
+}
+
+// Fills `items` and `counts` from the tile last fetched, and gives the run's number of outputs.
+uint take_run(uint tile) {
 #if WORDS == 1
     EACH_ITEM(items[i] = quads[i / 4][i % 4];)
 #elif WORDS == 2
@@ -53,7 +60,7 @@ uint load_run(uint tile) {
     EACH_ITEM(items[i] = quads[i];)
 #endif
 
-    run_start = run * uint(RUN);
+    run_start = run_in(tile) * uint(RUN);
     int present = int(source.written) - int(run_start);
     uint outputs = 0u;
     EACH_ITEM(

@@ -1,6 +1,6 @@
 //! Expansion in compute shaders. Each list carries the indirect dispatch that covers it, so nothing is read back.
 //!
-//! `scan` is reduce-then-scan: count each tile's outputs, scan those counts, then scan within each tile and scatter.
+//! `scan` is reduce-then-scan: count each workgroup's outputs, scan those counts, then scan within each tile and scatter.
 //! It reads the inputs twice, where a single-pass scan with look-back (Merrill and Garland, 2016) reads them once, but
 //! no workgroup waits for another, which OpenGL does not promise to work.
 
@@ -16,8 +16,7 @@ const THREADS: u32 = 256;
 const TILE_WORDS: u32 = 2048;
 /// The most that every device allows.
 const SCAN_THREADS: u32 = 1024;
-/// As in `list.glsl`.
-const ROW_TILES: u32 = 32768;
+pub const MOST_GROUPS: u32 = 4 * SCAN_THREADS;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -31,9 +30,6 @@ struct List {
     header: Buffer,
     items: Buffer,
     capacity: u32,
-    /// For each tile, its number of outputs and the place of its first.
-    tile_outputs: Buffer,
-    tile_starts: Buffer,
 }
 
 enum Programs {
@@ -45,6 +41,9 @@ pub struct Compute {
     gpu: Gpu,
     programs: Programs,
     tile_items: u32,
+    /// For each workgroup, its number of outputs and the place of its first.
+    totals: Buffer,
+    starts: Buffer,
     seed: List,
     lists: Vec<List>,
 }
@@ -52,20 +51,17 @@ pub struct Compute {
 impl List {
     fn new(gpu: &Gpu, label: &str, capacity: u32, tile_items: u32) -> Result<Self> {
         let tiles = u64::from(capacity.div_ceil(tile_items));
-        let a_word_a_tile = |what| Buffer::storage(gpu, &format!("{label}' {what}"), tiles.next_multiple_of(4) * 4);
         Ok(Self {
             header: Buffer::status::<Header>(gpu, &format!("{label}' header"))?,
             items: Buffer::storage(gpu, label, tiles * u64::from(TILE_WORDS) * 4)?,
             capacity,
-            tile_outputs: a_word_a_tile("counts by tile")?,
-            tile_starts: a_word_a_tile("starts by tile")?,
         })
     }
 }
 
 fn program(compiler: &mut Compiler, name: &str, defines: &Defines, rule: Rule, threads: u32) -> Result<Program> {
     let defines = defines.clone().with("THREADS", threads).with("TILE_ITEMS", TILE_WORDS / rule.words() as u32);
-    compiler.compute(&format!("experiments/expansion/{name}.comp"), &defines)
+    compiler.compute(&format!("experiments/expansion/{name}.comp"), &defines.with("MOST_GROUPS", MOST_GROUPS))
 }
 
 impl Compute {
@@ -89,7 +85,9 @@ impl Compute {
     fn new(gpu: &Gpu, programs: Programs, rule: Rule) -> Result<Self> {
         let tile_items = TILE_WORDS / rule.words() as u32;
         let seed = List::new(gpu, "the inputs", 0, tile_items)?;
-        Ok(Self { gpu: gpu.clone(), programs, tile_items, seed, lists: Vec::new() })
+        let a_word_a_group = |label| Buffer::storage(gpu, label, u64::from(MOST_GROUPS) * 4);
+        let (totals, starts) = (a_word_a_group("the workgroups' totals")?, a_word_a_group("the workgroups' starts")?);
+        Ok(Self { gpu: gpu.clone(), programs, tile_items, totals, starts, seed, lists: Vec::new() })
     }
 }
 
@@ -97,7 +95,7 @@ impl Lists for Compute {
     fn load(&mut self, seed: &[u32]) -> Result<()> {
         let items = seed.len() as u32 / (TILE_WORDS / self.tile_items);
         let tiles = items.div_ceil(self.tile_items);
-        let groups = [tiles.min(ROW_TILES), tiles.div_ceil(ROW_TILES), 1];
+        let groups = [tiles.div_ceil(tiles.div_ceil(MOST_GROUPS).max(1)), 1, 1];
         self.seed = List::new(&self.gpu, "the inputs", items.max(1), self.tile_items)?;
         self.seed.items.write(seed);
         self.seed.header.write(&[Header { groups, written: items, generated: items }]);
@@ -120,8 +118,8 @@ impl Lists for Compute {
                 .storage("SourceHeader", &source.header)
                 .storage("SourceQuads", &source.items)
                 .storage("Source", &source.items)
-                .storage("Tiles", &source.tile_outputs)
-                .storage("Starts", &source.tile_starts)
+                .storage("Totals", &self.totals)
+                .storage("Starts", &self.starts)
                 .storage("ResultHeader", &result.header)
                 .storage("Result", &result.items);
         };
@@ -148,7 +146,7 @@ impl Lists for Compute {
 
     fn content(&self, list: usize) -> Result<(&Buffer, Captured)> {
         let List { header, items, capacity, .. } = &self.lists[list];
-        let Header { generated, .. } = header.read_first()?;
+        let Header { generated, .. } = header.copy()?.read_first()?;
         Ok((items, Captured { generated, written: generated.min(*capacity) }))
     }
 }

@@ -2,8 +2,7 @@
 
 use super::rule::Counts;
 use super::{FEWEST_VERTICES, Method, Setup};
-use crate::measure::{CaseResult, Finding, Ranked, Record, Status, Verdict, label_of};
-use crate::measure::{Ratio, text_of};
+use crate::measure::{CaseResult, Finding, Ranked, Ratio, Record, Status, Verdict, label_of, text_of};
 
 type Cases<'a> = Ranked<'a, Setup>;
 

@@ -123,7 +123,8 @@ impl Experiment for Expansion {
         };
         let (all, ordered) = (["feedback", "scan", "atomic"], ["feedback", "scan"]);
         let mut sides = vec![
-            side(&["feedback"], usual).with("max_vertices", if scale.quick { vec![32] } else { vec![32, 256] }),
+            side(&["feedback"], usual.min(1 << 18))
+                .with("max_vertices", if scale.quick { vec![32] } else { vec![32, 256] }),
             side(&ordered, usual / 64).with("counts", ["curve"]),
         ];
         if !scale.quick {

@@ -54,6 +54,15 @@ fn outputs_match_the_cpu_on_either_side_of_a_tile_and_with_none() {
 }
 
 #[test]
+fn workgroups_take_several_tiles_of_a_long_list() {
+    let (mut compiler, rule) = (compiler(), Rule::Repeat { words: 4 });
+    let seed = Counts::MostlyZero.seed(compute::MOST_GROUPS * 512 + 1, 4, 0);
+    let mut expander = Expander::new(&mut compiler, Method::Scan, rule, 0).unwrap();
+    expander.load(&seed, &[]).unwrap();
+    assert_eq!(difference(&expanded(compiler.gpu(), &mut expander, &[0]).unwrap(), &rule.apply(&seed, 0), 4), None);
+}
+
+#[test]
 fn a_curve_grows_and_shrinks_as_on_the_cpu() {
     let mut compiler = compiler();
     for method in [Method::Feedback, Method::Scan] {

@@ -130,7 +130,8 @@ fn break_even(cases: &Cases, life: &Setup) -> Option<String> {
     let ms = |workload| cases.get(&Setup { workload, ..life.clone() })?.median_ms;
     let (pass, transfer) = (ms(Workload::Life)?, ms(Workload::Upload)? + ms(Workload::ReadBack)?);
     Some(format!(
-        "{}: an upload and a read-back take {}, as long as {:.1} passes, and under a tenth of the whole from {} passes on.",
+        "{}: an upload and a read-back take {}, as long as {:.1} passes; \
+         from pass {} on that is under a tenth of the whole.",
         describe(life),
         milliseconds(transfer),
         transfer / pass,

@@ -76,7 +76,7 @@ fn answers_follow_the_times() {
     assert_eq!(finding(&cases, "RGBA8 to process").verdict, Verdict::NotReproduced);
     assert_eq!(finding(&cases, "RGBA32F to process").verdict, Verdict::Reproduced);
     assert_eq!(finding(&cases, "RGBA8 to upload").verdict, Verdict::Untested);
-    assert!(finding(&cases, "stop mattering").evidence.contains("10.0 passes, and under a tenth of the whole from 90"));
+    assert!(finding(&cases, "stop mattering").evidence.contains("10.0 passes; from pass 90 on"));
 
     let swaps = [("two-fbos", 1.0), ("two-attachments", 1.001), ("reattach", 2.0)];
     let swaps = finding(&swaps.map(|(swap, ms)| case(json!({"swap": swap}), ms)), "swapping").evidence;
