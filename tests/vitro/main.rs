@@ -3,6 +3,7 @@
 
 mod desktop;
 mod engine;
+mod gpgpu;
 mod outside_files;
 mod render;
 mod support;

@@ -61,7 +61,7 @@ impl PingPongTab {
         }
         live_tab::stage(ui, |ui| {
             let Some(run) = &mut self.run else { return };
-            widgets::section(ui, &format!("After {} passes", run.passes));
+            widgets::section(ui, &format!("Pass {}", run.passes));
             let side = (ui.available_width() / 3.0 - 8.0).min(ui.available_height() - 190.0).max(16.0);
             ui.columns(run.panes.len(), |columns| {
                 for (ui, pane) in columns.iter_mut().zip(&mut run.panes) {
