@@ -50,12 +50,12 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
         );
         gpu.finish();
 
-        let is_live = app.session.tab == Tab::Transparency;
+        let is_live = app.session.tab != Tab::Experiments;
         settled_frames += 1;
         if settled_frames == 1 {
             settled_at = Instant::now();
         }
-        if is_live && app.transparency.is_busy() {
+        if app.session.tab == Tab::Transparency && app.transparency.is_busy() {
             settled_frames = 0;
         }
         let plot_is_filled = settled_frames >= PLOT_FRAMES || settled_at.elapsed() >= PLOT_TIME;
@@ -64,6 +64,7 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
         }
     }
     painter.destroy();
-    let error = app.transparency.error().map(|error| anyhow!("{error}"));
+    let live_error = app.expansion.error().or(app.ping_pong.error()).map(|error| anyhow!("{error:#}"));
+    let error = app.transparency.error().map(|error| anyhow!("{error}")).or(live_error);
     Ok(Screenshot { picture: texture.read_image()?, complete_at: settled_at, error })
 }

@@ -22,6 +22,11 @@ impl Buffer {
         Self::allocate(gpu, label, bytes, limit, glow::DYNAMIC_COPY)
     }
 
+    /// A buffer for transform feedback to write, with undefined content.
+    pub fn for_vertices(gpu: &Gpu, label: &str, bytes: u64) -> Result<Self> {
+        Self::allocate(gpu, label, bytes, i32::MAX as u64, glow::DYNAMIC_COPY)
+    }
+
     /// A small buffer that shaders write and the CPU reads back every frame.
     pub fn status<T: Pod>(gpu: &Gpu, label: &str) -> Result<Self> {
         Self::storage(gpu, label, size_of::<T>() as u64)
@@ -84,6 +89,20 @@ impl Buffer {
         }
         self.gpu.check("reading a buffer back")?;
         Ok(values)
+    }
+
+    /// A copy to read back. NVIDIA moves a buffer that the CPU reads into host memory, where shaders reach it slowly.
+    /// Needs OpenGL 3.1.
+    pub fn copy(&self) -> Result<Self> {
+        let copy = Self::allocate(&self.gpu, "a copy to read", self.bytes, self.bytes, glow::STREAM_READ)?;
+        let gl = self.gpu.gl();
+        // SAFETY: no client memory is involved.
+        unsafe {
+            gl.bind_buffer(glow::COPY_READ_BUFFER, Some(self.name));
+            gl.bind_buffer(glow::COPY_WRITE_BUFFER, Some(copy.name));
+            gl.copy_buffer_sub_data(glow::COPY_READ_BUFFER, glow::COPY_WRITE_BUFFER, 0, 0, self.bytes as i32);
+        }
+        Ok(copy)
     }
 
     pub fn read_first<T: Pod>(&self) -> Result<T> {

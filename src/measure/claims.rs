@@ -1,5 +1,7 @@
 //! Turning results into findings.
 
+use std::ops::RangeInclusive;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -75,13 +77,37 @@ impl Finding {
     /// A claim that holds if it does in any of the trials, all of which are cited. With none it is untested, and
     /// `needed` says which cases would test it.
     pub fn from_trials(claim: &str, needed: &str, trials: impl IntoIterator<Item = (Verdict, String)>) -> Self {
+        Self::combining(Verdict::or, claim, needed, trials)
+    }
+
+    /// Like [`Self::from_trials`], for a general claim: it is unclear unless the trials agree.
+    pub fn from_all_trials(claim: &str, needed: &str, trials: impl IntoIterator<Item = (Verdict, String)>) -> Self {
+        Self::combining(|one, other| if one == other { one } else { Verdict::Unclear }, claim, needed, trials)
+    }
+
+    fn combining(
+        combine: fn(Verdict, Verdict) -> Verdict,
+        claim: &str,
+        needed: &str,
+        trials: impl IntoIterator<Item = (Verdict, String)>,
+    ) -> Self {
         let (verdicts, evidence): (Vec<Verdict>, Vec<String>) = trials.into_iter().unzip();
-        let (verdict, evidence) = match verdicts.into_iter().reduce(Verdict::or) {
+        let (verdict, evidence) = match verdicts.into_iter().reduce(combine) {
             Some(verdict) => (verdict, evidence.join(" ")),
             None => (Verdict::Untested, format!("This needs {needed}.")),
         };
         Self { claim: claim.into(), verdict, evidence }
     }
+}
+
+/// The stretches of a sweep over which the time clearly climbs from each case to the next. Each starts at a knee.
+pub fn knees(sweep: &[&CaseResult]) -> Vec<RangeInclusive<usize>> {
+    const CLIMB: f64 = 1.2;
+    let climbs = |&at: &usize| {
+        sweep[at].ratio_to(sweep[at - 1]).is_some_and(|ratio| ratio.exceeds(CLIMB) == Verdict::Reproduced)
+    };
+    let climbing: Vec<usize> = (1..sweep.len()).filter(climbs).collect();
+    climbing.chunk_by(|one, next| one + 1 == *next).map(|run| run[0] - 1..=run[run.len() - 1]).collect()
 }
 
 /// A time with three significant digits, or whole milliseconds from 1000 on.
