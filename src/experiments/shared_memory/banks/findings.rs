@@ -1,0 +1,249 @@
+//! The claims of `banks`, and the number of banks as the times alone give it.
+
+use super::super::comparisons::{Comparison, throughout};
+use super::work::{Access, Element, Memory, Pattern};
+use crate::measure::{CLAIM_MARGIN, Finding, Ranked, Ratio, Record, Switch, Verdict};
+
+type Cases<'a> = Ranked<'a, Pattern>;
+type Trial = (Verdict, String);
+
+/// Banks make some power-of-two stride at least this much slower than stride 1.
+const SIGN_OF_BANKS: f64 = 2.0;
+/// From one power of two to the next, time either doubles or stays. This lies between.
+const STILL_RISING: f64 = 1.4;
+/// A slowdown follows the rule if it is within this factor of the degree. Loops and launches dilute it somewhat.
+const RULE_TOLERANCE: f64 = 1.6;
+/// Threads this far apart share no cache line, padded or not, so coalescing is equally lost for both.
+const UNCOALESCED_BYTES: u32 = 256;
+
+pub fn of(record: &Record) -> Vec<Finding> {
+    let cases = Cases::of(record);
+    let shared_series = |wanted: fn(&Pattern) -> bool| {
+        cases.grouped(|pattern| (pattern.memory == Memory::Shared && wanted(pattern)).then(|| pattern.baseline()))
+    };
+    let words = shared_series(|pattern| pattern.element.bytes() == 4);
+    // Bytes are written with atomics, of which the rule says nothing.
+    let others = shared_series(|pattern| {
+        pattern.element.bytes() != 4 && (pattern.element, pattern.access) != (Element::Byte, Access::Write)
+    });
+    vec![
+        Finding::from_trials(
+            "How many banks does shared memory have?",
+            "shared memory with uint or float at stride 1 and at several powers of two, up to 64 or more",
+            words.iter().filter_map(|series| bank_count(&cases, series)),
+        ),
+        Finding::from_every_trial(
+            "Time follows the conflict degree that 32 banks of 4 bytes predict.",
+            "shared memory with uint or float, at stride 1 and at an even stride",
+            words.iter().filter_map(|series| follows_the_rule(&cases, series)),
+        ),
+        Finding::from_every_trial(
+            "The same rule holds for vec2, vec4 and the reading of bytes.",
+            "shared memory with one of those, at stride 1 and at a stride with conflicts",
+            others.iter().filter_map(|series| follows_the_rule(&cases, series)),
+        ),
+        Finding::from_every_trial(
+            "Threads that read one address get a broadcast, which is free.",
+            "reads of shared memory at strides 0 and 1",
+            broadcasts(&cases),
+        ),
+        Finding::from_every_trial(
+            "Floats and ints behave alike.",
+            "float and uint at the same stride",
+            floats_and_ints(&cases),
+        ),
+        Finding::from_every_trial(
+            "Padding each row by one element cures the conflicts.",
+            "shared memory at stride 1, and at a power of two with padding off and on",
+            shared_series(|_| true).iter().filter_map(|series| padding_cures(&cases, series)),
+        ),
+        Finding::from_trials(
+            "Large power-of-two strides hurt global memory beyond what lost coalescing explains.",
+            "global memory at a power-of-two stride of 256 bytes or more, with padding off and on",
+            channel_conflicts(&cases),
+        ),
+    ]
+}
+
+/// `uint reads`
+fn kind(pattern: &Pattern) -> String {
+    format!("{} {}s", pattern.element, pattern.access)
+}
+
+/// Doubling the stride halves the banks in use until one is left, so the time levels off where the stride equals
+/// their number.
+fn bank_count(cases: &Cases, series: &[&Pattern]) -> Option<Trial> {
+    let base = series[0].baseline();
+    let over = |one, other| cases.compare(&Pattern { stride: one, ..base }, &Pattern { stride: other, ..base });
+    let powers = series.iter().filter(|pattern| pattern.padding == Switch::Off && pattern.stride.is_power_of_two());
+    let mut slowdowns: Vec<(u32, Ratio)> =
+        powers.filter_map(|pattern| Some((pattern.stride, over(pattern.stride, 1)?.0))).collect();
+    slowdowns.retain(|(stride, _)| *stride > 1);
+    slowdowns.sort_by_key(|(stride, _)| *stride);
+    let &(widest, _) = slowdowns.last().filter(|(stride, _)| *stride >= 16)?;
+    let &(worst_stride, worst) = slowdowns.iter().max_by(|a, b| a.1.value.total_cmp(&b.1.value))?;
+    let kind = kind(&base);
+
+    let slowed = slowdowns.iter().map(|(_, ratio)| ratio.exceeds(SIGN_OF_BANKS)).reduce(Verdict::or)?;
+    let slowest = format!("the slowest power of two up to {widest} is stride {worst_stride}, at {worst} of stride 1");
+    match slowed {
+        Verdict::NotReproduced => return Some((Verdict::Measured, format!("No banks were seen in {kind}: {slowest}."))),
+        Verdict::Unclear => {
+            return Some((Verdict::Unclear, format!("No banks were seen in {kind}, but noise may hide them: {slowest}.")));
+        }
+        _ => {}
+    }
+    let rises = |one, other| over(one, other).map_or(Verdict::Unclear, |(ratio, _)| ratio.exceeds(STILL_RISING));
+    let levels_off = |&&(stride, _): &&(u32, Ratio)| {
+        let mut wider = slowdowns.iter().filter(|(other, _)| *other > stride);
+        stride < widest
+            && rises(stride, stride / 2) == Verdict::Reproduced
+            && wider.all(|&(other, _)| rises(other, stride) == Verdict::NotReproduced)
+    };
+    let Some(&(banks, slowdown)) = slowdowns.iter().find(levels_off) else {
+        return Some((Verdict::Unclear, format!("The time of {kind} does not clearly level off: {slowest}.")));
+    };
+    // A cache's lines also make time level off, but only banks make an odd stride fast again.
+    let odd = series.iter().filter(|pattern| pattern.pitch() % 2 == 1 && pattern.pitch() > banks / 2);
+    let odd = odd.min_by_key(|pattern| pattern.pitch());
+    let odd = odd.and_then(|odd| Some((odd.pitch(), cases.compare(odd, &base)?.0)));
+    let control = odd.map(|(pitch, ratio)| format!(", and stride {pitch} takes {ratio}")).unwrap_or_default();
+    let curve = format!("the time of {kind} rises until stride {banks}, to {slowdown}, and then no further{control}");
+    Some(match odd.map(|(_, ratio)| ratio.exceeds(slowdown.value / STILL_RISING)) {
+        None | Some(Verdict::NotReproduced) => (Verdict::Measured, format!("{banks} banks: {curve}.")),
+        Some(_) => (Verdict::Unclear, format!("This may be something other than banks: {curve}.")),
+    })
+}
+
+fn follows_the_rule(cases: &Cases, series: &[&Pattern]) -> Option<Trial> {
+    let strided = series.iter().filter(|pattern| pattern.pitch() > 0 && ***pattern != pattern.baseline());
+    let points: Vec<(&Pattern, f64, Ratio)> = strided
+        .filter_map(|&pattern| {
+            Some((pattern, pattern.conflict_degree().into(), cases.compare(pattern, &pattern.baseline())?.0))
+        })
+        .collect();
+    points.iter().find(|(_, degree, _)| *degree > 1.0)?;
+    let verdicts = points.iter().map(|(_, degree, ratio)| ratio.is_near(*degree, RULE_TOLERANCE));
+    let misfit = |(_, degree, ratio): &&(&Pattern, f64, Ratio)| (ratio.value / degree).ln().abs();
+    let (furthest, degree, ratio) = points.iter().max_by(|a, b| misfit(a).total_cmp(&misfit(b)))?;
+    let padded = if furthest.padding == Switch::On { ", padded," } else { "" };
+    let (kind, stride) = (kind(furthest), furthest.stride);
+    let evidence = format!("For {kind}, stride {stride}{padded} is furthest from the rule: {ratio} for {degree}x.");
+    Some((verdicts.reduce(Verdict::and)?, evidence))
+}
+
+fn broadcasts(cases: &Cases) -> Vec<Trial> {
+    let trial = |pattern: &Pattern| {
+        let (ratio, figures) = cases.compare(pattern, &pattern.baseline())?;
+        Some((!ratio.is_slower(), format!("For {}, stride 0 against stride 1: {figures}.", kind(pattern))))
+    };
+    let is_broadcast =
+        |pattern: &&Pattern| (pattern.memory, pattern.access, pattern.pitch()) == (Memory::Shared, Access::Read, 0);
+    cases.iter().map(|(pattern, _)| pattern).filter(is_broadcast).filter_map(trial).collect()
+}
+
+fn floats_and_ints(cases: &Cases) -> Option<Trial> {
+    let against_uint = |pattern: &Pattern| {
+        let conditions = format!("{} {}s at stride {}", pattern.memory, pattern.access, pattern.pitch());
+        Some(Comparison::new(conditions, cases.compare(pattern, &Pattern { element: Element::Uint, ..*pattern })?))
+    };
+    let floats = cases.iter().map(|(pattern, _)| pattern).filter(|pattern| pattern.element == Element::Float);
+    throughout(&floats.filter_map(against_uint).collect::<Vec<_>>(), |ratio| ratio.is_near(1.0, 1.0 + CLAIM_MARGIN))
+}
+
+/// At the stride with the worst conflicts that the rule says padding removes.
+fn padding_cures(cases: &Cases, series: &[&Pattern]) -> Option<Trial> {
+    let unpadded = |pattern: &Pattern| Pattern { padding: Switch::Off, ..*pattern };
+    let curable = series.iter().filter(|padded| {
+        padded.conflict_degree() == 1 && unpadded(padded).conflict_degree() > 1 && cases.get(&unpadded(padded)).is_some()
+    });
+    let padded = curable.rev().max_by_key(|padded| unpadded(padded).conflict_degree())?;
+    let (gain, figures) = cases.compare(&unpadded(padded), padded)?;
+    let (remainder, _) = cases.compare(padded, &padded.baseline())?;
+    let nothing = if gain.is_slower() == Verdict::NotReproduced { " There was nothing to cure." } else { "" };
+    let evidence = format!(
+        "For {} at stride {}, unpadded against padded: {figures}; padded takes {remainder} of stride 1.{nothing}",
+        kind(padded),
+        padded.stride
+    );
+    Some((gain.is_slower().and(!remainder.exceeds(STILL_RISING)), evidence))
+}
+
+fn channel_conflicts(cases: &Cases) -> Vec<Trial> {
+    let is_wide = |pattern: &&Pattern| {
+        (pattern.memory, pattern.padding) == (Memory::Global, Switch::Off)
+            && pattern.stride.is_power_of_two()
+            && pattern.stride * pattern.element.bytes() >= UNCOALESCED_BYTES
+    };
+    let trial = |pattern: &Pattern| {
+        let padded = Pattern { padding: Switch::On, ..*pattern };
+        let (ratio, figures) = cases.compare(pattern, &padded)?;
+        let (kind, stride, pitch) = (kind(pattern), pattern.stride, padded.pitch());
+        Some((ratio.is_slower(), format!("For {kind}, stride {stride} against {pitch}: {figures}.")))
+    };
+    cases.iter().map(|(pattern, _)| pattern).filter(is_wide).filter_map(trial).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use Verdict::*;
+    use serde_json::json;
+
+    use super::super::super::testing::{finding, made_up};
+    use super::super::Banks;
+    use super::*;
+
+    fn on_device(noise: f64, ms: impl Fn(Pattern) -> f64) -> Record {
+        made_up(&Banks, noise, |pattern| (ms(pattern), json!({})))
+    }
+
+    fn verdicts(record: &Record) -> Vec<Verdict> {
+        record.findings.iter().map(|finding| finding.verdict).collect()
+    }
+
+    #[test]
+    fn a_device_that_obeys_the_rule_reproduces_it() {
+        let record = on_device(0.001, |pattern| match pattern.memory {
+            Memory::Shared => 0.05 + 0.13 * f64::from(pattern.conflict_degree()),
+            Memory::Global => [1.0, 3.0][usize::from(pattern.pitch() == 4096)],
+        });
+        assert_eq!(verdicts(&record), [Measured, Reproduced, Reproduced, Reproduced, Reproduced, Reproduced, Reproduced]);
+        let worst = record.cases.iter().find(|case| case.params["stride"] == 32).unwrap();
+        assert_eq!(worst.metric("predicted"), Some(32.0));
+        assert!((worst.metric("slowdown").unwrap() - 4.21 / 0.18).abs() < 1e-9);
+    }
+
+    #[test]
+    fn the_number_of_banks_comes_from_the_times() {
+        for banks in [8, 16, 32, 64] {
+            let record = on_device(0.001, |pattern| f64::from(1 << pattern.pitch().max(1).trailing_zeros()).min(banks.into()));
+            let Finding { verdict, evidence, .. } = finding(&record.findings, "How many");
+            assert!(*verdict == Measured && evidence.starts_with(&format!("{banks} banks")), "{evidence}");
+            assert_eq!(finding(&record.findings, "Time follows").verdict == Reproduced, banks == 32);
+        }
+    }
+
+    #[test]
+    fn a_device_with_no_banks_is_said_to_have_none() {
+        let record = on_device(0.01, |_| 5.0);
+        assert!(record.findings[0].evidence.starts_with("No banks were seen"), "{:?}", record.findings[0]);
+        let expected = [Measured, NotReproduced, NotReproduced, Reproduced, Reproduced, NotReproduced, NotReproduced];
+        assert_eq!(verdicts(&record), expected);
+    }
+
+    #[test]
+    fn noise_a_curve_that_never_levels_and_cache_lines_give_no_count() {
+        let lines = |pattern: Pattern| pattern.pitch().clamp(1, 16).into();
+        for record in [on_device(0.6, |_| 5.0), on_device(0.001, |p| p.pitch().max(1).into()), on_device(0.001, lines)] {
+            assert_eq!(record.findings[0].verdict, Unclear, "{}", record.findings[0].evidence);
+        }
+        assert!(of(&Record::default()).iter().all(|finding| finding.verdict == Untested));
+    }
+
+    #[test]
+    fn dear_broadcasts_and_slow_floats_are_noticed() {
+        let record = on_device(0.001, |p| if p.stride == 0 || p.element == Element::Float { 2.0 } else { 1.0 });
+        assert_eq!(finding(&record.findings, "broadcast").verdict, NotReproduced);
+        assert_eq!(finding(&record.findings, "Floats").verdict, NotReproduced);
+    }
+}

@@ -1,0 +1,195 @@
+//! Whether the cache is worth it, and the claims that were made for and against it.
+
+use super::super::comparisons::{Comparison, extremes, fastest, throughout};
+use super::probes::{MAJORITY, MOST_FRACTION_BITS, Minority};
+use super::work::{Coordinates, Method, Resampling};
+use crate::measure::{CLAIM_MARGIN, CaseResult, Finding, Ranked, Ratio, Record, Status, Verdict, median};
+
+type Cases<'a> = Ranked<'a, Resampling>;
+type Trial = (Verdict, String);
+
+/// Conflicts are rare while no more than this percentage of samples falls back.
+const RARE: f64 = 1.0;
+/// In percentage points: four standard errors of the contests.
+const ABOUT: f64 = 4.0;
+
+pub fn of(record: &Record) -> Vec<Finding> {
+    let cases = Cases::of(record);
+    vec![
+        Finding::from_trials("Is the cache worth it?", "the cache, and direct or fetch", worth(&cases)),
+        Finding::from_trials(
+            "Textures beat the cache.",
+            "the methods cache and texture",
+            throughout(&cache_against(&cases, &[Method::Texture]), Ratio::is_slower),
+        ),
+        Finding::from_trials(
+            "Conflicts are rare at magnifications from 25% to 400%.",
+            "the cache with smooth or jittered coordinates",
+            conflicts(&cases, |coordinates| coordinates != Coordinates::Random),
+        ),
+        Finding::from_trials(
+            "Conflicts stay rare with random coordinates.",
+            "the cache with random coordinates",
+            conflicts(&cases, |coordinates| coordinates == Coordinates::Random),
+        ),
+        Finding::from_trials(
+            "A page that 90% of the threads ask for wins its slot about 90% of the time.",
+            "the cache",
+            wins(&cases, Minority::Scattered, "scattered at random"),
+        ),
+        Finding::from_every_trial(
+            "That holds whichever threads they are.",
+            "the cache",
+            [wins(&cases, Minority::First, "first"), wins(&cases, Minority::Last, "last")].into_iter().flatten(),
+        ),
+        Finding::from_trials("The cache's result is right whoever wins.", "the cache", whoever_wins(record, &cases)),
+        Finding::from_trials("How precise is the hardware filter?", "the method texture", precision(&cases)),
+    ]
+}
+
+fn describe(resampling: &Resampling) -> String {
+    let Resampling { coordinates, magnification, slots, page_bytes, workgroup, .. } = *resampling;
+    let default = Resampling::DEFAULT;
+    let details = [
+        ((slots, page_bytes) != (default.slots, default.page_bytes)).then(|| format!(", {slots} x {page_bytes} bytes")),
+        (workgroup != default.workgroup).then(|| format!(", {workgroup} threads")),
+    ];
+    let details: String = details.into_iter().flatten().collect();
+    format!("{coordinates} coordinates at {:.0}%{details}", magnification * 100.0)
+}
+
+fn by_method<'a>(cases: &'a Cases, method: Method) -> impl Iterator<Item = (&'a Resampling, &'a CaseResult)> {
+    cases.iter().filter(move |(resampling, _)| resampling.method == method)
+}
+
+/// Each case of the cache over the fastest of these methods at the same work.
+fn cache_against(cases: &Cases, methods: &[Method]) -> Vec<Comparison> {
+    let compare = |(cache, _): (&Resampling, _)| {
+        let rivals: Vec<Resampling> = methods.iter().map(|&method| cache.by(method)).collect();
+        let rival = fastest(cases, &rivals)?;
+        Some(Comparison::new(format!("{}, against {}", describe(cache), rival.method), cases.compare(cache, rival)?))
+    };
+    by_method(cases, Method::Cache).filter_map(compare).collect()
+}
+
+/// Only against the methods that are as precise as the cache.
+fn worth(cases: &Cases) -> Option<Trial> {
+    let comparisons = cache_against(cases, &[Method::Direct, Method::Fetch]);
+    let gains = |comparison: &Comparison| !comparison.ratio.exceeds(1.0 / (1.0 + CLAIM_MARGIN));
+    let won = comparisons.iter().filter(|comparison| gains(comparison) == Verdict::Reproduced).count();
+    let (all, rivals) = (comparisons.len(), "the faster of direct and fetch, which are as precise");
+    let (verdict, answer) = match comparisons.iter().map(gains).reduce(Verdict::or)? {
+        Verdict::NotReproduced => (Verdict::Measured, format!("No. It beats {rivals}, in none of {all} cases.")),
+        Verdict::Unclear => (Verdict::Unclear, format!("It never clearly beats {rivals}, but the times are noisy.")),
+        _ if won == all => (Verdict::Measured, format!("Yes. It beats {rivals}, in all {all} cases.")),
+        _ => (Verdict::Measured, format!("Sometimes. It beats {rivals}, in {won} of {all} cases.")),
+    };
+    Some((verdict, format!("{answer} Its time over theirs follows. {}", extremes(&comparisons)?)))
+}
+
+fn conflicts(cases: &Cases, wanted: fn(Coordinates) -> bool) -> Option<Trial> {
+    let caches = by_method(cases, Method::Cache).filter(|(cache, _)| wanted(cache.coordinates));
+    let rates: Vec<(&Resampling, f64)> =
+        caches.filter_map(|(cache, case)| Some((cache, case.metric("fallbacks")?))).collect();
+    let (worst, rate) = rates.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let evidence = match *rate > 0.0 {
+        true => format!("At worst {rate:.2}% of the samples fall back, with {}; rare is {RARE}%.", describe(worst)),
+        false => format!("No sample falls back in any of {} cases.", rates.len()),
+    };
+    Some(((*rate <= RARE).into(), evidence))
+}
+
+fn values_of(cases: &Cases, method: Method, metric: &str) -> Vec<f64> {
+    by_method(cases, method).filter_map(|(_, case)| case.metric(metric)).collect()
+}
+
+fn wins(cases: &Cases, minority: Minority, place: &str) -> Option<Trial> {
+    let shares = Some(values_of(cases, Method::Cache, &minority.metric())).filter(|shares| !shares.is_empty())?;
+    let share = median(&shares);
+    let evidence = format!("With the other threads {place} in the workgroup, it wins {share:.1}% of the contests.");
+    Some((((share - MAJORITY * 100.0).abs() <= ABOUT).into(), evidence))
+}
+
+fn largest_error(cases: &Cases, method: Method) -> Option<f64> {
+    values_of(cases, method, "max_error").into_iter().reduce(f64::max)
+}
+
+/// A wrong case is not ranked, so this looks at the record itself.
+fn whoever_wins(record: &Record, cases: &Cases) -> Option<Trial> {
+    let is_cache = |case: &CaseResult| record.value_of(case, "method").is_some_and(|method| method == "cache");
+    if let Some(wrong) = record.cases.iter().find(|case| case.status == Status::Wrong && is_cache(case)) {
+        return Some((Verdict::NotReproduced, format!("It was wrong: {}.", wrong.reason.as_deref().unwrap_or_default())));
+    }
+    let (outcomes, error) = (values_of(cases, Method::Cache, "race_outcomes"), largest_error(cases, Method::Cache)?);
+    let varied = outcomes.iter().filter(|outcomes| **outcomes > 1.0).count();
+    let evidence = format!(
+        "All {} cases were right, with a largest error of {error:.1e}, and also with only the first half, the second \
+         half or none of the threads asking for pages. That changed the outcome of the race in {varied}.",
+        outcomes.len()
+    );
+    Some((if varied > 0 { Verdict::Reproduced } else { Verdict::Unclear }, evidence))
+}
+
+fn precision(cases: &Cases) -> Option<Trial> {
+    let bits = values_of(cases, Method::Texture, "fraction_bits").into_iter().reduce(f64::min)?;
+    let at_least = if bits >= MOST_FRACTION_BITS.into() { "at least " } else { "" };
+    let errors = [Method::Texture, Method::Fetch, Method::Direct, Method::Cache]
+        .into_iter()
+        .filter_map(|method| Some(format!("{method} {:.1e}", largest_error(cases, method)?)));
+    let errors = errors.collect::<Vec<_>>().join(", ");
+    Some((Verdict::Measured, format!("It keeps {at_least}{bits} fraction bits. The largest errors are: {errors}.")))
+}
+
+#[cfg(test)]
+mod tests {
+    use Verdict::*;
+    use serde_json::json;
+
+    use super::super::super::testing::{finding, made_up};
+    use super::super::Resample;
+    use super::*;
+
+    /// The other methods take 1 ms. On this device the last thread to ask wins.
+    fn with_cache(noise: f64, cache_ms: fn(&Resampling) -> f64) -> Record {
+        made_up(&Resample, noise, |resampling: Resampling| match resampling.method {
+            Method::Cache => {
+                let metrics = json!({
+                    "max_error": 6e-8, "race_outcomes": 4,
+                    "fallbacks": if resampling.coordinates == Coordinates::Random { 30.0 } else { 0.2 },
+                    "majority_wins_scattered": 89.1, "majority_wins_first": 100.0, "majority_wins_last": 0.0,
+                });
+                (cache_ms(&resampling), metrics)
+            }
+            _ => (1.0, json!({"max_error": 2e-3, "fraction_bits": 8})),
+        })
+    }
+
+    #[test]
+    fn the_answer_is_plain_and_follows_the_times() {
+        let answer = |record: Record| finding(&record.findings, "worth").clone();
+        let when_random = |cache: &Resampling| if cache.coordinates == Coordinates::Random { 0.5 } else { 2.0 };
+        assert!(answer(with_cache(0.001, |_| 2.0)).evidence.starts_with("No."));
+        assert!(answer(with_cache(0.001, |_| 0.97)).evidence.starts_with("No."));
+        assert!(answer(with_cache(0.001, |_| 0.5)).evidence.starts_with("Yes."));
+        assert!(answer(with_cache(0.001, when_random)).evidence.contains("in 3 of 11 cases"));
+        assert_eq!(answer(with_cache(0.5, |_| 1.0)).verdict, Unclear);
+    }
+
+    #[test]
+    fn the_claims_follow_the_counts() {
+        let record = with_cache(0.001, |_| 2.0);
+        let verdicts: Vec<Verdict> = record.findings.iter().map(|finding| finding.verdict).collect();
+        let expected = [Reproduced, Reproduced, NotReproduced, Reproduced, NotReproduced, Reproduced, Measured];
+        assert_eq!(verdicts[1..], expected);
+        assert!(record.findings[7].evidence.starts_with("It keeps 8 fraction bits"));
+        assert_eq!(record.cases[0].metric("throughput"), Some(16384.0 * 512.0 / 2e6));
+        assert!(of(&Record::default()).iter().all(|finding| finding.verdict == Untested));
+    }
+
+    #[test]
+    fn one_wrong_cache_refutes_that_it_is_always_right() {
+        let mut record = with_cache(0.001, |_| 2.0);
+        record.cases[0].status = Status::Wrong;
+        assert_eq!(finding(&of(&record), "whoever wins").verdict, NotReproduced);
+    }
+}

@@ -1,0 +1,143 @@
+//! The claims of `tile-load`.
+
+use super::super::comparisons::{Comparison, fastest, throughout};
+use super::work::{Filter, Loader};
+use crate::measure::{CLAIM_MARGIN, Finding, Ranked, Ratio, Record, Verdict};
+
+type Cases<'a> = Ranked<'a, Filter>;
+type Trial = (Verdict, String);
+
+pub fn of(record: &Record) -> Vec<Finding> {
+    let cases = Cases::of(record);
+    let slower_than_flat = |claim: &str, loader: Loader| {
+        let trial = throughout(&against_flat(&cases, loader), Ratio::is_slower);
+        Finding::from_trials(claim, &format!("the loaders {loader} and flat"), trial)
+    };
+    let lean = |key: fn(&Filter) -> Filter| cases.grouped(|filter| (filter.unused_kib == 0).then(|| key(filter)));
+    let by_radius = lean(|filter| Filter { loader: Loader::Flat, workgroup: glam::UVec2::ONE, ..*filter });
+    let mut by_unused = cases.grouped(|filter| Some(Filter { unused_kib: 0, ..*filter }));
+    by_unused.iter_mut().for_each(|series| series.sort_by_key(|filter| filter.unused_kib));
+    vec![
+        slower_than_flat("One thread loading the tile is always slower than all loading it.", Loader::Single),
+        slower_than_flat("Edge threads fetching the border is always slower than a flat stride.", Loader::Edges),
+        slower_than_flat("Reading the buffer directly is always slower than a tile.", Loader::Direct),
+        slower_than_flat("Sampling a texture is always slower than a tile.", Loader::Texture),
+        Finding::from_trials(
+            "Which loader and workgroup are fastest?",
+            "several loaders or workgroups at one radius",
+            by_radius.iter().filter_map(|rivals| winner(&cases, rivals)),
+        ),
+        Finding::from_trials(
+            "Declaring more shared memory costs time, even if it is never used.",
+            "two values of unused_kib",
+            by_unused.iter().filter_map(|series| cost_of_declaring(&cases, series)),
+        ),
+        Finding::from_every_trial(
+            "That cost comes only where fewer workgroups run at once.",
+            "two values of unused_kib, of which the larger is slower",
+            by_unused.iter().filter_map(|series| follows_residency(&cases, series)),
+        ),
+    ]
+}
+
+fn shape(filter: &Filter) -> String {
+    format!("{} in {}x{}", filter.loader, filter.workgroup.x, filter.workgroup.y)
+}
+
+fn describe(filter: &Filter) -> String {
+    format!("{} at radius {}", shape(filter), filter.radius)
+}
+
+fn against_flat(cases: &Cases, loader: Loader) -> Vec<Comparison> {
+    let compare = |filter: &Filter| {
+        Some(Comparison::new(describe(filter), cases.compare(filter, &Filter { loader: Loader::Flat, ..*filter })?))
+    };
+    cases.iter().filter(|(filter, _)| filter.loader == loader).filter_map(|(filter, _)| compare(filter)).collect()
+}
+
+fn winner(cases: &Cases, rivals: &[&Filter]) -> Option<Trial> {
+    let best = fastest(cases, rivals.iter().copied())?;
+    let next = fastest(cases, rivals.iter().copied().filter(|filter| *filter != best))?;
+    let (ratio, _) = cases.compare(next, best)?;
+    let (verdict, lead) = match ratio.exceeds(1.0) {
+        Verdict::Reproduced => (Verdict::Measured, "ahead of"),
+        _ => (Verdict::Unclear, "not clearly ahead of"),
+    };
+    Some((verdict, format!("At radius {}, {} is {lead} {}: {ratio}.", best.radius, shape(best), shape(next))))
+}
+
+fn cost_of_declaring(cases: &Cases, series: &[&Filter]) -> Option<Trial> {
+    let [least, .., most] = series else { return None };
+    let (ratio, figures) = cases.compare(most, least)?;
+    let (kernel, more, less) = (describe(most), most.unused_kib, least.unused_kib);
+    Some((ratio.is_slower(), format!("For {kernel}, {more} KiB against {less} KiB: {figures}.")))
+}
+
+/// Time that rises while as many workgroups run has another cause, such as less room for the cache.
+fn follows_residency(cases: &Cases, series: &[&Filter]) -> Option<Trial> {
+    let resident = |filter: &Filter| cases.get(filter)?.metric("resident_workgroups");
+    let (least, rest) = series.split_first()?;
+    let at_first = resident(least)?;
+    let steps: Vec<(&Filter, f64, Ratio)> =
+        rest.iter().filter_map(|&more| Some((more, resident(more)?, cases.compare(more, least)?.0))).collect();
+    steps.iter().find(|(.., ratio)| ratio.is_slower() == Verdict::Reproduced)?;
+    let explained = |(_, resident, ratio): &(&Filter, f64, Ratio)| match resident * (1.0 + CLAIM_MARGIN) < at_first {
+        true => Verdict::Reproduced,
+        false => !ratio.is_slower(),
+    };
+    let cited = steps.iter().map(|(more, resident, ratio)| {
+        format!("; {resident} with {} KiB, taking {:.2}x", more.unused_kib, ratio.value)
+    });
+    let (kernel, cited) = (describe(least), cited.collect::<String>());
+    let evidence = format!("For {kernel}, {at_first} run at once with {} KiB{cited}.", least.unused_kib);
+    Some((steps.iter().map(explained).reduce(Verdict::and)?, evidence))
+}
+
+#[cfg(test)]
+mod tests {
+    use Verdict::*;
+    use serde_json::json;
+
+    use super::super::super::testing::made_up;
+    use super::super::TileLoad;
+    use super::*;
+
+    fn on_device(noise: f64, ms: fn(&Filter) -> f64, resident: fn(&Filter) -> u32) -> Record {
+        made_up(&TileLoad, noise, |filter| (ms(&filter), json!({"resident_workgroups": resident(&filter)})))
+    }
+
+    fn verdicts(record: &Record) -> Vec<Verdict> {
+        record.findings.iter().map(|finding| finding.verdict).collect()
+    }
+
+    #[test]
+    fn loaders_are_judged_in_every_condition() {
+        let ms = |filter: &Filter| match filter.loader {
+            Loader::Single => 9.0,
+            Loader::Direct => f64::from(filter.radius) * 0.7,
+            Loader::Texture => 2.0,
+            Loader::Flat | Loader::Edges => 1.0,
+        };
+        let record = on_device(0.001, ms, |_| 8);
+        let expected = [Reproduced, NotReproduced, NotReproduced, Reproduced, Measured, NotReproduced, Untested];
+        assert_eq!(verdicts(&record), expected);
+        assert!(record.findings[2].evidence.starts_with("It holds in 7 and fails in 1 of 8."));
+        assert!(record.findings[4].evidence.starts_with("At radius 1, direct in 16x16 is ahead of"));
+        assert_eq!(verdicts(&on_device(0.5, |_| 1.0, |_| 8))[..6], [Unclear; 6]);
+    }
+
+    #[test]
+    fn residency_gets_the_blame_only_where_it_falls() {
+        let ms = |filter: &Filter| if filter.unused_kib >= 8 { 2.0 } else { 1.0 };
+        assert_eq!(verdicts(&on_device(0.001, ms, |filter| 64 / filter.unused_kib.max(4)))[5..], [Reproduced; 2]);
+        let falls_later = on_device(0.001, ms, |filter| 64 / filter.unused_kib.max(16));
+        assert_eq!(verdicts(&falls_later)[5..], [Reproduced, NotReproduced]);
+    }
+
+    #[test]
+    fn each_chart_follows_the_line_that_was_swept() {
+        let record = on_device(0.001, |_| 1.0, |_| 8);
+        let held: Vec<String> = record.charts.iter().map(|chart| crate::measure::label_of(&chart.only)).collect();
+        assert_eq!(held[..3], ["workgroup=16x16 unused_kib=0", "radius=2 unused_kib=0", "loader=flat radius=2"]);
+    }
+}
