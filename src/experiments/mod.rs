@@ -1,11 +1,14 @@
 //! One module a question, and the list that names them.
 
 mod local_arrays;
+mod shared_memory;
 mod transparency;
 
 use anyhow::{Result, anyhow};
 
 pub use local_arrays::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
+pub use shared_memory::banks;
+use shared_memory::{resample, tile_load};
 pub use transparency::RENDER;
 
 use crate::measure::{Declaration, Experiment, Recipe};
@@ -13,8 +16,13 @@ use crate::measure::{Declaration, Experiment, Recipe};
 type Make = fn(&Recipe) -> Result<Box<dyn Experiment>>;
 
 /// What `vitro run` offers, in the order shown.
-const EXPERIMENTS: &[(&str, Make)] =
-    &[(local_arrays::NAME, local_arrays::make), (transparency::OIT_SORT, transparency::oit_sort)];
+const EXPERIMENTS: &[(&str, Make)] = &[
+    (local_arrays::NAME, local_arrays::make),
+    (transparency::OIT_SORT, transparency::oit_sort),
+    (banks::NAME, banks::make),
+    (tile_load::NAME, tile_load::make),
+    (resample::NAME, resample::make),
+];
 /// Those that have a command of their own.
 const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render)];
 

@@ -22,6 +22,10 @@ impl Buffer {
         Self::allocate(gpu, label, bytes, limit, glow::DYNAMIC_COPY)
     }
 
+    pub fn storage_of<T: Pod>(gpu: &Gpu, label: &str, data: &[T]) -> Result<Self> {
+        Self::storage(gpu, label, size_of_val(data) as u64).inspect(|buffer| buffer.write(data))
+    }
+
     /// A small buffer that shaders write and the CPU reads back every frame.
     pub fn status<T: Pod>(gpu: &Gpu, label: &str) -> Result<Self> {
         Self::storage(gpu, label, size_of::<T>() as u64)

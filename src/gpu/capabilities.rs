@@ -124,6 +124,20 @@ impl Capabilities {
         is_software_renderer(&self.renderer)
     }
 
+    /// Compute shaders, with room for a workgroup of this size.
+    pub fn require_workgroup(&self, invocations: u32, shared_bytes: u64) -> Result<(), Unsupported> {
+        self.require(Need::Compute)?;
+        for (wanted, what, limit) in [
+            (invocations.into(), "invocations", self.max_workgroup_invocations.into()),
+            (shared_bytes, "bytes of shared memory", self.max_shared_bytes),
+        ] {
+            if wanted > limit {
+                return Err(Unsupported(format!("a workgroup needs {wanted} {what}; this device has {limit}")));
+            }
+        }
+        Ok(())
+    }
+
     pub fn limits(&self) -> IndexMap<&'static str, u64> {
         IndexMap::from([
             ("max_texture_side", self.max_texture_side.into()),

@@ -20,6 +20,11 @@ impl Defines {
     pub fn flag(self, name: &str, on: bool) -> Self {
         self.with(name, u8::from(on))
     }
+
+    /// A flag for each of `all`, named in capitals, of which the chosen one is on.
+    pub fn one_of<T: PartialEq + ToString>(self, all: &[T], chosen: &T) -> Self {
+        all.iter().fold(self, |defines, value| defines.flag(&value.to_string().to_uppercase(), value == chosen))
+    }
 }
 
 /// A program as the driver saw it, and what the driver reveals of it.

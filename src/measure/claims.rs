@@ -34,6 +34,18 @@ impl<'a, P: DeserializeOwned + PartialEq> Ranked<'a, P> {
         self.iter().find(|(params, _)| *params == wanted).map(|(_, case)| case)
     }
 
+    /// The cases that have a key, in groups by it.
+    pub fn grouped<K: PartialEq>(&self, key: impl Fn(&P) -> Option<K>) -> Vec<Vec<&P>> {
+        let mut groups: Vec<(K, Vec<&P>)> = Vec::new();
+        for (own, params) in self.iter().filter_map(|(params, _)| Some((key(params)?, params))) {
+            match groups.iter_mut().find(|(known, _)| *known == own) {
+                Some((_, group)) => group.push(params),
+                None => groups.push((own, vec![params])),
+            }
+        }
+        groups.into_iter().map(|(_, group)| group).collect()
+    }
+
     /// The time of one case over another's, and `1.33 ms against 0.58 ms, 2.29x (2.28 to 2.31)`.
     pub fn compare(&self, one: &P, other: &P) -> Option<(Ratio, String)> {
         let (one, other) = (self.get(one)?, self.get(other)?);
@@ -55,6 +67,31 @@ impl Ratio {
     pub fn is_slower(&self) -> Verdict {
         self.exceeds(1.0 + CLAIM_MARGIN)
     }
+
+    /// The verdict on a claim that this ratio is within a factor of `expected`, either way.
+    pub fn is_near(&self, expected: f64, factor: f64) -> Verdict {
+        self.exceeds(expected / factor).and(!self.exceeds(expected * factor))
+    }
+}
+
+/// The verdict on the opposite claim.
+impl std::ops::Not for Verdict {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::Reproduced => Self::NotReproduced,
+            Self::NotReproduced => Self::Reproduced,
+            other => other,
+        }
+    }
+}
+
+/// For a claim about counts, which have no noise.
+impl From<bool> for Verdict {
+    fn from(holds: bool) -> Self {
+        if holds { Self::Reproduced } else { Self::NotReproduced }
+    }
 }
 
 impl Verdict {
@@ -75,8 +112,22 @@ impl Finding {
     /// A claim that holds if it does in any of the trials, all of which are cited. With none it is untested, and
     /// `needed` says which cases would test it.
     pub fn from_trials(claim: &str, needed: &str, trials: impl IntoIterator<Item = (Verdict, String)>) -> Self {
+        Self::combining(Verdict::or, claim, needed, trials)
+    }
+
+    /// Like [`Self::from_trials`], for a general claim: it is unclear unless the trials agree.
+    pub fn from_all_trials(claim: &str, needed: &str, trials: impl IntoIterator<Item = (Verdict, String)>) -> Self {
+        Self::combining(|one, other| if one == other { one } else { Verdict::Unclear }, claim, needed, trials)
+    }
+
+    fn combining(
+        combine: fn(Verdict, Verdict) -> Verdict,
+        claim: &str,
+        needed: &str,
+        trials: impl IntoIterator<Item = (Verdict, String)>,
+    ) -> Self {
         let (verdicts, evidence): (Vec<Verdict>, Vec<String>) = trials.into_iter().unzip();
-        let (verdict, evidence) = match verdicts.into_iter().reduce(Verdict::or) {
+        let (verdict, evidence) = match verdicts.into_iter().reduce(combine) {
             Some(verdict) => (verdict, evidence.join(" ")),
             None => (Verdict::Untested, format!("This needs {needed}.")),
         };

@@ -53,6 +53,9 @@ pub trait Experiment {
     /// Runs in a worker. An [`crate::gpu::Unsupported`] error says what the device lacks.
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>>;
 
+    /// Adds what follows from the times, such as a throughput, or fits the charts to the cases that were run.
+    fn annotate(&self, _record: &mut Record) {}
+
     fn findings(&self, record: &Record) -> Vec<Finding>;
 }
 
@@ -111,6 +114,6 @@ pub fn typed<T: DeserializeOwned>(params: &Params) -> Result<T> {
 }
 
 /// Every axis in its declared order, with its default where `params` has none.
-pub(super) fn completed(axes: &[Axis], params: &Params) -> Params {
+pub fn completed(axes: &[Axis], params: &Params) -> Params {
     axes.iter().map(|axis| (axis.name.clone(), params.get(&axis.name).unwrap_or(&axis.default).clone())).collect()
 }

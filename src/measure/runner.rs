@@ -248,6 +248,7 @@ impl Run<'_> {
     fn record(&self) -> Record {
         let visited = self.tallies.iter().filter(|tally| tally.visits > 0);
         let mut record = Record { cases: visited.map(|tally| tally.case.clone()).collect(), ..self.header.clone() };
+        self.experiment.annotate(&mut record);
         record.findings = self.experiment.findings(&record);
         record
     }

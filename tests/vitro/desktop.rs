@@ -94,7 +94,11 @@ impl<'a> Desktop<'a> {
     #[track_caller]
     pub fn click(&self, text: &str) {
         let is_it = |widget: &&Widget| widget.text == text && !["Label", "TextRun"].contains(&widget.role.as_str());
-        let [x, y] = self.wait(&format!("a control `{text}`"), |widgets| widgets.iter().filter(is_it).min_by_key(|widget| widget.centre[1] as i32).cloned()).centre;
+        let [x, y] = self
+            .wait(&format!("a control `{text}`"), |widgets| {
+                widgets.iter().filter(is_it).min_by_key(|widget| widget.centre[1] as i32).cloned()
+            })
+            .centre;
         self.xdotool(&format!("mousemove {x:.0} {y:.0} click 1"));
         self.settle();
     }

@@ -5,5 +5,6 @@ mod desktop;
 mod engine;
 mod outside_files;
 mod render;
+mod shared_memory;
 mod support;
 mod window;

@@ -1,5 +1,6 @@
 //! The Experiments tab. Everything in it is made from an experiment's declaration and its record.
 
+mod bank_diagram;
 mod chart;
 mod controls;
 mod inspector;

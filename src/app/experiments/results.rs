@@ -3,8 +3,10 @@
 use egui::{Align, Color32, Layout, RichText, ScrollArea, Ui, vec2};
 use strum::VariantArray;
 
+use super::bank_diagram::BankDiagram;
 use super::{chart, inspector};
 use crate::app::{theme, widgets};
+use crate::experiments::banks;
 use crate::measure::{Declaration, Finding, Record, Verdict};
 use crate::report::{self, Cells};
 
@@ -22,10 +24,14 @@ enum Part {
 pub struct ResultView {
     part: Part,
     inspected: inspector::Selection,
+    banks: BankDiagram,
 }
 
 pub fn show(ui: &mut Ui, declaration: &Declaration, record: Option<&Record>, view: &mut ResultView) {
     ui.label(RichText::new(&declaration.question).size(16.0).strong());
+    if declaration.name == banks::NAME {
+        view.banks.show(ui, record);
+    }
     let Some(record) = record else {
         ui.add_space(8.0);
         ui.weak("Press Run to find out on this GPU, or drop a result file here to look at someone else's.");

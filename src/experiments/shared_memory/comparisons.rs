@@ -1,8 +1,9 @@
 //! What the three experiments' findings and charts have in common.
 
 use indexmap::{IndexMap, IndexSet};
+use serde::de::DeserializeOwned;
 
-use crate::measure::{Params, Ratio, Record, Verdict, label_of, text_of};
+use crate::measure::{Params, Ranked, Ratio, Record, Verdict, label_of, text_of};
 
 /// Two cases' times, and the conditions that they share.
 pub struct Comparison {
@@ -15,6 +16,15 @@ impl Comparison {
     pub fn new(conditions: String, (ratio, figures): (Ratio, String)) -> Self {
         Self { conditions, ratio, figures }
     }
+}
+
+/// Of those that were timed.
+pub fn fastest<'p, P: DeserializeOwned + PartialEq>(
+    cases: &Ranked<P>,
+    rivals: impl IntoIterator<Item = &'p P>,
+) -> Option<&'p P> {
+    let timed = rivals.into_iter().filter_map(|rival| Some((rival, cases.get(rival)?.median_ms?)));
+    timed.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(rival, _)| rival)
 }
 
 /// The lowest and the highest ratio, in words.
@@ -37,14 +47,14 @@ pub fn throughout(comparisons: &[Comparison], judge: impl Fn(&Ratio) -> Verdict)
     Some((verdicts.into_iter().reduce(Verdict::and)?, evidence))
 }
 
-/// A default sweep is a few lines through many axes, and the user's may be any. So each chart holds those of `axes`
-/// that are not its x at the values along which the most of x was measured.
-pub fn focus_charts(record: &mut Record, axes: &[&str]) {
+/// A default sweep is a few lines through many axes, and the user's may be any. So each chart holds the axes that
+/// `held_for` names for its x at the values along which the most of x was measured.
+pub fn focus_charts(record: &mut Record, held_for: fn(&str) -> &[&str]) {
     let mut charts = std::mem::take(&mut record.charts);
     for chart in &mut charts {
         let mut lines = IndexMap::<String, (Params, IndexSet<String>)>::new();
         for case in &record.cases {
-            let held = axes.iter().filter(|axis| **axis != chart.x);
+            let held = held_for(&chart.x).iter();
             let held: Params =
                 held.filter_map(|axis| Some((axis.to_string(), record.value_of(case, axis)?.clone()))).collect();
             let (_, places) = lines.entry(label_of(&held)).or_insert((held, IndexSet::new()));

@@ -55,13 +55,18 @@ fn place<'a>(chart: &Chart, space: &Space, readings: &'a [Reading]) -> (Dimensio
     let unit = space.axis(&chart.x).map_or("", |axis| &axis.unit);
     let readings = readings.iter().filter(|reading| space.value(reading.case, &chart.x).is_some());
     let number = |reading: &Reading| space.value(reading.case, &chart.x)?.as_f64().filter(|x| is_drawable(*x));
-    if let Some(placed) = readings.clone().map(|reading| Some((number(reading)?, reading))).collect::<Option<Vec<_>>>()
-    {
-        let log = chart.log_x && placed.iter().all(|(x, _)| suits_log(*x));
-        return (dimension(&chart.x, unit, log), placed);
+    let mut in_order: Vec<&Reading> = readings.clone().collect();
+    if let Some(mut placed) = readings.map(|reading| Some((number(reading)?, reading))).collect::<Option<Vec<_>>>() {
+        if !chart.log_x || placed.iter().all(|(x, _)| suits_log(*x)) {
+            return (dimension(&chart.x, unit, chart.log_x), placed);
+        }
+        // Zero has no logarithm, and a linear axis would crowd the small values, so they are evenly spaced.
+        placed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        in_order = placed.into_iter().map(|(_, reading)| reading).collect();
     }
     let mut categories = indexmap::IndexSet::new();
     let name = |reading: &Reading| plain(&space.text(reading.case, &chart.x).unwrap_or_default());
-    let placed = readings.map(|reading| (categories.insert_full(name(reading)).0 as f64, reading)).collect();
+    let placed =
+        in_order.into_iter().map(|reading| (categories.insert_full(name(reading)).0 as f64, reading)).collect();
     (Dimension { categories: Vec::from_iter(categories), ..dimension(&chart.x, unit, false) }, placed)
 }

@@ -87,3 +87,15 @@ fn a_logarithmic_axis_gives_way_to_zero() {
     let plot = &plots(&[&record])[0];
     assert!(plot.x.log && !plot.y.log);
 }
+
+#[test]
+fn a_logarithmic_x_axis_with_a_zero_spaces_its_values_evenly_and_in_order() {
+    let mut record = local_arrays();
+    record.cases.reverse();
+    for case in record.cases.iter_mut().filter(|case| case.params["length"] == 4) {
+        case.params.insert("length".into(), 0.into());
+    }
+    let plot = &plots(&[&record])[0];
+    let places: Vec<u32> = plot.x.categories.iter().map(|name| name.parse().unwrap()).collect();
+    assert!(!plot.x.log && places.len() > 1 && places[0] == 0 && places.is_sorted(), "{:?}", plot.x);
+}

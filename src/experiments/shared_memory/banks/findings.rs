@@ -22,6 +22,8 @@ pub fn of(record: &Record) -> Vec<Finding> {
         cases.grouped(|pattern| (pattern.memory == Memory::Shared && wanted(pattern)).then(|| pattern.baseline()))
     };
     let words = shared_series(|pattern| pattern.element.bytes() == 4);
+    let most_strides = words.iter().map(Vec::len).max();
+    let fullest = words.iter().filter(|series| Some(series.len()) == most_strides);
     // Bytes are written with atomics, of which the rule says nothing.
     let others = shared_series(|pattern| {
         pattern.element.bytes() != 4 && (pattern.element, pattern.access) != (Element::Byte, Access::Write)
@@ -30,29 +32,29 @@ pub fn of(record: &Record) -> Vec<Finding> {
         Finding::from_trials(
             "How many banks does shared memory have?",
             "shared memory with uint or float at stride 1 and at several powers of two, up to 64 or more",
-            words.iter().filter_map(|series| bank_count(&cases, series)),
+            fullest.filter_map(|series| bank_count(&cases, series)),
         ),
-        Finding::from_every_trial(
+        Finding::from_all_trials(
             "Time follows the conflict degree that 32 banks of 4 bytes predict.",
             "shared memory with uint or float, at stride 1 and at an even stride",
             words.iter().filter_map(|series| follows_the_rule(&cases, series)),
         ),
-        Finding::from_every_trial(
+        Finding::from_all_trials(
             "The same rule holds for vec2, vec4 and the reading of bytes.",
             "shared memory with one of those, at stride 1 and at a stride with conflicts",
             others.iter().filter_map(|series| follows_the_rule(&cases, series)),
         ),
-        Finding::from_every_trial(
+        Finding::from_all_trials(
             "Threads that read one address get a broadcast, which is free.",
             "reads of shared memory at strides 0 and 1",
             broadcasts(&cases),
         ),
-        Finding::from_every_trial(
+        Finding::from_all_trials(
             "Floats and ints behave alike.",
             "float and uint at the same stride",
             floats_and_ints(&cases),
         ),
-        Finding::from_every_trial(
+        Finding::from_all_trials(
             "Padding each row by one element cures the conflicts.",
             "shared memory at stride 1, and at a power of two with padding off and on",
             shared_series(|_| true).iter().filter_map(|series| padding_cures(&cases, series)),
@@ -87,9 +89,14 @@ fn bank_count(cases: &Cases, series: &[&Pattern]) -> Option<Trial> {
     let slowed = slowdowns.iter().map(|(_, ratio)| ratio.exceeds(SIGN_OF_BANKS)).reduce(Verdict::or)?;
     let slowest = format!("the slowest power of two up to {widest} is stride {worst_stride}, at {worst} of stride 1");
     match slowed {
-        Verdict::NotReproduced => return Some((Verdict::Measured, format!("No banks were seen in {kind}: {slowest}."))),
+        Verdict::NotReproduced => {
+            return Some((Verdict::Measured, format!("No banks were seen in {kind}: {slowest}.")));
+        }
         Verdict::Unclear => {
-            return Some((Verdict::Unclear, format!("No banks were seen in {kind}, but noise may hide them: {slowest}.")));
+            return Some((
+                Verdict::Unclear,
+                format!("No banks were seen in {kind}, but noise may hide them: {slowest}."),
+            ));
         }
         _ => {}
     }
@@ -104,7 +111,7 @@ fn bank_count(cases: &Cases, series: &[&Pattern]) -> Option<Trial> {
         return Some((Verdict::Unclear, format!("The time of {kind} does not clearly level off: {slowest}.")));
     };
     // A cache's lines also make time level off, but only banks make an odd stride fast again.
-    let odd = series.iter().filter(|pattern| pattern.pitch() % 2 == 1 && pattern.pitch() > banks / 2);
+    let odd = series.iter().filter(|pattern| pattern.pitch() % 2 == 1 && pattern.pitch() > banks);
     let odd = odd.min_by_key(|pattern| pattern.pitch());
     let odd = odd.and_then(|odd| Some((odd.pitch(), cases.compare(odd, &base)?.0)));
     let control = odd.map(|(pitch, ratio)| format!(", and stride {pitch} takes {ratio}")).unwrap_or_default();
@@ -155,7 +162,9 @@ fn floats_and_ints(cases: &Cases) -> Option<Trial> {
 fn padding_cures(cases: &Cases, series: &[&Pattern]) -> Option<Trial> {
     let unpadded = |pattern: &Pattern| Pattern { padding: Switch::Off, ..*pattern };
     let curable = series.iter().filter(|padded| {
-        padded.conflict_degree() == 1 && unpadded(padded).conflict_degree() > 1 && cases.get(&unpadded(padded)).is_some()
+        padded.conflict_degree() == 1
+            && unpadded(padded).conflict_degree() > 1
+            && cases.get(&unpadded(padded)).is_some()
     });
     let padded = curable.rev().max_by_key(|padded| unpadded(padded).conflict_degree())?;
     let (gain, figures) = cases.compare(&unpadded(padded), padded)?;
@@ -207,7 +216,10 @@ mod tests {
             Memory::Shared => 0.05 + 0.13 * f64::from(pattern.conflict_degree()),
             Memory::Global => [1.0, 3.0][usize::from(pattern.pitch() == 4096)],
         });
-        assert_eq!(verdicts(&record), [Measured, Reproduced, Reproduced, Reproduced, Reproduced, Reproduced, Reproduced]);
+        assert_eq!(
+            verdicts(&record),
+            [Measured, Reproduced, Reproduced, Reproduced, Reproduced, Reproduced, Reproduced]
+        );
         let worst = record.cases.iter().find(|case| case.params["stride"] == 32).unwrap();
         assert_eq!(worst.metric("predicted"), Some(32.0));
         assert!((worst.metric("slowdown").unwrap() - 4.21 / 0.18).abs() < 1e-9);
@@ -216,7 +228,8 @@ mod tests {
     #[test]
     fn the_number_of_banks_comes_from_the_times() {
         for banks in [8, 16, 32, 64] {
-            let record = on_device(0.001, |pattern| f64::from(1 << pattern.pitch().max(1).trailing_zeros()).min(banks.into()));
+            let record =
+                on_device(0.001, |pattern| f64::from(1 << pattern.pitch().max(1).trailing_zeros()).min(banks.into()));
             let Finding { verdict, evidence, .. } = finding(&record.findings, "How many");
             assert!(*verdict == Measured && evidence.starts_with(&format!("{banks} banks")), "{evidence}");
             assert_eq!(finding(&record.findings, "Time follows").verdict == Reproduced, banks == 32);
@@ -234,7 +247,8 @@ mod tests {
     #[test]
     fn noise_a_curve_that_never_levels_and_cache_lines_give_no_count() {
         let lines = |pattern: Pattern| pattern.pitch().clamp(1, 16).into();
-        for record in [on_device(0.6, |_| 5.0), on_device(0.001, |p| p.pitch().max(1).into()), on_device(0.001, lines)] {
+        for record in [on_device(0.6, |_| 5.0), on_device(0.001, |p| p.pitch().max(1).into()), on_device(0.001, lines)]
+        {
             assert_eq!(record.findings[0].verdict, Unclear, "{}", record.findings[0].evidence);
         }
         assert!(of(&Record::default()).iter().all(|finding| finding.verdict == Untested));

@@ -7,7 +7,8 @@ mod work;
 use anyhow::Result;
 use strum::VariantArray;
 
-pub use self::work::{Access, Element, LANES, Memory, Pattern, RULE_BANKS};
+use self::work::Memory;
+pub use self::work::{Access, Element, LANES, Pattern, RULE_BANKS};
 use super::assembly::Expected;
 use crate::gpu::Compiler;
 use crate::measure::{Axis, Case, Chart, Declaration, Experiment, Finding, Grid, Metric, Params, Ranked, Recipe};

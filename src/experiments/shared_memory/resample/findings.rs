@@ -37,7 +37,7 @@ pub fn of(record: &Record) -> Vec<Finding> {
             "the cache",
             wins(&cases, Minority::Scattered, "scattered at random"),
         ),
-        Finding::from_every_trial(
+        Finding::from_all_trials(
             "That holds whichever threads they are.",
             "the cache",
             [wins(&cases, Minority::First, "first"), wins(&cases, Minority::Last, "last")].into_iter().flatten(),
@@ -118,7 +118,10 @@ fn largest_error(cases: &Cases, method: Method) -> Option<f64> {
 fn whoever_wins(record: &Record, cases: &Cases) -> Option<Trial> {
     let is_cache = |case: &CaseResult| record.value_of(case, "method").is_some_and(|method| method == "cache");
     if let Some(wrong) = record.cases.iter().find(|case| case.status == Status::Wrong && is_cache(case)) {
-        return Some((Verdict::NotReproduced, format!("It was wrong: {}.", wrong.reason.as_deref().unwrap_or_default())));
+        return Some((
+            Verdict::NotReproduced,
+            format!("It was wrong: {}.", wrong.reason.as_deref().unwrap_or_default()),
+        ));
     }
     let (outcomes, error) = (values_of(cases, Method::Cache, "race_outcomes"), largest_error(cases, Method::Cache)?);
     let varied = outcomes.iter().filter(|outcomes| **outcomes > 1.0).count();

@@ -31,7 +31,7 @@ fn axes() -> Vec<Axis> {
     let coordinates = "Evenly spaced; moved by up to 32 floats; or anywhere in the stretch that a workgroup covers";
     let among = |name, about, values| Axis { domain: Domain::Choice, ..Axis::integer(name, about, 0..=0, values) };
     vec![
-        Axis::choice("method", method, Method::VARIANTS).with_palette(),
+        Axis::choice("method", method, Method::VARIANTS),
         Axis::number("magnification", "Samples for each float of the source", 0.25..=4.0, &MAGNIFICATIONS)
             .with_default(default.magnification),
         Axis::choice("coordinates", coordinates, Coordinates::VARIANTS),

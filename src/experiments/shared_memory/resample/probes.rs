@@ -129,7 +129,8 @@ fn majority_wins(
 fn fraction_bits(kernel: &impl Resampler) -> Result<u32> {
     let steps = 1 << MOST_FRACTION_BITS;
     let coordinates = (0..=steps).map(|step| step as f32 / steps as f32).collect();
-    let mut results = kernel.resample(&Batch { size: UVec2::new(2, 1), source: vec![0.0, 1.0], coordinates, run: RUN })?;
+    let mut results =
+        kernel.resample(&Batch { size: UVec2::new(2, 1), source: vec![0.0, 1.0], coordinates, run: RUN })?;
     results.dedup();
     Ok(((results.len() - 1) as f64).log2().round() as u32)
 }
@@ -170,7 +171,8 @@ mod tests {
     #[test]
     fn a_result_that_depends_on_the_winner_is_a_fault() {
         let resampling = Resampling { length: 300, rows: 1, ..Resampling::DEFAULT };
-        let fault = |wrong_when_rigged| rates(&resampling, &Imagined { wrong_when_rigged }, Check::default()).unwrap().fault;
+        let fault =
+            |wrong_when_rigged| rates(&resampling, &Imagined { wrong_when_rigged }, Check::default()).unwrap().fault;
         assert_eq!(fault(false), None);
         assert!(fault(true).unwrap().starts_with("with threads 128..256 asking"));
     }

@@ -32,7 +32,7 @@ pub fn of(record: &Record) -> Vec<Finding> {
             "two values of unused_kib",
             by_unused.iter().filter_map(|series| cost_of_declaring(&cases, series)),
         ),
-        Finding::from_every_trial(
+        Finding::from_all_trials(
             "That cost comes only where fewer workgroups run at once.",
             "two values of unused_kib, of which the larger is slower",
             by_unused.iter().filter_map(|series| follows_residency(&cases, series)),

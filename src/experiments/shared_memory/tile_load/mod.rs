@@ -44,7 +44,7 @@ impl Experiment for TileLoad {
                        declaring more shared memory cost time?"
                 .into(),
             axes: vec![
-                Axis::choice("loader", loader, Loader::VARIANTS).with_palette(),
+                Axis::choice("loader", loader, Loader::VARIANTS),
                 Axis::integer("radius", "How far the box filter reaches", 1..=16, &[1, 2, 4, 8])
                     .with_default(2)
                     .with_unit("pixels"),

@@ -120,7 +120,8 @@ mod tests {
 
     #[test]
     fn the_census_grows_until_the_device_is_full_and_refuses_lost_workgroups() {
-        let device = |room: u32| move |finished: u32| Ok(Census { running: 0, most_running: finished.min(room), finished });
+        let device =
+            |room: u32| move |finished: u32| Ok(Census { running: 0, most_running: finished.min(room), finished });
         assert_eq!(resident_workgroups(device(2)).unwrap(), Some(2));
         assert_eq!(resident_workgroups(device(4224)).unwrap(), Some(4224));
         assert_eq!(resident_workgroups(device(u32::MAX)).unwrap(), None);
