@@ -41,7 +41,7 @@ pub(super) fn quantity(number: f64, unit: &str) -> String {
         "bytes" => bytes(number),
         "ms" => time(number),
         "" => count(number),
-        "%" => format!("{}%", count(number)),
+        "%" | "x" => format!("{}{unit}", count(number)),
         unit => format!("{} {}", count(number), plain(unit)),
     }
 }

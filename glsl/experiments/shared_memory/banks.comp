@@ -22,7 +22,8 @@ layout(std430) buffer Cells { CELL cells[]; };
 // What is written depends only on where, so threads that race for a cell agree.
 #if BYTES
 #define CELL_OF(element) ((element) >> 2)
-#define READ(cell) bitfieldExtract(cells[cell], shift, 8)
+// With bitfieldExtract, NVIDIA spends longer on unpacking the byte than on reading it.
+#define READ(cell) ((cells[cell] >> shift) & 255u)
 // GLSL cannot store a byte, and a plain store of the word would lose a neighbour's.
 #define WRITE(cell, offset) atomicOr(cells[cell + offset], (((cell + offset) & 127u) + 1u) << shift)
 #else

@@ -40,6 +40,8 @@ fn logarithmic_marks(input: GridInput) -> Vec<GridMark> {
     let factors: &[f64] = if high - low > 4.0 { &[1.0] } else { &[1.0, 2.0, 5.0] };
     let powers = low.floor().max(-300.0) as i32..=high.ceil().min(300.0) as i32;
     let places = powers.flat_map(|power| factors.iter().map(move |factor| f64::from(power) + factor.log10()));
+    // egui_plot would label a mark beyond the bounds too, on top of whatever lies there.
+    let places = places.filter(|place| (low..=high).contains(place));
     places.map(|value| GridMark { value, step_size: (high - low) / 3.0 }).collect()
 }
 

@@ -59,16 +59,8 @@ fn with_array(setup: &Setup, array: Array) -> Setup {
 
 /// The wanted cases in groups that differ only in length, shortest first.
 fn series(cases: &Cases, wanted: impl Fn(&Setup) -> bool) -> Vec<Vec<Setup>> {
-    let mut all: Vec<Vec<Setup>> = Vec::new();
-    for (setup, _) in cases.iter().filter(|(setup, _)| wanted(setup)) {
-        let differs_in_length = |series: &&mut Vec<Setup>| {
-            *setup == with_array(&series[0], Array { length: setup.array.length, ..series[0].array })
-        };
-        match all.iter_mut().find(differs_in_length) {
-            Some(series) => series.push(setup.clone()),
-            None => all.push(vec![setup.clone()]),
-        }
-    }
+    let groups = cases.grouped(|setup| wanted(setup).then(|| with_array(setup, Array { length: 0, ..setup.array })));
+    let mut all: Vec<Vec<Setup>> = groups.into_iter().map(|group| group.into_iter().cloned().collect()).collect();
     all.iter_mut().for_each(|series| series.sort_by_key(|setup| setup.array.length));
     all
 }

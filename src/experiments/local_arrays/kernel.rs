@@ -101,15 +101,13 @@ impl Array {
 
     fn require_room(&self, capabilities: &gpu::Capabilities) -> Result<(), Unsupported> {
         capabilities.require(Need::Compute)?;
-        let (shared, limit) = (self.bytes() * u64::from(self.workgroup), capabilities.max_shared_bytes);
         match (self.stage, self.storage) {
             (Stage::Vertex | Stage::Fragment, Storage::Shared) => {
                 Err(Unsupported("only compute shaders have shared memory".into()))
             }
-            (_, Storage::Shared) if shared > limit => Err(Unsupported(format!(
-                "{} invocations need {shared} bytes of shared memory; this device has {limit}",
-                self.workgroup
-            ))),
+            (_, Storage::Shared) => {
+                capabilities.require_workgroup(self.workgroup, self.bytes() * u64::from(self.workgroup))
+            }
             (Stage::Vertex, _) => capabilities.require(Need::VertexStorage),
             _ => Ok(()),
         }

@@ -50,13 +50,13 @@ impl Experiment for Banks {
                     .with_default(Pattern::DEFAULT.workgroups),
             ],
             metrics: vec![
-                Metric::new("slowdown", "times", "The time over that at stride 1, unpadded").headline(),
-                Metric::new("predicted", "times", "The conflict degree, if there are 32 banks of 4 bytes").headline(),
+                Metric::new("slowdown", "x", "The time over that at stride 1, unpadded").headline(),
+                Metric::new("predicted", "x", "The conflict degree, if there are 32 banks of 4 bytes").headline(),
                 Expected::metric(),
             ],
             charts: vec![
                 Chart {
-                    y: vec!["slowdown".into(), "predicted".into()],
+                    y: vec!["predicted".into(), "slowdown".into()],
                     split_by: vec!["element".into(), "padding".into()],
                     ..by_stride("Shared memory against the rule", Memory::Shared)
                 },

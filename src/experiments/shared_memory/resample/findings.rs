@@ -37,11 +37,7 @@ pub fn of(record: &Record) -> Vec<Finding> {
             "the cache",
             wins(&cases, Minority::Scattered, "scattered at random"),
         ),
-        Finding::from_all_trials(
-            "That holds whichever threads they are.",
-            "the cache",
-            [wins(&cases, Minority::First, "first"), wins(&cases, Minority::Last, "last")].into_iter().flatten(),
-        ),
+        Finding::from_trials("That holds whichever threads they are.", "the cache", wins_in_blocks(&cases)),
         Finding::from_trials("The cache's result is right whoever wins.", "the cache", whoever_wins(record, &cases)),
         Finding::from_trials("How precise is the hardware filter?", "the method texture", precision(&cases)),
     ]
@@ -67,7 +63,10 @@ fn cache_against(cases: &Cases, methods: &[Method]) -> Vec<Comparison> {
     let compare = |(cache, _): (&Resampling, _)| {
         let rivals: Vec<Resampling> = methods.iter().map(|&method| cache.by(method)).collect();
         let rival = fastest(cases, &rivals)?;
-        Some(Comparison::new(format!("{}, against {}", describe(cache), rival.method), cases.compare(cache, rival)?))
+        Some(Comparison::new(
+            format!("{}, cache against {}", describe(cache), rival.method),
+            cases.compare(cache, rival)?,
+        ))
     };
     by_method(cases, Method::Cache).filter_map(compare).collect()
 }
@@ -79,12 +78,12 @@ fn worth(cases: &Cases) -> Option<Trial> {
     let won = comparisons.iter().filter(|comparison| gains(comparison) == Verdict::Reproduced).count();
     let (all, rivals) = (comparisons.len(), "the faster of direct and fetch, which are as precise");
     let (verdict, answer) = match comparisons.iter().map(gains).reduce(Verdict::or)? {
-        Verdict::NotReproduced => (Verdict::Measured, format!("No. It beats {rivals}, in none of {all} cases.")),
+        Verdict::NotReproduced => (Verdict::Measured, format!("No. In none of {all} cases does it beat {rivals}.")),
         Verdict::Unclear => (Verdict::Unclear, format!("It never clearly beats {rivals}, but the times are noisy.")),
         _ if won == all => (Verdict::Measured, format!("Yes. It beats {rivals}, in all {all} cases.")),
         _ => (Verdict::Measured, format!("Sometimes. It beats {rivals}, in {won} of {all} cases.")),
     };
-    Some((verdict, format!("{answer} Its time over theirs follows. {}", extremes(&comparisons)?)))
+    Some((verdict, format!("{answer} {}", extremes(&comparisons)?)))
 }
 
 fn conflicts(cases: &Cases, wanted: fn(Coordinates) -> bool) -> Option<Trial> {
@@ -108,6 +107,11 @@ fn wins(cases: &Cases, minority: Minority, place: &str) -> Option<Trial> {
     let share = median(&shares);
     let evidence = format!("With the other threads {place} in the workgroup, it wins {share:.1}% of the contests.");
     Some((((share - MAJORITY * 100.0).abs() <= ABOUT).into(), evidence))
+}
+
+fn wins_in_blocks(cases: &Cases) -> Option<Trial> {
+    let (first, last) = (wins(cases, Minority::First, "first")?, wins(cases, Minority::Last, "last")?);
+    Some((first.0.and(last.0), format!("{} {}", first.1, last.1)))
 }
 
 fn largest_error(cases: &Cases, method: Method) -> Option<f64> {
@@ -152,14 +156,14 @@ mod tests {
     use super::super::Resample;
     use super::*;
 
-    /// The other methods take 1 ms. On this device the last thread to ask wins.
+    /// The other methods take 1 ms.
     fn with_cache(noise: f64, cache_ms: fn(&Resampling) -> f64) -> Record {
         made_up(&Resample, noise, |resampling: Resampling| match resampling.method {
             Method::Cache => {
                 let metrics = json!({
                     "max_error": 6e-8, "race_outcomes": 4,
                     "fallbacks": if resampling.coordinates == Coordinates::Random { 30.0 } else { 0.2 },
-                    "majority_wins_scattered": 89.1, "majority_wins_first": 100.0, "majority_wins_last": 0.0,
+                    "majority_wins_scattered": 89.1, "majority_wins_first": 88.0, "majority_wins_last": 0.0,
                 });
                 (cache_ms(&resampling), metrics)
             }

@@ -94,7 +94,7 @@ pub struct Census {
 
 /// Has `take_census` run ever more workgroups, until most of them have to queue. `None` if they never do.
 pub fn resident_workgroups(take_census: impl Fn(u32) -> Result<Census>) -> Result<Option<u32>> {
-    for launched in [16, 128, 1024, 8192, 65535] {
+    for launched in [128, 1024, 8192, 65535] {
         let Census { running, most_running, finished } = take_census(launched)?;
         ensure!((running, finished) == (0, launched), "only {finished} of {launched} workgroups signed the census");
         if most_running <= launched / 4 {
