@@ -31,7 +31,6 @@ impl Experiment for Banks {
             title: title.into(),
             x: "stride".into(),
             log_x: true,
-            log_y: true,
             only: [("memory".into(), memory.to_string().into())].into(),
             ..Chart::default()
         };

@@ -9,19 +9,21 @@ type Trial = (Verdict, String);
 
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = Cases::of(record);
-    let slower_than_flat = |claim: &str, loader: Loader| {
+    let slower_than_flat = |way: &str, loader: Loader| {
+        let claim =
+            format!("{way} is always over {:.0}% slower than a tile loaded in a flat stride.", CLAIM_MARGIN * 100.0);
         let trial = throughout(&against_flat(&cases, loader), Ratio::is_slower);
-        Finding::from_trials(claim, &format!("the loaders {loader} and flat"), trial)
+        Finding::from_trials(&claim, &format!("the loaders {loader} and flat"), trial)
     };
     let lean = |key: fn(&Filter) -> Filter| cases.grouped(|filter| (filter.unused_kib == 0).then(|| key(filter)));
     let by_radius = lean(|filter| Filter { loader: Loader::Flat, workgroup: glam::UVec2::ONE, ..*filter });
     let mut by_unused = cases.grouped(|filter| Some(Filter { unused_kib: 0, ..*filter }));
     by_unused.iter_mut().for_each(|series| series.sort_by_key(|filter| filter.unused_kib));
     vec![
-        slower_than_flat("One thread loading the tile is always slower than all loading it.", Loader::Single),
-        slower_than_flat("Edge threads fetching the border is always slower than a flat stride.", Loader::Edges),
-        slower_than_flat("Reading the buffer directly is always slower than a tile.", Loader::Direct),
-        slower_than_flat("Sampling a texture is always slower than a tile.", Loader::Texture),
+        slower_than_flat("One thread loading the tile", Loader::Single),
+        slower_than_flat("Having edge threads fetch the border", Loader::Edges),
+        slower_than_flat("Reading the buffer directly", Loader::Direct),
+        slower_than_flat("Sampling a texture", Loader::Texture),
         Finding::from_trials(
             "Which loader and workgroup are fastest?",
             "several loaders or workgroups at one radius",
