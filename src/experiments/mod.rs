@@ -3,11 +3,14 @@
 pub mod expansion;
 mod local_arrays;
 pub mod ping_pong;
+mod shared_memory;
 mod transparency;
 
 use anyhow::{Result, anyhow};
 
 pub use local_arrays::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
+pub use shared_memory::banks;
+use shared_memory::{resample, tile_load};
 pub use transparency::RENDER;
 
 use crate::measure::{Declaration, Experiment, Recipe};
@@ -20,6 +23,9 @@ const EXPERIMENTS: &[(&str, Make)] = &[
     (transparency::OIT_SORT, transparency::oit_sort),
     (expansion::NAME, expansion::make),
     (ping_pong::NAME, ping_pong::make),
+    (banks::NAME, banks::make),
+    (tile_load::NAME, tile_load::make),
+    (resample::NAME, resample::make),
 ];
 /// Those that have a command of their own.
 const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render)];

@@ -6,5 +6,6 @@ mod engine;
 mod gpgpu;
 mod outside_files;
 mod render;
+mod shared_memory;
 mod support;
 mod window;
