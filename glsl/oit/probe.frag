@@ -8,6 +8,9 @@ struct Fragment {
     uvec2 key;
     uint pixel;
     uint triangle;
+    float depth;
+    float window_depth;
+    uint position;
 };
 
 layout(std430) buffer Tally { uint tally; };
@@ -22,5 +25,7 @@ void main() {
     if (is_invisible(colour.a) || texelFetch(u_chosen, pixel, 0).r == 0.0) return;
     uint slot = atomicAdd(tally, 1u);
     uint index = uint(pixel.y * textureSize(u_chosen, 0).x + pixel.x);
-    if (slot < u_capacity) fragments[slot] = Fragment(colour, key_of(colour), index, uint(u_first_triangle + gl_PrimitiveID));
+    uint triangle = uint(u_first_triangle + gl_PrimitiveID);
+    uint position = uint(pixel.y << 16 | pixel.x);
+    if (slot < u_capacity) fragments[slot] = Fragment(colour, key_of(colour), index, triangle, v_depth, gl_FragCoord.z, position);
 }

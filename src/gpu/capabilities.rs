@@ -32,6 +32,7 @@ pub enum Need {
     /// Compute shaders, storage buffers and images.
     Compute,
     VertexStorage,
+    Interlock,
     TimerQueries,
     Fences,
     DebugOutput,
@@ -56,6 +57,7 @@ impl Need {
             Self::Gl33 => ("GLSL 3.30", Some((3, 3)), &[]),
             Self::Compute => ("compute shaders and storage buffers", Some((4, 3)), &[]),
             Self::VertexStorage => ("storage buffers and images in vertex shaders", Some((4, 3)), &[]),
+            Self::Interlock => ("fragment shader interlock", None, &["GL_ARB_fragment_shader_interlock"]),
             Self::TimerQueries => ("timer queries", Some((3, 3)), &["GL_ARB_timer_query"]),
             Self::Fences => ("fences", Some((3, 2)), &["GL_ARB_sync"]),
             Self::DebugOutput => ("debug output", Some((4, 3)), &["GL_KHR_debug"]),
@@ -115,6 +117,7 @@ impl Capabilities {
         let (_, since, extensions) = need.provided_by();
         match need {
             Need::VertexStorage => self.max_vertex_writes > 0,
+            Need::Interlock if !self.has(Need::Compute) => false,
             _ => {
                 since.is_some_and(|since| self.version >= since)
                     || extensions.iter().any(|&name| self.extensions.contains(name))

@@ -17,7 +17,9 @@ pub struct Mesh {
     gpu: Gpu,
     pub(super) name: glow::VertexArray,
     pub(super) index_count: u32,
-    _buffers: [Buffer; 2],
+    vertex_count: usize,
+    vertices: Buffer,
+    indices: Buffer,
 }
 
 impl Mesh {
@@ -47,7 +49,21 @@ impl Mesh {
         };
         gpu.label(glow::VERTEX_ARRAY, name.0, label);
         gpu.bind_no_vertices();
-        Ok(Self { gpu: gpu.clone(), name, index_count: indices.len() as u32, _buffers: [vertex_buffer, index_buffer] })
+        let (index_count, vertex_count) = (indices.len() as u32, vertices.len());
+        Ok(Self { gpu: gpu.clone(), name, index_count, vertex_count, vertices: vertex_buffer, indices: index_buffer })
+    }
+
+    /// The vertices and the indices.
+    pub fn read<V: Pod>(&self) -> Result<(Vec<V>, Vec<u32>)> {
+        Ok((self.vertices.read(self.vertex_count)?, self.indices.read(self.index_count as usize)?))
+    }
+
+    /// Replaces the first indices.
+    pub fn write_indices(&self, indices: &[u32]) -> Result<()> {
+        let highest = indices.iter().copied().max();
+        ensure!(highest.is_none_or(|index| (index as usize) < self.vertex_count), "an index is out of range");
+        self.indices.write(indices);
+        Ok(())
     }
 }
 

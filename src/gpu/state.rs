@@ -40,6 +40,14 @@ pub enum Blend {
     Add,
     /// Straight alpha, over what is there.
     Over,
+    /// Keeps each channel's maximum.
+    Max,
+    /// Adds the colour. The target's alpha is a transmittance, here and below.
+    AddAndCover,
+    /// Premultiplied, over what is there.
+    LayerOver,
+    /// Premultiplied, under what is there.
+    LayerUnder,
 }
 
 /// Depth is reversed: nearer is greater, and a tie passes.
@@ -81,13 +89,19 @@ impl State {
             gl.color_mask(write_colour, write_colour, write_colour, write_colour);
             let factors = match self.blend {
                 Blend::Replace | Blend::Keep => None,
-                Blend::Add => Some((glow::ONE, glow::ONE)),
+                Blend::Add | Blend::Max | Blend::AddAndCover => Some((glow::ONE, glow::ONE)),
+                Blend::LayerOver => Some((glow::ONE, glow::ONE_MINUS_SRC_ALPHA)),
+                Blend::LayerUnder => Some((glow::DST_ALPHA, glow::ONE)),
                 Blend::Over => Some((glow::SRC_ALPHA, glow::ONE_MINUS_SRC_ALPHA)),
             };
             switch(glow::BLEND, factors.is_some());
             if let Some((source, destination)) = factors {
-                gl.blend_equation(glow::FUNC_ADD);
-                gl.blend_func(source, destination);
+                gl.blend_equation(if self.blend == Blend::Max { glow::MAX } else { glow::FUNC_ADD });
+                if matches!(self.blend, Blend::AddAndCover | Blend::LayerOver | Blend::LayerUnder) {
+                    gl.blend_func_separate(source, destination, glow::ZERO, glow::ONE_MINUS_SRC_ALPHA);
+                } else {
+                    gl.blend_func(source, destination);
+                }
             }
             gl.disable(glow::DITHER);
 

@@ -7,11 +7,16 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, VariantArray};
 
 use super::renderer::Technique;
-use super::{lists, tuned, unsorted};
+use super::{k_buffer, lists, mlab, moments, peeling, sorted, stochastic, tuned, unsorted, weighted};
 use crate::gpu::{Compiler, Need};
 
-pub const METHODS: &[&Method] = &[&tuned::TUNED, &lists::LISTS, &lists::BMA, &lists::RBS, &unsorted::UNSORTED];
+pub const METHODS: &[&Method] = &[&tuned::TUNED, &lists::LISTS, &lists::BMA, &lists::RBS, &peeling::PEELING, &peeling::DUAL_PEELING, &k_buffer::K_BUFFER, &mlab::MLAB, &moments::MOMENTS, &weighted::WEIGHTED, &stochastic::STOCHASTIC, &sorted::SORTED, &unsorted::UNSORTED];
 pub const ARRAY_SIZES: RangeInclusive<u32> = 4..=1024;
+pub const PASS_LIMITS: RangeInclusive<u32> = 0..=1024;
+pub const LAYERS: RangeInclusive<u32> = 1..=64;
+pub const MOMENT_COUNTS: &[u32] = &[4, 6, 8];
+pub const SAMPLE_COUNTS: &[u32] = &[4, 8, 16];
+pub const FRAMES: RangeInclusive<u32> = 1..=256;
 
 type Build = fn(&mut Compiler, &Settings) -> Result<Box<dyn Technique>>;
 
@@ -70,6 +75,12 @@ pub enum Setting {
     Sort,
     ArraySize,
     MemoryMib,
+    PassLimit,
+    Layers,
+    Weight,
+    Moments,
+    Samples,
+    Frames,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
@@ -90,6 +101,18 @@ pub enum Sort {
     Heap,
 }
 
+/// The weight function of `weighted`, by its equation's number in McGuire and Bavoil's paper.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Weight {
+    None = 0,
+    Eq7 = 7,
+    Eq8 = 8,
+    Eq9 = 9,
+    Eq10 = 10,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Settings {
@@ -100,6 +123,14 @@ pub struct Settings {
     pub array_size: u32,
     /// The most that stored fragments may take. A frame that needs more is drawn in parts.
     pub memory_mib: u32,
+    /// Zero peels until nothing is left.
+    pub pass_limit: u32,
+    pub layers: u32,
+    pub weight: Weight,
+    pub moments: u32,
+    pub samples: u32,
+    /// How many frames one picture accumulates. Its time is that of them all.
+    pub frames: u32,
 }
 
 impl Default for Settings {
@@ -110,6 +141,12 @@ impl Default for Settings {
             sort: Sort::Insertion,
             array_size: 512,
             memory_mib: 1536,
+            pass_limit: 0,
+            layers: 8,
+            weight: Weight::Eq9,
+            moments: 4,
+            samples: 8,
+            frames: 1,
         }
     }
 }
@@ -118,6 +155,32 @@ impl Settings {
     /// The stage that the method really runs in.
     pub fn stage(&self) -> ResolveStage {
         if self.method.stages.contains(&self.stage) { self.stage } else { self.method.stages[0] }
+    }
+
+    /// The method's name, with those of its settings that are not the defaults.
+    pub fn label(&self) -> String {
+        let [own, usual] = [*self, Self::default()].map(|settings| serde_json::json!(settings));
+        let names = self.method.settings.iter().map(ToString::to_string);
+        let changed = names.chain((self.method.stages.len() > 1).then(|| "stage".into())).filter(|name| own[name] != usual[name]);
+        changed.fold(self.method.name.into(), |label, name| format!("{label} {name}={}", own[&name]).replace('"', ""))
+    }
+
+    /// What becomes of a pixel that has more fragments than the technique takes.
+    pub fn truncation(&self) -> String {
+        match self.depth_limit() {
+            Some(kept) => format!("keep only their nearest {kept} fragments"),
+            None => format!("have layers left after {} passes", self.pass_limit),
+        }
+    }
+
+    /// Whether the fragment of this rank, counted from the nearest, is left out of a pixel with `count` of them.
+    pub fn drops(&self, rank: usize, count: usize) -> bool {
+        let passes = self.pass_limit as usize;
+        match self.depth_limit() {
+            Some(kept) => rank >= kept as usize,
+            None if passes == 0 || !self.method.takes(Setting::PassLimit) => false,
+            None => rank >= passes && (*self.method == peeling::PEELING || rank + passes < count),
+        }
     }
 
     /// How many fragments a pixel keeps, if there is a limit.

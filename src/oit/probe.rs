@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
+use glam::{DVec4, Vec4};
 
 use super::renderer::Input;
 use super::surfaces::surface_program;
@@ -17,6 +18,23 @@ pub(super) struct Fragment {
     pub key: [u32; 2],
     pub pixel: u32,
     pub triangle: u32,
+    /// Along the view, in the units of the vertex shader.
+    pub depth: f32,
+    /// As the depth buffer holds it.
+    pub window_depth: f32,
+    /// The pixel's row in the high half, and its column in the low.
+    pub position: u32,
+    _padding: u32,
+}
+
+impl Fragment {
+    pub fn light(&self) -> DVec4 {
+        Vec4::from(self.colour).as_dvec4()
+    }
+
+    pub fn premultiplied(&self) -> DVec4 {
+        self.light().with_w(1.0) * self.light().w
+    }
 }
 
 /// The fragments of the chosen pixels, by pixel and then in the order of drawing. `expected` is how many they have.

@@ -25,6 +25,18 @@ pub(super) trait Technique {
         Ok(Some(FrameReport::default()))
     }
 
+    /// Makes the next draw add to the last picture, if the technique gains by that.
+    fn accumulate(&mut self) {}
+
+    fn accumulated_frames(&self) -> Option<u32> {
+        None
+    }
+
+    /// How many fragments the last frame blended, if it can tell without storing them.
+    fn peeled_fragments(&self) -> Option<u64> {
+        None
+    }
+
     /// The memory that it holds, beyond the targets.
     fn bytes(&self) -> u64;
 
@@ -45,19 +57,37 @@ impl Input<'_> {
     pub fn draw_transparent(
         &self,
         pass: &mut Pass,
-        (target, blend, scissor): (&Framebuffer, Blend, Option<Rect>),
+        target: (&Framebuffer, Blend, Option<Rect>),
         program: &Program,
         bind: impl FnOnce(&mut Call),
     ) -> Result<()> {
-        let state = State { blend, depth: Depth::Test, cull_back_faces: self.view.cull, scissor, ..State::default() };
-        let mut call = pass.target(target, state).program(program)?;
+        let mut call = self.transparent_call(pass, target, program)?;
         bind(&mut call);
         self.surfaces.draw(&mut call, self.view, Layer::Transparent)
+    }
+
+    pub fn transparent_call<'p>(
+        &self,
+        pass: &'p mut Pass,
+        (target, blend, scissor): (&Framebuffer, Blend, Option<Rect>),
+        program: &'p Program,
+    ) -> Result<Call<'p>> {
+        let state = State { blend, depth: Depth::Test, cull_back_faces: self.view.cull, scissor, ..State::default() };
+        pass.target(target, state).program(program)
     }
 
     /// Draws them for a shader that only writes to buffers.
     pub fn capture(&self, pass: &mut Pass, area: Rect, program: &Program, bind: impl FnOnce(&mut Call)) -> Result<()> {
         self.draw_transparent(pass, (&self.targets.picture.framebuffer, Blend::Keep, Some(area)), program, bind)
+    }
+
+    /// Fills the picture with a full-screen shader, which gets the opaque picture.
+    pub fn resolve(&self, frame: &mut Frame, program: &Program, bind: impl FnOnce(&mut Call)) -> Result<()> {
+        frame.pass("resolve", |pass| {
+            let mut call = pass.target(&self.targets.picture.framebuffer, State::default()).program(program)?;
+            bind(call.texture("u_opaque", &self.targets.opaque.texture));
+            call.draw_fullscreen()
+        })
     }
 
     /// Binds what `oit/layers.glsl` declares, and the picture for compute shaders.
@@ -171,6 +201,20 @@ impl Renderer {
 
     pub(super) fn compositing(&self) -> Compositing {
         self.technique.compositing()
+    }
+
+    /// Promises that the next frame is of the same scene and view as the last, so that noise can average out.
+    pub fn accumulate(&mut self) {
+        self.technique.accumulate();
+    }
+
+    /// How many frames the picture holds, for a technique that accumulates them.
+    pub fn accumulated_frames(&self) -> Option<u32> {
+        self.technique.accumulated_frames()
+    }
+
+    pub(super) fn peeled_fragments(&self) -> Option<u64> {
+        self.technique.peeled_fragments()
     }
 
     pub fn picture(&self) -> Result<&Texture> {

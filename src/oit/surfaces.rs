@@ -1,5 +1,7 @@
 //! A scene on the GPU, and drawing its opaque or transparent parts.
 
+mod batches;
+
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::mem::offset_of;
@@ -8,8 +10,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DVec3, UVec2, Vec3};
+use glam::{DVec3, UVec2, Vec3, Vec4};
 
+pub(super) use self::batches::Batches;
 use super::View;
 use super::view::Transforms;
 use crate::gpu::{
@@ -21,7 +24,7 @@ use crate::scene::{self, AlphaMode, Bounds, Scene, Vertex};
 const FAINTEST_ALPHA: f32 = 0.5 / super::reference::ALPHA_STEPS as f32;
 
 pub struct Surfaces {
-    mesh: Mesh,
+    mesh: Rc<Mesh>,
     parts: Vec<Part>,
     white: Texture,
     bounds: Bounds,
@@ -29,7 +32,9 @@ pub struct Surfaces {
     clip_control: bool,
 }
 
+#[derive(Clone)]
 struct Part {
+    name: String,
     indices: Range<u32>,
     colour: Vec3,
     opacity: f32,
@@ -70,6 +75,7 @@ impl Surfaces {
                 AlphaMode::Blend => (material.colour[3], None, carries_alpha),
             };
             parts.push(Part {
+                name: part.name.clone(),
                 indices: first_index..indices.len() as u32,
                 colour: Vec3::from_slice(&material.colour),
                 opacity,
@@ -79,14 +85,8 @@ impl Surfaces {
                 texture: texture.map(|(texture, _)| texture),
             });
         }
-        let attributes = [
-            Attribute { offset_bytes: offset_of!(Vertex, position), floats: 3 },
-            Attribute { offset_bytes: offset_of!(Vertex, normal), floats: 3 },
-            Attribute { offset_bytes: offset_of!(Vertex, uv), floats: 2 },
-            Attribute { offset_bytes: offset_of!(Vertex, colour), floats: 4 },
-        ];
         Ok(Self {
-            mesh: Mesh::new(gpu, &scene.name, &vertices, &attributes, &indices)?,
+            mesh: Rc::new(mesh_of(gpu, &scene.name, &vertices, &indices)?),
             parts,
             white: Texture::with_texels(gpu, "white", Format::Rgba8, UVec2::ONE, &[u32::MAX], Sampling::TEXELS)?,
             bounds: scene.bounds(),
@@ -99,31 +99,74 @@ impl Surfaces {
         self.bounds
     }
 
+    /// Gives a position's depth, as the vertex shader has it.
+    pub(super) fn depth_plane(&self, view: &View) -> Vec4 {
+        Transforms::new(view, self.bounds, self.origin, self.clip_control).depth_plane
+    }
+
+    pub(super) fn corner_depths(&self, view: &View) -> [f32; 8] {
+        let plane = self.depth_plane(view).as_dvec4();
+        self.bounds.corners().map(|corner| plane.dot((corner - self.origin).extend(1.0)) as f32)
+    }
+
+    /// Each part's name and own opacity.
+    pub fn parts(&self) -> impl Iterator<Item = (&str, f32)> {
+        self.parts.iter().map(|part| (part.name.as_str(), part.opacity))
+    }
+
+    pub(super) fn part_of(&self, triangle: u32) -> &str {
+        self.parts.iter().find(|part| part.indices.contains(&(triangle * 3))).map_or("", |part| &part.name)
+    }
+
+    /// A layer's parts in the scene's order, with their opacities in this view.
+    fn shown(&self, view: &View, layer: Layer) -> impl Iterator<Item = (&Part, f32)> {
+        self.parts.iter().filter_map(move |part| {
+            let style = view.parts.get(&part.name).copied().unwrap_or_default();
+            let opacity = style.opacity.or(view.opacity).unwrap_or(part.opacity).min(1.0);
+            let is_opaque = opacity == 1.0 && (part.cutoff.is_some() || !part.alpha_varies);
+            let is_shown = !style.hidden && opacity >= FAINTEST_ALPHA;
+            (is_shown && is_opaque == (layer == Layer::Opaque)).then_some((part, opacity))
+        })
+    }
+
     /// Draws a layer's parts in the scene's order, with a program from [`surface_program`].
     pub(super) fn draw(&self, call: &mut Call, view: &View, layer: Layer) -> Result<()> {
+        self.bind_view(call, view);
+        self.shown(view, layer).try_for_each(|(part, opacity)| {
+            self.bind_part(call, part, opacity);
+            call.draw(&self.mesh, part.indices.clone())
+        })
+    }
+
+    fn bind_view(&self, call: &mut Call, view: &View) {
         let transforms = Transforms::new(view, self.bounds, self.origin, self.clip_control);
         call.uniform("u_clip_from_scene", transforms.clip_from_scene)
             .uniform("u_view_rotation", transforms.view_rotation)
             .uniform("u_depth_plane", transforms.depth_plane)
             .uniform("u_slope_from_clip", transforms.slope_from_clip)
             .uniform("u_far_bits", transforms.far.to_bits() as i32);
-        for part in &self.parts {
-            let opacity = view.opacity.unwrap_or(part.opacity).min(1.0);
-            let is_opaque = opacity == 1.0 && (part.cutoff.is_some() || !part.alpha_varies);
-            if opacity >= FAINTEST_ALPHA && is_opaque == (layer == Layer::Opaque) {
-                call.uniform("u_colour", part.colour.extend(1.0))
-                    .uniform("u_opacity", opacity)
-                    .uniform("u_cutoff", part.cutoff.unwrap_or(-1.0))
-                    .uniform("u_alpha_varies", part.alpha_varies)
-                    .uniform("u_lit", part.lit)
-                    .uniform("u_textured", part.texture.is_some())
-                    .uniform("u_first_triangle", (part.indices.start / 3) as i32)
-                    .texture("u_texture", part.texture.as_deref().unwrap_or(&self.white))
-                    .draw(&self.mesh, part.indices.clone())?;
-            }
-        }
-        Ok(())
     }
+
+    fn bind_part(&self, call: &mut Call, part: &Part, opacity: f32) {
+        call.uniform("u_colour", part.colour.extend(1.0))
+            .uniform("u_opacity", opacity)
+            .uniform("u_cutoff", part.cutoff.unwrap_or(-1.0))
+            .uniform("u_alpha_varies", part.alpha_varies)
+            .uniform("u_lit", part.lit)
+            .uniform("u_textured", part.texture.is_some())
+            .uniform("u_first_triangle", (part.indices.start / 3) as i32)
+            .texture("u_texture", part.texture.as_deref().unwrap_or(&self.white));
+    }
+}
+
+fn mesh_of(gpu: &Gpu, label: &str, vertices: &[Vertex], indices: &[u32]) -> Result<Mesh> {
+        let attributes = [
+            Attribute { offset_bytes: offset_of!(Vertex, position), floats: 3 },
+            Attribute { offset_bytes: offset_of!(Vertex, normal), floats: 3 },
+            Attribute { offset_bytes: offset_of!(Vertex, uv), floats: 2 },
+            Attribute { offset_bytes: offset_of!(Vertex, colour), floats: 4 },
+        ];
+    Mesh::new(gpu, label, vertices, &attributes, indices)
 }
 
 /// Each image's texture for one way of sampling it, and whether it has alpha.

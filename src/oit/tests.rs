@@ -1,5 +1,8 @@
 //! The real shaders against pictures worked out from the scene alone, with no help from the GPU's capture.
 
+mod hard_cases;
+mod techniques;
+
 use glam::{DVec3, UVec2, Vec2, Vec3};
 use strum::VariantArray;
 
@@ -87,7 +90,7 @@ fn view_of(size: UVec2) -> View {
     let centre = size.as_dvec2() / 2.0;
     let projection = Projection::Orthographic { half_height: centre.y };
     let camera = Camera { eye: centre.extend(2.0), target: centre.extend(0.0), up: DVec3::Y, projection };
-    View { camera, size, background: BACKGROUND, opacity: None, cull: false }
+    View { camera, size, background: BACKGROUND, opacity: None, cull: false, parts: Default::default() }
 }
 
 struct Bench {

@@ -55,7 +55,7 @@ pub fn verify(
         verified.fault = verified.miscount(&audit, renderer.settings().depth_limit());
     }
     if verified.fault.is_none() && gpu.capabilities().has(Need::Compute) {
-        let chosen = choose_pixels(&verified.counts);
+        let chosen = choose_pixels(&verified.counts, renderer.compositing().cost());
         verified.fault = verified.mismatch(&mut compiler, renderer, surfaces, view, &chosen, &audit)?;
         verified.checked_pixels = chosen.len();
     }
@@ -95,10 +95,11 @@ impl Verified {
         let fragments = probe::fragments_of(compiler, &input, chosen, chosen.iter().copied().map(count_of).sum())?;
         let opaque: Vec<[f32; 4]> = input.targets.opaque.texture.read()?;
 
+        let compositing = renderer.compositing();
         let (mut rest, mut faults, mut first_fault) = (&fragments[..], 0, None);
         for &pixel in chosen {
             let own = rest.split_off(..count_of(pixel)).expect("the probe found as many as were counted");
-            let expected = renderer.compositing().pixel(own, Vec4::from(opaque[pixel]).truncate().as_dvec3());
+            let expected = compositing.pixel(own, Vec4::from(opaque[pixel]).truncate().as_dvec3());
             let (x, y) = self.position(pixel);
             let drawn = self.picture.get_pixel(x, y).0;
             let close = |(light, level): (f64, u8)| {
@@ -123,8 +124,8 @@ impl Verified {
 }
 
 /// A fixed random sample, in ascending order, that includes the deepest pixel.
-fn choose_pixels(counts: &DepthCounts) -> Vec<usize> {
-    let by_fragments = MOST_PROBED_FRAGMENTS as f64 / counts.fragments().max(1) as f64;
+fn choose_pixels(counts: &DepthCounts, cost: u64) -> Vec<usize> {
+    let by_fragments = MOST_PROBED_FRAGMENTS as f64 / (counts.fragments().max(1) * cost) as f64;
     let share = by_fragments.min(MOST_PROBED_PIXELS as f64 / counts.per_pixel.len() as f64);
     let deepest = counts.per_pixel.iter().position(|&count| count == counts.deepest());
     let mut random = fastrand::Rng::with_seed(1);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, Mat3, Mat4, UVec2, Vec2, Vec4};
 use serde::{Deserialize, Serialize};
 
-use crate::scene::{Bounds, Camera, DEFAULT_FOV_DEGREES, Projection, Scene, Up};
+use crate::scene::{Bounds, Camera, DEFAULT_FOV_DEGREES, PartStyles, Projection, Scene, Up};
 
 const DEFAULT_BACKGROUND: [u8; 3] = [0x1b, 0x1e, 0x24];
 
@@ -17,6 +17,9 @@ pub struct View {
     /// Replaces every material's.
     pub opacity: Option<f32>,
     pub cull: bool,
+    /// By name. A part's opacity goes before that of the whole.
+    #[serde(default)]
+    pub parts: PartStyles,
 }
 
 /// What the user asked for. The scene supplies the rest.
@@ -40,6 +43,7 @@ impl ViewOptions {
             background: self.background.or(scene.background).unwrap_or(DEFAULT_BACKGROUND),
             opacity: self.opacity.or(scene.default_opacity),
             cull: self.cull,
+            parts: PartStyles::new(),
         })
     }
 

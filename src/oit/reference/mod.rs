@@ -1,18 +1,36 @@
 //! One pixel on the CPU, in double precision: what the shaders are checked against.
 
-use glam::{DVec3, DVec4};
+mod k_buffer;
+mod mlab;
+mod moments;
+mod peeling;
+mod sorted;
+mod stochastic;
+mod weighted;
 
+use std::rc::Rc;
+
+use glam::{DVec3, DVec4, Vec3, Vec4};
+
+use super::Weight;
+use super::depth_range::DepthRange;
 use super::probe::Fragment;
 
 pub(super) const ALPHA_STEPS: u32 = 4080;
 
-#[derive(Clone, Copy)]
 pub(super) enum Compositing {
     /// Exact, as stored, perhaps of only the nearest so many.
     Sorted {
         nearest: Option<usize>,
     },
     DrawOrder,
+    ByTriangle { centres: Rc<[Vec3]>, depth_plane: Vec4 },
+    Peeled { dual: bool, limit: Option<usize> },
+    KBuffer { layers: usize },
+    Mlab { layers: usize },
+    Weighted { weight: Weight, range: DepthRange },
+    Moments { count: usize, range: DepthRange },
+    Stochastic { samples: u32, frames: u32 },
 }
 
 pub(super) struct Pixel {
@@ -23,10 +41,25 @@ pub(super) struct Pixel {
     pub order_hash: Option<[u32; 2]>,
 }
 
+impl Pixel {
+    fn within(light: DVec3, slack: f64) -> Self {
+        Self { light, slack, order_hash: None }
+    }
+}
+
 impl Compositing {
+    /// Roughly how many times longer a fragment takes here than in a sort.
+    pub fn cost(&self) -> u64 {
+        match *self {
+            Self::Moments { .. } => 40,
+            Self::Stochastic { samples, frames } => u64::from(samples) * u64::from(frames),
+            _ => 1,
+        }
+    }
+
     /// `fragments` come in the order of drawing.
-    pub fn pixel(self, fragments: &[Fragment], opaque: DVec3) -> Pixel {
-        match self {
+    pub fn pixel(&self, fragments: &[Fragment], opaque: DVec3) -> Pixel {
+        match *self {
             Self::Sorted { nearest } => {
                 let mut keys: Vec<[u32; 2]> = fragments.iter().map(|fragment| fragment.key).collect();
                 keys.sort_unstable_by(|a, b| b.cmp(a));
@@ -37,20 +70,39 @@ impl Compositing {
                 Pixel { light, slack: 0.0, order_hash: Some(hashes) }
             }
             Self::DrawOrder => {
-                let colours = fragments.iter().map(|fragment| glam::Vec4::from(fragment.colour).as_dvec4());
+                let colours = fragments.iter().map(Fragment::light);
                 // Each blend is rounded to a half float, and that error fades as later layers cover it.
                 let (light, slack) = colours.fold((opaque, 0.0), |(under, slack), colour| {
                     let light = over(under, colour);
                     (light, slack * (1.0 - colour.w) + light.max_element().max(under.max_element()) / 512.0)
                 });
-                Pixel { light, slack, order_hash: None }
+                Pixel::within(light, slack)
             }
+            Self::ByTriangle { ref centres, depth_plane } => sorted::pixel(fragments, opaque, centres, depth_plane),
+            Self::Peeled { dual, limit } => peeling::pixel(fragments, opaque, dual, limit),
+            Self::KBuffer { layers } => k_buffer::pixel(fragments, opaque, layers),
+            Self::Mlab { layers } => mlab::pixel(fragments, opaque, layers),
+            Self::Weighted { weight, range } => weighted::pixel(fragments, opaque, weight, range),
+            Self::Moments { count, range } => moments::pixel(fragments, opaque, count, range),
+            Self::Stochastic { samples, frames } => stochastic::pixel(fragments, opaque, samples, frames),
         }
     }
 }
 
 pub(super) fn over(under: DVec3, colour: DVec4) -> DVec3 {
     under.lerp(colour.truncate(), colour.w)
+}
+
+fn layer_over(under: DVec3, premultiplied: DVec4) -> DVec3 {
+    premultiplied.truncate() + under * (1.0 - premultiplied.w)
+}
+
+/// The mean of some colours by alpha times weight, with their total alpha.
+fn average_over(under: DVec3, weighted: impl Iterator<Item = (DVec4, f64)>) -> DVec3 {
+    let (sum, transmittance) = weighted.fold((DVec4::ZERO, 1.0), |(sum, transmittance), (colour, weight)| {
+        (sum + colour.with_w(1.0) * colour.w * weight, transmittance * (1.0 - colour.w))
+    });
+    if sum.w > 0.0 { (sum.truncate() / sum.w).lerp(under, transmittance) } else { under }
 }
 
 /// Each word weighted by its rank, as in `oit/layers.glsl`.

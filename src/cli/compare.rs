@@ -1,0 +1,103 @@
+//! `vitro compare`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use super::options::{DeviceOptions, PictureOptions};
+use super::{Exit, measuring, output};
+use crate::experiments::{COMPARE, TURN, conclude, technique_of};
+use crate::measure::{Cancelled, Plan, Recipe, Record, Request, Status};
+use crate::report::{self, Format};
+use crate::system;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Compare only these techniques [default: all]
+    #[arg(long, value_name = "A,B")]
+    methods: Option<String>,
+    /// Name the fastest technique whose mean FLIP error is at most this, 0 to 1
+    #[arg(long, value_name = "FLIP", default_value = "0.01", value_parser = parse_flip, allow_negative_numbers = true)]
+    max_error: f64,
+    /// Repeat from this many viewpoints around the scene, and report the worst
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=72))]
+    orbit: u16,
+    /// A small picture with few samples
+    #[arg(long)]
+    quick: bool,
+    /// End a technique that takes longer than this in one process [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = measuring::parse_seconds)]
+    timeout: Option<Duration>,
+    /// Also write the result: a page with the pictures (.html), or JSON, CSV or Markdown. May be given more than once
+    #[arg(short, long, value_name = "FILE")]
+    output: Vec<PathBuf>,
+    /// Print the result record as JSON in place of the table
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    device: DeviceOptions,
+    #[command(flatten)]
+    picture: PictureOptions,
+}
+
+/// Noisy techniques get further processes only this long, since the choice seldom turns on a few percent.
+const BUDGET: Duration = Duration::from_secs(30);
+
+pub fn execute(arguments: Arguments) -> Result<Exit> {
+    for path in &arguments.output {
+        Format::of(path)?;
+        system::check_writable(path)?;
+    }
+    let record = conclude(measuring::measure(&arguments.request()?)?, arguments.max_error);
+    let saved: Vec<Result<()>> = arguments.output.iter().map(|path| save(&record, path)).collect();
+    if arguments.json {
+        record.warnings.iter().for_each(|warning| output::tell("warning", warning));
+        output::print_json(&record)?;
+    } else {
+        output::print(&report::table(&record))?;
+    }
+    saved.into_iter().collect::<Result<()>>()?;
+    if record.interrupted {
+        return Err(Cancelled).context("the techniques finished so far are kept");
+    }
+    let none_ran = record.cases.iter().all(|case| case.status == Status::Unsupported);
+    Ok(if none_ran { Exit::NoDevice } else { measuring::exit_of(&record) })
+}
+
+impl Arguments {
+    fn request(&self) -> Result<Request> {
+        let mut choices = self.picture.sweeping(COMPARE, self.methods.iter().map(|names| format!("method={names}")))?;
+        for name in ["scene", "size", "opacity", "glsl", TURN] {
+            ensure!(choices.get(name).is_none_or(|values| values.len() == 1), "a comparison takes one value for `{name}`");
+        }
+        if self.orbit > 1 {
+            let first = choices.get(TURN).and_then(|turns| turns[0].as_f64()).unwrap_or(0.0);
+            let turn = |step| ((first + f64::from(step) * 360.0 / f64::from(self.orbit)) % 360.0).into();
+            choices.insert(TURN.into(), (0..self.orbit).map(turn).collect());
+        }
+        let mut plan = if self.quick { Plan::QUICK } else { Plan::THOROUGH };
+        (plan.budget, plan.timeout) = (BUDGET, self.timeout.unwrap_or(plan.timeout));
+        let input = serde_json::to_value(self.picture.view_options(&choices))?;
+        Ok(Request {
+            recipe: Recipe { experiment: COMPARE.into(), glsl: self.device.glsl.clone(), input },
+            choices,
+            plan,
+            device: self.device.device,
+            command: measuring::command_line(),
+        })
+    }
+}
+
+fn save(record: &Record, path: &std::path::Path) -> Result<()> {
+    if Format::of(path)? != Format::Html {
+        return super::run::save(std::slice::from_ref(record), path, false);
+    }
+    system::write_atomically(path, report::comparison_page(record, technique_of)?.as_bytes())?;
+    output::tell("wrote", &path.display().to_string());
+    Ok(())
+}
+
+fn parse_flip(text: &str) -> Result<f64> {
+    text.parse().ok().filter(|flip| (0.0..=1.0).contains(flip)).context("a FLIP error is from 0 to 1, such as 0.01")
+}

@@ -1,0 +1,175 @@
+//! What `compare` adds to a frame's measurement: its error against the exact picture, and the technique to choose.
+
+use std::cell::RefCell;
+use std::io::Cursor;
+use std::rc::Rc;
+
+use anyhow::Result;
+use image::RgbImage;
+use indexmap::IndexMap;
+
+use crate::gpu::{Gpu, ShaderFiles, Unsupported};
+use crate::measure::{CaseResult, Check, Difference, Finding, Metric, Record, Verdict, label_of, milliseconds, typed};
+use crate::oit::{Exact, Fidelity, Settings, Surfaces, View};
+
+/// The axis that turns the camera about its target.
+pub const TURN: &str = "turn";
+
+thread_local! {
+    /// The cases that share a worker share one view, so its exact picture is drawn and checked once.
+    static EXACT: RefCell<Option<(String, Rc<RgbImage>)>> = const { RefCell::new(None) };
+}
+
+pub(super) fn metrics() -> [Metric; 4] {
+    [
+        Metric::new("max_error", "", "The largest difference from the exact picture, in 8-bit steps").headline(),
+        Metric::new("psnr", "dB", "Peak signal-to-noise ratio against the exact picture; 99 means identical").headline(),
+        Metric::new("flip", "", "The mean FLIP error over the whole picture, from 0 to 1").headline(),
+        Metric::new("worst_turn", "degrees", "With --orbit, the viewpoint that had the most FLIP error").headline(),
+    ]
+}
+
+pub(super) fn png(picture: &RgbImage) -> Result<Vec<u8>> {
+    let mut png = Vec::new();
+    picture.write_to(&mut Cursor::new(&mut png), image::ImageFormat::Png)?;
+    Ok(png)
+}
+
+/// `subject` tells this scene and these shaders from any others.
+pub(super) fn exact_picture(
+    (gpu, files): (&Gpu, &ShaderFiles),
+    subject: &str,
+    surfaces: &Surfaces,
+    view: &View,
+) -> Result<Rc<RgbImage>> {
+    let key = format!("{subject} {view:?}");
+    let picture = match EXACT.take().filter(|(known, _)| *known == key) {
+        Some((_, picture)) => picture,
+        None => Rc::new(Exact::new(gpu, files)?.draw_verified(surfaces, view)?),
+    };
+    EXACT.set(Some((key, Rc::clone(&picture))));
+    Ok(picture)
+}
+
+pub(super) fn add_errors(mut check: Check, picture: &RgbImage, exact: Result<Rc<RgbImage>>) -> Result<Check> {
+    let exact = match exact {
+        Err(error) if error.is::<Unsupported>() => return Ok(Check { unranked: Some(error.to_string()), ..check }),
+        exact => exact?,
+    };
+    let Fidelity { max_error, psnr, flip, flip_map } = Fidelity::of(picture, &exact)?;
+    check.attach("exact", &png(&exact)?);
+    check.attach("flip", &png(&flip_map)?);
+    Ok(check.metric("max_error", max_error).metric("psnr", psnr).metric("flip", flip))
+}
+
+/// Merges each technique's viewpoints into their worst, and names the fastest within `max_flip`.
+pub fn conclude(mut record: Record, max_flip: f64) -> Record {
+    let mut by_technique = IndexMap::<String, Vec<CaseResult>>::new();
+    for mut case in std::mem::take(&mut record.cases) {
+        case.metrics.extend(case.params.shift_remove(TURN).map(|turn| ("worst_turn".into(), turn)));
+        by_technique.entry(label_of(&case.params)).or_default().push(case);
+    }
+    record.cases = by_technique.into_values().map(worst_of).collect();
+    record.findings = vec![fastest_within(&record.cases, max_flip)];
+    record
+}
+
+/// The time is that of the slowest viewpoint, each metric is its own worst, and the pictures are those with most error.
+fn worst_of(mut views: Vec<CaseResult>) -> CaseResult {
+    let flip = |case: &CaseResult| case.metric("flip").unwrap_or(0.0);
+    views.sort_by(|a, b| flip(b).total_cmp(&flip(a)));
+    let (mut metrics, picture, attachments) = {
+        let CaseResult { metrics, picture, attachments, .. } = &views[0];
+        (metrics.clone(), picture.clone(), attachments.clone())
+    };
+    for (name, value) in views.iter().flat_map(|view| &view.metrics).filter(|(name, _)| *name != "worst_turn") {
+        let worst = metrics.entry(name.clone()).or_insert(value.clone());
+        let less_is_worse = matches!(name.as_str(), "psnr" | "checked_pixels");
+        if (value.as_f64() > worst.as_f64()) != less_is_worse {
+            *worst = value.clone();
+        }
+    }
+    let badness = |case: &CaseResult| (case.has_fault(), !case.is_ranked(), case.median_ms.unwrap_or(0.0).to_bits());
+    CaseResult { metrics, picture, attachments, ..views.into_iter().max_by_key(badness).unwrap_or_default() }
+}
+
+/// A case's technique, with the settings that are not the defaults.
+pub fn technique_of(case: &CaseResult) -> String {
+    typed::<Settings>(&case.params).map_or_else(|_| label_of(&case.params), |settings| settings.label())
+}
+
+fn fastest_within(cases: &[CaseResult], max_flip: f64) -> Finding {
+    let claim = format!("The fastest technique within a FLIP error of {max_flip}");
+    let qualifying = cases.iter().filter(|case| case.is_ranked());
+    let mut within: Vec<(&CaseResult, f64, f64)> = qualifying
+        .filter_map(|case| Some((case, case.median_ms?, case.metric("flip").filter(|&flip| flip <= max_flip)?)))
+        .collect();
+    within.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let describe = |&(case, ms, flip): &(&CaseResult, f64, f64)| {
+        format!("{} ({}, FLIP {flip:.4})", technique_of(case), milliseconds(ms))
+    };
+    let Some((fastest, others)) = within.split_first() else {
+        let evidence = "No technique that was checked, whole and timed is within it.".into();
+        return Finding { claim, verdict: Verdict::Untested, evidence };
+    };
+    let is_slower = |other: &CaseResult| other.ratio_to(fastest.0).is_some_and(|ratio| ratio.difference() == Difference::Slower);
+    let close: Vec<String> = others.iter().filter(|(other, ..)| !is_slower(other)).map(describe).collect();
+    let (verdict, rest) = match others.first() {
+        None => (Verdict::Measured, "No other is within it.".into()),
+        Some(next) if close.is_empty() => (Verdict::Measured, format!("Next is {}.", describe(next))),
+        Some(_) => (Verdict::Unclear, format!("This run cannot tell its time from that of {}.", close.join(" or "))),
+    };
+    Finding { claim, verdict, evidence: format!("{}. {rest}", describe(fastest)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::measure::Status;
+
+    fn case(method: &str, turn: u32, ms: f64, flip: f64) -> CaseResult {
+        let case = json!({
+            "params": { "method": method, TURN: turn }, "status": "ok", "checked": true, "median_ms": ms,
+            "samples_ms": [ms * 0.999, ms, ms * 1.001], "metrics": { "flip": flip, "psnr": 50.0 - flip },
+        });
+        serde_json::from_value(case).unwrap()
+    }
+
+    fn concluded(cases: Vec<CaseResult>, max_flip: f64) -> (Record, Verdict, String) {
+        let record = conclude(Record { cases, ..Record::default() }, max_flip);
+        let Finding { verdict, evidence, .. } = record.findings[0].clone();
+        (record, verdict, evidence)
+    }
+
+    #[test]
+    fn the_worst_viewpoint_decides() {
+        let cases = vec![
+            case("weighted", 0, 2.0, 0.001),
+            case("weighted", 180, 1.0, 0.5),
+            case("tuned", 0, 3.0, 0.0),
+            case("tuned", 180, 4.0, 0.0),
+        ];
+        let (record, verdict, evidence) = concluded(cases.clone(), 0.01);
+        let weighted = &record.cases[0];
+        let metrics = ["flip", "psnr", "worst_turn"].map(|name| weighted.metric(name).unwrap());
+        assert_eq!((record.cases.len(), weighted.median_ms, metrics), (2, Some(2.0), [0.5, 49.5, 180.0]));
+        assert!(verdict == Verdict::Measured && evidence.starts_with("tuned (4.00 ms"), "{evidence}");
+        assert!(concluded(cases, 0.5).2.starts_with("weighted (2.00 ms"));
+    }
+
+    #[test]
+    fn a_wrong_truncated_or_unchecked_technique_is_never_named_and_a_close_one_is_unclear() {
+        let mut cases = vec![
+            CaseResult { status: Status::Wrong, ..case("sorted", 90, 1.0, 0.0) },
+            case("sorted", 0, 2.0, 0.0),
+            CaseResult { unranked: Some("truncated".into()), ..case("lists", 0, 1.0, 0.0) },
+            CaseResult { checked: false, ..case("weighted", 0, 1.0, 0.0) },
+        ];
+        assert_eq!(concluded(cases.clone(), 1.0).1, Verdict::Untested);
+        cases.extend([case("rbs", 0, 9.01, 0.0), case("tuned", 0, 9.0, 0.0)]);
+        let (_, verdict, evidence) = concluded(cases, 1.0);
+        assert!(verdict == Verdict::Unclear && evidence.starts_with("tuned") && evidence.contains("rbs"), "{evidence}");
+    }
+}

@@ -1,0 +1,82 @@
+//! The picture that the others are judged by, and the fragments of any of its pixels.
+
+use std::cmp::Reverse;
+
+use anyhow::{Result, bail};
+use glam::UVec2;
+use image::RgbImage;
+
+use super::reference::srgb_from_linear;
+use super::{Census, DepthCounts, Renderer, Settings, Surfaces, View, peeling, probe, tuned, verify};
+use crate::gpu::{Compiler, Frame, Gpu, Need, ShaderFiles, Unsupported};
+
+pub struct Exact {
+    gpu: Gpu,
+    files: ShaderFiles,
+    renderer: Renderer,
+    census: Census,
+}
+
+/// One transparent fragment of a pixel.
+pub struct PixelLayer {
+    pub part: String,
+    pub srgb: [u8; 3],
+    pub alpha: f32,
+    /// The share of its light that the nearer ones let through.
+    pub transmittance: f32,
+}
+
+impl Exact {
+    /// `tuned`, or `peeling` where that cannot run.
+    pub fn new(gpu: &Gpu, files: &ShaderFiles) -> Result<Self> {
+        let method = if gpu.capabilities().has(tuned::TUNED.needs) { &tuned::TUNED } else { &peeling::PEELING };
+        let mut compiler = Compiler::new(gpu, files.clone());
+        let renderer = Renderer::new(&mut compiler, Settings { method, ..Settings::default() })?;
+        Ok(Self { gpu: gpu.clone(), files: files.clone(), renderer, census: Census::new(&mut compiler)? })
+    }
+
+    /// Fails unless every fragment is in the picture.
+    pub fn draw(&mut self, surfaces: &Surfaces, view: &View) -> Result<(RgbImage, DepthCounts)> {
+        let fault = self.renderer.draw_complete(surfaces, view)?.fault;
+        Frame::once(&self.gpu, |frame| self.census.draw(frame, &self.renderer, surfaces, view))?;
+        let counts = self.census.read()?;
+        self.require_whole(fault, &counts)?;
+        Ok((self.renderer.picture()?.read_image()?, counts))
+    }
+
+    /// Also checks it against the CPU.
+    pub fn draw_verified(&mut self, surfaces: &Surfaces, view: &View) -> Result<RgbImage> {
+        let verified = verify(&self.gpu, &self.files, &mut self.renderer, surfaces, view)?;
+        self.require_whole(verified.fault, &verified.counts)?;
+        Ok(verified.picture)
+    }
+
+    fn require_whole(&self, fault: Option<String>, counts: &DepthCounts) -> Result<()> {
+        if let Some(fault) = fault {
+            bail!("the exact picture is wrong: {fault}");
+        }
+        match self.renderer.peeled_fragments().map(|peeled| counts.fragments().abs_diff(peeled)) {
+            None | Some(0) => Ok(()),
+            Some(lost) => bail!(Unsupported(format!(
+                "there is no exact picture: without OpenGL 4.3 it is peeled, which loses {lost} fragments of equal depth"
+            ))),
+        }
+    }
+
+    /// A pixel's fragments, nearest first. The view and counts are those of the last draw; `pixel` is from the top left.
+    pub fn layers_at(&self, surfaces: &Surfaces, view: &View, counts: &DepthCounts, pixel: UVec2) -> Result<Vec<PixelLayer>> {
+        self.gpu.capabilities().require(Need::Compute)?;
+        let index = ((view.size.y - 1 - pixel.y) * view.size.x + pixel.x) as usize;
+        let (mut compiler, input) = (Compiler::new(&self.gpu, self.files.clone()), self.renderer.input(surfaces, view)?);
+        let mut fragments = probe::fragments_of(&mut compiler, &input, &[index], counts.per_pixel[index] as usize)?;
+        fragments.sort_by_key(|fragment| Reverse(fragment.key));
+        let mut through = 1.0;
+        let layer = |fragment: probe::Fragment| {
+            let ([red, green, blue, alpha], transmittance) = (fragment.colour, through);
+            through *= 1.0 - alpha;
+            let srgb = [red, green, blue].map(|light| srgb_from_linear(light.into()).round() as u8);
+            PixelLayer { part: surfaces.part_of(fragment.triangle).to_owned(), srgb, alpha, transmittance }
+        };
+        Ok(fragments.into_iter().map(layer).collect())
+    }
+}

@@ -1,0 +1,20 @@
+//! Multi-layer alpha blending.
+
+use glam::{DVec3, DVec4};
+
+use super::{Fragment, Pixel, layer_over};
+
+pub(super) fn pixel(fragments: &[Fragment], opaque: DVec3, most_layers: usize) -> Pixel {
+    let mut layers: Vec<(u32, DVec4)> = Vec::new();
+    for fragment in fragments {
+        let nearness = fragment.key[0] >> 4;
+        layers.insert(layers.partition_point(|&(other, _)| other >= nearness), (nearness, fragment.premultiplied()));
+        if let Some([(_, kept), (_, merged)]) = layers.get_mut(most_layers - 1..) {
+            *kept += (1.0 - kept.w) * *merged;
+        }
+        layers.truncate(most_layers);
+    }
+    // Each fragment is rounded to 16 bits when it is stored, and again when it is merged.
+    let slack = fragments.len() as f64 * 2.0 / 65_535.0;
+    Pixel::within(layers.iter().rev().map(|&(_, layer)| layer).fold(opaque, layer_over), slack)
+}

@@ -1,0 +1,93 @@
+//! Moment-based transparency, reconstructed as its paper does: by interpolating a step at the points of the canonical
+//! distribution. The shader gets the same bound another way.
+
+use glam::DVec3;
+
+use super::{DepthRange, Fragment, Pixel, average_over};
+
+const OVERESTIMATION: f64 = 0.25;
+/// What single precision leaves uncertain in a moment of one fragment. More fragments add to it.
+const ROUNDING: f64 = 1.5e-7;
+
+pub(super) fn pixel(fragments: &[Fragment], opaque: DVec3, count: usize, range: DepthRange) -> Pixel {
+    let depths: Vec<f64> = fragments.iter().map(|fragment| range.warped_share(fragment.depth) * 2.0 - 1.0).collect();
+    let absorbances: Vec<f64> = fragments.iter().map(|one| -(1.0 - one.light().w.min(0.9999)).ln()).collect();
+    let total: f64 = absorbances.iter().sum();
+    let (bias, safe): (f64, &[f64]) = match count {
+        4 => (5e-7, &[1.0, 0.0, 0.375, 0.0, 0.375]),
+        6 => (5e-6, &[1.0, 0.0, 0.48, 0.0, 0.451, 0.0, 0.45]),
+        _ => (5e-5, &[1.0, 0.0, 0.75, 0.0, 0.676_666_67, 0.0, 0.63, 0.0, 0.600_303_03]),
+    };
+    let light_with = |bias: f64| {
+        let moment = |(power, safe): (i32, &f64)| {
+            let sum: f64 = depths.iter().zip(&absorbances).map(|(z, absorbance)| absorbance * z.powi(power)).sum();
+            sum / total * (1.0 - bias) + safe * bias
+        };
+        let moments: Vec<f64> = (0..).zip(safe).map(moment).collect();
+        let weights = depths.iter().map(|&z| (-(total * share_in_front(&moments, z)).min(40.0)).exp());
+        average_over(opaque, fragments.iter().map(Fragment::light).zip(weights))
+    };
+    // Rounding acts like a change of bias. Where that matters, as for close sheets, the shader has as much room.
+    let (light, noise) = (light_with(bias), ROUNDING * (fragments.len() as f64).sqrt() * count as f64);
+    let others = [(bias - noise).max(bias / 50.0), bias + noise].map(light_with);
+    Pixel::within(light, others.into_iter().map(|other| (other - light).abs().max_element()).sum())
+}
+
+fn share_in_front(moments: &[f64], z: f64) -> f64 {
+    let size = moments.len() / 2 + 1;
+    let equation = |row: usize| [&moments[row..row + size], &[z.powi(row as i32)]].concat();
+    let mut points = roots(solve((0..size).map(equation).collect()));
+    points.insert(0, z);
+    let mut steps: Vec<f64> = points.iter().map(|&point| f64::from(point < z)).collect();
+    steps[0] = OVERESTIMATION;
+    for order in 1..size {
+        for i in (order..size).rev() {
+            steps[i] = (steps[i] - steps[i - 1]) / (points[i] - points[i - order]);
+        }
+    }
+    // From Newton's form to powers, whose means are the moments.
+    for order in (0..size - 1).rev() {
+        for i in order..size - 1 {
+            steps[i] -= points[order] * steps[i + 1];
+        }
+    }
+    steps.iter().zip(moments).map(|(term, moment)| term * moment).sum::<f64>().clamp(0.0, 1.0)
+}
+
+/// Gauss-Jordan elimination of a positive definite system, each row ending in its right side.
+fn solve(mut rows: Vec<Vec<f64>>) -> Vec<f64> {
+    let size = rows.len();
+    for pivot in 0..size {
+        let lead: Vec<f64> = rows[pivot].iter().map(|term| term / rows[pivot][pivot]).collect();
+        for row in &mut rows {
+            let factor = row[pivot];
+            row.iter_mut().zip(&lead).for_each(|(term, lead)| *term -= factor * lead);
+        }
+        rows[pivot] = lead;
+    }
+    rows.iter().map(|row| row[size]).collect()
+}
+
+/// Of a polynomial whose roots are all real, lowest term first. Newton's method finds the largest reciprocal of what is
+/// left, from above, so a root at infinity does no harm.
+fn roots(terms: Vec<f64>) -> Vec<f64> {
+    // Read from the highest term down, these are the terms of the polynomial whose roots are the reciprocals.
+    let (mut reversed, mut found) = (terms.iter().map(|term| term / terms[0]).collect::<Vec<_>>(), Vec::new());
+    while reversed.len() > 1 {
+        let sum_of_squares = reversed[1].powi(2) - 2.0 * reversed.get(2).unwrap_or(&0.0);
+        let mut x = sum_of_squares.max(0.0).sqrt() * 1.001 + 1e-12;
+        for _ in 0..200 {
+            let (value, slope) = reversed.iter().fold((0.0, 0.0), |(value, slope), term| (value * x + term, slope * x + value));
+            let next = x - value / slope;
+            if next >= x || next.is_nan() {
+                break;
+            }
+            x = next;
+        }
+        (1..reversed.len()).for_each(|i| reversed[i] += reversed[i - 1] * x);
+        reversed.pop();
+        found.push(1.0 / x);
+    }
+    found.sort_by(|a, b| a.abs().total_cmp(&b.abs()));
+    found
+}

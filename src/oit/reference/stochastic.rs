@@ -1,0 +1,34 @@
+//! Stochastic transparency, with the shader's random numbers.
+
+use glam::DVec3;
+
+use super::{Fragment, Pixel, average_over};
+
+fn mixed(x: u32) -> u32 {
+    let x = (x ^ x >> 16).wrapping_mul(0x7feb_352d);
+    let x = (x ^ x >> 15).wrapping_mul(0x846c_a68b);
+    x ^ x >> 16
+}
+
+pub(super) fn pixel(fragments: &[Fragment], opaque: DVec3, samples: u32, frames: u32) -> Pixel {
+    // Two shaders may round an alpha to different sides of a threshold, so both outcomes pass.
+    let [low, high] = [-1e-6, 1e-6].map(|nudge| {
+        let mut seen = vec![0.0; fragments.len()];
+        for (frame, sample) in (0..frames).flat_map(|frame| (0..samples).map(move |sample| (frame, sample))) {
+            let covering = fragments.iter().filter(|one| threshold(one, frame, sample, samples) < one.colour[3] + nudge);
+            let nearest = covering.map(|fragment| fragment.window_depth).fold(0.0, f32::max);
+            for (seen, fragment) in seen.iter_mut().zip(fragments) {
+                *seen += f64::from(fragment.window_depth >= nearest);
+            }
+        }
+        average_over(opaque, fragments.iter().map(Fragment::light).zip(seen))
+    });
+    Pixel::within(low, (high - low).abs().max_element())
+}
+
+/// The alpha above which the fragment covers this sample.
+fn threshold(fragment: &Fragment, frame: u32, sample: u32, samples: u32) -> f32 {
+    let random = mixed(mixed(mixed(fragment.position).wrapping_add(fragment.triangle)).wrapping_add(frame));
+    let stratum = (sample * (random >> 8 | 1) + (random >> 16)) % samples;
+    (stratum as f32 + ((random & 255) as f32 + 0.5) / 256.0) / samples as f32
+}

@@ -1,0 +1,85 @@
+//! The usual engine shortcut: the CPU sorts triangles by the depth of their centres, and plain blending does the rest.
+//!
+//! Every frame sorts from scratch, by radix sort on one core, and uploads the indices. That is the `sort` pass.
+
+use std::rc::Rc;
+
+use anyhow::Result;
+use glam::{Vec3, Vec4};
+
+use super::reference::Compositing;
+use super::renderer::{Input, Technique};
+use super::surfaces::{Batches, surface_program};
+use super::targets::Targets;
+use super::{Method, ResolveStage};
+use crate::gpu::{Blend, Defines, Frame, Gpu, Need, Program};
+
+pub const SORTED: Method = Method {
+    name: "sorted",
+    about: "Triangles sorted on the CPU, then blended: wrong where they cross or overlap in depth",
+    colour: [0x80, 0x88, 0xe8],
+    needs: Need::Gl33,
+    stages: &[ResolveStage::Fragment],
+    settings: &[],
+    build: |compiler, _| {
+        Ok(Box::new(Sorted {
+            gpu: compiler.gpu().clone(),
+            blend: surface_program(compiler, "oit/shade.frag", &Defines::default())?,
+            encode: compiler.fullscreen("oit/encode.frag", &Defines::default())?,
+            batches: None,
+            depth_plane: Vec4::ZERO,
+        }))
+    },
+};
+
+struct Sorted {
+    gpu: Gpu,
+    blend: Program,
+    encode: Program,
+    batches: Option<Batches>,
+    depth_plane: Vec4,
+}
+
+/// Farther triangles have lesser keys.
+pub(super) fn sort_key(centre: Vec3, depth_plane: Vec4) -> f32 {
+    -depth_plane.dot(centre.extend(1.0))
+}
+
+impl Technique for Sorted {
+    fn resize(&mut self, _gpu: &Gpu, _targets: &Targets) -> Result<()> {
+        Ok(())
+    }
+
+    fn draw(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
+        let (surfaces, view, opaque) = (input.surfaces, input.view, &input.targets.opaque);
+        self.depth_plane = surfaces.depth_plane(view);
+        if !self.batches.as_ref().is_some_and(|batches| batches.suit(surfaces, view)) {
+            frame.untimed_pass("batch", |_| Batches::new(&self.gpu, surfaces, view).map(|new| self.batches = Some(new)))?;
+        }
+        let batches = self.batches.as_mut().expect("made above");
+        frame.pass("sort", |_| {
+            // The GPU's timer sees the CPU's work only if it has started before that does.
+            self.gpu.finish();
+            let keyed = |triangle: u32| (sort_key(batches.centres[triangle as usize], self.depth_plane), triangle);
+            let mut order: Vec<(f32, u32)> = batches.triangles().map(keyed).collect();
+            radsort::sort_by_key(&mut order, |&(key, _)| key);
+            batches.arrange(order.into_iter().map(|(_, triangle)| triangle))
+        })?;
+        frame.pass("blend", |pass| {
+            let mut call = input.transparent_call(pass, (&opaque.framebuffer, Blend::Over, None), &self.blend)?;
+            batches.draw(&mut call, surfaces, view)
+        })?;
+        input.resolve(frame, &self.encode, |call| {
+            call.texture("u_light", &opaque.texture);
+        })
+    }
+
+    fn bytes(&self) -> u64 {
+        self.batches.as_ref().map_or(0, Batches::index_bytes)
+    }
+
+    fn compositing(&self) -> Compositing {
+        let centres = self.batches.as_ref().map_or_else(Rc::default, |batches| Rc::clone(&batches.centres));
+        Compositing::ByTriangle { centres, depth_plane: self.depth_plane }
+    }
+}

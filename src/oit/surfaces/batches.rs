@@ -1,0 +1,107 @@
+//! The transparent triangles, drawable in any order. Colour and opacity are moved into the vertices, as an engine
+//! would do, so that a change of part needs a new draw call only if the texture or the lighting changes too.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::rc::{Rc, Weak};
+
+use anyhow::Result;
+use glam::{Vec3, Vec4};
+
+use super::{Layer, Part, Surfaces, mesh_of};
+use crate::gpu::{Call, Gpu, Mesh};
+use crate::oit::View;
+use crate::scene::Vertex;
+
+pub(in crate::oit) struct Batches {
+    /// What they were made from: the scene, and each transparent part's indices and opacity.
+    scene: Weak<Mesh>,
+    parts: Vec<(Range<u32>, f32)>,
+    mesh: Mesh,
+    materials: Vec<Part>,
+    /// These three have an entry for each of the scene's triangles.
+    pub centres: Rc<[Vec3]>,
+    corners: Vec<[u32; 3]>,
+    material_of: Vec<u32>,
+    /// Each draw call's material and indices.
+    runs: Vec<(u32, Range<u32>)>,
+}
+
+fn transparent_parts(surfaces: &Surfaces, view: &View) -> Vec<(Range<u32>, f32)> {
+    surfaces.shown(view, Layer::Transparent).map(|(part, opacity)| (part.indices.clone(), opacity)).collect()
+}
+
+impl Batches {
+    pub fn new(gpu: &Gpu, surfaces: &Surfaces, view: &View) -> Result<Self> {
+        let (plain, indices) = surfaces.mesh.read::<Vertex>()?;
+        let (mut vertices, mut material_of) = (plain.clone(), vec![0; indices.len() / 3]);
+        let (mut materials, mut known) = (Vec::new(), HashMap::new());
+        for (part, opacity) in surfaces.shown(view, Layer::Transparent) {
+            // Otherwise the shader would take the texture's alpha, or test the product against the cutoff.
+            let moves_alpha = part.cutoff.is_none() && (part.alpha_varies || part.texture.is_none());
+            let range = part.indices.start as usize..part.indices.end as usize;
+            for &index in &indices[range.clone()] {
+                let own = Vec4::from(plain[index as usize].colour);
+                let alpha = if part.alpha_varies { own.w } else { 1.0 } * if moves_alpha { opacity } else { 1.0 };
+                vertices[index as usize].colour = (own.truncate() * part.colour).extend(alpha).into();
+            }
+            let (opacity, alpha_varies) = if moves_alpha { (1.0, true) } else { (opacity, part.alpha_varies) };
+            let texture = part.texture.as_ref().map(Rc::as_ptr);
+            let key = (texture, part.lit, alpha_varies, opacity.to_bits(), part.cutoff.map(f32::to_bits));
+            let material = *known.entry(key).or_insert_with(|| {
+                materials.push(Part { colour: Vec3::ONE, opacity, alpha_varies, ..part.clone() });
+                materials.len() as u32 - 1
+            });
+            material_of[range.start / 3..range.end / 3].fill(material);
+        }
+        let corners = indices.as_chunks::<3>().0.to_vec();
+        let centre = |corners: &[u32; 3]| corners.iter().map(|&index| plain[index as usize].position / 3.0).sum();
+        Ok(Self {
+            scene: Rc::downgrade(&surfaces.mesh),
+            parts: transparent_parts(surfaces, view),
+            mesh: mesh_of(gpu, "the sorted scene", &vertices, &indices)?,
+            materials,
+            centres: corners.iter().map(centre).collect(),
+            corners,
+            material_of,
+            runs: Vec::new(),
+        })
+    }
+
+    pub fn suit(&self, surfaces: &Surfaces, view: &View) -> bool {
+        self.scene.as_ptr() == Rc::as_ptr(&surfaces.mesh) && self.parts == transparent_parts(surfaces, view)
+    }
+
+    /// The transparent ones, in the scene's order.
+    pub fn triangles(&self) -> impl Iterator<Item = u32> {
+        self.parts.iter().flat_map(|(indices, _)| indices.start / 3..indices.end / 3)
+    }
+
+    pub fn arrange(&mut self, order: impl ExactSizeIterator<Item = u32>) -> Result<()> {
+        let mut indices = Vec::with_capacity(order.len() * 3);
+        self.runs.clear();
+        for triangle in order.map(|triangle| triangle as usize) {
+            indices.extend(self.corners[triangle]);
+            let (material, end) = (self.material_of[triangle], indices.len() as u32);
+            match self.runs.last_mut() {
+                Some((last, run)) if *last == material => run.end = end,
+                _ => self.runs.push((material, end - 3..end)),
+            }
+        }
+        self.mesh.write_indices(&indices)
+    }
+
+    pub fn draw(&self, call: &mut Call, surfaces: &Surfaces, view: &View) -> Result<()> {
+        surfaces.bind_view(call, view);
+        self.runs.iter().try_for_each(|(material, indices)| {
+            let material = &self.materials[*material as usize];
+            surfaces.bind_part(call, material, material.opacity);
+            call.draw(&self.mesh, indices.clone())
+        })
+    }
+
+    /// An engine has the vertices anyway.
+    pub fn index_bytes(&self) -> u64 {
+        self.triangles().count() as u64 * 12
+    }
+}

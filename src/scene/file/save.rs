@@ -1,0 +1,160 @@
+//! Writes a scene file that shows a scene as the user has set it up.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use toml::{Table, Value};
+
+use super::FORMAT;
+use crate::scene::generators::Generator;
+use crate::scene::{Camera, Projection, formats, source};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PartStyle {
+    pub hidden: bool,
+    pub opacity: Option<f32>,
+}
+
+/// By the parts' names.
+pub type PartStyles = BTreeMap<String, PartStyle>;
+
+pub struct SetUp<'a> {
+    /// What the scene was loaded from.
+    pub source: &'a str,
+    pub camera: Camera,
+    pub background: [u8; 3],
+    /// Replaces every material's.
+    pub opacity: Option<f32>,
+    pub parts: &'a PartStyles,
+}
+
+impl SetUp<'_> {
+    /// The text of a scene file that is to lie in `folder`.
+    pub fn text(&self, folder: &Path) -> Result<String> {
+        let (mut file, models_folder) = match source::scene_file(self.source)? {
+            Some((text, folder)) => (text.parse::<Table>()?, folder),
+            None => {
+                let model = self.source;
+                (toml::toml! { [[object]] model = model }, Path::new(""))
+            }
+        };
+        let (Camera { eye, target, up, projection }, [red, green, blue]) = (self.camera, self.background);
+        let mut camera = table([("eye", eye.to_array().to_vec().into()), ("target", target.to_array().to_vec().into())]);
+        match projection {
+            Projection::Perspective { vertical_fov_degrees } => camera.insert("fov".into(), vertical_fov_degrees.into()),
+            Projection::Orthographic { half_height } => camera.insert("half_height".into(), half_height.into()),
+        };
+        file.extend(table([
+            ("format", (FORMAT as i64).into()),
+            ("up", if up.z.abs() > up.y.abs() { "z" } else { "y" }.into()),
+            ("background", format!("{red:02x}{green:02x}{blue:02x}").into()),
+            ("camera", camera.into()),
+        ]));
+        file.extend(self.opacity.map(|opacity| ("opacity".into(), short(opacity))));
+        let objects = file.get_mut("object").and_then(Value::as_array_mut).context("it has no objects")?;
+        let mut shows_something = false;
+        for object in objects.iter_mut().filter_map(Value::as_table_mut) {
+            shows_something |= self.restyle(object, models_folder, folder)?;
+        }
+        ensure!(shows_something, "every part is hidden, so there is nothing to save");
+        Ok(toml::to_string(&file)?)
+    }
+
+    /// Gives whether any of the object's parts is left visible.
+    fn restyle(&self, object: &mut Table, models_folder: &Path, folder: &Path) -> Result<bool> {
+        let text_of = |key| object.get(key).and_then(Value::as_str).map(str::to_owned);
+        let (name, model, generator) = (text_of("name"), text_of("model"), text_of("generator"));
+        // Each part's name in the file, and in the loaded scene.
+        let names: Vec<(String, String)> = match model {
+            Some(model) => {
+                let path = formats::locate(models_folder, &model);
+                let pieces = formats::read(&path)?.pieces.into_iter();
+                object.insert("model".into(), path_from(folder, &path)?.into());
+                let prefix = name.map_or(String::new(), |name| name + "/");
+                pieces.map(|piece| (piece.name.clone(), format!("{prefix}{}", piece.name))).collect()
+            }
+            None => {
+                let own = Generator::named(&generator.unwrap_or_default())?.name;
+                vec![(own.into(), name.unwrap_or(own.into()))]
+            }
+        };
+        let mut parts: BTreeMap<String, Table> = object.remove("parts").map(Value::try_into).transpose()?.unwrap_or_default();
+        if self.opacity.is_some() {
+            object.remove("opacity");
+            parts.values_mut().for_each(|keys| drop(keys.remove("opacity")));
+        }
+        let mut is_visible = false;
+        for (own, loaded) in names {
+            let (keys, style) = (parts.entry(own).or_default(), self.parts.get(&loaded).copied().unwrap_or_default());
+            keys.extend(style.hidden.then(|| ("visible".into(), false.into())));
+            keys.extend(style.opacity.map(|opacity| ("opacity".into(), short(opacity))));
+            is_visible |= keys.get("visible") != Some(&false.into());
+        }
+        parts.retain(|_, keys| !keys.is_empty());
+        object.extend((!parts.is_empty()).then(|| ("parts".into(), parts.into())));
+        Ok(is_visible)
+    }
+}
+
+fn table<const N: usize>(keys: [(&str, Value); N]) -> Table {
+    keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+/// 0.35, not 0.3499999940395355.
+fn short(number: f32) -> Value {
+    number.to_string().parse().unwrap_or(f64::from(number)).into()
+}
+
+/// Relative if the model lies within the folder, so that the two can move together.
+fn path_from(folder: &Path, model: &Path) -> Result<String> {
+    let (folder, model) = (std::path::absolute(folder.join("."))?, std::path::absolute(model)?);
+    let path = model.strip_prefix(folder).unwrap_or(&model);
+    Ok(path.to_str().with_context(|| format!("{}: a scene file's paths have to be Unicode", path.display()))?.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scene::{Scene, load};
+
+    fn saved(source: &str, opacity: Option<f32>, styles: &[(&str, PartStyle)], path: &Path) -> Result<Scene> {
+        let parts = styles.iter().map(|(name, style)| (name.to_string(), *style)).collect();
+        let set_up = SetUp { source, camera: load("hair")?.camera.unwrap(), background: [1, 2, 3], opacity, parts: &parts };
+        std::fs::write(path, set_up.text(path.parent().unwrap())?)?;
+        let scene = load(path.to_str().unwrap())?;
+        assert_eq!((scene.camera, scene.background), (Some(set_up.camera), Some([1, 2, 3])));
+        Ok(scene)
+    }
+
+    fn opacities(scene: &Scene) -> Vec<(&str, f32)> {
+        scene.parts.iter().map(|part| (part.name.as_str(), part.material.colour[3])).collect()
+    }
+
+    const HIDDEN: PartStyle = PartStyle { hidden: true, opacity: None };
+    const FAINT: PartStyle = PartStyle { hidden: false, opacity: Some(0.1) };
+
+    #[test]
+    fn a_built_in_scene_comes_back_as_it_was_set_up() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, styles) = (folder.path().join("saved.toml"), [("red", HIDDEN), ("blue", FAINT)]);
+        let own = saved("panes", None, &styles, &path).unwrap();
+        assert_eq!(opacities(&own), [("blue", 0.1), ("yellow", 0.55), ("knot", 1.0)]);
+        let replaced = saved("panes", Some(0.35), &styles, &path).unwrap();
+        assert_eq!(opacities(&replaced), [("blue", 0.1), ("yellow", 0.35), ("knot", 0.35)]);
+        assert!(saved("stack", None, &[("stack", HIDDEN)], &path).unwrap_err().to_string().contains("every part"));
+    }
+
+    #[test]
+    fn a_model_is_found_again_from_wherever_its_set_up_is_saved() {
+        let (home, elsewhere) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let (model, beside) = (home.path().join("two.obj"), home.path().join("two.toml"));
+        std::fs::write(&model, "v 0 0 0\nv 1 0 0\nv 0 1 0\no left \"a\".b\nf 1 2 3\no right\nf 1 3 2\n").unwrap();
+        let scene = saved(model.to_str().unwrap(), Some(0.35), &[("left \"a\".b", FAINT)], &beside).unwrap();
+        assert_eq!(opacities(&scene), [("left \"a\".b", 0.1), ("right", 0.35)]);
+        assert!(std::fs::read_to_string(&beside).unwrap().contains("model = \"two.obj\""));
+        let again = saved(beside.to_str().unwrap(), None, &[("right", HIDDEN)], &elsewhere.path().join("x.toml"));
+        assert_eq!(opacities(&again.unwrap()), [("left \"a\".b", 0.1)]);
+    }
+}
