@@ -1,4 +1,4 @@
-//! The options that `view` and `render` share.
+//! The options that `view`, `render` and `compare` share.
 
 use std::path::PathBuf;
 
@@ -50,7 +50,7 @@ pub struct PictureOptions {
     /// The primer's array length in vec4s [default: 2048]
     #[arg(long, value_name = "N", help_heading = "Technique")]
     primer_length: Option<String>,
-    /// A technique's other settings, such as memory_mib=256
+    /// A technique's other settings, such as layers=4 or weight=eq7
     #[arg(long = "set", value_name = "NAME=VALUE", help_heading = "Technique")]
     settings: Vec<String>,
 
@@ -80,6 +80,16 @@ pub struct PictureOptions {
 impl PictureOptions {
     /// One value for each of the `render` experiment's axes that the user named.
     pub fn choices(&self) -> Result<Choices> {
+        let choices = self.sweeping(RENDER, [])?;
+        for (name, values) in &choices {
+            ensure!(values.len() == 1, "a picture takes one value for `{name}`; `vitro compare` takes several");
+        }
+        warn_of_unused(&choices)?;
+        Ok(choices)
+    }
+
+    /// The values that the user named on an experiment's axes, with further `AXIS=V1,V2` arguments.
+    pub fn sweeping(&self, experiment: &str, further: impl IntoIterator<Item = String>) -> Result<Choices> {
         let flags = [
             ("method", self.method.clone()),
             ("array_size", self.array_size.clone()),
@@ -90,18 +100,14 @@ impl PictureOptions {
             ("opacity", self.opacity.clone()),
             ("size", self.size.map(|size| format!("{}x{}", size.x, size.y))),
         ];
-        let axes = experiments::declaration(RENDER)?.axes;
-        let mut choices = parse_choices(&axes, &self.settings)?;
+        let axes = experiments::declaration(experiment)?.axes;
+        let mut choices = parse_choices(&axes, &self.settings.iter().cloned().chain(further).collect::<Vec<_>>())?;
         for axis in &axes {
             if let Some((_, Some(text))) = flags.iter().find(|(name, _)| *name == axis.name) {
                 choices.entry(axis.name.clone()).or_default().push(axis.parse(text)?);
             }
         }
         choices.entry("scene".into()).or_default().push(self.scene.as_str().into());
-        for (name, values) in &choices {
-            ensure!(values.len() == 1, "a picture takes one value for `{name}`; `vitro run oit-sort` sweeps several");
-        }
-        warn_of_unused(&choices)?;
         Ok(choices)
     }
 

@@ -6,7 +6,7 @@ mod transparency;
 use anyhow::{Result, anyhow};
 
 pub use local_arrays::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
-pub use transparency::RENDER;
+pub use transparency::{COMPARE, RENDER, TURN, conclude, technique_of};
 
 use crate::measure::{Declaration, Experiment, Recipe};
 
@@ -16,7 +16,7 @@ type Make = fn(&Recipe) -> Result<Box<dyn Experiment>>;
 const EXPERIMENTS: &[(&str, Make)] =
     &[(local_arrays::NAME, local_arrays::make), (transparency::OIT_SORT, transparency::oit_sort)];
 /// Those that have a command of their own.
-const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render)];
+const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render), (COMPARE, transparency::compare)];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     EXPERIMENTS.iter().map(|(name, _)| *name)

@@ -165,11 +165,11 @@ impl Settings {
         changed.fold(self.method.name.into(), |label, name| format!("{label} {name}={}", own[&name]).replace('"', ""))
     }
 
-    /// What becomes of a pixel that has more fragments than the technique takes.
+    /// What a pixel that has more fragments than the technique takes is truncated to.
     pub fn truncation(&self) -> String {
         match self.depth_limit() {
-            Some(kept) => format!("keep only their nearest {kept} fragments"),
-            None => format!("have layers left after {} passes", self.pass_limit),
+            Some(kept) => format!("to their nearest {kept} fragments"),
+            None => format!("to the layers of {} passes", self.pass_limit),
         }
     }
 

@@ -51,6 +51,19 @@ pub(super) enum Layer {
     Transparent,
 }
 
+impl Part {
+    fn opacity(&self, view: &View) -> f32 {
+        let style = view.parts.get(&self.name).copied().unwrap_or_default();
+        if style.hidden { 0.0 } else { style.opacity.or(view.opacity).unwrap_or(self.opacity).min(1.0) }
+    }
+
+    /// `None` if it is invisible.
+    fn layer(&self, view: &View) -> Option<Layer> {
+        let is_opaque = self.opacity(view) == 1.0 && (self.cutoff.is_some() || !self.alpha_varies);
+        (self.opacity(view) >= FAINTEST_ALPHA).then_some(if is_opaque { Layer::Opaque } else { Layer::Transparent })
+    }
+}
+
 /// A program that draws surfaces with this fragment shader.
 pub(super) fn surface_program(compiler: &mut Compiler, fragment: &str, defines: &Defines) -> Result<Program> {
     compiler.program(&[(Stage::Vertex, "oit/surface.vert"), (Stage::Fragment, fragment)], defines)
@@ -99,6 +112,14 @@ impl Surfaces {
         self.bounds
     }
 
+    pub(super) fn triangle_count(&self) -> u64 {
+        self.parts.last().map_or(0, |part| u64::from(part.indices.end / 3))
+    }
+
+    pub(super) fn has_opaque(&self, view: &View) -> bool {
+        self.parts.iter().any(|part| part.layer(view) == Some(Layer::Opaque))
+    }
+
     /// Gives a position's depth, as the vertex shader has it.
     pub(super) fn depth_plane(&self, view: &View) -> Vec4 {
         Transforms::new(view, self.bounds, self.origin, self.clip_control).depth_plane
@@ -120,13 +141,7 @@ impl Surfaces {
 
     /// A layer's parts in the scene's order, with their opacities in this view.
     fn shown(&self, view: &View, layer: Layer) -> impl Iterator<Item = (&Part, f32)> {
-        self.parts.iter().filter_map(move |part| {
-            let style = view.parts.get(&part.name).copied().unwrap_or_default();
-            let opacity = style.opacity.or(view.opacity).unwrap_or(part.opacity).min(1.0);
-            let is_opaque = opacity == 1.0 && (part.cutoff.is_some() || !part.alpha_varies);
-            let is_shown = !style.hidden && opacity >= FAINTEST_ALPHA;
-            (is_shown && is_opaque == (layer == Layer::Opaque)).then_some((part, opacity))
-        })
+        self.parts.iter().filter(move |part| part.layer(view) == Some(layer)).map(|part| (part, part.opacity(view)))
     }
 
     /// Draws a layer's parts in the scene's order, with a program from [`surface_program`].

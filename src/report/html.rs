@@ -16,11 +16,17 @@ const STYLE: &str = include_str!("../../assets/report.css");
 pub(super) fn page(records: &[Record]) -> Result<String> {
     let experiments = by_experiment(records);
     let sections = experiments.iter().map(|records| section(records)).collect::<Result<Vec<_>>>()?;
+    render(TEMPLATE, json!({ "sections": sections }))
+}
+
+/// Fills a template, which also gets the style sheet.
+pub(super) fn render(template: &str, mut values: Value) -> Result<String> {
+    values["style"] = STYLE.into();
     let mut environment = Environment::new();
     environment.set_auto_escape_callback(|_| AutoEscape::Html);
     environment.set_trim_blocks(true);
     environment.set_lstrip_blocks(true);
-    Ok(environment.render_str(TEMPLATE, json!({ "style": STYLE, "sections": sections }))? + "\n")
+    Ok(environment.render_str(template, values)? + "\n")
 }
 
 fn section(records: &[&Record]) -> Result<Value> {
@@ -62,7 +68,7 @@ fn claims(records: &[&Record]) -> Vec<Value> {
 }
 
 /// What the axes and metrics mean.
-fn glossary(record: &Record) -> Vec<[String; 2]> {
+pub(super) fn glossary(record: &Record) -> Vec<[String; 2]> {
     let axes = record.axes.iter().map(|axis| [plain(&axis.name), plain(&axis.about)]);
     let metrics = record.metrics.iter().map(|metric| [plain(&metric.name.replace('_', " ")), plain(&metric.about)]);
     axes.chain(metrics).filter(|[_, about]| !about.is_empty()).collect()

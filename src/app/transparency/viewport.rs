@@ -67,7 +67,7 @@ fn steer(ui: &Ui, response: &Response, view: &mut View, bounds: Bounds) {
 }
 
 pub fn frame(view: &mut View, bounds: Bounds) {
-    view.camera = view.camera.framing(bounds, f64::from(view.size.x) / f64::from(view.size.y));
+    view.camera = view.camera.framing(&bounds.corners(), f64::from(view.size.x) / f64::from(view.size.y));
 }
 
 fn legend(ui: &Ui, picture: Rect, deepest: u32) {
@@ -112,13 +112,15 @@ fn messages(ui: &mut Ui, tab: &mut TransparencyTab, measuring: bool) {
             });
         }
         if shown.report.truncated_pixels > 0 {
-            let (pixels, kept) = (report::count(shown.report.truncated_pixels as f64), shown.settings.array_size);
+            let pixels = report::count(shown.report.truncated_pixels as f64);
             widgets::banner(ui, theme::WARNING, |ui| {
                 ui.colored_label(
                     theme::WARNING,
-                    format!("{pixels} pixels are truncated to their nearest {kept} fragments."),
+                    format!("{pixels} pixels are truncated {}.", shown.settings.truncation()),
                 );
-                ui.checkbox(&mut tab.wishes.mark_truncated, "Highlight them");
+                if shown.settings.depth_limit().is_some() {
+ ui.checkbox(&mut tab.wishes.mark_truncated, "Highlight them");
+}
             });
         }
     }

@@ -157,5 +157,5 @@ fn errors_have_their_known_values() {
     assert_eq!((same.max_error, same.flip, near.max_error, far.max_error), (0, 0.0, 10, 155));
     assert!((near.psnr - 28.131).abs() < 1e-3);
     // From NVIDIA's own flip-evaluator.
-    assert!((near.flip - FLIP_NEAR).abs() < 1e-4 && (far.flip - FLIP_FAR).abs() < 1e-4, "{}, {}", near.flip, far.flip);
+    assert!((near.flip - 0.153_475).abs() < 1e-4 && (far.flip - 0.951_157).abs() < 1e-4, "{}, {}", near.flip, far.flip);
 }

@@ -1,6 +1,7 @@
 //! Scene files: their keys, and errors that point at the place.
 
 mod build;
+mod save;
 
 use std::ops::Range;
 
@@ -10,6 +11,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use toml::Spanned;
 
+pub use self::save::{PartStyles, SetUp};
 use super::colour::Srgb;
 use crate::text;
 
