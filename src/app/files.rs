@@ -8,6 +8,12 @@ use super::task::Task;
 /// Nobody cancels a dialog this fast, so one that returns sooner never opened.
 const NEVER_OPENED: Duration = Duration::from_millis(600);
 
+/// Adds the extension unless the name has it.
+pub fn with_extension(path: PathBuf, extension: &str) -> PathBuf {
+    let has_it = path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+    if has_it { path } else { path.with_added_extension(extension) }
+}
+
 #[derive(Default)]
 pub struct FileQuestion {
     title: &'static str,

@@ -1,12 +1,15 @@
 //! The window: one folder a tab. Panels draw state and change what is wanted; each tab's `advance` then does the work.
 
+mod compare;
 mod experiments;
 mod files;
 mod header;
 mod offscreen;
+mod subject;
 mod task;
 mod theme;
 mod transparency;
+mod watcher;
 mod widgets;
 mod window;
 
@@ -15,10 +18,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use self::compare::CompareTab;
+pub use self::compare::{Arrangement, Rendition};
 use self::experiments::ExperimentsTab;
 pub use self::offscreen::screenshot;
 use self::transparency::TransparencyTab;
-pub use self::transparency::Wishes;
+use self::subject::Subject;
+pub use self::subject::Wishes;
 pub use self::window::{NoDisplay, open};
 use crate::gpu::{Clock, Gpu, ShaderFiles};
 
@@ -26,6 +32,7 @@ use crate::gpu::{Clock, Gpu, ShaderFiles};
 pub enum Tab {
     #[default]
     Transparency,
+    Compare,
     Experiments,
 }
 
@@ -53,7 +60,9 @@ struct App {
     clock: Clock,
     /// As it started, except for the tab.
     session: Session,
+    subject: Subject,
     transparency: TransparencyTab,
+    compare: CompareTab,
     experiments: ExperimentsTab,
 }
 
@@ -63,8 +72,9 @@ impl App {
         let mut experiments =
             ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
         session.results.iter().try_for_each(|path| experiments.open(path))?;
-        let transparency = TransparencyTab::new(gpu, clock, files, session.wishes.clone())?;
-        Ok(Self { gpu: gpu.clone(), clock, session, transparency, experiments })
+        let transparency = TransparencyTab::new(gpu, clock, files.clone())?;
+        let (compare, subject) = (CompareTab::new(gpu, clock, files)?, Subject::new(gpu, session.wishes.clone()));
+        Ok(Self { gpu: gpu.clone(), clock, session, subject, transparency, compare, experiments })
     }
 
     fn show(&mut self, ui: &mut egui::Ui) {
@@ -74,7 +84,11 @@ impl App {
         header::show(ui, &mut self.session.tab, self.gpu.capabilities(), self.clock);
         self.experiments.advance();
         match self.session.tab {
-            Tab::Transparency => self.transparency.show(ui, self.experiments.is_measuring()),
+            Tab::Transparency => self.transparency.show(ui, &mut self.subject, self.experiments.is_measuring()),
+            Tab::Compare => {
+                self.compare.show(ui, &mut self.subject, self.experiments.is_measuring());
+                self.compare.drawn().for_each(|settings| self.transparency.note_array_of(settings));
+            }
             Tab::Experiments => self.experiments.show(ui),
         }
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {
@@ -89,14 +103,25 @@ impl App {
             self.session.tab = Tab::Experiments;
             self.experiments.open_or_complain(path);
         } else {
-            self.session.tab = Tab::Transparency;
-            self.transparency.open(&path.to_string_lossy());
+            if self.session.tab != Tab::Compare {
+                self.session.tab = Tab::Transparency;
+            }
+            self.subject.open(&path.to_string_lossy());
+        }
+    }
+
+    /// Whether the tab does not yet show what is wanted.
+    fn is_busy(&self) -> bool {
+        match self.session.tab {
+            Tab::Transparency => self.subject.is_loading() || self.transparency.is_behind(&self.subject.wishes),
+            Tab::Compare => self.subject.is_loading() || self.compare.is_busy(),
+            _ => false,
         }
     }
 
     /// The session to go on with in a new process, once the user has asked for that.
     fn restart_request(&self) -> Option<Session> {
-        let wishes = self.transparency.restart_request()?;
+        let wishes = self.transparency.needs_restart(&self.subject.wishes).then(|| self.subject.wishes.clone())?;
         Some(Session { wishes, results: self.experiments.keep_results(), ..self.session.clone() })
     }
 }

@@ -45,7 +45,7 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<(image::Rgb
 
         let is_live = app.session.tab == Tab::Transparency;
         settled_frames += 1;
-        if is_live && app.transparency.is_busy() {
+        if app.is_busy() {
             (settled_frames, settled_at) = (0, Instant::now());
         }
         let plot_is_filled = settled_frames >= PLOT_FRAMES || settled_at.elapsed() >= PLOT_TIME;
@@ -54,5 +54,6 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<(image::Rgb
         }
     }
     painter.destroy();
-    Ok((texture.read_image()?, app.transparency.error().map(|error| anyhow!("{error}"))))
+    let error = app.subject.error.as_deref().or(app.transparency.error());
+    Ok((texture.read_image()?, error.map(|error| anyhow!("{error}"))))
 }

@@ -1,8 +1,13 @@
 //! Small pieces that the tabs share.
 
-use egui::{Align2, Color32, FontId, Response, RichText, Sense, Ui, vec2};
+use egui::{Align2, Color32, FontId, Pos2, Rect, Response, RichText, Sense, Ui, vec2};
 
 use super::theme;
+
+pub fn side_panel(ui: &mut Ui, name: &'static str, content: impl FnOnce(&mut Ui)) {
+    let panel = egui::Panel::left(name).frame(theme::panel()).resizable(false).exact_size(theme::SIDE_PANEL_WIDTH);
+    panel.show(ui, |ui| egui::ScrollArea::vertical().show(ui, content));
+}
 
 pub fn section(ui: &mut Ui, title: &str) {
     ui.add_space(7.0);
@@ -58,6 +63,24 @@ pub fn dismissable(ui: &mut Ui, colour: Color32, message: &mut Option<String>) {
     if dismissed {
         *message = None;
     }
+}
+
+/// The legend of a false-colour picture, from zero to `top`.
+pub fn colour_scale(ui: &Ui, corner: Pos2, colour_at: fn(f32) -> [u8; 3], name: &str, top: &str) {
+    const STEPS: u8 = 64;
+    let ramp = Rect::from_min_size(corner, vec2(192.0, 10.0));
+    let painter = ui.painter();
+    painter.rect_filled(ramp.expand2(vec2(12.0, 9.0)).with_max_y(ramp.max.y + 20.0), 5.0, theme::PANEL);
+    for step in (0..STEPS).map(f32::from) {
+        let colour = theme::colour(colour_at(step / f32::from(STEPS - 1)));
+        painter.rect_filled(ramp.with_min_x(ramp.min.x + ramp.width() * step / f32::from(STEPS)), 0.0, colour);
+    }
+    let label = |at, anchor, text: &str| {
+        painter.text(at + vec2(0.0, 3.0), anchor, text, FontId::proportional(11.5), theme::TEXT)
+    };
+    label(ramp.left_bottom(), Align2::LEFT_TOP, "0");
+    label(ramp.center_bottom(), Align2::CENTER_TOP, name);
+    label(ramp.right_bottom(), Align2::RIGHT_TOP, top);
 }
 
 pub fn drop_hint(ui: &Ui) {

@@ -69,7 +69,10 @@ impl Arguments {
     fn request(&self) -> Result<Request> {
         let mut choices = self.picture.sweeping(COMPARE, self.methods.iter().map(|names| format!("method={names}")))?;
         for name in ["scene", "size", "opacity", "glsl", TURN] {
-            ensure!(choices.get(name).is_none_or(|values| values.len() == 1), "a comparison takes one value for `{name}`");
+            ensure!(
+                choices.get(name).is_none_or(|values| values.len() == 1),
+                "a comparison takes one value for `{name}`"
+            );
         }
         if self.orbit > 1 {
             let first = choices.get(TURN).and_then(|turns| turns[0].as_f64()).unwrap_or(0.0);

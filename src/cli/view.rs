@@ -7,8 +7,9 @@ use anyhow::{Context, Result};
 
 use super::options::{DeviceOptions, PictureOptions, params_of};
 use super::{Exit, output, render};
-use crate::app::{self, NoDisplay, Session, Tab, Wishes};
+use crate::app::{self, Arrangement, NoDisplay, Rendition, Session, Tab, Wishes};
 use crate::measure::typed;
+use crate::oit::Method;
 use crate::system;
 
 #[derive(clap::Args)]
@@ -19,6 +20,15 @@ pub struct Arguments {
     /// The tab to start on. A result file in place of the scene opens in Experiments
     #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
     tab: Option<Tab>,
+    /// In Compare: technique B, to set against that of --method [default: weighted]
+    #[arg(long, value_name = "NAME", value_parser = Method::named)]
+    against: Option<&'static Method>,
+    /// In Compare: how the pictures are arranged
+    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, default_value = "wipe")]
+    layout: Arrangement,
+    /// In Compare: the pictures themselves, or their errors
+    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, default_value = "picture")]
+    show: Rendition,
     /// Pixels a point in a screenshot, as on a HiDPI screen
     #[arg(long, value_name = "FACTOR", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=4))]
     scale: u8,
@@ -66,6 +76,9 @@ impl Arguments {
             primer: params.get("primer").is_some_and(|primer| primer == "on"),
             ..Wishes::default()
         };
+        let comparing = &mut wishes.comparing;
+        (comparing.arrangement, comparing.rendition) = (self.layout, self.show);
+        comparing.against.method = self.against.unwrap_or(comparing.against.method);
         if let Some(length) = params.get("primer_length").and_then(|length| length.as_u64()) {
             wishes.primer_length = length as u32;
         }

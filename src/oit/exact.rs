@@ -64,10 +64,17 @@ impl Exact {
     }
 
     /// A pixel's fragments, nearest first. The view and counts are those of the last draw; `pixel` is from the top left.
-    pub fn layers_at(&self, surfaces: &Surfaces, view: &View, counts: &DepthCounts, pixel: UVec2) -> Result<Vec<PixelLayer>> {
+    pub fn layers_at(
+        &self,
+        surfaces: &Surfaces,
+        view: &View,
+        counts: &DepthCounts,
+        pixel: UVec2,
+    ) -> Result<Vec<PixelLayer>> {
         self.gpu.capabilities().require(Need::Compute)?;
         let index = ((view.size.y - 1 - pixel.y) * view.size.x + pixel.x) as usize;
-        let (mut compiler, input) = (Compiler::new(&self.gpu, self.files.clone()), self.renderer.input(surfaces, view)?);
+        let (mut compiler, input) =
+            (Compiler::new(&self.gpu, self.files.clone()), self.renderer.input(surfaces, view)?);
         let mut fragments = probe::fragments_of(&mut compiler, &input, &[index], counts.per_pixel[index] as usize)?;
         fragments.sort_by_key(|fragment| Reverse(fragment.key));
         let mut through = 1.0;

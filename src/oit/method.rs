@@ -10,7 +10,21 @@ use super::renderer::Technique;
 use super::{k_buffer, lists, mlab, moments, peeling, sorted, stochastic, tuned, unsorted, weighted};
 use crate::gpu::{Compiler, Need};
 
-pub const METHODS: &[&Method] = &[&tuned::TUNED, &lists::LISTS, &lists::BMA, &lists::RBS, &peeling::PEELING, &peeling::DUAL_PEELING, &k_buffer::K_BUFFER, &mlab::MLAB, &moments::MOMENTS, &weighted::WEIGHTED, &stochastic::STOCHASTIC, &sorted::SORTED, &unsorted::UNSORTED];
+pub const METHODS: &[&Method] = &[
+    &tuned::TUNED,
+    &lists::LISTS,
+    &lists::BMA,
+    &lists::RBS,
+    &peeling::PEELING,
+    &peeling::DUAL_PEELING,
+    &k_buffer::K_BUFFER,
+    &mlab::MLAB,
+    &moments::MOMENTS,
+    &weighted::WEIGHTED,
+    &stochastic::STOCHASTIC,
+    &sorted::SORTED,
+    &unsorted::UNSORTED,
+];
 pub const ARRAY_SIZES: RangeInclusive<u32> = 4..=1024;
 pub const PASS_LIMITS: RangeInclusive<u32> = 0..=1024;
 pub const LAYERS: RangeInclusive<u32> = 1..=64;
@@ -157,11 +171,20 @@ impl Settings {
         if self.method.stages.contains(&self.stage) { self.stage } else { self.method.stages[0] }
     }
 
+    /// With the defaults in place of all that the method does not take, so that equal techniques compare equal.
+    pub fn essential(&self) -> Self {
+        let mut kept = serde_json::json!({ "method": self.method, "stage": self.stage() });
+        let own = serde_json::json!(self);
+        self.method.settings.iter().map(ToString::to_string).for_each(|name| kept[&name] = own[&name].clone());
+        Self::deserialize(kept).expect("these fields were just written")
+    }
+
     /// The method's name, with those of its settings that are not the defaults.
     pub fn label(&self) -> String {
         let [own, usual] = [*self, Self::default()].map(|settings| serde_json::json!(settings));
         let names = self.method.settings.iter().map(ToString::to_string);
-        let changed = names.chain((self.method.stages.len() > 1).then(|| "stage".into())).filter(|name| own[name] != usual[name]);
+        let changed =
+            names.chain((self.method.stages.len() > 1).then(|| "stage".into())).filter(|name| own[name] != usual[name]);
         changed.fold(self.method.name.into(), |label, name| format!("{label} {name}={}", own[&name]).replace('"', ""))
     }
 

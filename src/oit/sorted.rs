@@ -54,7 +54,9 @@ impl Technique for Sorted {
         let (surfaces, view, opaque) = (input.surfaces, input.view, &input.targets.opaque);
         self.depth_plane = surfaces.depth_plane(view);
         if !self.batches.as_ref().is_some_and(|batches| batches.suit(surfaces, view)) {
-            frame.untimed_pass("batch", |_| Batches::new(&self.gpu, surfaces, view).map(|new| self.batches = Some(new)))?;
+            frame.untimed_pass("batch", |_| {
+                Batches::new(&self.gpu, surfaces, view).map(|new| self.batches = Some(new))
+            })?;
         }
         let batches = self.batches.as_mut().expect("made above");
         frame.pass("sort", |_| {

@@ -73,7 +73,8 @@ impl Technique for Stochastic {
                 if number == 0 {
                     self.average.clear(pass)?;
                 }
-                self.average.add(pass, input, &self.blend, |call| self.depths.bind_quads(call.uniform("u_frame", number)))
+                self.average
+                    .add(pass, input, &self.blend, |call| self.depths.bind_quads(call.uniform("u_frame", number)))
             })?;
         }
         self.average.resolve(frame, input, |_| {})

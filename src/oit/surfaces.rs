@@ -175,12 +175,12 @@ impl Surfaces {
 }
 
 fn mesh_of(gpu: &Gpu, label: &str, vertices: &[Vertex], indices: &[u32]) -> Result<Mesh> {
-        let attributes = [
-            Attribute { offset_bytes: offset_of!(Vertex, position), floats: 3 },
-            Attribute { offset_bytes: offset_of!(Vertex, normal), floats: 3 },
-            Attribute { offset_bytes: offset_of!(Vertex, uv), floats: 2 },
-            Attribute { offset_bytes: offset_of!(Vertex, colour), floats: 4 },
-        ];
+    let attributes = [
+        Attribute { offset_bytes: offset_of!(Vertex, position), floats: 3 },
+        Attribute { offset_bytes: offset_of!(Vertex, normal), floats: 3 },
+        Attribute { offset_bytes: offset_of!(Vertex, uv), floats: 2 },
+        Attribute { offset_bytes: offset_of!(Vertex, colour), floats: 4 },
+    ];
     Mesh::new(gpu, label, vertices, &attributes, indices)
 }
 

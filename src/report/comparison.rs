@@ -24,7 +24,8 @@ pub fn comparison_page(record: &Record, name_of: fn(&CaseResult) -> String) -> R
             let metric = record.metrics.iter().find(|metric| metric.name == name)?;
             Some(metric_text(metric, case.metrics.get(name)?))
         };
-        let figures = [case.median_ms.map(time), figure("gpu_bytes"), figure("flip").map(|flip| format!("FLIP {flip}"))];
+        let figures =
+            [case.median_ms.map(time), figure("gpu_bytes"), figure("flip").map(|flip| format!("FLIP {flip}"))];
         let [red, green, blue] = space.colour(case, "method").unwrap_or_default();
         Some(json!({
             "name": plain(&name_of(case)),

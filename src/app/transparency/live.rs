@@ -3,17 +3,17 @@
 //! A frame's timers and status are read when its fence has passed, a window frame later, so nothing stalls and a
 //! frame that overflowed its pool is never seen.
 
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::Wishes;
 use super::timeline::Timeline;
-use super::watcher::ShaderWatcher;
+use crate::app::subject::Wishes;
+use crate::app::watcher::ShaderWatcher;
 use crate::experiments::Primer;
 use crate::gpu::{Clock, Compiler, Frame, Framebuffer, Gpu, Need, ShaderFiles, SubmittedFrame, Texture};
 use crate::oit::{Census, DepthCounts, Display, FrameReport, Overlay, Renderer, Settings, Surfaces, View};
-use crate::scene::{Bounds, Scene};
 
 /// Reading the depth counts back is dear, so a moving camera gets them only this often.
 const COUNTS_INTERVAL: Duration = Duration::from_millis(250);
@@ -41,6 +41,8 @@ pub struct Shown {
     pub settings: Settings,
     pub report: FrameReport,
     pub gpu_bytes: u64,
+    /// How many it has accumulated, if it does that.
+    pub frames: Option<u32>,
     overlay: Overlay,
 }
 
@@ -49,7 +51,7 @@ pub struct Live {
     clock: Clock,
     files: ShaderFiles,
     watcher: Option<ShaderWatcher>,
-    surfaces: Option<Surfaces>,
+    surfaces: Option<Rc<Surfaces>>,
     display: Option<Display>,
     pipeline: Option<Box<Pipeline>>,
     build: Option<Build>,
@@ -95,20 +97,13 @@ impl Live {
         })
     }
 
-    pub fn gpu(&self) -> &Gpu {
-        &self.gpu
-    }
-
-    pub fn set_scene(&mut self, scene: &Scene) -> Result<()> {
-        self.surfaces = Some(Surfaces::upload(&self.gpu, scene)?);
+    pub fn set_scene(&mut self, surfaces: &Rc<Surfaces>) {
+        if self.surfaces.replace(Rc::clone(surfaces)).is_some_and(|former| Rc::ptr_eq(&former, surfaces)) {
+            return;
+        }
         (self.in_flight, self.last, self.counts_read, self.failed_view) = (None, None, None, None);
         self.pipeline.iter_mut().for_each(|pipeline| pipeline.counted = None);
         self.timeline = Timeline::default();
-        Ok(())
-    }
-
-    pub fn bounds(&self) -> Option<Bounds> {
-        self.surfaces.as_ref().map(Surfaces::bounds)
     }
 
     pub fn shown(&self) -> Option<(&Texture, &Framebuffer)> {
@@ -220,6 +215,9 @@ impl Live {
     fn submit(&mut self, view: &View) -> Result<()> {
         let (Some(pipeline), Some(surfaces)) = (&mut self.pipeline, &self.surfaces) else { return Ok(()) };
         let mut frame = Frame::timed(&self.gpu, self.clock);
+        if pipeline.counted.as_ref() == Some(view) {
+ pipeline.renderer.accumulate();
+}
         pipeline.renderer.draw(&mut frame, surfaces, view)?;
         if pipeline.counted.as_ref() != Some(view) {
             pipeline.census.draw(&mut frame, &pipeline.renderer, surfaces, view)?;
@@ -233,6 +231,7 @@ impl Live {
         let (times, Some(pipeline)) = (frame.times()?, &mut self.pipeline) else { return Ok(()) };
         let Some(report) = pipeline.renderer.collect(&times)? else { return Ok(()) };
         let (settings, gpu_bytes) = (pipeline.renderer.settings(), pipeline.renderer.gpu_bytes());
+        let frames = pipeline.renderer.accumulated_frames();
         let view_moved = self.last.as_ref().is_none_or(|shown| shown.view != *view);
         let is_due = |(at, read): &(Instant, View)| read != view && (!view_moved || at.elapsed() >= COUNTS_INTERVAL);
         if self.counts_read.as_ref().is_none_or(is_due) {
@@ -255,7 +254,7 @@ impl Live {
         if self.failed_view.take().is_some() {
             self.error = None;
         }
-        self.last = Some(Shown { view: view.clone(), settings, report, gpu_bytes, overlay });
+        self.last = Some(Shown { view: view.clone(), settings, report, gpu_bytes, frames, overlay });
         Ok(())
     }
 
@@ -269,6 +268,10 @@ impl Live {
             Some(_) => self.timeline.mark(settings.method.name),
             None => {}
         }
+        self.note_array_of(settings);
+    }
+
+    pub fn note_array_of(&mut self, settings: Settings) {
         if let Some(length) = settings.depth_limit() {
             self.note_array(u64::from(length) * 8, format!("uvec2[{length}], {}", settings.method.name));
         }

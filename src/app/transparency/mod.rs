@@ -6,105 +6,34 @@ mod live;
 mod timeline;
 mod timing;
 mod viewport;
-mod watcher;
 
 use std::io::Cursor;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use egui::Ui;
-use glam::UVec2;
-use serde::{Deserialize, Serialize};
 
 use self::live::Live;
-use super::files::FileQuestion;
-use super::task::Task;
-use super::theme;
-use crate::experiments::PRIMER_LENGTH;
+use super::files::{FileQuestion, with_extension};
+use super::subject::{Subject, Wishes};
+use super::{theme, widgets};
 use crate::gpu::{Clock, Gpu, ShaderFiles};
-use crate::oit::{Settings, View, ViewOptions};
-use crate::scene::{self, Scene};
-
-/// Everything that the user has chosen here.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Wishes {
-    pub scene: String,
-    /// How a scene is first seen.
-    pub options: ViewOptions,
-    /// How it is seen now, once it is loaded.
-    pub view: Option<View>,
-    pub settings: Settings,
-    pub primer: bool,
-    pub primer_length: u32,
-    pub heat_map: bool,
-    pub mark_truncated: bool,
-}
-
-impl Default for Wishes {
-    fn default() -> Self {
-        Self {
-            scene: scene::DEFAULT.into(),
-            options: ViewOptions::default(),
-            view: None,
-            settings: Settings::default(),
-            primer: false,
-            primer_length: PRIMER_LENGTH,
-            heat_map: false,
-            mark_truncated: false,
-        }
-    }
-}
+use crate::oit::Settings;
 
 pub struct TransparencyTab {
-    wishes: Wishes,
     live: Live,
-    /// The source being loaded, and the work.
-    loading: Option<(String, Task<Scene>)>,
-    /// Without its parts, which are on the GPU.
-    scene: Option<Scene>,
-    /// The view that the scene opened with.
-    home: Option<View>,
-    viewport_size: UVec2,
     paused: bool,
-    notice: Option<String>,
-    error: Option<String>,
-    opening: FileQuestion,
     saving: FileQuestion,
 }
 
 impl TransparencyTab {
-    pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles, wishes: Wishes) -> Result<Self> {
-        let source = wishes.scene.clone();
-        let mut tab = Self {
-            live: Live::new(gpu, clock, files)?,
-            wishes,
-            loading: None,
-            scene: None,
-            home: None,
-            viewport_size: UVec2::ONE,
-            paused: false,
-            notice: None,
-            error: None,
-            opening: FileQuestion::default(),
-            saving: FileQuestion::default(),
-        };
-        tab.open(&source);
-        Ok(tab)
-    }
-
-    /// Starts loading. The present scene stays until the new one is whole.
-    pub fn open(&mut self, source: &str) {
-        let owned = source.to_owned();
-        self.loading = Some((source.to_owned(), Task::start(move || scene::load(&owned))));
+    pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles) -> Result<Self> {
+        Ok(Self { live: Live::new(gpu, clock, files)?, paused: false, saving: FileQuestion::default() })
     }
 
     /// While a measurement runs, nothing is drawn but the last picture.
-    pub fn show(&mut self, ui: &mut Ui, measuring: bool) {
-        egui::Panel::left("transparency controls")
-            .frame(theme::panel())
-            .resizable(false)
-            .exact_size(theme::SIDE_PANEL_WIDTH)
-            .show(ui, |ui| egui::ScrollArea::vertical().show(ui, |ui| controls::show(ui, self, measuring)));
+    pub fn show(&mut self, ui: &mut Ui, subject: &mut Subject, measuring: bool) {
+        widgets::side_panel(ui, "transparency controls", |ui| controls::show(ui, self, subject, measuring));
         egui::Panel::bottom("transparency figures").frame(theme::panel()).resizable(false).exact_size(176.0).show(
             ui,
             |ui| {
@@ -118,74 +47,45 @@ impl TransparencyTab {
                 });
             },
         );
-        egui::CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, self, measuring));
+        egui::CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, self, subject, measuring));
         if !measuring {
-            self.advance(ui.ctx());
+            self.advance(ui.ctx(), subject);
         }
     }
 
-    fn advance(&mut self, context: &egui::Context) {
-        if let Some(path) = self.opening.answer(context) {
-            self.open(&path.to_string_lossy());
-        }
+    fn advance(&mut self, context: &egui::Context, subject: &mut Subject) {
+        subject.advance(context);
         if let Some(path) = self.saving.answer(context) {
-            let saved = self.save_picture(&path);
-            self.complain(saved);
+            subject.announce(self.save_picture(with_extension(path, "png")));
         }
-        if let Some((source, task)) = self.loading.take_if(|(_, task)| task.is_finished()) {
-            let adopted = task.outcome().and_then(|scene| self.adopt(source, scene));
-            self.complain(adopted);
-        }
-        if let Some(view) = &mut self.wishes.view {
-            view.size = self.viewport_size;
-        }
-        if let Some(delay) = self.live.advance(&mut self.wishes, self.paused) {
+        subject.surfaces.iter().for_each(|surfaces| self.live.set_scene(surfaces));
+        if let Some(delay) = self.live.advance(&mut subject.wishes, self.paused) {
             context.request_repaint_after(delay);
         }
     }
 
-    fn complain(&mut self, outcome: Result<()>) {
-        self.error = outcome.err().map(|error| format!("{error:#}"));
-    }
-
-    fn adopt(&mut self, source: String, mut scene: Scene) -> Result<()> {
-        let is_first = self.scene.is_none() && source == self.wishes.scene;
-        let mut options = self.wishes.options.clone();
-        if !is_first {
-            // A camera and an opacity belong to the scene that they were given for.
-            options = ViewOptions { background: options.background, ..ViewOptions::default() };
-        }
-        let home = options.view_of(&scene, self.viewport_size)?;
-        self.live.set_scene(&scene)?;
-        self.notice = Some(options.notes_on(&scene).join("\n")).filter(|notes| !notes.is_empty());
-        let resumed = self.wishes.view.take().filter(|_| is_first);
-        self.wishes = Wishes { scene: source, options, view: resumed.or(Some(home.clone())), ..self.wishes.clone() };
-        scene.parts = Vec::new();
-        (self.scene, self.home) = (Some(scene), Some(home));
-        Ok(())
-    }
-
-    fn save_picture(&mut self, path: &Path) -> Result<()> {
-        let (texture, _) = self.live.shown().context("there is no picture yet")?;
-        let is_png = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-        let (path, mut png) = (if is_png { path.to_owned() } else { path.with_added_extension("png") }, Vec::new());
+    fn save_picture(&self, path: PathBuf) -> Result<PathBuf> {
+        let ((texture, _), mut png) = (self.live.shown().context("there is no picture yet")?, Vec::new());
         texture.read_image()?.write_to(&mut Cursor::new(&mut png), image::ImageFormat::Png)?;
-        crate::system::write_atomically(&path, &png)?;
-        self.notice = Some(format!("Saved {}", path.display()));
-        Ok(())
+        crate::system::write_atomically(&path, &png).map(|()| path)
+    }
+
+    /// Another tab has run this technique, and its array primes the process as well.
+    pub fn note_array_of(&mut self, settings: Settings) {
+        self.live.note_array_of(settings);
     }
 
     /// Whether what is shown is not yet what is wanted.
-    pub fn is_busy(&self) -> bool {
-        self.loading.is_some() || self.live.is_behind(&self.wishes)
+    pub fn is_behind(&self, wishes: &Wishes) -> bool {
+        self.live.is_behind(wishes)
     }
 
     pub fn error(&self) -> Option<&str> {
-        self.error.as_deref().or(self.live.error.as_deref())
+        self.live.error.as_deref()
     }
 
     /// The primer cannot be undone, so wishing it off takes a new process.
-    pub fn restart_request(&self) -> Option<Wishes> {
-        (self.live.primed && !self.wishes.primer).then(|| self.wishes.clone())
+    pub fn needs_restart(&self, wishes: &Wishes) -> bool {
+        self.live.primed && !wishes.primer
     }
 }

@@ -28,7 +28,8 @@ impl FrameCase {
         compiler.read_from(files.clone());
         let mut renderer = Renderer::new(compiler, setup.settings)?;
         let scene = scene::load(&setup.scene)?;
-        let (surfaces, mut view) = (Surfaces::upload(&gpu, &scene)?, options.view_of(&scene, parse_size(&setup.size)?)?);
+        let (surfaces, mut view) =
+            (Surfaces::upload(&gpu, &scene)?, options.view_of(&scene, parse_size(&setup.size)?)?);
         if let Some(degrees) = setup.turn.filter(|&degrees| degrees != 0.0) {
             view.camera.orbit(DVec2::new(-degrees.to_radians(), 0.0));
         }
@@ -62,7 +63,10 @@ impl Case for FrameCase {
         let verified = verify(&self.gpu, &self.files, &mut self.renderer, &self.surfaces, &self.view)?;
         let (truncated, deepest) = (verified.report.truncated_pixels, verified.counts.deepest());
         let unranked = (truncated > 0).then(|| {
-            format!("truncated: {truncated} pixels are cut {}; the deepest has {deepest}", self.renderer.settings().truncation())
+            format!(
+                "truncated: {truncated} pixels are cut {}; the deepest has {deepest}",
+                self.renderer.settings().truncation()
+            )
         });
         let fault = match verified.fault {
             None => self.departure_from_built_in(&verified.picture)?,

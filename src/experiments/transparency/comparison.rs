@@ -9,7 +9,9 @@ use image::RgbImage;
 use indexmap::IndexMap;
 
 use crate::gpu::{Gpu, ShaderFiles, Unsupported};
-use crate::measure::{CaseResult, Check, Difference, Finding, Metric, Record, Verdict, label_of, milliseconds, typed};
+use crate::measure::{
+    CaseResult, Check, Difference, Finding, MARGIN, Metric, Record, Verdict, label_of, milliseconds, typed,
+};
 use crate::oit::{Exact, Fidelity, Settings, Surfaces, View};
 
 /// The axis that turns the camera about its target.
@@ -23,7 +25,8 @@ thread_local! {
 pub(super) fn metrics() -> [Metric; 4] {
     [
         Metric::new("max_error", "", "The largest difference from the exact picture, in 8-bit steps").headline(),
-        Metric::new("psnr", "dB", "Peak signal-to-noise ratio against the exact picture; 99 means identical").headline(),
+        Metric::new("psnr", "dB", "Peak signal-to-noise ratio against the exact picture; 99 means identical")
+            .headline(),
         Metric::new("flip", "", "The mean FLIP error over the whole picture, from 0 to 1").headline(),
         Metric::new("worst_turn", "degrees", "With --orbit, the viewpoint that had the most FLIP error").headline(),
     ]
@@ -112,7 +115,9 @@ fn fastest_within(cases: &[CaseResult], max_flip: f64) -> Finding {
         let evidence = "No technique that was checked, whole and timed is within it.".into();
         return Finding { claim, verdict: Verdict::Untested, evidence };
     };
-    let is_slower = |other: &CaseResult| other.ratio_to(fastest.0).is_some_and(|ratio| ratio.difference() == Difference::Slower);
+    let is_slower = |other: &CaseResult| {
+        other.ratio_to(fastest.0).is_some_and(|ratio| ratio.difference(MARGIN) == Difference::Slower)
+    };
     let close: Vec<String> = others.iter().filter(|(other, ..)| !is_slower(other)).map(describe).collect();
     let (verdict, rest) = match others.first() {
         None => (Verdict::Measured, "No other is within it.".into()),

@@ -130,8 +130,13 @@ fn axes() -> Vec<Axis> {
 fn inexact_axes(defaults: Settings) -> [Axis; 6] {
     let one_of = |name, about, values| Axis { domain: Domain::Choice, ..Axis::integer(name, about, 0..=0, values) };
     [
-        Axis::integer("pass_limit", "The most passes of depth peeling; 0 peels until nothing is left", PASS_LIMITS, &[0, 4, 16])
-            .with_default(defaults.pass_limit),
+        Axis::integer(
+            "pass_limit",
+            "The most passes of depth peeling; 0 peels until nothing is left",
+            PASS_LIMITS,
+            &[0, 4, 16],
+        )
+        .with_default(defaults.pass_limit),
         Axis::integer("layers", "How many layers k-buffer and mlab keep apart", LAYERS, &[2, 4, 8, 16])
             .with_default(defaults.layers),
         Axis::choice("weight", "The weight function of weighted, by its equation in the paper", Weight::VARIANTS)
@@ -178,7 +183,10 @@ impl Experiment for Transparency {
         };
         let (mut axes, mut split_by) = (axes(), vec!["scene".into(), "stage".into()]);
         if self.purpose == Purpose::Compare {
-            axes.push(Axis::number(TURN, "How far the camera is turned about its target", 0.0..=360.0, &[]).with_unit("degrees"));
+            axes.push(
+                Axis::number(TURN, "How far the camera is turned about its target", 0.0..=360.0, &[])
+                    .with_unit("degrees"),
+            );
             split_by.clear();
         }
         let by_case = Chart { title: "Frame time by pass".into(), kind: ChartKind::Bars, split_by, ..Chart::default() };
@@ -199,7 +207,8 @@ impl Experiment for Transparency {
         if self.purpose == Purpose::Compare {
             let sizes = if scale.software { ["480x270", "160x90"] } else { ["1920x1080", "960x540"] };
             let main = main.with("method", METHODS.iter().map(|method| method.name));
-            let main = main.with("moments", MOMENT_COUNTS.iter().copied()).with("size", [sizes[usize::from(scale.quick)]]);
+            let main =
+                main.with("moments", MOMENT_COUNTS.iter().copied()).with("size", [sizes[usize::from(scale.quick)]]);
             return Sweep { main, sides: Vec::new() };
         }
         let stages: &[&str] = if scale.quick { &["fragment"] } else { &["fragment", "compute"] };

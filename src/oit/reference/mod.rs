@@ -24,13 +24,32 @@ pub(super) enum Compositing {
         nearest: Option<usize>,
     },
     DrawOrder,
-    ByTriangle { centres: Rc<[Vec3]>, depth_plane: Vec4 },
-    Peeled { dual: bool, limit: Option<usize> },
-    KBuffer { layers: usize },
-    Mlab { layers: usize },
-    Weighted { weight: Weight, range: DepthRange },
-    Moments { count: usize, range: DepthRange },
-    Stochastic { samples: u32, frames: u32 },
+    ByTriangle {
+        centres: Rc<[Vec3]>,
+        depth_plane: Vec4,
+    },
+    Peeled {
+        dual: bool,
+        limit: Option<usize>,
+    },
+    KBuffer {
+        layers: usize,
+    },
+    Mlab {
+        layers: usize,
+    },
+    Weighted {
+        weight: Weight,
+        range: DepthRange,
+    },
+    Moments {
+        count: usize,
+        range: DepthRange,
+    },
+    Stochastic {
+        samples: u32,
+        frames: u32,
+    },
 }
 
 pub(super) struct Pixel {

@@ -77,7 +77,8 @@ fn roots(terms: Vec<f64>) -> Vec<f64> {
         let sum_of_squares = reversed[1].powi(2) - 2.0 * reversed.get(2).unwrap_or(&0.0);
         let mut x = sum_of_squares.max(0.0).sqrt() * 1.001 + 1e-12;
         for _ in 0..200 {
-            let (value, slope) = reversed.iter().fold((0.0, 0.0), |(value, slope), term| (value * x + term, slope * x + value));
+            let (value, slope) =
+                reversed.iter().fold((0.0, 0.0), |(value, slope), term| (value * x + term, slope * x + value));
             let next = x - value / slope;
             if next >= x || next.is_nan() {
                 break;

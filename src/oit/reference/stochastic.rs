@@ -15,7 +15,8 @@ pub(super) fn pixel(fragments: &[Fragment], opaque: DVec3, samples: u32, frames:
     let [low, high] = [-1e-6, 1e-6].map(|nudge| {
         let mut seen = vec![0.0; fragments.len()];
         for (frame, sample) in (0..frames).flat_map(|frame| (0..samples).map(move |sample| (frame, sample))) {
-            let covering = fragments.iter().filter(|one| threshold(one, frame, sample, samples) < one.colour[3] + nudge);
+            let covering =
+                fragments.iter().filter(|one| threshold(one, frame, sample, samples) < one.colour[3] + nudge);
             let nearest = covering.map(|fragment| fragment.window_depth).fold(0.0, f32::max);
             for (seen, fragment) in seen.iter_mut().zip(fragments) {
                 *seen += f64::from(fragment.window_depth >= nearest);

@@ -4,13 +4,15 @@ use super::*;
 
 const SMALL: UVec2 = UVec2::new(64, 36);
 const EXACT: [&str; 4] = ["tuned", "lists", "bma", "rbs"];
-const INEXACT: [&str; 8] = ["peeling", "dual-peeling", "k-buffer", "moments", "weighted", "stochastic", "sorted", "unsorted"];
+const INEXACT: [&str; 8] =
+    ["peeling", "dual-peeling", "k-buffer", "moments", "weighted", "stochastic", "sorted", "unsorted"];
 
 #[test]
 fn exact_methods_get_every_hard_case_right_and_the_others_fail_by_their_nature() {
     let gpu = Gpu::headless(None).unwrap();
     let settings = Settings { array_size: 32, ..Settings::default() };
-    let mut benches: Vec<Bench> = EXACT.iter().chain(&INEXACT).map(|method| Bench::new(&gpu, method, settings)).collect();
+    let mut benches: Vec<Bench> =
+        EXACT.iter().chain(&INEXACT).map(|method| Bench::new(&gpu, method, settings)).collect();
     let peelers = ["peeling", "dual-peeling"];
     let layered = ["peeling", "dual-peeling", "k-buffer"];
     for (name, right, wrong) in [
@@ -48,7 +50,8 @@ fn the_exact_picture_has_the_layers_that_each_hard_case_was_built_with() {
         ("near-and-far", (42, 18), &["far green", "far blue"], 0.7),
     ] {
         let scene = crate::scene::load(name).unwrap();
-        let (surfaces, view) = (Surfaces::upload(&gpu, &scene).unwrap(), ViewOptions::default().view_of(&scene, SMALL).unwrap());
+        let (surfaces, view) =
+            (Surfaces::upload(&gpu, &scene).unwrap(), ViewOptions::default().view_of(&scene, SMALL).unwrap());
         let (_, counts) = exact.draw(&surfaces, &view).unwrap();
         let layers = exact.layers_at(&surfaces, &view, &counts, pixel.into()).unwrap();
         assert_eq!(Vec::from_iter(layers.iter().map(|layer| layer.part.as_str())), parts, "{name}");

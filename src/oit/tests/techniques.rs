@@ -43,7 +43,9 @@ fn every_setting_of_every_technique_matches_its_twin() {
     all.extend(SAMPLE_COUNTS.iter().map(|&samples| ("stochastic", Settings { samples, ..usual })));
     for (method, settings) in all {
         let Some(mut bench) = bench(&gpu, method, settings) else { continue };
-        for (layers, depths) in [(1, Depths::Spread), (7, Depths::Spread), (40, Depths::Spread), (40, Depths::Clustered)] {
+        for (layers, depths) in
+            [(1, Depths::Spread), (7, Depths::Spread), (40, Depths::Spread), (40, Depths::Clustered)]
+        {
             let fault = bench.verify(&scene_of(&cards(layers, depths, SIZE)), &view_of(SIZE)).fault;
             assert_eq!(fault, None, "{} on {layers} {depths:?} cards", bench.renderer.settings().label());
         }
@@ -80,7 +82,8 @@ fn weighted_does_not_go_black_on_a_deep_stack() {
     let sheet = |rank| Card { min: UVec2::ZERO, max: SIZE, z: rank as f32 * 1e-4, srgb: [250, 200, 100], alpha: 250 };
     let scene = scene_of(&Vec::from_iter((0..3000).map(sheet)));
     for &weight in Weight::VARIANTS {
-        let (surfaces, settings) = (Surfaces::upload(&gpu, &scene).unwrap(), Settings { weight, ..Settings::default() });
+        let (surfaces, settings) =
+            (Surfaces::upload(&gpu, &scene).unwrap(), Settings { weight, ..Settings::default() });
         let Bench { mut renderer, .. } = Bench::new(&gpu, "weighted", settings);
         renderer.draw_complete(&surfaces, &view_of(SIZE)).unwrap();
         assert_eq!(renderer.picture().unwrap().read_image().unwrap().get_pixel(3, 3).0, [250, 200, 100], "{weight}");
@@ -90,7 +93,8 @@ fn weighted_does_not_go_black_on_a_deep_stack() {
 #[test]
 fn more_moments_and_more_frames_come_closer() {
     let (gpu, usual) = (Gpu::headless(None).unwrap(), Settings::default());
-    let scene = scene_of(&cards(4, Depths::Spread, SIZE));
+    let strong = cards(8, Depths::Spread, SIZE).into_iter().map(|card| Card { alpha: card.alpha.max(120), ..card });
+    let scene = scene_of(&strong.take(8).collect::<Vec<_>>());
     let error = |method, settings| checked_error(&mut Bench::new(&gpu, method, settings), &scene, &view_of(SIZE));
     let [four, eight] = [4, 8].map(|moments| error("moments", Settings { moments, ..usual }));
     assert!(eight < four && four < error("weighted", Settings { weight: Weight::None, ..usual }), "{four}, {eight}");

@@ -41,9 +41,12 @@ impl SetUp<'_> {
             }
         };
         let (Camera { eye, target, up, projection }, [red, green, blue]) = (self.camera, self.background);
-        let mut camera = table([("eye", eye.to_array().to_vec().into()), ("target", target.to_array().to_vec().into())]);
+        let mut camera =
+            table([("eye", eye.to_array().to_vec().into()), ("target", target.to_array().to_vec().into())]);
         match projection {
-            Projection::Perspective { vertical_fov_degrees } => camera.insert("fov".into(), vertical_fov_degrees.into()),
+            Projection::Perspective { vertical_fov_degrees } => {
+                camera.insert("fov".into(), vertical_fov_degrees.into())
+            }
             Projection::Orthographic { half_height } => camera.insert("half_height".into(), half_height.into()),
         };
         file.extend(table([
@@ -80,7 +83,8 @@ impl SetUp<'_> {
                 vec![(own.into(), name.unwrap_or(own.into()))]
             }
         };
-        let mut parts: BTreeMap<String, Table> = object.remove("parts").map(Value::try_into).transpose()?.unwrap_or_default();
+        let mut parts: BTreeMap<String, Table> =
+            object.remove("parts").map(Value::try_into).transpose()?.unwrap_or_default();
         if self.opacity.is_some() {
             object.remove("opacity");
             parts.values_mut().for_each(|keys| drop(keys.remove("opacity")));
@@ -111,7 +115,10 @@ fn short(number: f32) -> Value {
 fn path_from(folder: &Path, model: &Path) -> Result<String> {
     let (folder, model) = (std::path::absolute(folder.join("."))?, std::path::absolute(model)?);
     let path = model.strip_prefix(folder).unwrap_or(&model);
-    Ok(path.to_str().with_context(|| format!("{}: a scene file's paths have to be Unicode", path.display()))?.to_owned())
+    Ok(path
+        .to_str()
+        .with_context(|| format!("{}: a scene file's paths have to be Unicode", path.display()))?
+        .to_owned())
 }
 
 #[cfg(test)]
@@ -121,7 +128,8 @@ mod tests {
 
     fn saved(source: &str, opacity: Option<f32>, styles: &[(&str, PartStyle)], path: &Path) -> Result<Scene> {
         let parts = styles.iter().map(|(name, style)| (name.to_string(), *style)).collect();
-        let set_up = SetUp { source, camera: load("hair")?.camera.unwrap(), background: [1, 2, 3], opacity, parts: &parts };
+        let set_up =
+            SetUp { source, camera: load("hair")?.camera.unwrap(), background: [1, 2, 3], opacity, parts: &parts };
         std::fs::write(path, set_up.text(path.parent().unwrap())?)?;
         let scene = load(path.to_str().unwrap())?;
         assert_eq!((scene.camera, scene.background), (Some(set_up.camera), Some([1, 2, 3])));

@@ -1,0 +1,171 @@
+//! What the Transparency and Compare tabs both look at: one scene on the GPU, its camera and its parts.
+
+mod camera;
+mod controls;
+mod parts;
+mod technique;
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use egui::Ui;
+use glam::UVec2;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+pub use self::camera::STEERING_HINT;
+pub use self::technique::technique_controls;
+use super::compare::Comparing;
+use super::files::{FileQuestion, with_extension};
+use super::task::Task;
+use super::{theme, widgets};
+use crate::experiments::PRIMER_LENGTH;
+use crate::gpu::Gpu;
+use crate::oit::{Settings, Surfaces, View, ViewOptions};
+use crate::scene::{self, Scene, SetUp};
+
+/// Everything that the user has chosen in the two tabs.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Wishes {
+    pub scene: String,
+    /// How a scene is first seen.
+    pub options: ViewOptions,
+    /// How it is seen now, once it is loaded.
+    pub view: Option<View>,
+    pub settings: Settings,
+    pub primer: bool,
+    pub primer_length: u32,
+    pub heat_map: bool,
+    pub mark_truncated: bool,
+    pub comparing: Comparing,
+}
+
+impl Default for Wishes {
+    fn default() -> Self {
+        Self {
+            scene: scene::DEFAULT.into(),
+            options: ViewOptions::default(),
+            view: None,
+            settings: Settings::default(),
+            primer: false,
+            primer_length: PRIMER_LENGTH,
+            heat_map: false,
+            mark_truncated: false,
+            comparing: Comparing::default(),
+        }
+    }
+}
+
+pub struct Subject {
+    pub gpu: Gpu,
+    pub wishes: Wishes,
+    pub surfaces: Option<Rc<Surfaces>>,
+    pub notice: Option<String>,
+    pub error: Option<String>,
+    /// The source being loaded, and the work.
+    loading: Option<(String, Task<Scene>)>,
+    /// Without its parts, which are on the GPU.
+    scene: Option<Scene>,
+    /// Each name's own opacity. Parts that share a name are listed, and changed, as one.
+    parts: IndexMap<String, f32>,
+    part_filter: String,
+    /// The view that the scene opened with.
+    home: Option<View>,
+    picture_size: UVec2,
+    opening: FileQuestion,
+    saving: FileQuestion,
+}
+
+impl Subject {
+    pub fn new(gpu: &Gpu, wishes: Wishes) -> Self {
+        let source = wishes.scene.clone();
+        let mut subject = Self {
+            gpu: gpu.clone(),
+            wishes,
+            surfaces: None,
+            notice: None,
+            error: None,
+            loading: None,
+            scene: None,
+            parts: IndexMap::new(),
+            part_filter: String::new(),
+            home: None,
+            picture_size: UVec2::ONE,
+            opening: FileQuestion::default(),
+            saving: FileQuestion::default(),
+        };
+        subject.open(&source);
+        subject
+    }
+
+    /// Starts loading. The present scene stays until the new one is whole.
+    pub fn open(&mut self, source: &str) {
+        let owned = source.to_owned();
+        self.loading = Some((source.to_owned(), Task::start(move || scene::load(&owned))));
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.loading.is_some()
+    }
+
+    pub fn advance(&mut self, context: &egui::Context) {
+        if let Some(path) = self.opening.answer(context) {
+            self.open(&path.to_string_lossy());
+        }
+        if let Some(path) = self.saving.answer(context) {
+            let saved = self.save_set_up(with_extension(path, "toml"));
+            self.announce(saved);
+        }
+        if let Some((source, task)) = self.loading.take_if(|(_, task)| task.is_finished()) {
+            self.error = task.outcome().and_then(|scene| self.adopt(source, scene)).err().map(|error| format!("{error:#}"));
+        }
+        if let Some(view) = &mut self.wishes.view {
+            view.size = self.picture_size;
+        }
+    }
+
+    /// Says where a file went, or why it did not.
+    pub fn announce(&mut self, saved: Result<PathBuf>) {
+        match saved {
+            Ok(path) => (self.notice, self.error) = (Some(format!("Saved {}", path.display())), None),
+            Err(error) => self.error = Some(format!("{error:#}")),
+        }
+    }
+
+    /// What the user is waiting for, and any error. `activity` is the tab's own.
+    pub fn show_status(&mut self, ui: &mut Ui, measuring: bool, activity: Option<String>) {
+        let loading = self.loading.as_ref().map(|(source, task)| format!("Loading {source} ({} s)", task.elapsed().as_secs()));
+        if measuring {
+            widgets::banner(ui, theme::WARNING, |ui| ui.label("Drawing is paused while a measurement runs."));
+        } else if let Some(activity) = loading.or(activity) {
+            widgets::banner(ui, theme::ACCENT, |ui| ui.horizontal(|ui| (ui.spinner(), ui.label(activity))));
+        }
+        widgets::dismissable(ui, theme::ERROR, &mut self.error);
+    }
+
+    fn adopt(&mut self, source: String, mut scene: Scene) -> Result<()> {
+        let is_first = self.scene.is_none() && source == self.wishes.scene;
+        let mut options = self.wishes.options.clone();
+        if !is_first {
+            // A camera and an opacity belong to the scene that they were given for.
+            options = ViewOptions { background: options.background, ..ViewOptions::default() };
+        }
+        let (home, surfaces) = (options.view_of(&scene, self.picture_size)?, Surfaces::upload(&self.gpu, &scene)?);
+        self.parts = surfaces.parts().map(|(name, opacity)| (name.to_owned(), opacity)).collect();
+        self.notice = Some(options.notes_on(&scene).join("\n")).filter(|notes| !notes.is_empty());
+        let resumed = self.wishes.view.take().filter(|_| is_first);
+        self.wishes = Wishes { scene: source, options, view: resumed.or(Some(home.clone())), ..self.wishes.clone() };
+        scene.parts = Vec::new();
+        (self.scene, self.home, self.surfaces) = (Some(scene), Some(home), Some(Rc::new(surfaces)));
+        self.part_filter.clear();
+        Ok(())
+    }
+
+    fn save_set_up(&self, path: PathBuf) -> Result<PathBuf> {
+        let View { camera, background, opacity, ref parts, .. } = *self.wishes.view.as_ref().context("there is no scene")?;
+        let set_up = SetUp { source: &self.wishes.scene, camera, background, opacity, parts };
+        let text = set_up.text(path.parent().unwrap_or(Path::new(".")))?;
+        crate::system::write_atomically(&path, text.as_bytes()).map(|()| path)
+    }
+}
