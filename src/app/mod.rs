@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use self::compare::CompareTab;
 pub use self::compare::{Arrangement, Rendition};
 use self::experiments::ExperimentsTab;
-pub use self::offscreen::screenshot;
+pub use self::offscreen::{Screenshot, screenshot};
 use self::transparency::TransparencyTab;
 use self::subject::Subject;
 pub use self::subject::Wishes;
