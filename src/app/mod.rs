@@ -22,9 +22,9 @@ use self::compare::CompareTab;
 pub use self::compare::{Arrangement, Rendition};
 use self::experiments::ExperimentsTab;
 pub use self::offscreen::{Screenshot, screenshot};
-use self::transparency::TransparencyTab;
 use self::subject::Subject;
 pub use self::subject::Wishes;
+use self::transparency::TransparencyTab;
 pub use self::window::{NoDisplay, open};
 use crate::gpu::{Clock, Gpu, ShaderFiles};
 

@@ -81,7 +81,9 @@ impl Contest {
         });
         // What was put off, or lacked memory, gets another try. What has left the pair gives its memory back.
         self.pair.into_iter().for_each(|place| self.entries[place].failure = None);
-        for entry in self.entries.iter_mut().filter(|entry| former.contains(&entry.settings) && !pair.contains(&entry.settings)) {
+        for entry in
+            self.entries.iter_mut().filter(|entry| former.contains(&entry.settings) && !pair.contains(&entry.settings))
+        {
             *entry = Entry::new(entry.settings);
         }
     }
@@ -128,8 +130,14 @@ impl Contest {
             return true;
         }
         if let (Some(Ok((_, counts))), Some(exact), None) = (&self.exact, &self.exact_renderer, &self.inspected) {
-            let pixel = self.clicked.filter(|pixel| pixel.cmplt(view.size).all()).unwrap_or_else(|| deepest_pixel(counts));
-            self.inspected = Some((pixel, exact.layers_at(surfaces, view, counts, pixel).map_err(|error| format!("Reading fragments back {error:#}"))));
+            let pixel =
+                self.clicked.filter(|pixel| pixel.cmplt(view.size).all()).unwrap_or_else(|| deepest_pixel(counts));
+            self.inspected = Some((
+                pixel,
+                exact
+                    .layers_at(surfaces, view, counts, pixel)
+                    .map_err(|error| format!("Reading fragments back {error:#}")),
+            ));
             return true;
         }
         if self.judging.is_some() {
@@ -155,7 +163,8 @@ impl Contest {
     }
 
     fn work_on(&mut self, place: usize, surfaces: &Surfaces, view: &View) -> bool {
-        let is_too_slow = self.entries[place].settings.method.takes(Setting::PassLimit) && self.peeling_ms() > LONGEST_UNASKED_MS;
+        let is_too_slow =
+            self.entries[place].settings.method.takes(Setting::PassLimit) && self.peeling_ms() > LONGEST_UNASKED_MS;
         let entry = &mut self.entries[place];
         if entry.needs_drawing() && is_too_slow {
             entry.fail("too slow here to draw unasked; choose it as A or B".into());
@@ -167,7 +176,9 @@ impl Contest {
             if let Err(error) = timed.and_then(|()| if is_done { entry.shrink(surfaces, view) } else { Ok(()) }) {
                 entry.fail(format!("{error:#}"));
             }
-        } else if let (Some(shot), Some(Ok((exact, _)))) = (entry.current().filter(|shot| shot.errors.is_none()), &self.exact) {
+        } else if let (Some(shot), Some(Ok((exact, _)))) =
+            (entry.current().filter(|shot| shot.errors.is_none()), &self.exact)
+        {
             let (picture, exact) = (Arc::clone(&shot.picture), Arc::clone(exact));
             let judge = move || Ok((Fidelity::of(&picture, &exact)?, difference(&picture, &exact, DIFFERENCE_GAIN)));
             self.judging = Some((Arc::clone(&shot.picture), Task::start(judge)));

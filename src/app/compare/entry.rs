@@ -57,7 +57,8 @@ impl Entry {
     }
 
     pub fn needs_timing(&self) -> bool {
-        self.current().is_some_and(|shot| shot.times_ms.len() < TIMED_FRAMES && shot.times_ms.iter().sum::<f64>() < TIMED_MS)
+        self.current()
+            .is_some_and(|shot| shot.times_ms.len() < TIMED_FRAMES && shot.times_ms.iter().sum::<f64>() < TIMED_MS)
     }
 
     pub fn fail(&mut self, reason: String) {
@@ -108,9 +109,9 @@ impl Entry {
     }
 
     pub fn details(&self) -> String {
-        let errors = self.fidelity().map(|Fidelity { max_error, psnr, .. }| {
-            format!("Largest error {max_error} of 255, PSNR {psnr:.1} dB")
-        });
+        let errors = self
+            .fidelity()
+            .map(|Fidelity { max_error, psnr, .. }| format!("Largest error {max_error} of 255, PSNR {psnr:.1} dB"));
         let lines = [Some(self.settings.label()), Some(self.settings.method.about.into()), errors, self.caution()];
         lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
     }
@@ -119,7 +120,8 @@ impl Entry {
     pub fn caution(&self) -> Option<String> {
         let Some(shot) = self.current() else { return self.failure.clone() };
         let (pixels, truncation) = (shot.report.truncated_pixels, self.settings.truncation());
-        let truncated = (pixels > 0).then(|| format!("{} pixels are truncated {truncation}", report::count(pixels as f64)));
+        let truncated =
+            (pixels > 0).then(|| format!("{} pixels are truncated {truncation}", report::count(pixels as f64)));
         shot.report.fault.as_ref().map(|fault| format!("wrong: {fault}")).or(truncated)
     }
 }
@@ -137,7 +139,14 @@ impl Shot {
         let (_, texture) = uploaded.get_or_insert_with(|| {
             let image = ColorImage::from_rgb([image.width() as usize, image.height() as usize], image);
             let options = TextureOptions { magnification: TextureFilter::Nearest, ..TextureOptions::LINEAR };
-            (rendition, context.load_texture("a compared picture", image, options.with_mipmap_mode(Some(TextureFilter::Linear))))
+            (
+                rendition,
+                context.load_texture(
+                    "a compared picture",
+                    image,
+                    options.with_mipmap_mode(Some(TextureFilter::Linear)),
+                ),
+            )
         });
         texture.id()
     }

@@ -39,18 +39,24 @@ fn line(ui: &mut Ui, srgb: Option<[u8; 3]>, name: RichText, figures: RichText) -
 
 fn fragments(ui: &mut Ui, contest: &Contest, pixel: UVec2, layers: &[PixelLayer]) {
     let count = layers.len();
-    note(ui, &format!("PIXEL {}, {}: {count} FRAGMENT{}", pixel.x, pixel.y, if count == 1 { "" } else { "S" }), theme::QUIET)
-        .on_hover_text("Read back from the GPU. Until you click a pixel, this is the deepest one.");
+    note(
+        ui,
+        &format!("PIXEL {}, {}: {count} FRAGMENT{}", pixel.x, pixel.y, if count == 1 { "" } else { "S" }),
+        theme::QUIET,
+    )
+    .on_hover_text("Read back from the GPU. Until you click a pixel, this is the deepest one.");
     line(ui, None, RichText::new("nearest first").weak(), RichText::new("alpha  transm.").weak())
         .on_hover_text("Transmittance is the share of a fragment's light that the nearer ones let through.");
     ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, count, |ui, ranks| {
         for rank in ranks {
             let PixelLayer { part, srgb, alpha, transmittance } = &layers[rank];
             let drops = |&(_, place): &(&str, usize)| contest.entries[place].settings.drops(rank, count);
-            let dropped: Vec<&str> = ["A", "B"].into_iter().zip(contest.pair).filter(drops).map(|(letter, _)| letter).collect();
+            let dropped: Vec<&str> =
+                ["A", "B"].into_iter().zip(contest.pair).filter(drops).map(|(letter, _)| letter).collect();
             let name = match dropped.is_empty() {
                 true => RichText::new(format!("{} {part}", rank + 1)),
-                false => RichText::new(format!("{} dropped by {}: {part}", rank + 1, dropped.join(", "))).color(theme::WARNING),
+                false => RichText::new(format!("{} dropped by {}: {part}", rank + 1, dropped.join(", ")))
+                    .color(theme::WARNING),
             };
             line(ui, Some(*srgb), name, RichText::new(format!("{alpha:.3} {:>7.2}% ", transmittance * 100.0)));
         }
@@ -61,13 +67,17 @@ fn colours(ui: &mut Ui, contest: &Contest, pixel: UVec2, exact: [u8; 3]) {
     let [red, green, blue] = exact;
     note(ui, &format!("BESIDE THE EXACT {red:02X}{green:02X}{blue:02X}, OFF BY"), theme::QUIET)
         .on_hover_text("The exact colour, then the technique's, and their largest difference in 8-bit steps.");
-    let drawn = contest.entries.iter().filter_map(|entry| Some((entry, entry.current()?.picture.get_pixel(pixel.x, pixel.y).0)));
+    let drawn = contest
+        .entries
+        .iter()
+        .filter_map(|entry| Some((entry, entry.current()?.picture.get_pixel(pixel.x, pixel.y).0)));
     let drawn: Vec<_> = drawn.collect();
     ui.columns(2, |columns| {
         for (ui, half) in columns.iter_mut().zip(drawn.chunks(contest.entries.len().div_ceil(2))) {
             for &(entry, own) in half {
                 let steps = own.into_iter().zip(exact).map(|(own, exact)| own.abs_diff(exact)).max().unwrap_or(0);
-                let figure = RichText::new(steps.to_string()).color(if steps > 1 { theme::WARNING } else { theme::QUIET });
+                let figure =
+                    RichText::new(steps.to_string()).color(if steps > 1 { theme::WARNING } else { theme::QUIET });
                 let [red, green, blue] = own;
                 ui.horizontal(|ui| {
                     swatch(ui, theme::colour(exact));

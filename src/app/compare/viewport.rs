@@ -1,6 +1,8 @@
 //! The pictures, with their labels, the wipe and the magnifier.
 
-use egui::{Align, Align2, Color32, CursorIcon, FontId, Label, Layout, Pos2, Rect, RichText, Sense, Stroke, StrokeKind};
+use egui::{
+    Align, Align2, Color32, CursorIcon, FontId, Label, Layout, Pos2, Rect, RichText, Sense, Stroke, StrokeKind,
+};
 use egui::{Ui, UiBuilder, Vec2, pos2, vec2};
 use glam::UVec2;
 
@@ -65,18 +67,23 @@ pub fn show(ui: &mut Ui, contest: &mut Contest, subject: &mut Subject, measuring
         }
     }
 
-    let messages = Rect::from_min_size(area.min + vec2(10.0, 64.0), area.size().min(vec2(640.0, f32::MAX)) - vec2(20.0, 74.0));
+    let messages =
+        Rect::from_min_size(area.min + vec2(10.0, 64.0), area.size().min(vec2(640.0, f32::MAX)) - vec2(20.0, 74.0));
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(messages));
     subject.show_status(ui, measuring, None);
     if let Some(Err(reason)) = &contest.exact {
-        widgets::banner(ui, theme::WARNING, |ui| widgets::note(ui, &format!("No errors can be given: {reason}"), theme::WARNING));
+        widgets::banner(ui, theme::WARNING, |ui| {
+            widgets::note(ui, &format!("No errors can be given: {reason}"), theme::WARNING)
+        });
     }
     widgets::dismissable(ui, theme::QUIET, &mut subject.notice);
 }
 
 fn cells(ui: &Ui, area: Rect, contest: &Contest, comparing: &Comparing) -> Vec<Cell> {
     // Smaller cells show the middle of the picture at their own height, and lose its sides.
-    let filling = |visible: Rect| Rect::from_center_size(visible.center(), area.size() * (visible.size() / area.size()).max_elem());
+    let filling = |visible: Rect| {
+        Rect::from_center_size(visible.center(), area.size() * (visible.size() / area.size()).max_elem())
+    };
     let (left, right) = area.split_left_right_at_fraction(0.5);
     let side = |which: usize, visible, picture| Cell {
         place: contest.pair[which],
@@ -90,7 +97,11 @@ fn cells(ui: &Ui, area: Rect, contest: &Contest, comparing: &Comparing) -> Vec<C
             let (left, right) = area.split_left_right_at_fraction(comparing.wipe);
             vec![side(0, left, area), side(1, right, area)]
         }
-        Arrangement::Pair => [left, right].into_iter().enumerate().map(|(which, half)| side(which, half.shrink2(vec2(1.0, 0.0)), filling(half))).collect(),
+        Arrangement::Pair => [left, right]
+            .into_iter()
+            .enumerate()
+            .map(|(which, half)| side(which, half.shrink2(vec2(1.0, 0.0)), filling(half)))
+            .collect(),
         Arrangement::Flicker => {
             let turns = ui.input(|input| input.time) / FLICKER_SECONDS;
             ui.request_repaint_after_secs(((1.0 - turns.fract()) * FLICKER_SECONDS) as f32);
@@ -100,13 +111,21 @@ fn cells(ui: &Ui, area: Rect, contest: &Contest, comparing: &Comparing) -> Vec<C
             // The magnifier takes the corner that is left over.
             let count = contest.entries.len() + 1;
             let size_with = |columns: usize| area.size() / vec2(columns as f32, count.div_ceil(columns) as f32);
-            let room = |&columns: &usize| (size_with(columns).x / 1.5).min(size_with(columns).y - CAPTION_HEIGHT) as i32;
+            let room =
+                |&columns: &usize| (size_with(columns).x / 1.5).min(size_with(columns).y - CAPTION_HEIGHT) as i32;
             let columns = (1..=count).max_by_key(room).unwrap_or(1);
             let cell = |place: usize| {
                 let corner = area.min + size_with(columns) * vec2((place % columns) as f32, (place / columns) as f32);
                 let whole = Rect::from_min_size(corner, size_with(columns)).shrink(1.5);
-                let (visible, caption) = whole.split_top_bottom_at_y((whole.bottom() - CAPTION_HEIGHT).max(whole.top()));
-                Cell { place, visible, picture: filling(visible), caption: caption.shrink2(vec2(3.0, 1.0)), caption_side: Align::Min }
+                let (visible, caption) =
+                    whole.split_top_bottom_at_y((whole.bottom() - CAPTION_HEIGHT).max(whole.top()));
+                Cell {
+                    place,
+                    visible,
+                    picture: filling(visible),
+                    caption: caption.shrink2(vec2(3.0, 1.0)),
+                    caption_side: Align::Min,
+                }
             };
             (0..contest.entries.len()).map(cell).collect()
         }
@@ -132,7 +151,8 @@ fn paint_picture(ui: &Ui, cell: &Cell, contest: &Contest, rendition: Rendition, 
 fn wipe_handle(ui: &Ui, area: Rect, share: &mut f32) {
     let centre = area.lerp_inside(vec2(*share, 0.75));
     let strip = Rect::from_x_y_ranges(centre.x - 9.0..=centre.x + 9.0, area.y_range());
-    let response = ui.interact(strip, egui::Id::unique("wipe"), Sense::drag()).on_hover_cursor(CursorIcon::ResizeHorizontal);
+    let response =
+        ui.interact(strip, egui::Id::unique("wipe"), Sense::drag()).on_hover_cursor(CursorIcon::ResizeHorizontal);
     if let Some(pointer) = response.interact_pointer_pos() {
         *share = ((pointer.x - area.left()) / area.width()).clamp(0.01, 0.99);
     }
@@ -160,7 +180,8 @@ fn caption(ui: &mut Ui, cell: &Cell, contest: &Contest, is_small: bool) {
             None => RichText::new(entry.figures()),
         };
         let figures = if is_small { Label::new(figures.size(11.0)).truncate() } else { Label::new(figures).wrap() };
-        (ui.add(Label::new(name).truncate()) | ui.add(figures.show_tooltip_when_elided(false))).on_hover_text(entry.details());
+        (ui.add(Label::new(name).truncate()) | ui.add(figures.show_tooltip_when_elided(false)))
+            .on_hover_text(entry.details());
     };
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(cell.caption).layout(Layout::top_down(cell.caption_side)));
     if is_small { lines(ui) } else { widgets::banner(ui, theme::QUIET, lines) }

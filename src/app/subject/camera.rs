@@ -59,4 +59,3 @@ fn steer(ui: &Ui, response: &Response, view: &mut View, bounds: Bounds) {
 fn frame(view: &mut View, bounds: Bounds) {
     view.camera = view.camera.framing(&bounds.corners(), f64::from(view.size.x) / f64::from(view.size.y));
 }
-

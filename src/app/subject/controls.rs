@@ -8,44 +8,52 @@ use crate::app::widgets::{note, row, section};
 use crate::scene;
 
 impl Subject {
-pub fn controls(&mut self, ui: &mut Ui) {
-    section(ui, "Scene");
-    ui.horizontal(|ui| {
-        let name = self.scene.as_ref().map_or("none", |scene| &scene.name).to_owned();
-        let menu = ComboBox::from_id_salt("scene").selected_text(name).truncate().width(ui.available_width() - 66.0).height(400.0);
-        let menu = menu.show_ui(ui, |ui| {
-            for (name, about) in scene::built_in() {
-                if ui.selectable_label(self.wishes.scene == name, &name).on_hover_text(about).clicked() {
-                    self.open(&name);
+    pub fn controls(&mut self, ui: &mut Ui) {
+        section(ui, "Scene");
+        ui.horizontal(|ui| {
+            let name = self.scene.as_ref().map_or("none", |scene| &scene.name).to_owned();
+            let menu = ComboBox::from_id_salt("scene")
+                .selected_text(name)
+                .truncate()
+                .width(ui.available_width() - 66.0)
+                .height(400.0);
+            let menu = menu.show_ui(ui, |ui| {
+                for (name, about) in scene::built_in() {
+                    if ui.selectable_label(self.wishes.scene == name, &name).on_hover_text(about).clicked() {
+                        self.open(&name);
+                    }
                 }
+            });
+            menu.response.on_hover_text("The built-in scenes. Choosing one uploads its triangles to the GPU.");
+            if ui
+                .button("Open…")
+                .on_hover_text("A model or a scene file. You can also drop one on the window.")
+                .clicked()
+            {
+                self.opening.ask("Open a model or scene", &[("Models and scenes", scene::EXTENSIONS)], None);
             }
         });
-        menu.response.on_hover_text("The built-in scenes. Choosing one uploads its triangles to the GPU.");
-        if ui.button("Open…").on_hover_text("A model or a scene file. You can also drop one on the window.").clicked()
-        {
-            self.opening.ask("Open a model or scene", &[("Models and scenes", scene::EXTENSIONS)], None);
+        if let Some(scene) = self.scene.as_ref().filter(|scene| !scene.about.is_empty()) {
+            note(ui, &scene.about, theme::QUIET);
         }
-    });
-    if let Some(scene) = self.scene.as_ref().filter(|scene| !scene.about.is_empty()) {
-        note(ui, &scene.about, theme::QUIET);
+        let Some(view) = &mut self.wishes.view else { return };
+        let tooltip =
+            "Replaces every material's opacity. At 1 surfaces are opaque, and no fragments are stored for them.";
+        row(ui, "Opacity", tooltip, true, |ui| {
+            let (mut replaced, mut opacity) = (view.opacity.is_some(), view.opacity.unwrap_or(0.35));
+            let switch = ui.add(Checkbox::without_text(&mut replaced));
+            if !replaced {
+                view.opacity = None;
+                return switch | ui.weak("each material's own");
+            }
+            ui.spacing_mut().slider_width -= switch.rect.width() + 6.0;
+            let slider =
+                ui.add(Slider::new(&mut opacity, 0.0..=1.0).min_decimals(2).clamping(egui::SliderClamping::Edits));
+            view.opacity = Some(opacity);
+            switch | slider
+        });
+        ui.checkbox(&mut view.cull, "Cull back faces")
+            .on_hover_text("The rasteriser drops triangles that face away, which halves a closed surface's layers.");
+        self.parts_list(ui);
     }
-    let Some(view) = &mut self.wishes.view else { return };
-    let tooltip = "Replaces every material's opacity. At 1 surfaces are opaque, and no fragments are stored for them.";
-    row(ui, "Opacity", tooltip, true, |ui| {
-        let (mut replaced, mut opacity) = (view.opacity.is_some(), view.opacity.unwrap_or(0.35));
-        let switch = ui.add(Checkbox::without_text(&mut replaced));
-        if !replaced {
-            view.opacity = None;
-            return switch | ui.weak("each material's own");
-        }
-        ui.spacing_mut().slider_width -= switch.rect.width() + 6.0;
-        let slider = ui.add(Slider::new(&mut opacity, 0.0..=1.0).min_decimals(2).clamping(egui::SliderClamping::Edits));
-        view.opacity = Some(opacity);
-        switch | slider
-    });
-    ui.checkbox(&mut view.cull, "Cull back faces")
-        .on_hover_text("The rasteriser drops triangles that face away, which halves a closed surface's layers.");
-    self.parts_list(ui);
-}
-
 }

@@ -118,7 +118,8 @@ impl Subject {
             self.announce(saved);
         }
         if let Some((source, task)) = self.loading.take_if(|(_, task)| task.is_finished()) {
-            self.error = task.outcome().and_then(|scene| self.adopt(source, scene)).err().map(|error| format!("{error:#}"));
+            self.error =
+                task.outcome().and_then(|scene| self.adopt(source, scene)).err().map(|error| format!("{error:#}"));
         }
         if let Some(view) = &mut self.wishes.view {
             view.size = self.picture_size;
@@ -135,7 +136,8 @@ impl Subject {
 
     /// What the user is waiting for, and any error. `activity` is the tab's own.
     pub fn show_status(&mut self, ui: &mut Ui, measuring: bool, activity: Option<String>) {
-        let loading = self.loading.as_ref().map(|(source, task)| format!("Loading {source} ({} s)", task.elapsed().as_secs()));
+        let loading =
+            self.loading.as_ref().map(|(source, task)| format!("Loading {source} ({} s)", task.elapsed().as_secs()));
         if measuring {
             widgets::banner(ui, theme::WARNING, |ui| ui.label("Drawing is paused while a measurement runs."));
         } else if let Some(activity) = loading.or(activity) {
@@ -163,7 +165,8 @@ impl Subject {
     }
 
     fn save_set_up(&self, path: PathBuf) -> Result<PathBuf> {
-        let View { camera, background, opacity, ref parts, .. } = *self.wishes.view.as_ref().context("there is no scene")?;
+        let View { camera, background, opacity, ref parts, .. } =
+            *self.wishes.view.as_ref().context("there is no scene")?;
         let set_up = SetUp { source: &self.wishes.scene, camera, background, opacity, parts };
         let text = set_up.text(path.parent().unwrap_or(Path::new(".")))?;
         crate::system::write_atomically(&path, text.as_bytes()).map(|()| path)

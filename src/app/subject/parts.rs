@@ -17,14 +17,21 @@ impl Subject {
     fn parts_and_buttons(&mut self, ui: &mut Ui) {
         let Some(view) = &mut self.wishes.view else { return };
         if self.parts.len() > ROWS_SHOWN {
-            ui.add(TextEdit::singleline(&mut self.part_filter).hint_text("Filter by name").desired_width(f32::INFINITY));
+            ui.add(
+                TextEdit::singleline(&mut self.part_filter).hint_text("Filter by name").desired_width(f32::INFINITY),
+            );
         }
         let (filter, row_height) = (self.part_filter.to_lowercase(), ui.spacing().interact_size.y);
         let listed: Vec<_> = self.parts.iter().filter(|(name, _)| name.to_lowercase().contains(&filter)).collect();
         let height = (row_height + ui.spacing().item_spacing.y) * ROWS_SHOWN as f32;
-        ScrollArea::vertical().max_height(height).min_scrolled_height(height).show_rows(ui, row_height, listed.len(), |ui, rows| {
-            listed[rows].iter().for_each(|&(name, &opacity)| part_row(ui, view, name, opacity));
-        });
+        ScrollArea::vertical().max_height(height).min_scrolled_height(height).show_rows(
+            ui,
+            row_height,
+            listed.len(),
+            |ui, rows| {
+                listed[rows].iter().for_each(|&(name, &opacity)| part_row(ui, view, name, opacity));
+            },
+        );
         ui.horizontal(|ui| {
             for (label, hidden) in [("Show", false), ("Hide", true)] {
                 if ui.button(label).on_hover_text("Applies to all the parts listed.").clicked() {

@@ -14,8 +14,10 @@ use crate::oit::{Method, Setting, Settings, Sort, Weight};
 pub fn technique_controls(ui: &mut Ui, label: &str, settings: &mut Settings, capabilities: &Capabilities) {
     row(ui, label, "How transparent fragments are stored, ordered and blended.", true, |ui| {
         swatch(ui, theme::colour(settings.method.colour));
-        let menu = ComboBox::from_id_salt(label).selected_text(settings.method.name).width(ui.available_width()).height(400.0);
-        menu.show_ui(ui, |ui| METHODS.iter().for_each(|method| method_entry(ui, settings, method, capabilities))).response
+        let menu =
+            ComboBox::from_id_salt(label).selected_text(settings.method.name).width(ui.available_width()).height(400.0);
+        menu.show_ui(ui, |ui| METHODS.iter().for_each(|method| method_entry(ui, settings, method, capabilities)))
+            .response
     });
     let method = settings.method;
     if method.stages.len() > 1 {
@@ -29,11 +31,11 @@ fn setting_row(ui: &mut Ui, settings: &mut Settings, setting: Setting) {
     let Settings { sort, array_size, pass_limit, layers, weight, moments, samples, frames, .. } = settings;
     let (label, tooltip, control): (_, _, &mut dyn FnMut(&mut Ui) -> Response) = match setting {
         Setting::MemoryMib => return,
-        Setting::Sort => (
-            "Sort",
-            "How each pixel's local array is sorted. Changing it recompiles the resolve shader.",
-            &mut |ui| one_of(ui, sort, Sort::VARIANTS),
-        ),
+        Setting::Sort => {
+            ("Sort", "How each pixel's local array is sorted. Changing it recompiles the resolve shader.", &mut |ui| {
+                one_of(ui, sort, Sort::VARIANTS)
+            })
+        }
         Setting::ArraySize => (
             "Array size",
             "The length of the largest local array, in fragments. A driver may reserve it for every thread, used or \
@@ -60,16 +62,16 @@ fn setting_row(ui: &mut Ui, settings: &mut Settings, setting: Setting) {
             "How many powers of depth each pixel sums. More tell more layers apart, for more bandwidth and arithmetic.",
             &mut |ui| one_of(ui, moments, MOMENT_COUNTS),
         ),
-        Setting::Samples => (
-            "Samples",
-            "Random depth samples a pixel and frame. Every four take another float target.",
-            &mut |ui| one_of(ui, samples, SAMPLE_COUNTS),
-        ),
-        Setting::Frames => (
-            "Frames",
-            "How many frames of samples are drawn at once. The time is that of them all.",
-            &mut |ui| slider(ui, frames, FRAMES),
-        ),
+        Setting::Samples => {
+            ("Samples", "Random depth samples a pixel and frame. Every four take another float target.", &mut |ui| {
+                one_of(ui, samples, SAMPLE_COUNTS)
+            })
+        }
+        Setting::Frames => {
+            ("Frames", "How many frames of samples are drawn at once. The time is that of them all.", &mut |ui| {
+                slider(ui, frames, FRAMES)
+            })
+        }
     };
     row(ui, label, tooltip, true, control);
 }
@@ -100,4 +102,3 @@ fn method_entry(ui: &mut Ui, settings: &mut Settings, method: &'static Method, c
         }
     });
 }
-

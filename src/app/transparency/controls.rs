@@ -21,9 +21,9 @@ pub fn show(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject, measu
     }
     ui.add_enabled_ui(capabilities.has(Need::Gl33) && !measuring, |ui| {
         subject.controls(ui);
- section(ui, "Technique");
+        section(ui, "Technique");
         technique_controls(ui, "Method", &mut subject.wishes.settings, &capabilities);
- note(ui, subject.wishes.settings.method.about, theme::QUIET);
+        note(ui, subject.wishes.settings.method.about, theme::QUIET);
         ui.add_enabled_ui(capabilities.has(Need::Compute), |ui| primer_controls(ui, tab, subject));
         view_controls(ui, tab, subject);
     });

@@ -216,8 +216,8 @@ impl Live {
         let (Some(pipeline), Some(surfaces)) = (&mut self.pipeline, &self.surfaces) else { return Ok(()) };
         let mut frame = Frame::timed(&self.gpu, self.clock);
         if pipeline.counted.as_ref() == Some(view) {
- pipeline.renderer.accumulate();
-}
+            pipeline.renderer.accumulate();
+        }
         pipeline.renderer.draw(&mut frame, surfaces, view)?;
         if pipeline.counted.as_ref() != Some(view) {
             pipeline.census.draw(&mut frame, &pipeline.renderer, surfaces, view)?;

@@ -29,7 +29,7 @@ pub fn show(ui: &mut Ui, tab: &TransparencyTab, subject: &mut Subject, measuring
     }
     if let Some(counts) = tab.live.counts.as_ref().filter(|_| subject.wishes.heat_map) {
         let corner = rect.right_bottom() - vec2(216.0, 40.0);
- widgets::colour_scale(ui, corner, heat_colour, "layers a pixel", &counts.deepest().to_string());
+        widgets::colour_scale(ui, corner, heat_colour, "layers a pixel", &counts.deepest().to_string());
     }
     let area = rect.shrink(10.0);
     let area = area.with_max_x(area.max.x.min(area.min.x + 640.0));
@@ -66,8 +66,8 @@ fn messages(ui: &mut Ui, tab: &TransparencyTab, subject: &mut Subject, measuring
                     format!("{pixels} pixels are truncated {}.", shown.settings.truncation()),
                 );
                 if shown.settings.depth_limit().is_some() {
- ui.checkbox(&mut subject.wishes.mark_truncated, "Highlight them");
-}
+                    ui.checkbox(&mut subject.wishes.mark_truncated, "Highlight them");
+                }
             });
         }
     }
