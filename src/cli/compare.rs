@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::options::{DeviceOptions, PictureOptions};
+use super::options::{DeviceOptions, PictureOptions, warn_of_unused_settings};
 use super::{Exit, measuring, output};
 use crate::experiments::{COMPARE, TURN, conclude, technique_of};
 use crate::measure::{Cancelled, Plan, Recipe, Record, Request, Status};
+use crate::oit::Method;
 use crate::report::{self, Format};
 use crate::system;
 
@@ -74,6 +75,8 @@ impl Arguments {
                 "a comparison takes one value for `{name}`"
             );
         }
+        let methods = choices.get("method").into_iter().flatten().filter_map(|name| Method::named(name.as_str()?).ok());
+        warn_of_unused_settings(&choices, &methods.collect::<Vec<_>>());
         if self.orbit > 1 {
             let first = choices.get(TURN).and_then(|turns| turns[0].as_f64()).unwrap_or(0.0);
             let turn = |step| ((first + f64::from(step) * 360.0 / f64::from(self.orbit)) % 360.0).into();

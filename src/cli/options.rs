@@ -10,7 +10,7 @@ use strum::VariantArray;
 use super::output;
 use crate::experiments::{self, RENDER};
 use crate::measure::{Choices, Params, parse_choices, parse_size, typed};
-use crate::oit::{Setting, Settings, ViewOptions};
+use crate::oit::{Method, Setting, Settings, ViewOptions};
 use crate::scene::{self, Up};
 
 #[derive(Args, Clone)]
@@ -122,14 +122,18 @@ pub fn params_of(choices: &Choices) -> Params {
     choices.iter().map(|(name, values)| (name.clone(), values[0].clone())).collect()
 }
 
-fn warn_of_unused(choices: &Choices) -> Result<()> {
-    let settings: Settings = typed(&params_of(choices))?;
-    let method = settings.method;
-    for setting in Setting::VARIANTS.iter().filter(|&&setting| !method.takes(setting)) {
-        if choices.contains_key(&setting.to_string()) {
+pub fn warn_of_unused_settings(choices: &Choices, methods: &[&Method]) {
+    for setting in Setting::VARIANTS.iter().filter(|&&setting| !methods.iter().any(|method| method.takes(setting))) {
+        for method in methods.iter().filter(|_| choices.contains_key(&setting.to_string())) {
             output::tell("note", &format!("`{}` has no use for {setting}", method.name));
         }
     }
+}
+
+fn warn_of_unused(choices: &Choices) -> Result<()> {
+    let settings: Settings = typed(&params_of(choices))?;
+    let method = settings.method;
+    warn_of_unused_settings(choices, &[method]);
     if choices.contains_key("stage") && settings.stage() != settings.stage {
         output::tell("note", &format!("`{}` runs only in the {} stage", method.name, settings.stage()));
     }

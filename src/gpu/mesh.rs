@@ -18,7 +18,7 @@ pub struct Mesh {
     pub(super) name: glow::VertexArray,
     pub(super) index_count: u32,
     vertex_count: usize,
-    vertices: Buffer,
+    _vertices: Buffer,
     indices: Buffer,
 }
 
@@ -50,12 +50,7 @@ impl Mesh {
         gpu.label(glow::VERTEX_ARRAY, name.0, label);
         gpu.bind_no_vertices();
         let (index_count, vertex_count) = (indices.len() as u32, vertices.len());
-        Ok(Self { gpu: gpu.clone(), name, index_count, vertex_count, vertices: vertex_buffer, indices: index_buffer })
-    }
-
-    /// The vertices and the indices.
-    pub fn read<V: Pod>(&self) -> Result<(Vec<V>, Vec<u32>)> {
-        Ok((self.vertices.read(self.vertex_count)?, self.indices.read(self.index_count as usize)?))
+        Ok(Self { gpu: gpu.clone(), name, index_count, vertex_count, _vertices: vertex_buffer, indices: index_buffer })
     }
 
     /// Replaces the first indices.

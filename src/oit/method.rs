@@ -185,7 +185,9 @@ impl Settings {
         let names = self.method.settings.iter().map(ToString::to_string);
         let changed =
             names.chain((self.method.stages.len() > 1).then(|| "stage".into())).filter(|name| own[name] != usual[name]);
-        changed.fold(self.method.name.into(), |label, name| format!("{label} {name}={}", own[&name]).replace('"', ""))
+        let label: String =
+            changed.fold(self.method.name.into(), |label, name| format!("{label} {name}={}", own[&name]));
+        label.replace('"', "").replace("moments moments", "moments")
     }
 
     /// What a pixel that has more fragments than the technique takes is truncated to.

@@ -2,8 +2,7 @@
 //! 2018), with power moments in single precision. One pass sums moments of absorbance over depth, and a second weights
 //! each fragment by the transmittance that they allow in front of it.
 //!
-//! Departures: the points' masses come from the factorised Hankel matrix, not from divided differences, and cubics and
-//! quartics are solved by Laguerre's method, not in closed form. Both give the same bound.
+//! Departure: cubics and quartics are solved by Laguerre's method, not in closed form.
 
 use anyhow::Result;
 

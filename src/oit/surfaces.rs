@@ -23,8 +23,13 @@ use crate::scene::{self, AlphaMode, Bounds, Scene, Vertex};
 /// Less than this rounds to nothing when stored.
 const FAINTEST_ALPHA: f32 = 0.5 / super::reference::ALPHA_STEPS as f32;
 
+/// Vertices and indices.
+type Geometry = (Vec<Vertex>, Vec<u32>);
+
 pub struct Surfaces {
-    mesh: Rc<Mesh>,
+    mesh: Mesh,
+    /// Kept for sorting. Reading the mesh back would make a driver move it to slower memory.
+    geometry: Rc<Geometry>,
     parts: Vec<Part>,
     white: Texture,
     bounds: Bounds,
@@ -99,7 +104,8 @@ impl Surfaces {
             });
         }
         Ok(Self {
-            mesh: Rc::new(mesh_of(gpu, &scene.name, &vertices, &indices)?),
+            mesh: mesh_of(gpu, &scene.name, &vertices, &indices)?,
+            geometry: Rc::new((vertices, indices)),
             parts,
             white: Texture::with_texels(gpu, "white", Format::Rgba8, UVec2::ONE, &[u32::MAX], Sampling::TEXELS)?,
             bounds: scene.bounds(),

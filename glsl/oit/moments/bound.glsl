@@ -1,8 +1,8 @@
 // From power moments to the share of absorbance in front of a depth.
 //
 // Exactly one distribution of N + 1 points has these moments and a point at that depth, and its mass in front is the
-// least that any has. The other points are the roots of a polynomial, and each point's mass is the reciprocal of
-// v' H^-1 v, for its powers v and the moments' Hankel matrix H.
+// least that any has. The other points are the roots of a polynomial, whose terms come from the moments' Hankel
+// matrix H. That mass is the mean of the polynomial that is 1 at the points in front and 0 at those behind.
 
 const int N = MOMENTS / 2;
 // How much of the point at the depth itself counts as in front.
@@ -28,44 +28,38 @@ float diagonal[N + 1];
 void factorise(float moments[MOMENTS + 1]) {
     for (int row = 0; row <= N; row++) {
         for (int column = 0; column <= N; column++) {
-            if (column > row) continue;
-            float rest = mix(moments[row + column], SAFE_MOMENTS[row + column], BIAS);
+            float rest = moments[row + column];
             for (int k = 0; k < N; k++) {
-                if (k < column) rest -= L(row, k) * L(column, k) * diagonal[k];
+                if (k < column && column <= row) rest -= L(row, k) * L(column, k) * diagonal[k];
             }
             if (column == row) diagonal[row] = max(rest, BIAS * 1e-3);
-            else L(row, column) = rest / diagonal[column];
+            if (column < row) L(row, column) = rest / diagonal[column];
         }
     }
 }
 
-// Gives the mass of a point at z, and D^-1 L^-1 v.
-float mass_at(float z, out float scaled[N + 1]) {
-    float solved[N + 1];
+// Solves H terms = (1, z, z^2, ...).
+void solve(float z, out float terms[N + 1]) {
     float power = 1.0;
-    float sum = 0.0;
     for (int row = 0; row <= N; row++) {
-        solved[row] = power;
+        terms[row] = power;
         for (int k = 0; k < N; k++) {
-            if (k < row) solved[row] -= L(row, k) * solved[k];
+            if (k < row) terms[row] -= L(row, k) * terms[k];
         }
-        scaled[row] = solved[row] / diagonal[row];
-        sum += solved[row] * scaled[row];
         power *= z;
     }
-    return 1.0 / sum;
-}
-
-float mass_if_in_front(float root, float z) {
-    float unused[N + 1];
-    // Far outside the scene there is no mass, and the powers would overflow.
-    return root < z && root > -1e3 ? mass_at(root, unused) : 0.0;
+    for (int row = N; row >= 0; row--) {
+        terms[row] /= diagonal[row];
+        for (int k = 1; k <= N; k++) {
+            if (k > row) terms[row] -= L(k, row) * terms[k];
+        }
+    }
 }
 
 // Laguerre's method, which converges from anywhere when all roots are real. Terms above `degree` are zero.
 float root_near_zero(float terms[N + 1], float degree) {
     float x = 0.0;
-    for (int iteration = 0; iteration < 6; iteration++) {
+    for (int iteration = 0; iteration < 5; iteration++) {
         vec3 p = vec3(0.0);  // the value, the slope and half the curvature
         for (int i = N; i >= 0; i--) p = p * x + vec3(terms[i], p.xy);
         float spread = sqrt(max((degree - 1.0) * ((degree - 1.0) * p.y * p.y - 2.0 * degree * p.x * p.z), 0.0));
@@ -75,18 +69,11 @@ float root_near_zero(float terms[N + 1], float degree) {
     return x;
 }
 
-float share_in_front(float moments[MOMENTS + 1], float z) {
-    factorise(moments);
-    float terms[N + 1];
-    float share = OVERESTIMATION * mass_at(z, terms);
-    for (int row = N - 1; row >= 0; row--) {
-        for (int k = 1; k <= N; k++) {
-            if (k > row) terms[row] -= L(k, row) * terms[k];
-        }
-    }
+// Puts the roots in points 1 to N. One that is huge or infinite comes last, where it does no harm.
+void find_roots(float terms[N + 1], inout float points[N + 1]) {
     for (int degree = N; degree > 2; degree--) {
         float root = root_near_zero(terms, float(degree));
-        share += mass_if_in_front(root, z);
+        points[N + 1 - degree] = root;
         float carried = 0.0;
         for (int i = N; i >= 0; i--) {
             float next = terms[i] + carried * root;
@@ -96,6 +83,33 @@ float share_in_front(float moments[MOMENTS + 1], float z) {
     }
     float spread = sqrt(max(terms[1] * terms[1] - 4.0 * terms[2] * terms[0], 0.0));
     float q = -0.5 * (terms[1] + (terms[1] < 0.0 ? -spread : spread));
-    share += mass_if_in_front(terms[0] / q, z) + mass_if_in_front(q / terms[2], z);
-    return min(share, 1.0);
+    points[N - 1] = terms[0] / q;
+    points[N] = q / terms[2];
+}
+
+float share_in_front(float moments[MOMENTS + 1], float z) {
+    for (int i = 0; i <= MOMENTS; i++) moments[i] = mix(moments[i], SAFE_MOMENTS[i], BIAS);
+    factorise(moments);
+    float terms[N + 1];
+    solve(z, terms);
+    float points[N + 1];
+    points[0] = z;
+    find_roots(terms, points);
+
+    // Divided differences, and then from Newton's form to powers.
+    terms[0] = OVERESTIMATION;
+    for (int i = 1; i <= N; i++) terms[i] = points[i] < z ? 1.0 : 0.0;
+    for (int order = 1; order <= N; order++) {
+        for (int i = N; i >= 1; i--) {
+            if (i >= order) terms[i] = (terms[i] - terms[i - 1]) / (points[i] - points[max(i - order, 0)]);
+        }
+    }
+    for (int order = N - 1; order >= 0; order--) {
+        for (int i = 0; i < N; i++) {
+            if (i >= order) terms[i] -= points[order] * terms[i + 1];
+        }
+    }
+    float share = 0.0;
+    for (int i = 0; i <= N; i++) share += terms[i] * moments[i];
+    return clamp(share, 0.0, 1.0);
 }

@@ -140,8 +140,8 @@ impl Contest {
             ));
             return true;
         }
+        self.collect_errors();
         if self.judging.is_some() {
-            self.collect_errors();
             return true;
         }
         self.pair.into_iter().chain(0..self.entries.len()).any(|place| self.work_on(place, surfaces, view))
@@ -171,7 +171,7 @@ impl Contest {
         } else if entry.needs_drawing() {
             self.draw(place, surfaces, view);
         } else if entry.needs_timing() {
-            let timed = entry.time_a_frame(&self.gpu, self.clock, surfaces, view);
+            let timed = entry.time(&self.gpu, self.clock, surfaces, view);
             let is_done = !entry.needs_timing() && !self.pair.contains(&place);
             if let Err(error) = timed.and_then(|()| if is_done { entry.shrink(surfaces, view) } else { Ok(()) }) {
                 entry.fail(format!("{error:#}"));

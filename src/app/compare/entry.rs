@@ -77,7 +77,12 @@ impl Entry {
         Ok(())
     }
 
-    pub fn time_a_frame(&mut self, gpu: &Gpu, clock: Clock, surfaces: &Surfaces, view: &View) -> Result<()> {
+    pub fn time(&mut self, gpu: &Gpu, clock: Clock, surfaces: &Surfaces, view: &View) -> Result<()> {
+        (0..TIMED_FRAMES)
+            .try_for_each(|_| if self.needs_timing() { self.time_a_frame(gpu, clock, surfaces, view) } else { Ok(()) })
+    }
+
+    fn time_a_frame(&mut self, gpu: &Gpu, clock: Clock, surfaces: &Surfaces, view: &View) -> Result<()> {
         let (renderer, shot) = self.renderer.as_mut().zip(self.shot.as_mut()).context("it has not been drawn")?;
         let mut frame = Frame::timed(gpu, clock);
         renderer.draw(&mut frame, surfaces, view)?;

@@ -8,6 +8,7 @@ use crate::app::theme;
 use crate::app::widgets::{note, swatch};
 use crate::oit::PixelLayer;
 
+const COLUMN_GAP: f32 = 14.0;
 const ROW_HEIGHT: f32 = 15.0;
 
 pub fn show(ui: &mut Ui, contest: &Contest) {
@@ -15,7 +16,7 @@ pub fn show(ui: &mut Ui, contest: &Contest) {
         note(ui, "PIXEL", theme::QUIET);
         return;
     };
-    (ui.spacing_mut().item_spacing, ui.spacing_mut().interact_size.y) = (vec2(5.0, 2.0), ROW_HEIGHT);
+    (ui.spacing_mut().item_spacing, ui.spacing_mut().interact_size.y) = (vec2(COLUMN_GAP, 2.0), ROW_HEIGHT);
     ui.columns(2, |columns| {
         match layers {
             Ok(layers) => fragments(&mut columns[0], contest, *pixel, layers),
@@ -28,6 +29,7 @@ pub fn show(ui: &mut Ui, contest: &Contest) {
 /// A name on the left, and figures on the right.
 fn line(ui: &mut Ui, srgb: Option<[u8; 3]>, name: RichText, figures: RichText) -> egui::Response {
     let row = ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 5.0;
         srgb.into_iter().for_each(|srgb| swatch(ui, theme::colour(srgb)));
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
             ui.label(figures.monospace().size(10.5));
@@ -58,7 +60,7 @@ fn fragments(ui: &mut Ui, contest: &Contest, pixel: UVec2, layers: &[PixelLayer]
                 false => RichText::new(format!("{} dropped by {}: {part}", rank + 1, dropped.join(", ")))
                     .color(theme::WARNING),
             };
-            line(ui, Some(*srgb), name, RichText::new(format!("{alpha:.3} {:>7.2}% ", transmittance * 100.0)));
+            line(ui, Some(*srgb), name, RichText::new(format!("{alpha:.3} {:>7.2}%", transmittance * 100.0)));
         }
     });
 }

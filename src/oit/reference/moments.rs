@@ -1,5 +1,4 @@
-//! Moment-based transparency, reconstructed as its paper does: by interpolating a step at the points of the canonical
-//! distribution. The shader gets the same bound another way.
+//! Moment-based transparency, with another solver and another root finder than the shader has.
 
 use glam::DVec3;
 
@@ -8,6 +7,9 @@ use super::{DepthRange, Fragment, Pixel, average_over};
 const OVERESTIMATION: f64 = 0.25;
 /// What single precision leaves uncertain in a moment of one fragment. More fragments add to it.
 const ROUNDING: f64 = 1.5e-7;
+
+/// The same for the share of absorbance that comes out.
+const SHARE_ROUNDING: f64 = 5e-4;
 
 pub(super) fn pixel(fragments: &[Fragment], opaque: DVec3, count: usize, range: DepthRange) -> Pixel {
     let depths: Vec<f64> = fragments.iter().map(|fragment| range.warped_share(fragment.depth) * 2.0 - 1.0).collect();
@@ -30,7 +32,8 @@ pub(super) fn pixel(fragments: &[Fragment], opaque: DVec3, count: usize, range: 
     // Rounding acts like a change of bias. Where that matters, as for close sheets, the shader has as much room.
     let (light, noise) = (light_with(bias), ROUNDING * (fragments.len() as f64).sqrt() * count as f64);
     let others = [(bias - noise).max(bias / 50.0), bias + noise].map(light_with);
-    Pixel::within(light, others.into_iter().map(|other| (other - light).abs().max_element()).sum())
+    let by_bias: f64 = others.into_iter().map(|other| (other - light).abs().max_element()).sum();
+    Pixel::within(light, by_bias + (SHARE_ROUNDING * total).min(0.01))
 }
 
 fn share_in_front(moments: &[f64], z: f64) -> f64 {

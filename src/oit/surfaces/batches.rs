@@ -8,14 +8,13 @@ use std::rc::{Rc, Weak};
 use anyhow::Result;
 use glam::{Vec3, Vec4};
 
-use super::{Layer, Part, Surfaces, mesh_of};
+use super::{Geometry, Layer, Part, Surfaces, mesh_of};
 use crate::gpu::{Call, Gpu, Mesh};
 use crate::oit::View;
-use crate::scene::Vertex;
 
 pub(in crate::oit) struct Batches {
     /// What they were made from: the scene, and each transparent part's indices and opacity.
-    scene: Weak<Mesh>,
+    scene: Weak<Geometry>,
     parts: Vec<(Range<u32>, f32)>,
     mesh: Mesh,
     materials: Vec<Part>,
@@ -33,7 +32,7 @@ fn transparent_parts(surfaces: &Surfaces, view: &View) -> Vec<(Range<u32>, f32)>
 
 impl Batches {
     pub fn new(gpu: &Gpu, surfaces: &Surfaces, view: &View) -> Result<Self> {
-        let (plain, indices) = surfaces.mesh.read::<Vertex>()?;
+        let (plain, indices) = &*surfaces.geometry;
         let (mut vertices, mut material_of) = (plain.clone(), vec![0; indices.len() / 3]);
         let (mut materials, mut known) = (Vec::new(), HashMap::new());
         for (part, opacity) in surfaces.shown(view, Layer::Transparent) {
@@ -57,9 +56,9 @@ impl Batches {
         let corners = indices.as_chunks::<3>().0.to_vec();
         let centre = |corners: &[u32; 3]| corners.iter().map(|&index| plain[index as usize].position / 3.0).sum();
         Ok(Self {
-            scene: Rc::downgrade(&surfaces.mesh),
+            scene: Rc::downgrade(&surfaces.geometry),
             parts: transparent_parts(surfaces, view),
-            mesh: mesh_of(gpu, "the sorted scene", &vertices, &indices)?,
+            mesh: mesh_of(gpu, "the sorted scene", &vertices, indices)?,
             materials,
             centres: corners.iter().map(centre).collect(),
             corners,
@@ -69,7 +68,7 @@ impl Batches {
     }
 
     pub fn suit(&self, surfaces: &Surfaces, view: &View) -> bool {
-        self.scene.as_ptr() == Rc::as_ptr(&surfaces.mesh) && self.parts == transparent_parts(surfaces, view)
+        self.scene.as_ptr() == Rc::as_ptr(&surfaces.geometry) && self.parts == transparent_parts(surfaces, view)
     }
 
     /// The transparent ones, in the scene's order.
