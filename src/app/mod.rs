@@ -1,6 +1,7 @@
 //! The window: one folder a tab. Panels draw state and change what is wanted; each tab's `advance` then does the work.
 
 mod expansion;
+mod compare;
 mod experiments;
 mod files;
 mod header;
@@ -8,9 +9,11 @@ mod live_tab;
 mod live_times;
 mod offscreen;
 mod ping_pong;
+mod subject;
 mod task;
 mod theme;
 mod transparency;
+mod watcher;
 mod widgets;
 mod window;
 
@@ -20,12 +23,15 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use self::expansion::ExpansionTab;
+use self::compare::CompareTab;
+pub use self::compare::{Arrangement, Rendition};
 use self::experiments::ExperimentsTab;
 use self::live_tab::Bench;
 pub use self::offscreen::{Screenshot, screenshot};
 use self::ping_pong::PingPongTab;
+use self::subject::Subject;
+pub use self::subject::Wishes;
 use self::transparency::TransparencyTab;
-pub use self::transparency::Wishes;
 pub use self::window::{NoDisplay, open};
 use crate::gpu::{Clock, Gpu, ShaderFiles};
 
@@ -33,6 +39,7 @@ use crate::gpu::{Clock, Gpu, ShaderFiles};
 pub enum Tab {
     #[default]
     Transparency,
+    Compare,
     Expansion,
     #[strum(serialize = "Ping-pong")]
     PingPong,
@@ -62,9 +69,11 @@ struct App {
     bench: Bench,
     /// As it started, except for the tab.
     session: Session,
+    subject: Subject,
     transparency: TransparencyTab,
     expansion: ExpansionTab,
     ping_pong: PingPongTab,
+    compare: CompareTab,
     experiments: ExperimentsTab,
 }
 
@@ -74,10 +83,11 @@ impl App {
         let mut experiments =
             ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
         session.results.iter().try_for_each(|path| experiments.open(path))?;
-        let transparency = TransparencyTab::new(gpu, clock, files.clone(), session.wishes.clone())?;
+        let transparency = TransparencyTab::new(gpu, clock, files.clone())?;
+        let (compare, subject) = (CompareTab::new(gpu, clock, files.clone())?, Subject::new(gpu, session.wishes.clone()));
         let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
         let (expansion, ping_pong) = Default::default();
-        Ok(Self { bench, session, transparency, expansion, ping_pong, experiments })
+        Ok(Self { bench, session, subject, transparency, compare, expansion, ping_pong, experiments })
     }
 
     fn show(&mut self, ui: &mut egui::Ui) {
@@ -88,9 +98,13 @@ impl App {
         self.experiments.advance();
         (self.bench.measuring, self.bench.primed) = (self.experiments.is_measuring(), self.transparency.is_primed());
         match self.session.tab {
-            Tab::Transparency => self.transparency.show(ui, self.experiments.is_measuring()),
             Tab::Expansion => self.expansion.show(ui, &self.bench),
             Tab::PingPong => self.ping_pong.show(ui, &self.bench),
+            Tab::Transparency => self.transparency.show(ui, &mut self.subject, self.experiments.is_measuring()),
+            Tab::Compare => {
+                self.compare.show(ui, &mut self.subject, self.experiments.is_measuring());
+                self.compare.drawn().for_each(|settings| self.transparency.note_array_of(settings));
+            }
             Tab::Experiments => self.experiments.show(ui),
         }
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {
@@ -105,14 +119,25 @@ impl App {
             self.session.tab = Tab::Experiments;
             self.experiments.open_or_complain(path);
         } else {
-            self.session.tab = Tab::Transparency;
-            self.transparency.open(&path.to_string_lossy());
+            if self.session.tab != Tab::Compare {
+                self.session.tab = Tab::Transparency;
+            }
+            self.subject.open(&path.to_string_lossy());
+        }
+    }
+
+    /// Whether the tab does not yet show what is wanted.
+    fn is_busy(&self) -> bool {
+        match self.session.tab {
+            Tab::Transparency => self.subject.is_loading() || self.transparency.is_behind(&self.subject.wishes),
+            Tab::Compare => self.subject.is_loading() || self.compare.is_busy(),
+            _ => false,
         }
     }
 
     /// The session to go on with in a new process, once the user has asked for that.
     fn restart_request(&self) -> Option<Session> {
-        let wishes = self.transparency.restart_request()?;
+        let wishes = self.transparency.needs_restart(&self.subject.wishes).then(|| self.subject.wishes.clone())?;
         Some(Session { wishes, results: self.experiments.keep_results(), ..self.session.clone() })
     }
 }

@@ -91,7 +91,7 @@ impl Arguments {
 }
 
 /// A measurement is dear, so one that cannot be written where it was meant to goes to the temporary folder.
-fn save(records: &[Record], path: &Path, as_array: bool) -> Result<()> {
+pub fn save(records: &[Record], path: &Path, as_array: bool) -> Result<()> {
     report::write(records, path, as_array).inspect(|()| output::tell("wrote", &path.display().to_string())).inspect_err(
         |_| {
             let rescue = std::env::temp_dir().join(format!("vitro-result-{}.json", std::process::id()));

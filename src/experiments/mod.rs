@@ -11,7 +11,7 @@ use anyhow::{Result, anyhow};
 pub use local_arrays::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
 pub use shared_memory::banks;
 use shared_memory::{resample, tile_load};
-pub use transparency::RENDER;
+pub use transparency::{COMPARE, RENDER, TURN, conclude, technique_of};
 
 use crate::measure::{Declaration, Experiment, Recipe};
 
@@ -28,7 +28,7 @@ const EXPERIMENTS: &[(&str, Make)] = &[
     (resample::NAME, resample::make),
 ];
 /// Those that have a command of their own.
-const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render)];
+const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render), (COMPARE, transparency::compare)];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     EXPERIMENTS.iter().map(|(name, _)| *name)

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -84,11 +85,17 @@ pub struct Check {
     /// A PNG file.
     #[serde(with = "super::protocol::base64_bytes")]
     pub picture: Option<Vec<u8>>,
+    /// Further PNG files by name, in Base64.
+    pub attachments: IndexMap<String, String>,
 }
 
 impl Check {
     pub fn compared(fault: Option<String>) -> Self {
         Self { compared: true, fault, ..Self::default() }
+    }
+
+    pub fn attach(&mut self, name: &str, png: &[u8]) {
+        self.attachments.insert(name.into(), BASE64_STANDARD.encode(png));
     }
 
     /// A metric that is `None` is left out.

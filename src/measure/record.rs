@@ -119,6 +119,9 @@ pub struct CaseResult {
     /// Its output as a PNG file, for commands that show it. Not stored.
     #[serde(skip)]
     pub picture: Option<Vec<u8>>,
+    /// See [`super::Check::attachments`]. Not stored.
+    #[serde(skip)]
+    pub attachments: IndexMap<String, String>,
     /// Failed because a shader's text is at fault. Not stored.
     #[serde(skip)]
     pub did_not_compile: bool,

@@ -289,7 +289,7 @@ impl Tally {
         if let Some(check) = measured.check {
             self.check_ms = measured.check_ms;
             (case.checked, case.unranked, case.picture) = (check.compared, check.unranked, check.picture);
-            case.metrics = check.metrics;
+            (case.metrics, case.attachments) = (check.metrics, check.attachments);
             if let Some(reason) = check.fault {
                 return self.end(Ending { status: Status::Wrong, reason, did_not_compile: false });
             }
@@ -311,7 +311,7 @@ impl Tally {
 
     /// The time of work that went wrong means nothing, so it is dropped.
     fn end(&mut self, Ending { status, reason, did_not_compile }: Ending) {
-        let CaseResult { params, checked, metrics, shaders, driver_messages, picture, .. } =
+        let CaseResult { params, checked, metrics, shaders, driver_messages, picture, attachments, .. } =
             std::mem::take(&mut self.case);
         let (reason, checked) = (Some(reason), checked && status == Status::Wrong);
         self.case = CaseResult {
@@ -323,6 +323,7 @@ impl Tally {
             shaders,
             driver_messages,
             picture,
+            attachments,
             did_not_compile,
             ..CaseResult::default()
         };

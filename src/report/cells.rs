@@ -7,6 +7,9 @@ use super::space::{Space, canonical};
 use super::words::{metric_text, plain, time};
 use crate::measure::{CaseResult, Metric, Record, Status};
 
+/// Cases that have more passes between them share too few for columns to be of use.
+const MOST_PASS_COLUMNS: usize = 6;
+
 /// Free of control characters, but not escaped for any markup.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Cells {
@@ -35,7 +38,7 @@ impl Cells {
         cells.add("95% interval", true, cases.iter().map(interval));
         let processes = |case: &CaseResult| Some(case.samples_per_process.len()).filter(|count| *count > 0);
         cells.add("processes", true, cases.iter().map(|case| Some(processes(case)?.to_string())));
-        if cases.iter().any(|case| case.passes.len() > 1) {
+        if cases.iter().any(|case| case.passes.len() > 1) && pass_names(cases).len() <= MOST_PASS_COLUMNS {
             for pass in pass_names(cases) {
                 cells.add(pass, true, cases.iter().map(|case| pass_text(case, pass)));
             }

@@ -21,5 +21,6 @@ mod textures;
 
 pub use camera::{Camera, DEFAULT_FOV_DEGREES, Projection, Up};
 pub use colour::Srgb;
+pub use file::{PartStyles, SetUp};
 pub use model::{AlphaMode, Bounds, Material, Part, Scene, Texture, Vertex, Wrap};
 pub use source::{DEFAULT, EXTENSIONS, built_in, check_exists, load};

@@ -1,11 +1,10 @@
 //! One technique on one view, as a case that the engine can time and check.
 
-use std::io::Cursor;
-
 use anyhow::Result;
+use glam::DVec2;
 use image::RgbImage;
 
-use super::{Purpose, Setup};
+use super::{Purpose, Setup, comparison};
 use crate::gpu::{Compiler, Frame, Gpu, ShaderFiles};
 use crate::measure::{Case, Check, parse_size};
 use crate::oit::{Renderer, Surfaces, View, ViewOptions, verify};
@@ -15,6 +14,8 @@ pub struct FrameCase {
     gpu: Gpu,
     files: ShaderFiles,
     purpose: Purpose,
+    /// The scene and the shaders, in words.
+    subject: String,
     renderer: Renderer,
     surfaces: Surfaces,
     view: View,
@@ -27,16 +28,21 @@ impl FrameCase {
         compiler.read_from(files.clone());
         let mut renderer = Renderer::new(compiler, setup.settings)?;
         let scene = scene::load(&setup.scene)?;
-        let (surfaces, view) = (Surfaces::upload(&gpu, &scene)?, options.view_of(&scene, parse_size(&setup.size)?)?);
+        let (surfaces, mut view) =
+            (Surfaces::upload(&gpu, &scene)?, options.view_of(&scene, parse_size(&setup.size)?)?);
+        if let Some(degrees) = setup.turn.filter(|&degrees| degrees != 0.0) {
+            view.camera.orbit(DVec2::new(-degrees.to_radians(), 0.0));
+        }
+        let subject = format!("{} {}", setup.scene, setup.glsl);
         let primer_bytes = setup.primer.apply(compiler)?;
         // This sizes the pool, so the timed frames all fit.
         renderer.draw_complete(&surfaces, &view)?;
-        Ok(Self { gpu, files, purpose, renderer, surfaces, view, primer_bytes })
+        Ok(Self { gpu, files, purpose, subject, renderer, surfaces, view, primer_bytes })
     }
 
     /// In a race, edited shaders have to draw the picture that ours do.
     fn departure_from_built_in(&self, picture: &RgbImage) -> Result<Option<String>> {
-        if self.purpose == Purpose::Render || self.files.folder().is_none() {
+        if self.purpose != Purpose::Sort || self.files.folder().is_none() {
             return Ok(None);
         }
         let mut ours = Renderer::new(&mut Compiler::new(&self.gpu, ShaderFiles::default()), self.renderer.settings())?;
@@ -57,8 +63,10 @@ impl Case for FrameCase {
         let verified = verify(&self.gpu, &self.files, &mut self.renderer, &self.surfaces, &self.view)?;
         let (truncated, deepest) = (verified.report.truncated_pixels, verified.counts.deepest());
         let unranked = (truncated > 0).then(|| {
-            let kept = self.renderer.settings().array_size;
-            format!("truncated: {truncated} pixels have more than the array's {kept} fragments, up to {deepest}, and keep the nearest")
+            format!(
+                "truncated: {truncated} pixels are cut {}; the deepest has {deepest}",
+                self.renderer.settings().truncation()
+            )
         });
         let fault = match verified.fault {
             None => self.departure_from_built_in(&verified.picture)?,
@@ -66,8 +74,12 @@ impl Case for FrameCase {
         };
         let mut check =
             Check { compared: verified.checked_pixels > 0 || fault.is_some(), fault, unranked, ..Check::default() };
-        if self.purpose == Purpose::Render {
-            verified.picture.write_to(&mut Cursor::new(check.picture.insert(Vec::new())), image::ImageFormat::Png)?;
+        if self.purpose != Purpose::Sort {
+            check.picture = Some(comparison::png(&verified.picture)?);
+        }
+        if self.purpose == Purpose::Compare {
+            let exact = comparison::exact_picture((&self.gpu, &self.files), &self.subject, &self.surfaces, &self.view);
+            check = comparison::add_errors(check, &verified.picture, exact)?;
         }
         Ok(check
             .metric("fragments", verified.counts.fragments())
