@@ -10,6 +10,7 @@ mod report;
 mod scene;
 mod system;
 mod text;
+mod toml_file;
 
 /// Runs the command in this process's arguments, and gives its exit status.
 ///

@@ -1,12 +1,26 @@
 //! Reading the files that people write, and answering their typing mistakes.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 const MAX_FILE_BYTES: u64 = 2 << 30;
+
+thread_local! {
+    static READABLE_FOLDERS: RefCell<Option<Vec<PathBuf>>> = const { RefCell::new(None) };
+}
+
+/// Runs `work` unable to read any file outside these canonical folders. It is enforced where all reading happens, so it
+/// also holds for the files that a stranger's model names.
+pub fn confined<T>(folders: &[PathBuf], work: impl FnOnce() -> T) -> T {
+    let outer = READABLE_FOLDERS.replace(Some(folders.to_vec()));
+    let outcome = work();
+    READABLE_FOLDERS.set(outer);
+    outcome
+}
 
 /// Reads a text file: UTF-8, or whatever its byte-order mark says.
 pub fn read(path: &Path) -> Result<String> {
@@ -21,6 +35,13 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// Reads a whole file. Devices and pipes are refused, since they may never end.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let read = || {
+        if let Some(folders) = READABLE_FOLDERS.with_borrow(Clone::clone) {
+            let real = path.canonicalize()?;
+            ensure!(
+                folders.iter().any(|folder| real.starts_with(folder)),
+                "it is outside the experiment's own folder; --include DIR allows another"
+            );
+        }
         let metadata = fs::metadata(path)?;
         ensure!(!metadata.is_dir(), "it is a folder");
         ensure!(metadata.is_file(), "it is not a regular file");

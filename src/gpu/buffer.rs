@@ -38,7 +38,7 @@ impl Buffer {
         Ok(buffer)
     }
 
-    fn allocate(gpu: &Gpu, label: &str, bytes: u64, limit: u64, usage: u32) -> Result<Self> {
+    pub(super) fn allocate(gpu: &Gpu, label: &str, bytes: u64, limit: u64, usage: u32) -> Result<Self> {
         if bytes > limit {
             return Err(Unsupported(format!("{label} would take {bytes} bytes; this device's limit is {limit}")).into());
         }

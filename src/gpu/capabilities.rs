@@ -32,6 +32,9 @@ pub enum Need {
     /// Compute shaders, storage buffers and images.
     Compute,
     VertexStorage,
+    Tessellation,
+    /// Persistent mapping.
+    BufferStorage,
     TimerQueries,
     Fences,
     DebugOutput,
@@ -56,6 +59,8 @@ impl Need {
             Self::Gl33 => ("GLSL 3.30", Some((3, 3)), &[]),
             Self::Compute => ("compute shaders and storage buffers", Some((4, 3)), &[]),
             Self::VertexStorage => ("storage buffers and images in vertex shaders", Some((4, 3)), &[]),
+            Self::Tessellation => ("tessellation", Some((4, 0)), &["GL_ARB_tessellation_shader"]),
+            Self::BufferStorage => ("persistent mapping", Some((4, 4)), &["GL_ARB_buffer_storage"]),
             Self::TimerQueries => ("timer queries", Some((3, 3)), &["GL_ARB_timer_query"]),
             Self::Fences => ("fences", Some((3, 2)), &["GL_ARB_sync"]),
             Self::DebugOutput => ("debug output", Some((4, 3)), &["GL_KHR_debug"]),

@@ -78,6 +78,15 @@ impl Compiler {
         Ok(program)
     }
 
+    pub fn files(&self) -> &ShaderFiles {
+        &self.files
+    }
+
+    /// Lists a program that was made elsewhere.
+    pub fn adopt(&mut self, program: &Program) {
+        self.programs.push(program.clone());
+    }
+
     pub fn compute(&mut self, path: &str, defines: &Defines) -> Result<Program> {
         self.program(&[(Stage::Compute, path)], defines)
     }

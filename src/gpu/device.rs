@@ -29,11 +29,14 @@ struct Shared {
     _context: Box<dyn Any>,
 }
 
+type GetProgramResource = unsafe extern "system" fn(u32, u32, u32, i32, *const u32, i32, *mut i32, *mut i32);
+
 /// The functions that glow lacks. Each is `None` where the context does not have it.
 pub(super) struct ExtraFunctions {
     pub clear_buffer_data: Option<unsafe extern "system" fn(u32, u32, u32, u32, *const c_void)>,
     pub get_program_interface: Option<unsafe extern "system" fn(u32, u32, u32, *mut i32)>,
     pub get_program_resource_name: Option<unsafe extern "system" fn(u32, u32, u32, i32, *mut i32, *mut c_char)>,
+    pub get_program_resource: Option<GetProgramResource>,
     /// glow's own has room for only one value.
     pub get_program_parameter: Option<unsafe extern "system" fn(u32, u32, *mut i32)>,
     pub clip_control: Option<unsafe extern "system" fn(u32, u32)>,
@@ -62,6 +65,7 @@ impl Gpu {
                 clear_buffer_data: load!(c"glClearBufferData", Need::Compute),
                 get_program_interface: load!(c"glGetProgramInterfaceiv", Need::Compute),
                 get_program_resource_name: load!(c"glGetProgramResourceName", Need::Compute),
+                get_program_resource: load!(c"glGetProgramResourceiv", Need::Compute),
                 get_program_parameter: load!(c"glGetProgramiv", Need::Compute),
                 clip_control: load!(c"glClipControl", Need::ClipControl),
                 draw_transform_feedback: load!(c"glDrawTransformFeedback", Need::FeedbackDraws),

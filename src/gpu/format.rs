@@ -22,6 +22,18 @@ pub enum Format {
     R32i,
     Rg32i,
     Rgba32i,
+    Rgb8,
+    R16,
+    Rgba16,
+    #[strum(serialize = "rgb10_a2")]
+    Rgb10A2,
+    #[strum(serialize = "r11f_g11f_b10f")]
+    R11fG11fB10f,
+    R8ui,
+    Rgba8ui,
+    R16ui,
+    Rgba16ui,
+    #[strum(serialize = "depth32f_stencil8")]
     Depth32fStencil8,
 }
 
@@ -36,6 +48,39 @@ pub struct Transfer {
 impl Transfer {
     pub const RGBA_FLOATS: Self = Self { channels: glow::RGBA, channel_type: glow::FLOAT, bytes: 16 };
     pub const RGBA_HALVES: Self = Self { channels: glow::RGBA, channel_type: glow::HALF_FLOAT, bytes: 8 };
+    pub const BGRA_BYTES: Self = Self { channels: glow::BGRA, channel_type: glow::UNSIGNED_BYTE, bytes: 4 };
+
+    /// For the transfer of a [`Format`]. Depth and stencil count as two floats.
+    pub fn number(self) -> Number {
+        match self.channel_type {
+            glow::UNSIGNED_BYTE => Number::Byte,
+            glow::INT => Number::Int,
+            glow::UNSIGNED_INT => Number::Uint,
+            _ => Number::Float,
+        }
+    }
+}
+
+/// One value in the CPU's memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Number {
+    Float,
+    Int,
+    Uint,
+    Double,
+    /// Stands for 0 to 1.
+    Byte,
+}
+
+impl Number {
+    pub fn bytes(self) -> usize {
+        match self {
+            Self::Byte => 1,
+            Self::Double => 8,
+            _ => 4,
+        }
+    }
 }
 
 pub(super) struct Layout {
@@ -66,6 +111,15 @@ impl Format {
             Self::R32i => (R32I, RED_INTEGER, INT, 4, 4),
             Self::Rg32i => (RG32I, RG_INTEGER, INT, 8, 8),
             Self::Rgba32i => (RGBA32I, RGBA_INTEGER, INT, 16, 16),
+            Self::Rgb8 => (RGB8, RGB, UNSIGNED_BYTE, 3, 3),
+            Self::R16 => (R16, RED, FLOAT, 4, 2),
+            Self::Rgba16 => (RGBA16, RGBA, FLOAT, 16, 8),
+            Self::Rgb10A2 => (RGB10_A2, RGBA, FLOAT, 16, 4),
+            Self::R11fG11fB10f => (R11F_G11F_B10F, RGB, FLOAT, 12, 4),
+            Self::R8ui => (R8UI, RED_INTEGER, UNSIGNED_INT, 4, 1),
+            Self::Rgba8ui => (RGBA8UI, RGBA_INTEGER, UNSIGNED_INT, 16, 4),
+            Self::R16ui => (R16UI, RED_INTEGER, UNSIGNED_INT, 4, 2),
+            Self::Rgba16ui => (RGBA16UI, RGBA_INTEGER, UNSIGNED_INT, 16, 8),
             Self::Depth32fStencil8 => (DEPTH32F_STENCIL8, DEPTH_STENCIL, FLOAT_32_UNSIGNED_INT_24_8_REV, 8, 8),
         };
         Layout { internal, transfer: Transfer { channels, channel_type, bytes }, stored_bytes }

@@ -16,7 +16,7 @@ pub struct Frame {
     clock: Option<Clock>,
     /// Each moment at which the timed name changes, with the name from then on. Passes of one name in a row thus
     /// share one interval, which is how work too short for the timer is batched.
-    marks: Vec<(Mark, Option<&'static str>)>,
+    marks: Vec<(Mark, Option<String>)>,
 }
 
 enum Mark {
@@ -36,7 +36,7 @@ impl Frame {
         frame.submit().map(drop)
     }
 
-    pub fn pass(&mut self, name: &'static str, record: impl FnOnce(&mut Pass) -> Result<()>) -> Result<()> {
+    pub fn pass(&mut self, name: &str, record: impl FnOnce(&mut Pass) -> Result<()>) -> Result<()> {
         self.time_as(Some(name))?;
         self.run(name, record)
     }
@@ -61,8 +61,8 @@ impl Frame {
         outcome
     }
 
-    fn time_as(&mut self, name: Option<&'static str>) -> Result<()> {
-        let current = self.marks.last().and_then(|(_, name)| *name);
+    fn time_as(&mut self, name: Option<&str>) -> Result<()> {
+        let current = self.marks.last().and_then(|(_, name)| name.as_deref());
         let mark = match self.clock.filter(|_| name != current) {
             None => return Ok(()),
             // SAFETY: this clock is chosen only where timer queries exist.
@@ -76,7 +76,7 @@ impl Frame {
                 Mark::Fenced(Instant::now())
             }
         };
-        self.marks.push((mark, name));
+        self.marks.push((mark, name.map(str::to_owned)));
         Ok(())
     }
 
@@ -135,7 +135,7 @@ impl SubmittedFrame {
         let mut times = PassTimes::new();
         for ((_, name), interval) in marks.iter().zip(moments.windows(2)) {
             if let Some(name) = name {
-                *times.entry((*name).to_owned()).or_default() += interval[1].saturating_sub(interval[0]) as f64 / 1e6;
+                *times.entry(name.clone()).or_default() += interval[1].saturating_sub(interval[0]) as f64 / 1e6;
             }
         }
         gpu.check("reading the timers")?;

@@ -10,9 +10,9 @@ use super::program::{Interface, ResourceKind};
 use super::{Buffer, Feedback, Framebuffer, Gpu, Input, Mesh, Primitive, Program, State, Texture, Vertices};
 
 pub struct Pass<'a> {
-    gpu: &'a Gpu,
+    pub(super) gpu: &'a Gpu,
     /// Whether a shader may have written a buffer or image since the last barrier.
-    unordered_writes: bool,
+    pub(super) unordered_writes: bool,
 }
 
 impl<'a> Pass<'a> {

@@ -93,6 +93,17 @@ impl Program {
         Ok(Self(Rc::new(linking)))
     }
 
+    /// Compiles and links a user's text, and waits for that. Here a failed link is the text's fault too.
+    pub fn from_text(gpu: &Gpu, label: &str, stages: Vec<(Stage, Expanded)>, varyings: &[&str]) -> Result<Self> {
+        let program = Self::start(gpu, label.to_owned(), stages, varyings)?;
+        program.activate().map_err(|error| DidNotCompile(error.to_string()))?;
+        Ok(program)
+    }
+
+    pub(super) fn name(&self) -> glow::Program {
+        self.0.name
+    }
+
     pub fn label(&self) -> &str {
         &self.0.label
     }
@@ -178,17 +189,10 @@ impl Linking {
                     (None, None) => {}
                 }
             }
-            let extra = self.gpu.extra();
-            if let (Some(count_of), Some(name_of)) = (extra.get_program_interface, extra.get_program_resource_name) {
-                let (program, mut count) = (self.name.0.get(), 0);
-                count_of(program, glow::SHADER_STORAGE_BLOCK, glow::ACTIVE_RESOURCES, &mut count);
-                for index in 0..count as u32 {
-                    let (mut name, mut length) = ([0u8; 256], 0);
-                    name_of(program, glow::SHADER_STORAGE_BLOCK, index, 256, &mut length, name.as_mut_ptr().cast());
-                    let name = String::from_utf8_lossy(&name[..length as usize]).into_owned();
-                    gl.shader_storage_block_binding(self.name, index, add(name, ResourceKind::Storage));
-                }
+            for (index, name) in (0..).zip(resource_names(&self.gpu, self.name, glow::SHADER_STORAGE_BLOCK)) {
+                gl.shader_storage_block_binding(self.name, index, add(name, ResourceKind::Storage));
             }
+            let extra = self.gpu.extra();
             let mut workgroup_size = [1; 3];
             if let (Some(get), [(Stage::Compute, ..)]) = (extra.get_program_parameter, &self.shaders[..]) {
                 get(self.name.0.get(), glow::COMPUTE_WORK_GROUP_SIZE, workgroup_size.as_mut_ptr());
@@ -202,6 +206,26 @@ impl Linking {
             Interface { uniforms, resources, inputs, workgroup_size, compile_time }
         }
     }
+}
+
+/// In order of index. None before OpenGL 4.3.
+///
+/// # Safety
+/// The program is linked.
+pub(super) unsafe fn resource_names(gpu: &Gpu, program: glow::Program, interface: u32) -> Vec<String> {
+    let Some((count_of, name_of)) = gpu.extra().get_program_interface.zip(gpu.extra().get_program_resource_name) else {
+        return Vec::new();
+    };
+    let mut count = 0;
+    // SAFETY: the caller's promise.
+    unsafe { count_of(program.0.get(), interface, glow::ACTIVE_RESOURCES, &mut count) };
+    let name = |index| {
+        let (mut name, mut length) = ([0u8; 256], 0);
+        // SAFETY: the buffer's length is passed with it.
+        unsafe { name_of(program.0.get(), interface, index, 256, &mut length, name.as_mut_ptr().cast()) };
+        String::from_utf8_lossy(&name[..length as usize]).into_owned()
+    };
+    (0..count as u32).map(name).collect()
 }
 
 fn resource_kind(uniform_type: u32) -> Option<ResourceKind> {

@@ -14,6 +14,10 @@ static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/glsl");
 #[repr(u32)]
 pub enum Stage {
     Vertex = glow::VERTEX_SHADER,
+    #[strum(serialize = "tess_control")]
+    TessControl = glow::TESS_CONTROL_SHADER,
+    #[strum(serialize = "tess_evaluation")]
+    TessEvaluation = glow::TESS_EVALUATION_SHADER,
     Geometry = glow::GEOMETRY_SHADER,
     Fragment = glow::FRAGMENT_SHADER,
     Compute = glow::COMPUTE_SHADER,
@@ -54,7 +58,7 @@ impl ShaderFiles {
     }
 
     /// The name to show for a file, and its text.
-    fn read(&self, path: &str) -> Result<(String, String)> {
+    pub fn read(&self, path: &str) -> Result<(String, String)> {
         if let Some(edited) = self.folder.as_ref().map(|folder| folder.join(path)).filter(|file| file.is_file()) {
             return Ok((edited.display().to_string(), crate::text::read(&edited)?));
         }
@@ -104,7 +108,7 @@ fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
 
 /// Text for the driver, with each line's origin: Mesa ignores the file number of `#line`.
 #[derive(Default)]
-pub(super) struct Expanded {
+pub struct Expanded {
     files: Vec<String>,
     lines: Vec<Line>,
 }
@@ -116,6 +120,12 @@ struct Line {
 }
 
 impl Expanded {
+    pub fn push(&mut self, file: &str, number: usize, text: String) {
+        let known = self.files.iter().position(|known| known == file);
+        self.lines.push(Line { text, file: known.unwrap_or(self.files.len()), number });
+        self.files.extend(known.is_none().then(|| file.to_owned()));
+    }
+
     pub fn text(&self) -> String {
         self.lines.iter().flat_map(|line| [line.text.as_str(), "\n"]).collect()
     }
@@ -130,9 +140,9 @@ impl Expanded {
                 let _ = writeln!(explained, "{entry}");
                 continue;
             };
-            let column = column.map(|column| format!(":{column}")).unwrap_or_default();
+            let column = true_column(&line.text, column, message);
             let (file, code) = (&self.files[line.file], line.text.trim());
-            let _ = writeln!(explained, "{file}:{}{column}: {message}\n    {code}", line.number);
+            let _ = writeln!(explained, "{file}:{}:{column}: {message}\n    {code}", line.number);
             let before_comment = line.text.split("//").next().unwrap_or_default();
             if let Some((index, odd)) = before_comment.chars().enumerate().find(|(_, character)| !character.is_ascii())
             {
@@ -145,6 +155,20 @@ impl Expanded {
         }
         explained.trim_end().to_owned()
     }
+}
+
+/// Mesa counts a run of spaces as one, and other drivers give no column. Most messages quote a word, which is better.
+fn true_column(line: &str, reported: Option<usize>, message: &str) -> usize {
+    let characters: Vec<char> = line.chars().collect();
+    let is_counted = |&at: &usize| at == 0 || !(characters[at].is_whitespace() && characters[at - 1].is_whitespace());
+    let counted = reported.and_then(|column| (0..characters.len()).filter(is_counted).nth(column.checked_sub(1)?));
+    let is_word = |character: char| character.is_alphanumeric() || character == '_';
+    let quoted = message.rsplit(['`', '\'', '"']).skip(1).step_by(2).filter(|word| word.starts_with(is_word));
+    let places = quoted.flat_map(|word| line.match_indices(word));
+    let whole = places.filter(|(at, word)| !line[..*at].ends_with(is_word) && !line[at + word.len()..].starts_with(is_word));
+    let named = whole.map(|(at, _)| line[..at].chars().count()).min_by_key(|at| at.abs_diff(counted.unwrap_or(0)));
+    let start = named.or(counted).unwrap_or(0);
+    start + characters[start..].iter().take_while(|character| character.is_whitespace()).count() + 1
 }
 
 /// Line, column and message from `0:12(5): …` (Mesa), `0(12) : …` (NVIDIA) or `ERROR: 0:12: …` (AMD, Intel).
@@ -184,8 +208,9 @@ mod tests {
         let expanded = files.expand("main.comp", &[("N".into(), "4".into())]).unwrap();
         for (log, expected) in [
             ("0:4(3): error: no", "a.glsl:2:3: error: no"),
-            ("0(4) : error C0000: no", "a.glsl:2: error C0000: no"),
-            ("ERROR: 0:4: 'bad' : no", "a.glsl:2: 'bad' : no"),
+            ("0(4) : error C0000: no", "a.glsl:2:1: error C0000: no"),
+            ("0(4) : error C1503: undefined variable \"line\"", "a.glsl:2:5: error"),
+            ("ERROR: 0:4: 'bad' : no", "a.glsl:2:1: 'bad' : no"),
         ] {
             let explained = expanded.explain(log);
             assert!(

@@ -1,21 +1,39 @@
-//! Two-dimensional textures.
+//! Textures.
 
 use anyhow::{Error, Result, ensure};
 use bytemuck::Pod;
-use glam::UVec2;
+use glam::{UVec2, UVec3};
 use glow::HasContext;
 
 use super::{Format, Gpu, Need, Rect, Transfer, Unsupported};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 #[repr(u32)]
 pub enum Target {
+    #[strum(serialize = "2d")]
     TwoD = glow::TEXTURE_2D,
     /// Addressed in texels, with neither mipmaps nor repeating.
     Rectangle = glow::TEXTURE_RECTANGLE,
+    #[strum(serialize = "1d")]
+    OneD = glow::TEXTURE_1D,
+    #[strum(serialize = "3d")]
+    ThreeD = glow::TEXTURE_3D,
+    Array = glow::TEXTURE_2D_ARRAY,
+    /// Its six faces are its layers.
+    Cube = glow::TEXTURE_CUBE_MAP,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+impl Target {
+    /// The targets through which its texels pass, each with an equal share.
+    fn faces(self) -> std::ops::Range<u32> {
+        let (first, count) = if self == Self::Cube { (glow::TEXTURE_CUBE_MAP_POSITIVE_X, 6) } else { (self as u32, 1) };
+        first..first + count
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
 #[repr(u32)]
 pub enum Wrap {
     Repeat = glow::REPEAT,
@@ -40,6 +58,7 @@ pub struct Texture {
     pub(super) target: Target,
     pub(super) format: Format,
     size: UVec2,
+    layers: u32,
 }
 
 impl Texture {
@@ -68,6 +87,21 @@ impl Texture {
         texels: Option<&[u8]>,
         sampling: Sampling,
     ) -> Result<Self> {
+        Self::with_layers(gpu, label, target, format, size.extend(1), texels, sampling)
+    }
+
+    pub fn with_layers(
+        gpu: &Gpu,
+        label: &str,
+        target: Target,
+        format: Format,
+        extent: UVec3,
+        texels: Option<&[u8]>,
+        sampling: Sampling,
+    ) -> Result<Self> {
+        let (size, layers) = (extent.truncate(), extent.z);
+        let fits = matches!(target, Target::ThreeD | Target::Array) || layers as usize == target.faces().len();
+        ensure!(fits && extent.min_element() > 0, "{label} cannot have the size {extent}");
         let rectangle = (target == Target::Rectangle).then_some(Need::RectangleTextures);
         format.needs().chain(rectangle).try_for_each(|need| gpu.capabilities().require(need))?;
         let limit = gpu.capabilities().max_texture_side;
@@ -77,24 +111,34 @@ impl Texture {
             return Err(Unsupported(reason).into());
         }
         let (gl, layout) = (gpu.gl(), format.layout());
-        let expected = size.as_usizevec2().element_product() * layout.transfer.bytes;
+        let expected = extent.as_usizevec3().element_product() * layout.transfer.bytes;
         ensure!(texels.is_none_or(|texels| texels.len() == expected), "{label} needs {expected} bytes of texels");
         let magnify = if sampling.magnify_linearly { glow::LINEAR } else { glow::NEAREST };
         let minify = if sampling.mipmaps { glow::LINEAR_MIPMAP_LINEAR } else { magnify };
         // SAFETY: `texels` has the length that OpenGL reads with tightly packed rows.
         let texture = unsafe {
             let texture =
-                Self { gpu: gpu.clone(), name: gl.create_texture().map_err(Error::msg)?, target, format, size };
+                Self { gpu: gpu.clone(), name: gl.create_texture().map_err(Error::msg)?, target, format, size, layers };
             gl.bind_texture(target as u32, Some(texture.name));
             gl.pixel_store_i32(glow::UNPACK_ALIGNMENT, 1);
             let (Transfer { channels, channel_type, .. }, [width, height]) = (layout.transfer, size.as_ivec2().into());
-            let texels = glow::PixelUnpackData::Slice(texels);
-            gl.tex_image_2d(target as u32, 0, layout.internal as i32, width, height, 0, channels, channel_type, texels);
+            let (internal, share) = (layout.internal as i32, expected / target.faces().len());
+            for (index, face) in target.faces().enumerate() {
+                let texels = glow::PixelUnpackData::Slice(texels.map(|texels| &texels[index * share..][..share]));
+                match target {
+                    Target::OneD => gl.tex_image_1d(face, 0, internal, width, 0, channels, channel_type, texels),
+                    Target::ThreeD | Target::Array => {
+                        gl.tex_image_3d(face, 0, internal, width, height, layers as i32, 0, channels, channel_type, texels);
+                    }
+                    _ => gl.tex_image_2d(face, 0, internal, width, height, 0, channels, channel_type, texels),
+                }
+            }
             for (parameter, value) in [
                 (glow::TEXTURE_MAG_FILTER, magnify),
                 (glow::TEXTURE_MIN_FILTER, minify),
                 (glow::TEXTURE_WRAP_S, sampling.wrap[0] as u32),
                 (glow::TEXTURE_WRAP_T, sampling.wrap[1] as u32),
+                (glow::TEXTURE_WRAP_R, sampling.wrap[1] as u32),
             ] {
                 gl.tex_parameter_i32(target as u32, parameter, value as i32);
             }
@@ -148,14 +192,17 @@ impl Texture {
     }
 
     pub fn read_into<T: Pod>(&self, transfer: Transfer, texels: &mut [T]) -> Result<()> {
-        let expected = self.size.as_usizevec2().element_product() * transfer.bytes;
+        let expected = self.size.extend(self.layers).as_usizevec3().element_product() * transfer.bytes;
         ensure!(size_of_val(texels) == expected, "reading this {} texture takes {expected} bytes", self.format);
         let gl = self.bind();
         // SAFETY: `texels` has the length that OpenGL writes with tightly packed rows.
         unsafe {
             gl.pixel_store_i32(glow::PACK_ALIGNMENT, 1);
-            let into = glow::PixelPackData::Slice(Some(bytemuck::cast_slice_mut(texels)));
-            gl.get_tex_image(self.target as u32, 0, transfer.channels, transfer.channel_type, into);
+            let shares = bytemuck::cast_slice_mut(texels).chunks_mut(expected / self.target.faces().len());
+            for (face, share) in self.target.faces().zip(shares) {
+                let into = glow::PixelPackData::Slice(Some(share));
+                gl.get_tex_image(face, 0, transfer.channels, transfer.channel_type, into);
+            }
         }
         self.gpu.check("reading a texture back")
     }

@@ -22,6 +22,7 @@ pub enum Primitive {
     TriangleFan = glow::TRIANGLE_FAN,
     TrianglesAdjacency = glow::TRIANGLES_ADJACENCY,
     TriangleStripAdjacency = glow::TRIANGLE_STRIP_ADJACENCY,
+    Patches = glow::PATCHES,
 }
 
 /// A vertex shader's input, by its name and its number of 32-bit components.
@@ -45,6 +46,10 @@ impl Vertices<'_> {
 
     /// Feeds a program's inputs, given by name and location, for the length of `draw`.
     pub(super) fn feed(&self, gpu: &Gpu, wanted: &HashMap<String, u32>, draw: impl FnOnce()) -> Result<()> {
+        self.feed_from(gpu, 0, wanted, draw)
+    }
+
+    pub(super) fn feed_from(&self, gpu: &Gpu, mut offset: i32, wanted: &HashMap<String, u32>, draw: impl FnOnce()) -> Result<()> {
         let (gl, stride) = (gpu.gl(), i32::try_from(self.stride_bytes()).context("a vertex is too long")?);
         for name in wanted.keys() {
             let fed = self.inputs.iter().any(|(Input::Floats(given, _) | Input::Uints(given, _))| given == name);
@@ -54,7 +59,6 @@ impl Vertices<'_> {
         // SAFETY: the attributes point into a buffer object, never into client memory.
         unsafe {
             gl.bind_buffer(glow::ARRAY_BUFFER, Some(self.buffer.name));
-            let mut offset = 0;
             for &input in self.inputs {
                 let (Input::Floats(name, size) | Input::Uints(name, size)) = input;
                 let size = i32::from(size);

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::colour::Srgb;
-use crate::text;
+use crate::toml_file::{Fault, check_format};
 
 const FORMAT: u64 = 1;
 
@@ -103,39 +103,13 @@ enum Scale {
 
 impl SceneFile {
     pub fn parse(text: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Version {
-            format: Option<Spanned<u64>>,
-        }
-        let explain = |error: toml::de::Error| fault(text, error.span().unwrap_or_default(), reword(error.message()));
-        if let Some(format) = toml::from_str::<Version>(text).map_err(explain)?.format
-            && *format.get_ref() != FORMAT
-        {
-            let advice = if *format.get_ref() > FORMAT { "; it needs a newer vitro" } else { "" };
-            let message = format!("it is format {}, and this vitro reads format {FORMAT}{advice}", format.get_ref());
-            return Err(fault(text, format.span(), message));
-        }
-        toml::from_str(text).map_err(explain)
-    }
-}
-
-/// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion.
-fn reword(message: &str) -> String {
-    let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-    match quoted.split_first() {
-        Some((given, valid)) if message.starts_with("unknown field") => text::unknown("key", given, valid),
-        _ => message.to_owned(),
+        let parse = || check_format(text, FORMAT).and_then(|()| Ok(toml::from_str(text)?));
+        parse().map_err(|fault| fault.in_words(text))
     }
 }
 
 fn fault(text: &str, span: Range<usize>, message: impl std::fmt::Display) -> Error {
-    let before = &text[..text.floor_char_boundary(span.start)];
-    let line = before.matches('\n').count() + 1;
-    let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-    // What a word processor or a web page puts in place of plain quotes and spaces.
-    let lookalike = text[before.len()..].chars().next().filter(|c| !c.is_ascii() && !c.is_alphanumeric());
-    let found = lookalike.map_or(String::new(), |c| format!(" (found `{c}`, U+{:04X})", u32::from(c)));
-    anyhow!("line {line}, column {column}: {message:#}{found}")
+    Fault::new(span, message).in_words(text)
 }
 
 #[cfg(test)]

@@ -1,0 +1,148 @@
+//! Running a reflected program. Unlike vitro's own passes, these keep OpenGL's conventions for depth and clipping.
+
+use anyhow::{Context, Result, bail, ensure};
+use glam::UVec3;
+use glow::HasContext;
+
+use super::reflection::{BufferKind, Reflected, Takes};
+use super::{Buffer, Framebuffer, Input, Need, Number, Pass, Primitive, State, Stream, Texture, Unsupported, Vertices};
+
+#[derive(Clone, Copy)]
+pub enum Bound<'a> {
+    Buffer(&'a Stream),
+    Texture(&'a Texture),
+}
+
+pub struct Draw<'a> {
+    pub primitive: Primitive,
+    pub patch_vertices: u32,
+    /// Without a count: every index, what was last captured in the source, or else the whole source.
+    pub vertices: Option<u32>,
+    pub instances: u32,
+    pub source: Option<(&'a Stream, &'a [Input<'a>])>,
+    /// 32 bits each, and all within the source.
+    pub indices: Option<&'a Buffer>,
+    pub capture: Option<&'a Stream>,
+}
+
+impl Pass<'_> {
+    /// As [`Self::target`], but nearer is less and clip space runs from -1. `clear` also clears the depth.
+    pub fn plain_target(&mut self, target: &Framebuffer, colours: &[&Texture], state: State, clear: Option<[f64; 4]>) {
+        self.target(target, state);
+        let gl = self.gpu.gl();
+        // SAFETY: each clear is given the four values that it reads.
+        unsafe {
+            gl.depth_func(glow::LESS);
+            gl.enable(glow::PROGRAM_POINT_SIZE);
+            if let Some(clip_control) = self.gpu.extra().clip_control {
+                clip_control(glow::LOWER_LEFT, glow::NEGATIVE_ONE_TO_ONE);
+            }
+            let Some(value) = clear else { return };
+            for (index, texture) in (0..).zip(colours) {
+                match texture.format.transfer().number() {
+                    Number::Int => gl.clear_buffer_i32_slice(glow::COLOR, index, &value.map(|part| part as i32)),
+                    Number::Uint => gl.clear_buffer_u32_slice(glow::COLOR, index, &value.map(|part| part as u32)),
+                    _ => gl.clear_buffer_f32_slice(glow::COLOR, index, &value.map(|part| part as f32)),
+                }
+            }
+            gl.clear_depth_f64(1.0);
+            gl.clear(glow::DEPTH_BUFFER_BIT);
+        }
+    }
+
+    /// `bound` has one resource for each of the program's slots.
+    pub fn dispatch_reflected(&mut self, program: &Reflected, bound: &[Bound], groups: UVec3) -> Result<()> {
+        self.bind_all(program, bound)?;
+        // SAFETY: no client memory is involved.
+        unsafe { self.gpu.gl().dispatch_compute(groups.x, groups.y, groups.z) };
+        Ok(())
+    }
+
+    pub fn draw_reflected(&mut self, program: &Reflected, bound: &[Bound], draw: &Draw) -> Result<()> {
+        self.bind_all(program, bound)?;
+        let (gpu, gl, mode) = (self.gpu, self.gpu.gl(), draw.primitive as u32);
+        let source = draw.source.map(|(stream, inputs)| (stream, Vertices { buffer: stream.buffer(), inputs }));
+        let room = match (draw.indices, source) {
+            (Some(indices), _) => Some(indices.bytes() / 4),
+            (None, Some((stream, vertices))) => Some(stream.bytes() / vertices.stride_bytes().max(1)),
+            (None, None) => None,
+        };
+        let count = draw.vertices.map(u64::from).or(room).context("a draw needs a count of vertices")?;
+        if let Some(room) = room {
+            ensure!(count <= room, "a draw of {count} vertices reaches past the {room} that it has");
+        }
+        let (count, instances) = (i32::try_from(count)?, i32::try_from(draw.instances)?);
+        let captured = source.filter(|(stream, _)| draw.vertices.is_none() && stream.holds_capture());
+        if captured.is_some() {
+            gpu.capabilities().require(Need::FeedbackDraws)?;
+            ensure!(instances == 1, "instances of captured vertices need a stated count of vertices");
+        }
+        let captured = captured.and_then(|(stream, _)| gpu.extra().draw_transform_feedback.zip(stream.feedback().name));
+
+        // SAFETY: the vertices and indices lie within their buffers, and OpenGL draws only what it captured.
+        let submit = || unsafe {
+            if draw.primitive == Primitive::Patches {
+                gl.patch_parameter_i32(glow::PATCH_VERTICES, draw.patch_vertices as i32);
+            }
+            match (captured, draw.indices) {
+                (Some((draw_captured, name)), _) => draw_captured(mode, name.0.get()),
+                (None, Some(indices)) => {
+                    gl.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(indices.name));
+                    gl.draw_elements_instanced(mode, count, glow::UNSIGNED_INT, 0, instances);
+                }
+                (None, None) => gl.draw_arrays_instanced(mode, 0, count, instances),
+            }
+        };
+        let wanted = &program.program.activate()?.inputs;
+        let feed = || {
+            match source {
+                Some((stream, vertices)) => return vertices.feed_from(gpu, stream.offset(), wanted, submit),
+                None => gpu.bind_no_vertices(),
+            }
+            submit();
+            Ok(())
+        };
+        let emitted = program.emits.unwrap_or(match draw.primitive {
+            Primitive::Points => Primitive::Points,
+            Primitive::Lines | Primitive::LineStrip | Primitive::LineLoop => Primitive::Lines,
+            _ => Primitive::Triangles,
+        });
+        match draw.capture {
+            Some(into) => into.capture(emitted, feed),
+            None => feed(),
+        }
+    }
+
+    fn bind_all(&mut self, program: &Reflected, bound: &[Bound]) -> Result<()> {
+        ensure!(bound.len() == program.slots.len(), "a program has to be given all that it takes");
+        program.program.activate()?;
+        let gl = self.gpu.gl();
+        for (slot, resource) in program.slots.iter().zip(bound) {
+            self.unordered_writes |= slot.is_writable();
+            match (&slot.takes, resource) {
+                (&Takes::Buffer { kind, .. }, Bound::Buffer(stream)) => {
+                    let (bytes, limit) = (stream.bytes(), self.gpu.capabilities().max_storage_block_bytes);
+                    if kind == BufferKind::Storage && bytes > limit {
+                        let name = &slot.name;
+                        bail!(Unsupported(format!("`{name}` has {bytes} bytes; this device's limit is {limit}")));
+                    }
+                    let (name, offset) = (Some(stream.buffer().name), stream.offset());
+                    // SAFETY: the range lies within a live buffer.
+                    unsafe { gl.bind_buffer_range(kind as u32, slot.number, name, offset, bytes as i32) }
+                }
+                // SAFETY: the texture is alive.
+                (Takes::Texture { is_image: true, .. }, Bound::Texture(texture)) => unsafe {
+                    let format = texture.format.layout().internal;
+                    gl.bind_image_texture(slot.number, Some(texture.name), 0, true, 0, glow::READ_WRITE, format);
+                },
+                // SAFETY: the texture is alive.
+                (Takes::Texture { .. }, Bound::Texture(texture)) => unsafe {
+                    gl.active_texture(glow::TEXTURE0 + slot.number);
+                    gl.bind_texture(texture.target as u32, Some(texture.name));
+                },
+                _ => bail!("`{}` is given the wrong kind of resource", slot.name),
+            }
+        }
+        Ok(())
+    }
+}

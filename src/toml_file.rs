@@ -1,0 +1,87 @@
+//! What scene files and experiment files share: the format number, and errors that point at the place.
+
+use std::fmt::Display;
+use std::ops::Range;
+
+use anyhow::{Error, anyhow};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::text;
+
+/// A mistake at some bytes of a file.
+#[derive(Debug)]
+pub struct Fault {
+    span: Range<usize>,
+    message: String,
+}
+
+impl Fault {
+    pub fn new(span: Range<usize>, message: impl Display) -> Self {
+        Self { span, message: format!("{message:#}") }
+    }
+
+    /// `line 3, column 9: …`
+    pub fn in_words(&self, text: &str) -> Error {
+        let (line, column) = position(text, self.span.start);
+        anyhow!("line {line}, column {column}: {}{}", self.message, self.lookalike(text))
+    }
+
+    /// `file:3:9: …`, and then the line. Without text, as for what the command line describes, the message alone.
+    pub fn quoting(&self, file: &str, text: &str) -> Error {
+        if text.is_empty() {
+            return anyhow!("{}", self.message);
+        }
+        let (line, column) = position(text, self.span.start);
+        let quoted: String = text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(160).collect();
+        anyhow!("{file}:{line}:{column}: {}{}\n    {quoted}", self.message, self.lookalike(text))
+    }
+
+    /// What a word processor or a web page puts in place of plain quotes and spaces.
+    fn lookalike(&self, text: &str) -> String {
+        let found = text[text.floor_char_boundary(self.span.start)..].chars().next();
+        let found = found.filter(|c| !c.is_ascii() && !c.is_alphanumeric());
+        found.map_or(String::new(), |c| format!(" (found `{c}`, U+{:04X})", u32::from(c)))
+    }
+}
+
+impl Display for Fault {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+impl From<toml::de::Error> for Fault {
+    /// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion.
+    fn from(error: toml::de::Error) -> Self {
+        let message = error.message();
+        let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+        let message = match quoted.split_first() {
+            Some((given, valid)) if message.starts_with("unknown field") => text::unknown("key", given, valid),
+            _ => message.to_owned(),
+        };
+        Self::new(error.span().unwrap_or_default(), message)
+    }
+}
+
+/// The line and column of a byte, both from 1.
+pub fn position(text: &str, byte: usize) -> (usize, usize) {
+    let before = &text[..text.floor_char_boundary(byte)];
+    (before.matches('\n').count() + 1, before.chars().rev().take_while(|&c| c != '\n').count() + 1)
+}
+
+/// Comes before reading the other keys, which a later format may change.
+pub fn check_format(text: &str, known: u64) -> Result<(), Fault> {
+    #[derive(Deserialize)]
+    struct Version {
+        format: Option<Spanned<u64>>,
+    }
+    let Some(format) = toml::from_str::<Version>(text)?.format.filter(|format| *format.get_ref() != known) else {
+        return Ok(());
+    };
+    let advice = if *format.get_ref() > known { "; it needs a newer vitro" } else { "" };
+    let message = format!("it is format {}, and this vitro reads format {known}{advice}", format.get_ref());
+    Err(Fault::new(format.span(), message))
+}
