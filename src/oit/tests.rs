@@ -172,7 +172,7 @@ fn edited(path: &str, from: &str, to: &str) -> (tempfile::TempDir, ShaderFiles) 
 fn tuned_is_exact_at_every_depth() {
     let gpu = Gpu::headless(None).unwrap();
     Bench::new(&gpu, "tuned", Settings::default())
-        .assert_exact_at(&[1, 4, 5, 16, 17, 33, 200, 500, 2000, 2048, 2049, 6000]);
+        .assert_exact_at(&[1, 8, 9, 16, 17, 33, 200, 500, 1024, 1025, 2000, 6000]);
 }
 
 #[test]
@@ -218,6 +218,16 @@ fn a_frame_past_the_memory_budget_is_drawn_in_parts_and_later_whole_again() {
 }
 
 #[test]
+fn a_scene_with_nothing_opaque_owes_nothing_to_the_frame_before() {
+    let gpu = Gpu::headless(None).unwrap();
+    for method in ["tuned", "bma"] {
+        let mut bench = Bench::new(&gpu, method, Settings { array_size: 64, ..Settings::default() });
+        bench.assert_exact(&cards(60, Depths::Spread, SIZE), SIZE);
+        bench.assert_exact(&cards(20, Depths::Spread, SIZE)[..20], SIZE);
+    }
+}
+
+#[test]
 fn a_single_row_past_the_budget_is_split_too() {
     let (gpu, size) = (Gpu::headless(None).unwrap(), UVec2::new(2000, 1));
     let mut bench = Bench::new(&gpu, "tuned", Settings { memory_mib: 1, ..Settings::default() });
@@ -247,7 +257,7 @@ fn verifying_catches_broken_shaders() {
         ("lists", "oit/key.glsl", "a.x > b.x ||", "a.x >> 12 > b.x >> 12 ||", "wrong order"),
         ("lists", "oit/lists/capture.frag", "is_invisible(colour.a)", "colour.a < 0.02", "fragments but has"),
         ("tuned", "oit/layers.glsl", "colour.rgb * weight", "colour.rgb * weight * 0.97", "], not ["),
-        ("tuned", "oit/tuned/capture.frag", "is_invisible(colour.a)", "colour.a < 0.02", "than was counted"),
+        ("tuned", "oit/tuned/capture.frag", "is_invisible(colour.a)", "colour.a < 0.02", "fragments but has"),
         ("unsorted", "oit/encode.frag", ".rgb), 1.0", ".bgr), 1.0", "], not ["),
     ] {
         let (_folder, files) = edited(path, from, to);
