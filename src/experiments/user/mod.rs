@@ -1,0 +1,191 @@
+//! Experiments that users bring: bare shaders and experiment files. `docs/experiment-files.md` describes both.
+//!
+//! The files become a `Study`, which gives a `Plan` for each case, which a worker runs as a `UserCase`.
+
+mod across;
+mod arithmetic;
+mod bare;
+mod files;
+mod findings;
+mod format;
+mod glsl;
+mod output;
+mod plan;
+mod run;
+mod study;
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use self::files::Files;
+use self::plan::Plan;
+use self::study::{Study, VARIANT};
+use super::Primer;
+use crate::gpu::Compiler;
+use crate::measure::{Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe};
+use crate::measure::{Record, Scale, Sweep, typed};
+
+pub const NAME: &str = "file";
+pub const TEMPLATE: &str = include_str!("../../../assets/template.toml");
+pub const SHADER_EXTENSIONS: &[&str] = &bare::EXTENSIONS;
+const MEMORY_MIB: u64 = 4096;
+
+/// What the user asks for, apart from how thoroughly to measure.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
+pub struct Options {
+    #[arg(skip)]
+    pub paths: Vec<PathBuf>,
+    /// `NAME=V1,V2`. A name that is not yet an axis becomes one.
+    #[arg(skip)]
+    pub choices: Vec<String>,
+    /// Whether each case sends a picture of its output.
+    #[arg(skip)]
+    pub preview: bool,
+    /// Set a uniform, such as count=4 or colour=1,0.5,0. Arithmetic over the axes is allowed
+    #[arg(long = "uniform", value_name = "NAME=VALUE", help_heading = "Shaders and experiment files")]
+    pub uniforms: Vec<String>,
+    /// The workgroups of a bare compute shader [default: one invocation for each pixel of --size]
+    #[arg(long, value_name = "X,Y,Z", help_heading = "Shaders and experiment files")]
+    pub groups: Option<String>,
+    /// Also let the file read from this folder
+    #[arg(long = "include", value_name = "DIR", help_heading = "Shaders and experiment files")]
+    pub includes: Vec<PathBuf>,
+    /// The most that a case's buffers and textures may take [default: 4096]
+    #[arg(long, value_name = "MIB", help_heading = "Shaders and experiment files")]
+    pub memory: Option<u32>,
+}
+
+impl Options {
+    /// Reads and checks everything. Also gives each file that it looked for, which is wanted most when it fails.
+    pub fn open(&self) -> (Result<Recipe>, Vec<PathBuf>) {
+        let mut files = Files::default();
+        let mut open = || {
+            files.allow(&self.paths, &self.includes)?;
+            UserExperiment::load(self, &mut files)?;
+            let input = serde_json::to_value((self, &files))?;
+            Ok(Recipe { experiment: NAME.into(), input, ..Recipe::default() })
+        };
+        (open(), files.sought.into_iter().collect())
+    }
+
+    fn check_memory(&self, bytes: u64) -> Result<()> {
+        let (needed, budget) = (bytes.div_ceil(1 << 20), self.memory.map_or(MEMORY_MIB, u64::from));
+        ensure!(needed <= budget, "this needs {needed} MiB, over the budget of {budget} MiB; --memory MIB raises it");
+        Ok(())
+    }
+}
+
+/// By its name alone. A scene file ends in `.toml` too; [`is_experiment_file`] tells them apart.
+pub fn has_known_extension(path: &Path) -> bool {
+    bare::is_shader(path) || bare::has_extension(path, "toml")
+}
+
+/// This goes by lines, so that a file with a mistake in it still opens in the right place.
+pub fn is_experiment_file(path: &Path) -> bool {
+    let is_ours = |line: &str| {
+        let key = line.trim_start_matches(['[', ' ', '\t']).split(['.', ']', '=', ' ']).next();
+        key.is_some_and(|key| ["pass", "variant", "axis", "question"].contains(&key))
+    };
+    let has_our_keys = || crate::text::read(path).is_ok_and(|text| text.lines().any(is_ours));
+    bare::is_shader(path) || bare::has_extension(path, "toml") && has_our_keys()
+}
+
+pub fn make(recipe: &Recipe) -> Result<Box<dyn Experiment>> {
+    let (options, mut files) = Deserialize::deserialize(&recipe.input)?;
+    Ok(Box::new(UserExperiment::load(&options, &mut files)?))
+}
+
+struct UserExperiment {
+    study: Rc<Study>,
+    claims: Vec<findings::Claim>,
+}
+
+impl UserExperiment {
+    fn load(options: &Options, files: &mut Files) -> Result<Self> {
+        let study = Study::load(options, files)?;
+        let claims = findings::claims(&study).map_err(|error| study.explain(error))?;
+        Ok(Self { study: Rc::new(study), claims })
+    }
+
+    fn plan(&self, params: &Params) -> Result<Plan> {
+        Plan::new(&self.study, params).map_err(|error| self.study.explain(error))
+    }
+}
+
+impl Experiment for UserExperiment {
+    fn declaration(&self) -> Declaration {
+        let (study, keys) = (&self.study, self.study.keys());
+        let names = study.options.paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy());
+        let metric = |(name, keys): &(format::Word, format::MetricKeys)| Metric::new(name.get_ref(), &keys.unit, &keys.about).headline();
+        let mut metrics: Vec<Metric> = keys.metric.0.iter().map(metric).collect();
+        // Without charts of its own a result gets the time by its longest axis.
+        let is_untimed = study.variants.iter().flat_map(|(_, keys)| &keys.pass.0).all(|(_, pass)| !pass.is_timed());
+        let y = Vec::from_iter(metrics.iter().map(|metric| metric.name.clone()));
+        let charts = Vec::from_iter(is_untimed.then(|| Chart { kind: ChartKind::Bars, y, ..Chart::default() }));
+        let checks: indexmap::IndexSet<&str> = study.variants.iter().flat_map(|(_, keys)| keys.check.names()).collect();
+        metrics.extend(checks.into_iter().map(|name| Metric::new(&across::outcome_metric(name), "", "The check's outcome")));
+        Declaration {
+            name: names.collect::<Vec<_>>().join(" vs "),
+            question: keys.question.clone().unwrap_or("How long does each case take?".into()),
+            axes: study.axes(),
+            metrics,
+            charts,
+        }
+    }
+
+    fn sweep(&self, scale: Scale) -> Sweep {
+        let mut main = Grid::default();
+        for axis in self.study.axes() {
+            let mut values = match self.study.stated.get(&axis.name) {
+                Some(stated) => stated.clone(),
+                None if axis.name == self.study.size_axis => vec![axis.values[usize::from(scale.software)].clone()],
+                None if axis.name == VARIANT || self.study.own_axes.contains(&axis) => axis.values.clone(),
+                None => continue,
+            };
+            if scale.quick && values.iter().all(|value| value.is_number()) {
+                let ends = [values[0].clone(), values[values.len() - 1].clone()];
+                values.retain(|value| ends.contains(value) || self.claims.iter().any(|claim| claim.names(&axis.name, value)));
+            }
+            main = main.with(&axis.name, values);
+        }
+        Sweep { main, sides: Vec::new() }
+    }
+
+    fn simplify(&self, params: &mut Params) -> Result<()> {
+        if !typed::<Primer>(params)?.is_on() {
+            params.shift_remove("primer_length");
+        }
+        Ok(())
+    }
+
+    fn review(&self, cases: &[Params]) -> Result<Vec<String>> {
+        let mut kept_bytes = 0u64;
+        for params in cases {
+            kept_bytes = kept_bytes.saturating_add(self.plan(params)?.compared_bytes());
+        }
+        let kept = self.study.options.check_memory(kept_bytes);
+        kept.map_err(|error| error.context("every case's output is kept until all can be compared"))?;
+        Ok(Vec::new())
+    }
+
+    fn times_the_processor(&self) -> bool {
+        let mut passes = self.study.variants.iter().flat_map(|(_, keys)| &keys.pass.0);
+        passes.any(|(_, pass)| pass.is_timed() && [&pass.upload, &pass.read, &pass.compile].iter().any(|key| key.is_some()))
+    }
+
+    fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
+        typed::<Primer>(params)?.apply(compiler)?;
+        Ok(Box::new(run::UserCase::new(compiler, Rc::clone(&self.study), self.plan(params)?)?))
+    }
+
+    fn conclude(&self, record: &mut Record) {
+        across::conclude(&self.study, record);
+    }
+
+    fn findings(&self, record: &Record) -> Vec<Finding> {
+        findings::of(&self.study, &self.claims, record)
+    }
+}

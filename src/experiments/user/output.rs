@@ -1,0 +1,157 @@
+//! The content of a buffer or texture on the CPU: making it, judging it, and comparing two.
+
+use std::io::Cursor;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::arithmetic::{Pattern, Shape};
+use crate::gpu::Number;
+
+const PICTURE_SIDE: usize = 480;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Output {
+    pub number: Number,
+    pub shape: Shape,
+    pub is_texture: bool,
+    #[serde(with = "crate::measure::base64_bytes")]
+    pub bytes: Option<Vec<u8>>,
+}
+
+pub fn encode(number: Number, value: f64, into: &mut Vec<u8>) {
+    match number {
+        Number::Byte => into.push((value * 255.0).round() as u8),
+        Number::Float => into.extend_from_slice(&(value as f32).to_ne_bytes()),
+        Number::Double => into.extend_from_slice(&value.to_ne_bytes()),
+        Number::Int | Number::Uint => into.extend_from_slice(&(value.floor() as i64 as u32).to_ne_bytes()),
+    }
+}
+
+pub fn filled(pattern: &Pattern, name: &str, number: Number, shape: Shape, count: usize) -> Vec<u8> {
+    let period = if pattern.is_constant() { pattern.len() } else { count };
+    let mut bytes = Vec::with_capacity(period * number.bytes());
+    pattern.values(name, shape, 0..period).for_each(|value| encode(number, value, &mut bytes));
+    if period != count {
+        bytes = bytes.repeat(count.div_ceil(period));
+        bytes.truncate(count * number.bytes());
+    }
+    bytes
+}
+
+/// Where values are further apart than allowed.
+pub struct Mismatch {
+    pub count: usize,
+    pub largest: f64,
+    /// Its place, and the two values.
+    pub first: (usize, f64, f64),
+}
+
+impl Output {
+    pub fn raw(&self) -> &[u8] {
+        self.bytes.as_deref().unwrap_or_default()
+    }
+
+    pub fn count(&self) -> usize {
+        self.raw().len() / self.number.bytes()
+    }
+
+    pub fn value(&self, index: usize) -> f64 {
+        let bytes = &self.raw()[index * self.number.bytes()..];
+        let word = || [bytes[0], bytes[1], bytes[2], bytes[3]];
+        match self.number {
+            Number::Byte => f64::from(bytes[0]) / 255.0,
+            Number::Float => f32::from_ne_bytes(word()).into(),
+            Number::Int => i32::from_ne_bytes(word()).into(),
+            Number::Uint => u32::from_ne_bytes(word()).into(),
+            Number::Double => bytemuck::pod_read_unaligned(&bytes[..8]),
+        }
+    }
+
+    /// How the values from `start` on differ from those expected, beyond what storing them would round.
+    pub fn against(&self, start: usize, expected: impl Iterator<Item = f64>, tolerance: f64) -> Option<Mismatch> {
+        let stored = expected.map(|value| match self.number {
+            Number::Float => f64::from(value as f32),
+            Number::Int | Number::Uint => value.floor(),
+            Number::Byte | Number::Double => value,
+        });
+        self.mismatch(start, stored, tolerance + if self.number == Number::Byte { 0.501 / 255.0 } else { 0.0 })
+    }
+
+    /// In words, or `None` if they agree.
+    pub fn difference_from(&self, other: &Self, tolerance: f64) -> Option<String> {
+        if self.count() != other.count() {
+            return Some(format!("it has {} values, not {}", self.count(), other.count()));
+        }
+        let theirs = (0..other.count()).map(|index| other.value(index));
+        // A tolerance of 1/255 should take in one step, however that is rounded.
+        let mismatch = (self != other).then(|| self.mismatch(0, theirs, tolerance * (1.0 + 1e-9)))??;
+        Some(self.describe(&mismatch))
+    }
+
+    fn mismatch(&self, start: usize, expected: impl Iterator<Item = f64>, tolerance: f64) -> Option<Mismatch> {
+        let mut found: Option<Mismatch> = None;
+        for (index, expected) in (start..).zip(expected) {
+            let value = self.value(index);
+            let distance = (value - expected).abs();
+            if !(value == expected || distance <= tolerance || value.is_nan() && expected.is_nan()) {
+                let found = found.get_or_insert(Mismatch { count: 0, largest: 0.0, first: (index, value, expected) });
+                found.count += 1;
+                found.largest = found.largest.max(if distance.is_nan() { f64::INFINITY } else { distance });
+            }
+        }
+        found
+    }
+
+    pub fn describe(&self, &Mismatch { count, largest, first: (index, value, expected) }: &Mismatch) -> String {
+        let ([channels, width, _], texel) = (self.shape, index / self.shape[0]);
+        let place = match self.is_texture {
+            true => format!("{} of texel {},{}", ["red", "green", "blue", "alpha"][index % channels], texel % width, texel / width),
+            false => format!("value {index}"),
+        };
+        let short = |value: f64| if value.fract() == 0.0 { value.to_string() } else { (value as f32).to_string() };
+        let [largest, value, expected] = [largest, value, expected].map(short);
+        format!("{count} of {} values differ, by up to {largest}; {place} is {value}, not {expected}", self.count())
+    }
+
+    pub fn not_finite(&self) -> usize {
+        let is_real = matches!(self.number, Number::Float | Number::Double);
+        if is_real { (0..self.count()).filter(|&index| !self.value(index).is_finite()).count() } else { 0 }
+    }
+
+    /// Whether every texel is alike. Of a buffer only what changed from `before` counts, in fours.
+    pub fn is_constant(&self, before: &[u8]) -> bool {
+        let size = self.number.bytes();
+        if self.is_texture {
+            let (raw, texel) = (self.raw(), self.shape[0] * size);
+            return raw.len() > texel && raw[texel..] == raw[..raw.len() - texel];
+        }
+        let changed = self.raw().chunks(size).zip(before.chunks(size)).enumerate().filter(|(_, (now, then))| now != then);
+        let (mut first, mut count) = ([None; 4], 0);
+        let mut alike = changed.inspect(|_| count += 1).map(|(index, (now, _))| *first[index % 4].get_or_insert(now) == now);
+        alike.all(|alike| alike) && count > 16
+    }
+
+    /// A small PNG. A buffer is folded into a square, and what is not a colour is scaled to its own range.
+    pub fn picture(&self) -> Result<Vec<u8>> {
+        let [channels, width, height] = match self.is_texture {
+            true => self.shape,
+            false => [1, self.count().isqrt(), self.count() / self.count().isqrt()],
+        };
+        let step = width.max(height).div_ceil(PICTURE_SIDE);
+        let (columns, rows) = (width.div_ceil(step), height.div_ceil(step));
+        let value = |place: usize| {
+            let (pixel, channel) = (place / 3, if channels == 1 { 0 } else { place % 3 });
+            let texel = (rows - 1 - pixel / columns) * step * width + pixel % columns * step;
+            if channel < channels { self.value(texel * channels + channel) } else { 0.0 }
+        };
+        let values: Vec<f64> = (0..columns * rows * 3).map(value).collect();
+        let is_colour = self.is_texture && matches!(self.number, Number::Byte | Number::Float);
+        let finite = values.iter().copied().filter(|value| value.is_finite() && !is_colour);
+        let (least, most) = finite.fold((0.0, 1.0), |(least, most), value| (value.min(least), value.max(most)));
+        let pixels: Vec<u8> = values.iter().map(|value| ((value - least) / (most - least) * 255.0).round() as u8).collect();
+        let (mut png, kind) = (Cursor::new(Vec::new()), image::ExtendedColorType::Rgb8);
+        image::write_buffer_with_format(&mut png, &pixels, columns as u32, rows as u32, kind, image::ImageFormat::Png)?;
+        Ok(png.into_inner())
+    }
+}

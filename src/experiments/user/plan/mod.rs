@@ -1,0 +1,167 @@
+//! One case of a user's experiment, with every name resolved and every number worked out. No OpenGL is needed, so
+//! mistakes are found before anything runs.
+
+mod passes;
+mod resources;
+
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
+use glam::UVec2;
+use indexmap::IndexMap;
+use toml::Spanned;
+
+pub use self::passes::{Action, Drawing, Pass, Shading, Work};
+pub use self::resources::{Content, MESH_ATTRIBUTES, Mesh, Resource, Store, TextureKind};
+use super::arithmetic::{Pattern, Scope};
+use super::format::{CheckKeys, Keys, Terms, TextureKeys, Word, fault, unplaced};
+use super::study::Study;
+use crate::gpu::Format;
+use crate::measure::{Params, parse_size, text_of};
+
+/// The texture that is drawn to unless a pass names another.
+pub const SCREEN: &str = "screen";
+const MOST_REPEATS: u32 = 100_000;
+const MOST_PASSES: usize = 256;
+
+pub struct Plan {
+    pub scope: Scope,
+    pub defines: IndexMap<String, String>,
+    pub resources: IndexMap<String, Resource>,
+    pub meshes: IndexMap<String, Mesh>,
+    pub passes: Vec<Pass>,
+    pub repeat: u32,
+    pub checks: Vec<Check>,
+    /// Each one's name, resource and place.
+    pub metrics: Vec<(String, String, Option<Vec<u32>>)>,
+}
+
+pub struct Check {
+    pub name: String,
+    /// `None` for all that the passes write.
+    pub of: Option<String>,
+    pub at: Option<Vec<u32>>,
+    /// `None` for a check across cases.
+    pub equals: Option<Pattern>,
+    pub tolerance: f64,
+}
+
+impl Plan {
+    pub fn new(study: &Study, params: &Params) -> Result<Self> {
+        let keys = study.keys_for(params);
+        let mut plan = Self::with_numbers(study, keys, params)?;
+        for (name, buffer) in &keys.buffer.0 {
+            plan.add(name, Resource::buffer(name, buffer, &plan.scope)?)?;
+        }
+        for (name, texture) in &keys.texture.0 {
+            plan.add(name, Resource::texture(name, texture, &plan, study)?)?;
+        }
+        for (name, mesh) in &keys.mesh.0 {
+            ensure!(!plan.resources.contains_key(name.get_ref()), fault(name, "a buffer or texture has this name too"));
+            plan.meshes.insert(name.get_ref().clone(), Mesh::new(name, mesh, &plan.scope, study)?);
+        }
+        ensure!(!keys.pass.0.is_empty(), "it has no passes; add a [pass.NAME] with a `fragment` or a `compute` shader");
+        for (index, (name, pass)) in keys.pass.0.iter().enumerate() {
+            ensure!(index < MOST_PASSES, fault(name, format!("a file is limited to {MOST_PASSES} passes")));
+            let pass = Pass::new(name, pass, keys, &mut plan, study)?;
+            plan.passes.push(pass);
+        }
+        plan.repeat = plan.scope.whole(&keys.repeat, 1..=MOST_REPEATS)?.unwrap_or(1);
+        for (name, check) in &keys.check.0 {
+            plan.checks.push(plan.check(name, check)?);
+        }
+        for (name, metric) in &keys.metric.0 {
+            let at = plan.place_in(&metric.of, &metric.at, 1)?;
+            plan.metrics.push((name.get_ref().clone(), metric.of.get_ref().clone(), at));
+        }
+        let bytes = plan.resources.values().map(Resource::bytes).chain(plan.meshes.values().map(Mesh::bytes));
+        let names = keys.buffer.0.iter().map(|(name, _)| name).chain(keys.texture.0.iter().map(|(name, _)| name));
+        let largest = names.max_by_key(|name| plan.resources[name.get_ref()].bytes());
+        study.options.check_memory(bytes.fold(0, u64::saturating_add)).map_err(|error| match largest {
+            Some(name) => fault(name, error),
+            None => error,
+        })?;
+        Ok(plan)
+    }
+
+    fn with_numbers(study: &Study, keys: &Keys, params: &Params) -> Result<Self> {
+        let (mut scope, mut defines) = (Scope::default(), IndexMap::new());
+        if let Some(size) = params.get(study.size_axis) {
+            let size = parse_size(&text_of(size))?.as_dvec2();
+            scope.values.extend([("width".into(), size.x), ("height".into(), size.y)]);
+        }
+        for axis in &study.own_axes {
+            let text = text_of(params.get(&axis.name).unwrap_or(&axis.default));
+            scope.values.extend(text.parse().ok().map(|value| (axis.name.clone(), value)));
+            defines.insert(axis.name.clone(), text);
+        }
+        for (name, value) in &keys.define.0 {
+            let text = value.get_ref().to_string();
+            ensure!(!text.contains('\n'), fault(value, "a define takes one line"));
+            // An axis of the same name wins, which is how --set reaches a define.
+            if !defines.contains_key(name.get_ref()) {
+                scope.values.extend(text.parse().ok().map(|value| (name.get_ref().clone(), value)));
+                defines.insert(name.get_ref().clone(), text);
+            }
+        }
+        let (resources, meshes, passes, checks, metrics) = Default::default();
+        Ok(Self { scope, defines, resources, meshes, passes, repeat: 1, checks, metrics })
+    }
+
+    /// Of the screen, and of whatever else states no size.
+    pub fn size(&self) -> UVec2 {
+        UVec2::from(["width", "height"].map(|side| self.scope.get(side).unwrap_or(1.0) as u32))
+    }
+
+    fn add(&mut self, name: &Word, resource: Resource) -> Result<()> {
+        let is_new = self.resources.insert(name.get_ref().clone(), resource).is_none();
+        if is_new { Ok(()) } else { Err(fault(name, "a buffer has this name too")) }
+    }
+
+    fn add_screen(&mut self, study: &Study) -> Result<()> {
+        if !self.resources.contains_key(SCREEN) {
+            let name = unplaced(SCREEN.to_owned());
+            self.add(&name, Resource::texture(&name, &TextureKeys::default(), self, study)?)?;
+        }
+        Ok(())
+    }
+
+    fn resource(&self, name: &str, span: Range<usize>) -> Result<&Resource> {
+        self.resources.get(name).ok_or_else(|| {
+            let known: Vec<&String> = self.resources.keys().collect();
+            fault(&Spanned::new(span, ()), crate::text::unknown("buffer or texture", name, &known))
+        })
+    }
+
+    fn named(&self, name: &Word) -> Result<&Resource> {
+        self.resource(name.get_ref(), name.span())
+    }
+
+    /// Makes sure that `count` values from there on can be read.
+    fn place_in(&self, of: &Word, at: &Option<Terms>, count: usize) -> Result<Option<Vec<u32>>> {
+        let resource = self.named(of)?;
+        ensure!(resource.format() != Some(Format::Depth32fStencil8), fault(of, "a depth texture cannot be read back"));
+        let Some(terms) = at else { return Ok(None) };
+        let at = self.scope.wholes(terms, if resource.format().is_some() { 2..=3 } else { 1..=1 }, 0..=u32::MAX)?;
+        let fits = resource.index_of(&at).is_some_and(|index| index + count <= resource.count());
+        ensure!(fits, fault(terms, format!("this reaches past the end of `{}`", of.get_ref())));
+        Ok(Some(at))
+    }
+
+    fn check(&self, name: &Word, keys: &CheckKeys) -> Result<Check> {
+        let equals = keys.equals.as_ref().map(|terms| self.scope.pattern(terms)).transpose()?;
+        ensure!(equals.is_some() != keys.same_across.is_some(), fault(name, "a check takes `equals` or `same_across`"));
+        if let (Some(at), None) = (&keys.at, &equals) {
+            return Err(fault(at, "`same_across` compares the whole output, so it takes no `at`"));
+        }
+        let of = keys.of.clone().or_else(|| equals.as_ref().map(|_| Spanned::new(name.span(), SCREEN.to_owned())));
+        let count = equals.as_ref().map_or(0, Pattern::len);
+        let at = of.as_ref().map(|of| self.place_in(of, &keys.at, count)).transpose()?.flatten();
+        if let (Some(of), Some(terms)) = (&of, &keys.equals) {
+            ensure!(count <= self.named(of)?.count(), fault(terms, format!("`{of}` has fewer values than this")));
+        }
+        let tolerance = keys.tolerance.as_ref().map(|terms| self.scope.numbers(terms, 1..=1)).transpose()?;
+        let tolerance = tolerance.map_or(0.0, |numbers| numbers[0].abs());
+        Ok(Check { name: name.get_ref().clone(), of: of.map(Spanned::into_inner), at, equals, tolerance })
+    }
+}

@@ -1,0 +1,327 @@
+//! What each pass does.
+
+use std::rc::Rc;
+
+use anyhow::{Result, ensure};
+use glam::UVec3;
+use indexmap::IndexMap;
+use toml::Spanned;
+
+use super::{MOST_REPEATS, Plan, SCREEN, Store};
+use crate::experiments::user::arithmetic::Pattern;
+use crate::experiments::user::format::{Keys, PassKeys, Word, choice, fault};
+use crate::experiments::user::glsl::Source;
+use crate::experiments::user::study::Study;
+use crate::gpu::{self, Format, Primitive, Route, Stage, State, Target};
+use crate::text::unknown;
+
+const MOST_VERTICES: u32 = i32::MAX as u32;
+
+pub struct Pass {
+    pub name: String,
+    pub timed: bool,
+    /// While setting up, and never again.
+    pub once: bool,
+    pub repeat: u32,
+    pub swap: Option<[String; 2]>,
+    pub action: Action,
+}
+
+pub enum Action {
+    Shade(Box<Shading>),
+    /// Without data to upload, it reads.
+    Transfer { resource: String, route: Route, bgra: bool, data: Option<Pattern> },
+    /// The program of the pass at this place.
+    Compile(usize),
+    Nothing,
+}
+
+pub struct Shading {
+    pub stages: Vec<(Stage, Rc<Source>)>,
+    pub uniforms: IndexMap<String, Pattern>,
+    /// From the shader's names to the file's.
+    pub bind: IndexMap<String, String>,
+    pub work: Work,
+}
+
+pub enum Work {
+    /// Without counts, one invocation for each pixel of the screen.
+    Dispatch(Option<UVec3>),
+    Draw(Drawing),
+}
+
+pub struct Drawing {
+    pub from: Option<String>,
+    pub attributes: Vec<(String, u8)>,
+    pub vertices: Option<u32>,
+    pub instances: u32,
+    pub primitive: Primitive,
+    pub patch: u32,
+    pub feedback: Option<String>,
+    pub capture: Vec<String>,
+    pub colours: Vec<String>,
+    pub depth: Option<String>,
+    pub clear: Option<[f64; 4]>,
+    pub state: State,
+}
+
+#[derive(strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+enum Blend {
+    Off,
+    Add,
+    Over,
+}
+
+#[derive(strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+enum Depth {
+    Off,
+    Test,
+    Write,
+}
+
+#[derive(PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+enum Order {
+    Rgba,
+    Bgra,
+}
+
+impl Pass {
+    pub(super) fn new(name: &Word, keys: &PassKeys, file: &Keys, plan: &mut Plan, study: &Study) -> Result<Self> {
+        refuse_stray_keys(name, keys)?;
+        ensure!(!(keys.once && keys.timed == Some(true)), fault(name, "a pass that runs `once` cannot be timed"));
+        let action = match (&keys.compile, keys.upload.as_ref().or(keys.read.as_ref())) {
+            (Some(pass), _) => {
+                let is_it = |(other, keys): &(Word, PassKeys)| other == pass && keys.stages().next().is_some();
+                let missing = || fault(pass, unknown("pass with shaders", pass.get_ref(), &file.pass.names()));
+                Action::Compile(file.pass.0.iter().position(is_it).ok_or_else(missing)?)
+            }
+            (None, Some(resource)) => transfer(resource, keys, plan)?,
+            (None, None) if keys.stages().next().is_none() => Action::Nothing,
+            (None, None) => Action::Shade(Box::new(Shading::new(name, keys, plan, study)?)),
+        };
+        Ok(Self {
+            name: name.get_ref().clone(),
+            timed: !keys.once && keys.timed.unwrap_or(true),
+            once: keys.once,
+            repeat: plan.scope.whole(&keys.repeat, 0..=MOST_REPEATS)?.unwrap_or(1),
+            swap: keys.swap.as_ref().map(|names| swapped(names, plan)).transpose()?,
+            action,
+        })
+    }
+}
+
+/// A key that would be passed over in silence could give a confident wrong answer.
+fn refuse_stray_keys(name: &Word, keys: &PassKeys) -> Result<()> {
+    let (computes, uploads, reads) = (keys.compute.is_some(), keys.upload.is_some(), keys.read.is_some());
+    let draws = keys.stages().any(|(stage, _)| stage != Stage::Compute);
+    let actions = [draws, computes, uploads, reads, keys.compile.is_some()].into_iter().filter(|&does| does).count();
+    let choices = "a draw (`vertex`, `fragment` and so on), `compute`, `upload`, `read` or `compile`";
+    ensure!(actions == 1 || actions == 0 && keys.swap.is_some(), fault(name, format!("a pass is one of: {choices}")));
+
+    macro_rules! only {
+        ($fits:expr, $needs:literal: $($key:ident)* $(; $($table:ident)*)?) => {
+            let places = [$((stringify!($key), keys.$key.as_ref().map(Spanned::span)),)*
+                $($((stringify!($table), keys.$table.0.first().map(|(key, _)| key.span())),)*)?];
+            if let Some((key, span)) = places.into_iter().find_map(|(key, span)| span.filter(|_| !$fits).map(|span| (key, span))) {
+                return Err(fault(&Spanned::new(span, ()), format!("`{key}` is only for a pass with {}", $needs)));
+            }
+        };
+    }
+    only!(draws || computes, "shaders": ; uniform bind);
+    only!(computes, "`compute`": groups);
+    only!(keys.vertex.is_some(), "`vertex`": tess_evaluation geometry from vertices primitive feedback);
+    only!(keys.tess_evaluation.is_some(), "`tess_evaluation`": tess_control patch);
+    only!(keys.from.is_some(), "`from`": ; attributes);
+    only!(keys.feedback.is_some(), "`feedback`": capture);
+    only!(keys.capture.is_some(), "`capture`": feedback);
+    only!(draws, "a draw": instances);
+    only!(keys.fragment.is_some() || draws && keys.target.is_some(), "`fragment`": target clear blend depth cull);
+    only!(uploads || reads, "`upload` or `read`": route order);
+    only!(uploads, "`upload`": fill);
+    Ok(())
+}
+
+fn swapped(names: &Spanned<Vec<Word>>, plan: &Plan) -> Result<[String; 2]> {
+    let [one, other] = names.get_ref().as_slice() else { return Err(fault(names, "`swap` takes two names")) };
+    let likeness = |name| plan.named(name).map(|resource| (resource.kind().copied(), resource.number, resource.count()));
+    ensure!(likeness(one)? == likeness(other)?, fault(names, "only two of the same kind and size can be swapped"));
+    Ok([one, other].map(|name| name.get_ref().clone()))
+}
+
+fn transfer(name: &Word, keys: &PassKeys, plan: &mut Plan) -> Result<Action> {
+    let (route, uploads) = (choice(&keys.route, "route")?.unwrap_or(Route::SubData), keys.upload.is_some());
+    let (bgra, resource) = (choice(&keys.order, "order")? == Some(Order::Bgra), plan.named(name)?);
+    let has_order = matches!(resource.format(), Some(Format::Rgba8 | Format::Srgba8));
+    ensure!(has_order || !bgra, fault(name, "only `rgba8` and `srgba8` textures take the order `bgra`"));
+    let is_flat = resource.kind().is_none_or(is_flat) && resource.format() != Some(Format::Depth32fStencil8);
+    ensure!(is_flat, fault(name, "only buffers and flat colour textures can be uploaded or read"));
+    let misfit = match (route, resource.kind()) {
+        (Route::Orphan, _) if !uploads => Some("`orphan` is only for uploads"),
+        (Route::Map, Some(_)) => Some("a texture cannot be mapped; `pixel-buffer` maps a buffer for it"),
+        (Route::PixelBuffer, None) => Some("`pixel-buffer` is only for textures"),
+        _ => None,
+    };
+    if let Some((place, message)) = keys.route.as_ref().zip(misfit) {
+        return Err(fault(place, message));
+    }
+    if let Store::Buffer { traffic, .. } = &mut plan.resources[name.get_ref()].store {
+        traffic.uploads |= uploads;
+        traffic.reads |= !uploads;
+        traffic.persistent |= route == Route::Persistent;
+    }
+    let data = keys.fill.as_ref().map_or(Ok(Pattern::random()), |terms| plan.scope.pattern(terms))?;
+    Ok(Action::Transfer { resource: name.get_ref().clone(), route, bgra, data: uploads.then_some(data) })
+}
+
+fn is_flat(kind: &super::TextureKind) -> bool {
+    matches!(kind.target, Target::TwoD | Target::Rectangle)
+}
+
+impl Shading {
+    fn new(name: &Word, keys: &PassKeys, plan: &mut Plan, study: &Study) -> Result<Self> {
+        let stages: Vec<_> = keys.stages().map(|(stage, written)| (stage, study.shader(written))).collect();
+        let work = match &keys.groups {
+            _ if keys.compute.is_none() => Work::Draw(Drawing::new(name, keys, plan, study)?),
+            None => Work::Dispatch(None),
+            Some(terms) => {
+                let counts = plan.scope.wholes(terms, 1..=3, 1..=i32::MAX as u32)?;
+                Work::Dispatch(Some(UVec3::from([0, 1, 2].map(|axis| counts.get(axis).copied().unwrap_or(1)))))
+            }
+        };
+        let mut shading = Self { stages, uniforms: IndexMap::new(), bind: IndexMap::new(), work };
+        for (uniform, terms) in &keys.uniform.0 {
+            shading.require(uniform)?;
+            shading.uniforms.insert(uniform.get_ref().clone(), plan.scope.pattern(terms)?);
+        }
+        for (uniform, terms) in study.uniforms.iter().filter(|(name, _)| shading.mentions(name)).collect::<Vec<_>>() {
+            let pattern = plan.scope.pattern(terms).map_err(|error| anyhow::anyhow!("--uniform {uniform}: {error}"))?;
+            shading.uniforms.insert(uniform.clone(), pattern);
+        }
+        for define in plan.defines.keys().filter(|name| shading.declaration(name).is_some()).collect::<Vec<_>>() {
+            let value = plan.scope.get(define).ok_or_else(|| fault(name, format!("the uniform `{define}` takes numbers")))?;
+            shading.uniforms.entry(define.clone()).or_insert(Pattern::constant(&[value]));
+        }
+        for (own, resource) in &keys.bind.0 {
+            shading.require(own)?;
+            let is_attribute = |drawing: &Drawing| drawing.attributes.iter().any(|(name, _)| name == resource.get_ref());
+            if !matches!(&shading.work, Work::Draw(drawing) if is_attribute(drawing)) {
+                plan.named(resource)?;
+            }
+            shading.bind.insert(own.get_ref().clone(), resource.get_ref().clone());
+        }
+        let globals = shading.stages.iter().flat_map(|(_, source)| source.tokens.globals());
+        let mut textures = globals.filter(|global| global.kind().contains("sampler") || global.kind().contains("image"));
+        let has_unnamed = textures.any(|global| !plan.resources.contains_key(shading.resource_for(global.name)));
+        if has_unnamed || matches!(shading.work, Work::Dispatch(None)) {
+            // These take the screen's size once the shader is linked, so that axis matters.
+            plan.size();
+        }
+        Ok(shading)
+    }
+
+    /// The file's name for one of the shader's.
+    pub fn resource_for<'a>(&'a self, own: &'a str) -> &'a str {
+        self.bind.get(own).map_or(own, String::as_str)
+    }
+
+    pub fn declaration(&self, uniform: &str) -> Option<crate::experiments::user::glsl::Global<'_>> {
+        self.stages.iter().find_map(|(_, source)| source.tokens.uniform(uniform))
+    }
+
+    /// `light.colour` and `maps[1]` count by their first word.
+    pub fn mentions(&self, name: &str) -> bool {
+        let first = name.split(['.', '[']).next().unwrap_or(name);
+        self.stages.iter().any(|(_, source)| source.tokens.mentions(first))
+    }
+
+    fn require(&self, name: &Word) -> Result<()> {
+        if self.mentions(name.get_ref()) {
+            return Ok(());
+        }
+        let names = self.stages.iter().flat_map(|(_, source)| source.tokens.names());
+        Err(fault(name, crate::experiments::user::study::never_used(name.get_ref(), names)))
+    }
+}
+
+impl Drawing {
+    fn new(name: &Word, keys: &PassKeys, plan: &mut Plan, study: &Study) -> Result<Self> {
+        let is_mesh = keys.from.as_ref().is_some_and(|from| plan.meshes.contains_key(from.get_ref()));
+        for buffer in keys.from.iter().filter(|_| !is_mesh).chain(&keys.feedback) {
+            ensure!(plan.named(buffer)?.kind().is_none(), fault(buffer, "this takes a buffer, not a texture"));
+        }
+        if let Some(feedback) = keys.feedback.as_ref().filter(|&feedback| Some(feedback) == keys.from.as_ref()) {
+            return Err(fault(feedback, "a draw cannot read the buffer that it writes; use two, and `swap` them"));
+        }
+        let has_count = keys.vertex.is_none() || keys.from.is_some() || keys.vertices.is_some();
+        ensure!(has_count, fault(name, "a `vertex` shader needs a count of `vertices`, or a buffer or mesh to draw `from`"));
+        let mut attributes = Vec::new();
+        for (attribute, floats) in &keys.attributes.0 {
+            ensure!(!is_mesh, fault(attribute, "a mesh has its own attributes"));
+            attributes.push((attribute.get_ref().clone(), plan.scope.wholes(floats, 1..=1, 1..=4)?[0] as u8));
+        }
+        attributes.extend(super::MESH_ATTRIBUTES.iter().filter(|_| is_mesh).map(|&(name, floats)| (name.into(), floats)));
+
+        let (colours, depth) = targets(keys, plan, study)?;
+        if let Some(place) = keys.depth.as_ref().filter(|_| depth.is_none()) {
+            return Err(fault(place, "`depth` needs a `depth32f_stencil8` texture in the `target`"));
+        }
+        let state = State {
+            blend: match choice(&keys.blend, "blend")?.unwrap_or(Blend::Off) {
+                Blend::Off => gpu::Blend::Replace,
+                Blend::Add => gpu::Blend::Add,
+                Blend::Over => gpu::Blend::Over,
+            },
+            depth: match choice(&keys.depth, "depth")?.unwrap_or(Depth::Write) {
+                Depth::Off => gpu::Depth::Ignore,
+                Depth::Test => gpu::Depth::Test,
+                Depth::Write => gpu::Depth::TestAndWrite,
+            },
+            cull_back_faces: keys.cull.as_ref().is_some_and(|cull| *cull.get_ref()),
+            rasteriser_off: colours.is_empty() && depth.is_none(),
+            ..State::default()
+        };
+        let (scope, is_patched) = (&plan.scope, keys.tess_evaluation.is_some());
+        let primitive = choice(&keys.primitive, "primitive")?;
+        let primitive = primitive.unwrap_or(if is_patched { Primitive::Patches } else { Primitive::Triangles });
+        ensure!(is_patched == (primitive == Primitive::Patches), fault(name, "`patches` go with `tess_evaluation`"));
+        let clear = keys.clear.as_ref().map(|terms| scope.numbers(terms, 1..=4)).transpose()?;
+        Ok(Self {
+            from: keys.from.clone().map(Spanned::into_inner),
+            attributes,
+            vertices: scope.whole(&keys.vertices, 0..=MOST_VERTICES)?.or(keys.vertex.is_none().then_some(3)),
+            instances: scope.whole(&keys.instances, 1..=MOST_VERTICES)?.unwrap_or(1),
+            primitive,
+            patch: scope.whole(&keys.patch, 1..=32)?.unwrap_or(3),
+            feedback: keys.feedback.clone().map(Spanned::into_inner),
+            capture: keys.capture.iter().flat_map(|names| names.get_ref().all()).cloned().collect(),
+            colours,
+            depth,
+            clear: clear.map(|values| std::array::from_fn(|channel| values[channel % values.len()])),
+            state,
+        })
+    }
+}
+
+/// The framebuffer's colour textures and its depth texture.
+fn targets(keys: &PassKeys, plan: &mut Plan, study: &Study) -> Result<(Vec<String>, Option<String>)> {
+    let usual = Vec::from_iter(keys.fragment.iter().map(|_| SCREEN.to_owned()));
+    let (names, span) = keys.target.as_ref().map_or((&usual[..], 0..0), |names| (names.get_ref().all(), names.span()));
+    let (mut colours, mut depth, place) = (Vec::new(), None, Spanned::new(span.clone(), ()));
+    for name in names {
+        if name == SCREEN {
+            plan.add_screen(study)?;
+        }
+        let kind = plan.resource(name, span.clone())?.kind().filter(|kind| is_flat(kind));
+        match kind.ok_or_else(|| fault(&place, format!("`{name}` is not a flat texture")))?.format {
+            Format::Depth32fStencil8 => {
+                ensure!(depth.replace(name.clone()).is_none(), fault(&place, "a target has only one depth texture"));
+            }
+            _ => colours.push(name.clone()),
+        }
+    }
+    ensure!(colours.len() <= 8, fault(&place, "a target has at most 8 colour textures"));
+    Ok((colours, depth))
+}

@@ -1,0 +1,186 @@
+//! Buffers, textures and meshes, described but not yet made.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use glam::{UVec2, UVec3};
+
+use super::Plan;
+use crate::experiments::user::arithmetic::{Pattern, Scope, Shape};
+use crate::experiments::user::format::{BufferKeys, MeshKeys, Term, Terms, TextureKeys, Word, choice, fault};
+use crate::experiments::user::study::Study;
+use crate::gpu::{Format, Member, Number, Sampling, Target, Traffic, Wrap};
+use crate::measure::parse_size;
+
+const LONGEST_SIDE: u32 = 1 << 16;
+/// A mesh's vertex, as names and counts of floats.
+pub const MESH_ATTRIBUTES: [(&str, u8); 4] = [("position", 3), ("normal", 3), ("uv", 2), ("colour", 4)];
+
+#[derive(Clone)]
+pub struct Resource {
+    pub store: Store,
+    pub number: Number,
+    pub content: Content,
+}
+
+#[derive(Clone, Copy)]
+pub enum Store {
+    Buffer { count: usize, traffic: Traffic },
+    Texture(TextureKind),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct TextureKind {
+    pub format: Format,
+    pub target: Target,
+    pub extent: UVec3,
+    pub sampling: Sampling,
+}
+
+#[derive(Clone)]
+pub enum Content {
+    Pattern(Pattern),
+    Image(PathBuf),
+    /// Seeded values of each member's own type, or those given for it.
+    Block(Vec<(Member, Option<Vec<f64>>)>),
+}
+
+#[derive(PartialEq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+enum Filter {
+    Nearest,
+    Linear,
+    Mipmap,
+}
+
+impl Resource {
+    pub(super) fn buffer(name: &Word, keys: &BufferKeys, scope: &Scope) -> Result<Self> {
+        let (number, pattern) = (choice(&keys.number, "type")?.unwrap_or(Number::Float), filling(&keys.fill, scope)?);
+        let count = scope.whole(&keys.count, 1..=i32::MAX as u32 / number.bytes() as u32)?.map(|count| count as usize);
+        let count = count.or(keys.fill.as_ref().map(|_| pattern.len()));
+        let count = count.ok_or_else(|| fault(name, "a buffer takes a `count` of values, or a list as its `fill`"))?;
+        let store = Store::Buffer { count, traffic: Traffic::default() };
+        Ok(Self { store, number, content: Content::Pattern(pattern) })
+    }
+
+    pub(super) fn texture(name: &Word, keys: &TextureKeys, plan: &Plan, study: &Study) -> Result<Self> {
+        let format = choice(&keys.format, "format")?.unwrap_or(Format::Rgba8);
+        let target = choice(&keys.target, "target")?.unwrap_or(Target::TwoD);
+        let filter = choice(&keys.filter, "filter")?.unwrap_or(Filter::Nearest);
+        let wrap = choice(&keys.wrap, "wrap")?.unwrap_or(Wrap::Clamp);
+        let (number, is_depth) = (format.transfer().number(), format == Format::Depth32fStencil8);
+        let refuse = |wrong: bool, message: &str| if wrong { Err(fault(name, message)) } else { Ok(()) };
+        let is_whole = matches!(number, Number::Int | Number::Uint);
+        refuse(is_whole && filter != Filter::Nearest, "a texture of integers takes only the filter `nearest`")?;
+        let repeats = wrap != Wrap::Clamp || filter == Filter::Mipmap;
+        refuse(target == Target::Rectangle && repeats, "a rectangle texture can neither repeat nor have mipmaps")?;
+        refuse(is_depth && (keys.fill.is_some() || keys.image.is_some()), "a depth texture takes no content")?;
+
+        let (extent, content) = match &keys.image {
+            Some(image) => {
+                refuse(keys.size.is_some() || keys.fill.is_some(), "an `image` takes the place of `size` and `fill`")?;
+                refuse(!matches!(target, Target::TwoD | Target::Rectangle), "an `image` is for a flat texture")?;
+                let (path, size) = study.image(image);
+                (size.extend(1), Content::Image(path.clone()))
+            }
+            None => {
+                let pattern = if is_depth { Pattern::constant(&[1.0, 0.0]) } else { filling(&keys.fill, &plan.scope)? };
+                (extent(&keys.size, target, plan)?, Content::Pattern(pattern))
+            }
+        };
+        let sampling =
+            Sampling { wrap: [wrap; 2], magnify_linearly: filter != Filter::Nearest, mipmaps: filter == Filter::Mipmap };
+        Ok(Self { store: Store::Texture(TextureKind { format, target, extent, sampling }), number, content })
+    }
+
+    pub fn kind(&self) -> Option<&TextureKind> {
+        if let Store::Texture(kind) = &self.store { Some(kind) } else { None }
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        self.kind().map(|kind| kind.format)
+    }
+
+    pub fn shape(&self) -> Shape {
+        match self.store {
+            Store::Buffer { count, .. } => [1, count, 1],
+            Store::Texture(TextureKind { format, extent, .. }) => {
+                [format.transfer().bytes / self.number.bytes(), extent.x as usize, extent.y as usize]
+            }
+        }
+    }
+
+    /// Of single values.
+    pub fn count(&self) -> usize {
+        self.shape().iter().product::<usize>() * self.kind().map_or(1, |kind| kind.extent.z as usize)
+    }
+
+    /// As it crosses from the CPU, which is never less than it takes on the GPU.
+    pub fn bytes(&self) -> u64 {
+        let bytes = (self.count() * self.number.bytes()) as u64;
+        match self.store {
+            Store::Buffer { traffic, .. } => bytes * traffic.regions(),
+            Store::Texture(kind) => bytes + if kind.sampling.mipmaps { bytes / 3 } else { 0 },
+        }
+    }
+
+    /// The first value at an index of a buffer, or at a texel.
+    pub fn index_of(&self, at: &[u32]) -> Option<usize> {
+        let ([channels, width, height], [x, y, z]) =
+            (self.shape(), [0, 1, 2].map(|axis| at.get(axis).map_or(0, |&place| place as usize)));
+        (x < width && y < height && z < LONGEST_SIDE as usize).then(|| ((z * height + y) * width + x) * channels)
+    }
+}
+
+fn filling(fill: &Option<Terms>, scope: &Scope) -> Result<Pattern> {
+    fill.as_ref().map_or(Ok(Pattern::constant(&[0.0])), |terms| scope.pattern(terms))
+}
+
+fn extent(size: &Option<Terms>, target: Target, plan: &Plan) -> Result<UVec3> {
+    let Some(terms) = size else { return Ok(TextureKind::usual_extent(target, plan.size())) };
+    let sides = match target {
+        Target::OneD | Target::Cube => 1,
+        Target::TwoD | Target::Rectangle => 2,
+        Target::ThreeD | Target::Array => 3,
+    };
+    if let ([Term::Text(text)], 2) = (terms.get_ref().all(), sides) {
+        return Ok(parse_size(text).map_err(|error| fault(terms, error))?.extend(1));
+    }
+    let sides = plan.scope.wholes(terms, sides..=sides, 1..=LONGEST_SIDE)?;
+    let side = |axis: usize| sides.get(axis).copied().unwrap_or(1);
+    Ok(if target == Target::Cube { UVec3::new(side(0), side(0), 6) } else { UVec3::new(side(0), side(1), side(2)) })
+}
+
+impl TextureKind {
+    pub fn usual_extent(target: Target, size: UVec2) -> UVec3 {
+        match target {
+            Target::OneD => UVec3::new(size.x, 1, 1),
+            Target::TwoD | Target::Rectangle => size.extend(1),
+            Target::Array => size.extend(4),
+            Target::ThreeD => UVec3::splat(64),
+            Target::Cube => UVec3::new(256, 256, 6),
+        }
+    }
+}
+
+pub enum Mesh {
+    Model(String),
+    /// So many squares across and up.
+    Grid(UVec2),
+}
+
+impl Mesh {
+    pub(super) fn new(name: &Word, keys: &MeshKeys, scope: &Scope, study: &Study) -> Result<Self> {
+        ensure!(keys.model.is_some() != keys.grid.is_some(), fault(name, "a mesh takes a `model` or a `grid`"));
+        Ok(match &keys.grid {
+            Some(grid) => Self::Grid(UVec2::from_slice(&scope.wholes(grid, 2..=2, 1..=4096)?)),
+            None => Self::Model(keys.model.iter().map(|model| study.model(model)).collect()),
+        })
+    }
+
+    /// A model has the limits of a scene instead.
+    pub(super) fn bytes(&self) -> u64 {
+        let a_square = size_of::<crate::scene::Vertex>() + size_of::<[u32; 6]>();
+        if let Self::Grid(squares) = self { (squares + 1).as_u64vec2().element_product() * a_square as u64 } else { 0 }
+    }
+}

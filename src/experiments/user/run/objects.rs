@@ -1,0 +1,199 @@
+//! A case's buffers, textures, meshes and framebuffers on the GPU, found by name.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use anyhow::{Context, Result, bail};
+use glam::{UVec2, Vec3};
+
+use super::{Tool, supply};
+use crate::experiments::user::Options;
+use crate::experiments::user::files::Files;
+use crate::experiments::user::output::{Output, encode, filled};
+use crate::experiments::user::plan::{Action, Content, Mesh, Plan, Resource, Store};
+use crate::gpu::{Bound, Buffer, BufferKind, Format, Framebuffer, Gpu, Number, Route, Stream, Takes, TexelRoute};
+use crate::gpu::{Texture, Traffic, Unsupported};
+use crate::scene::{self, Vertex};
+
+enum Object {
+    Buffer(Stream),
+    Texture(Texture),
+    Mesh(Stream, Buffer),
+}
+
+#[derive(Default)]
+pub struct Objects {
+    gpu: Option<Gpu>,
+    objects: Vec<Object>,
+    /// Swapping exchanges two of these places.
+    places: HashMap<String, usize>,
+    /// By the places of their textures, so that ping-pong gets two.
+    framebuffers: RefCell<HashMap<Vec<usize>, Rc<Framebuffer>>>,
+}
+
+/// Refuses what cannot fit before anything is allocated.
+pub fn check_room(gpu: &Gpu, plan: &Plan, tools: &[Tool], options: &Options) -> Result<()> {
+    let refuse = |reason: String| Err(Unsupported(reason).into());
+    for (name, kind) in plan.resources.iter().filter_map(|(name, resource)| Some((name, resource.kind()?))) {
+        let most = gpu.largest_texture(kind.target);
+        if kind.extent.cmpgt(most).any() {
+            return refuse(format!("`{name}` would be {}; this device's limit is {most}", kind.extent));
+        }
+    }
+    for (pass, tool) in plan.passes.iter().zip(tools) {
+        let (Action::Shade(shading), Tool::Program(linked)) = (&pass.action, tool) else { continue };
+        let storage = |takes: &Takes| matches!(takes, Takes::Buffer { kind: BufferKind::Storage, .. });
+        for slot in linked.program.slots.iter().filter(|slot| storage(&slot.takes)) {
+            let (resource, most) = (&plan.resources[shading.resource_for(&slot.name)], gpu.capabilities().max_storage_block_bytes);
+            let bytes = (resource.count() * resource.number.bytes()) as u64;
+            if bytes > most {
+                return refuse(format!("`{}` would take {bytes} bytes; this device's limit is {most}", slot.name));
+            }
+        }
+    }
+    let bytes = plan.bytes();
+    match gpu.free_memory_bytes() {
+        Some(free) if bytes > free => refuse(format!("this case needs {bytes} bytes, and the device has {free} free")),
+        _ => options.check_memory(bytes).or_else(|error| refuse(error.to_string())),
+    }
+}
+
+impl Objects {
+    pub fn new(gpu: &Gpu, plan: &Plan, files: &Files) -> Result<Self> {
+        let mut objects = Vec::new();
+        for (name, resource) in &plan.resources {
+            let bytes = content(name, resource, files)?;
+            objects.push(match resource.store {
+                Store::Buffer { traffic, .. } => Object::Buffer(Stream::new(gpu, name, &bytes, traffic)?),
+                Store::Texture(kind) => {
+                    let texels = Some(&bytes[..]);
+                    Object::Texture(Texture::with_layers(gpu, name, kind.target, kind.format, kind.extent, texels, kind.sampling)?)
+                }
+            });
+        }
+        for (name, mesh) in &plan.meshes {
+            let (vertices, indices) = match mesh {
+                Mesh::Grid(squares) => grid(*squares),
+                Mesh::Model(source) => fitted(files.confined(|| scene::load(source))?),
+            };
+            let vertices = Stream::new(gpu, name, bytemuck::cast_slice(&vertices), Traffic::default())?;
+            objects.push(Object::Mesh(vertices, Buffer::with_data(gpu, name, &indices)?));
+        }
+        // Without a framebuffer a surfaceless context refuses even a draw that rasterises nothing.
+        objects.push(Object::Texture(Texture::new(gpu, "no target", Format::Rgba8, UVec2::ONE)?));
+        let places = plan.resources.keys().chain(plan.meshes.keys()).cloned().zip(0..).collect();
+        Ok(Self { gpu: Some(gpu.clone()), objects, places, framebuffers: RefCell::default() })
+    }
+
+    pub fn swap(&mut self, one: &str, other: &str) {
+        if one != other
+            && let [Some(one), Some(other)] = self.places.get_disjoint_mut([one, other])
+        {
+            std::mem::swap(one, other);
+        }
+    }
+
+    fn get(&self, name: &str) -> Result<&Object> {
+        Ok(&self.objects[*self.places.get(name).with_context(|| format!("there is no `{name}`"))?])
+    }
+
+    pub fn bound(&self, name: &str) -> Result<Bound<'_>> {
+        Ok(match self.get(name)? {
+            Object::Buffer(stream) | Object::Mesh(stream, _) => Bound::Buffer(stream),
+            Object::Texture(texture) => Bound::Texture(texture),
+        })
+    }
+
+    pub fn texture(&self, name: &str) -> Result<&Texture> {
+        if let Object::Texture(texture) = self.get(name)? { Ok(texture) } else { bail!("`{name}` is not a texture") }
+    }
+
+    /// A buffer or a mesh, with the mesh's indices.
+    pub fn vertices(&self, name: &str) -> Result<(&Stream, Option<&Buffer>)> {
+        match self.get(name)? {
+            Object::Buffer(stream) => Ok((stream, None)),
+            Object::Mesh(stream, indices) => Ok((stream, Some(indices))),
+            Object::Texture(_) => bail!("`{name}` is not a buffer"),
+        }
+    }
+
+    pub fn framebuffer(&self, colours: &[String], depth: Option<&String>) -> Result<Rc<Framebuffer>> {
+        let key: Vec<usize> = colours.iter().chain(depth).filter_map(|name| self.places.get(name).copied()).collect();
+        if let Some(known) = self.framebuffers.borrow().get(&key) {
+            return Ok(Rc::clone(known));
+        }
+        let mut textures = colours.iter().map(|name| self.texture(name)).collect::<Result<Vec<_>>>()?;
+        if let (true, Some(Object::Texture(spare))) = (key.is_empty(), self.objects.last()) {
+            textures.push(spare);
+        }
+        let (gpu, depth) = (self.gpu.as_ref().context("nothing is made yet")?, depth.map(|name| self.texture(name)));
+        let made = Rc::new(Framebuffer::new(gpu, &colours.join(" and "), &textures, depth.transpose()?)?);
+        self.framebuffers.borrow_mut().insert(key, Rc::clone(&made));
+        Ok(made)
+    }
+
+    pub fn transfer(&self, name: &String, way: (Route, Option<&TexelRoute>), uploads: bool, data: &mut [u8]) -> Result<()> {
+        match (way, uploads) {
+            ((route, None), true) => self.vertices(name)?.0.upload(route, data),
+            ((route, None), false) => self.vertices(name)?.0.read(route, data),
+            ((_, Some(texels)), true) => texels.upload(self.texture(name)?, data),
+            ((_, Some(texels)), false) => {
+                texels.read(&*self.framebuffer(std::slice::from_ref(name), None)?, self.texture(name)?, data)
+            }
+        }
+    }
+
+    /// Read by the plainest route.
+    pub fn content(&self, name: &str, plan: &Plan) -> Result<Output> {
+        let resource = &plan.resources[name];
+        let mut bytes = vec![0u8; resource.count() * resource.number.bytes()];
+        match resource.format() {
+            Some(format) => self.texture(name)?.read_into(format.transfer(), &mut bytes)?,
+            None => self.vertices(name)?.0.read(Route::SubData, &mut bytes)?,
+        }
+        let is_texture = resource.kind().is_some();
+        Ok(Output { number: resource.number, shape: resource.shape(), is_texture, bytes: Some(bytes) })
+    }
+}
+
+fn content(name: &str, resource: &Resource, files: &Files) -> Result<Vec<u8>> {
+    let (number, shape) = (resource.number, resource.shape());
+    let path = match &resource.content {
+        Content::Pattern(pattern) => return Ok(filled(pattern, name, number, shape, resource.count())),
+        Content::Block(members) => return Ok(supply::block_content(name, resource, members)),
+        Content::Image(path) => path,
+    };
+    let image = files.confined(|| scene::decode_image(&crate::text::read_bytes(path)?));
+    let image = image.with_context(|| path.display().to_string())?;
+    let scale = if matches!(number, Number::Int | Number::Uint) { 1.0 } else { 255.0 };
+    let mut bytes = Vec::new();
+    for channel in image.rows().rev().flatten().flat_map(|pixel| &pixel.0[..shape[0]]) {
+        encode(number, f64::from(*channel) / scale, &mut bytes);
+    }
+    Ok(bytes)
+}
+
+/// From -1 to 1 in x and y.
+fn grid(squares: UVec2) -> (Vec<Vertex>, Vec<u32>) {
+    let cells = |size: UVec2| (0..size.y).flat_map(move |y| (0..size.x).map(move |x| UVec2::new(x, y)));
+    let vertex = |corner: UVec2| {
+        let uv = corner.as_vec2() / squares.as_vec2();
+        Vertex { position: (uv * 2.0 - 1.0).extend(0.0), normal: Vec3::Z, uv, colour: [1.0; 4] }
+    };
+    let row = squares.x + 1;
+    let square = |cell: UVec2| [0, 1, row + 1, 0, row + 1, row].map(|step| cell.y * row + cell.x + step);
+    (cells(squares + 1).map(vertex).collect(), cells(squares).flat_map(square).collect())
+}
+
+/// All parts as one, centred and scaled to lie within -1 to 1.
+fn fitted(scene: scene::Scene) -> (Vec<Vertex>, Vec<u32>) {
+    let bounds = scene.bounds();
+    let (centre, reach) = ((bounds.centre() - scene.origin).as_vec3(), (bounds.max - bounds.min).max_element() as f32 / 2.0);
+    let (mut vertices, mut indices) = (Vec::new(), Vec::new());
+    for part in scene.parts {
+        indices.extend(part.indices.iter().map(|index| index + vertices.len() as u32));
+        vertices.extend(part.vertices.iter().map(|own| Vertex { position: (own.position - centre) / reach, ..*own }));
+    }
+    (vertices, indices)
+}

@@ -1,0 +1,166 @@
+//! A draw or a dispatch: compiling its shaders, setting its uniforms, and running it.
+
+use anyhow::{Context, Result, bail, ensure};
+use glam::UVec3;
+
+use super::objects::Objects;
+use crate::experiments::user::arithmetic::Pattern;
+use crate::experiments::user::glsl::{Dressing, screen_shader};
+use crate::experiments::user::plan::{Drawing, Plan, Shading, Work};
+use crate::gpu::{self, Draw, Expanded, Gpu, Input, Need, Program, Reflected, Scalar, ShaderFiles, Stage, Takes};
+use crate::gpu::{Unsupported, Variable};
+
+pub fn dress(gpu: &Gpu, files: &ShaderFiles, shading: &Shading, plan: &Plan, salt: Option<i32>) -> Result<Vec<(Stage, Expanded)>> {
+    let dressing = Dressing { files, capabilities: gpu.capabilities(), defines: &plan.defines, salt };
+    let mut stages = Vec::new();
+    for (stage, source) in &shading.stages {
+        match stage {
+            Stage::Compute => gpu.capabilities().require(Need::Compute)?,
+            Stage::TessEvaluation => gpu.capabilities().require(Need::Tessellation)?,
+            Stage::Fragment if stages.is_empty() => stages.push((Stage::Vertex, screen_shader(source, &dressing)?)),
+            _ => {}
+        }
+        stages.push((*stage, source.dressed(*stage, &dressing)?));
+    }
+    Ok(stages)
+}
+
+pub fn compile(gpu: &Gpu, shading: &Shading, stages: Vec<(Stage, Expanded)>) -> Result<Program> {
+    let capture = if let Work::Draw(drawing) = &shading.work { &drawing.capture[..] } else { &[] };
+    let label = shading.stages.last().map_or("", |(_, source)| &source.name);
+    Program::from_text(gpu, label, stages, &Vec::from_iter(capture.iter().map(String::as_str)))
+}
+
+pub struct Linked {
+    pub program: Reflected,
+    /// Zero for a draw.
+    pub groups: UVec3,
+    /// Each attribute in the order of the vertex: the shader's name for it, its size, and whether it is whole numbers.
+    attributes: Vec<(String, u8, bool)>,
+}
+
+impl Linked {
+    pub fn new(gpu: &Gpu, program: Program, shading: &Shading, plan: &Plan, warnings: &mut Vec<String>) -> Result<Self> {
+        let program = Reflected::new(gpu, program)?;
+        set_uniforms(&program, shading, plan, warnings)?;
+        let (groups, attributes) = match &shading.work {
+            Work::Dispatch(groups) => (groups.unwrap_or_else(|| usual_groups(&program, plan)), Vec::new()),
+            Work::Draw(drawing) => (UVec3::ZERO, attributes(&program, shading, drawing)?),
+        };
+        let most = gpu.most_workgroups();
+        if groups.cmpgt(most).any() {
+            bail!(Unsupported(format!("{groups} workgroups are more than this device's limit of {most}")));
+        }
+        Ok(Self { program, groups, attributes })
+    }
+
+    pub fn run(&self, pass: &mut gpu::Pass, shading: &Shading, objects: &Objects) -> Result<()> {
+        let bound = self.program.slots.iter().map(|slot| objects.bound(shading.resource_for(&slot.name)));
+        let bound = bound.collect::<Result<Vec<_>>>()?;
+        let Work::Draw(drawing) = &shading.work else {
+            return pass.dispatch_reflected(&self.program, &bound, self.groups);
+        };
+        let colours = drawing.colours.iter().map(|name| objects.texture(name)).collect::<Result<Vec<_>>>()?;
+        let framebuffer = objects.framebuffer(&drawing.colours, drawing.depth.as_ref())?;
+        pass.plain_target(&framebuffer, &colours, drawing.state, drawing.clear);
+        let inputs: Vec<Input> = (self.attributes.iter())
+            .map(|(name, size, is_whole)| if *is_whole { Input::Uints(name, *size) } else { Input::Floats(name, *size) })
+            .collect();
+        let source = drawing.from.as_ref().map(|name| objects.vertices(name)).transpose()?;
+        let draw = Draw {
+            primitive: drawing.primitive,
+            patch_vertices: drawing.patch,
+            vertices: drawing.vertices,
+            instances: drawing.instances,
+            source: source.map(|(vertices, _)| (vertices, &inputs[..])),
+            indices: source.and_then(|(_, indices)| indices),
+            capture: drawing.feedback.as_ref().map(|name| Ok::<_, anyhow::Error>(objects.vertices(name)?.0)).transpose()?,
+        };
+        pass.draw_reflected(&self.program, &bound, &draw)
+    }
+}
+
+/// One invocation for each pixel: as a grid if the shader looks two-dimensional, and otherwise in a row.
+fn usual_groups(program: &Reflected, plan: &Plan) -> UVec3 {
+    let (size, group) = (plan.size(), program.workgroup_size);
+    if group.y > 1 || program.slots.iter().any(|slot| matches!(slot.takes, Takes::Texture { is_image: true, .. })) {
+        return UVec3::new(size.x.div_ceil(group.x), size.y.div_ceil(group.y), 1);
+    }
+    UVec3::new(size.element_product().div_ceil(group.element_product()), 1, 1)
+}
+
+fn attributes(program: &Reflected, shading: &Shading, drawing: &Drawing) -> Result<Vec<(String, u8, bool)>> {
+    let described = |input: &Variable, size| (input.name.clone(), size, input.scalar != Scalar::Float);
+    match (&program.vertex_inputs[..], &drawing.from) {
+        ([input, ..], None) => bail!("the vertex shader reads `{}`, so its pass needs a `from`", input.name),
+        ([input], Some(_)) if drawing.attributes.is_empty() => Ok(vec![described(input, input.rows as u8)]),
+        (_, Some(from)) if drawing.attributes.is_empty() => bail!("state the `attributes` of a vertex in `{from}`"),
+        (inputs, _) => {
+            let attribute = |(name, size): &(String, u8)| {
+                let input = inputs.iter().find(|input| shading.resource_for(&input.name) == name);
+                input.map_or((String::new(), *size, false), |input| described(input, *size))
+            };
+            Ok(drawing.attributes.iter().map(attribute).collect())
+        }
+    }
+}
+
+fn set_uniforms(program: &Reflected, shading: &Shading, plan: &Plan, warnings: &mut Vec<String>) -> Result<()> {
+    for variable in program.uniforms.iter().filter(|variable| !variable.name.starts_with("vitro_")) {
+        let name = &variable.name;
+        let has_initialiser = shading.declaration(name).is_some_and(|own| own.tail.iter().any(|token| token.text == "="));
+        let usual = || usual_value(variable, plan).filter(|_| !has_initialiser);
+        match shading.uniforms.get(name).cloned().or_else(usual) {
+            Some(pattern) => program.set_uniform(variable, &components(variable, &pattern)?)?,
+            None if has_initialiser => {}
+            None => warnings.push(format!("The uniform `{name}` is not set, so it is 0; --uniform {name}=VALUE sets it.")),
+        }
+    }
+    let members = program.slots.iter().filter(|slot| !plan.is_declared(shading.resource_for(&slot.name)));
+    let members = members.flat_map(|slot| if let Takes::Buffer { members, .. } = &slot.takes { &members[..] } else { &[] });
+    let known: Vec<&Variable> = program.uniforms.iter().chain(members.map(|member| &member.variable)).collect();
+    for name in shading.uniforms.keys().filter(|name| !known.iter().any(|variable| is_named(variable, name))) {
+        warnings.push(format!("The linked program has no uniform `{name}` to set, so that value changes nothing."));
+    }
+    Ok(())
+}
+
+/// A block's member goes by its own name too.
+pub fn is_named(variable: &Variable, name: &str) -> bool {
+    variable.name == name || variable.name.split_once('.').is_some_and(|(_, member)| member == name)
+}
+
+/// The pattern repeated over all of a variable's components.
+pub fn components(variable: &Variable, pattern: &Pattern) -> Result<Vec<f64>> {
+    let (name, each) = (&variable.name, (variable.columns * variable.rows) as usize);
+    ensure!(
+        pattern.len() == 1 || pattern.len() == each || variable.length != 1 && pattern.len().is_multiple_of(each),
+        "the uniform `{name}` takes {each} values, not {}",
+        pattern.len()
+    );
+    let count = each * variable.length.max(1) as usize;
+    let values: Vec<f64> = pattern.values(name, [1, count, 1], 0..count).collect();
+    let misfit = values.iter().find(|value| match variable.scalar {
+        Scalar::Int => f64::from(**value as i32) != **value,
+        Scalar::Uint => f64::from(**value as u32) != **value,
+        _ => false,
+    });
+    let fits = misfit.is_none().then(|| values.clone());
+    fits.with_context(|| format!("the uniform `{name}` takes whole numbers of its type, not {}", misfit.unwrap_or(&0.0)))
+}
+
+/// What Shadertoy, The Book of Shaders and GLSL Sandbox supply, one second in.
+fn usual_value(variable: &Variable, plan: &Plan) -> Option<Pattern> {
+    let (size, rows) = (plan.size().as_dvec2(), variable.rows as usize);
+    Some(Pattern::constant(match variable.name.as_str() {
+        "iResolution" | "iChannelResolution" | "resolution" | "u_resolution" | "uResolution" if rows > 1 => {
+            return Some(Pattern::constant(&[size.x, size.y, 1.0, 1.0][..rows]));
+        }
+        "iTime" | "iGlobalTime" | "iChannelTime" | "time" | "u_time" | "uTime" => &[1.0],
+        "iTimeDelta" => &[1.0 / 60.0],
+        "iFrame" | "iFrameRate" => &[60.0],
+        "iSampleRate" => &[44_100.0],
+        "iMouse" | "iDate" => &[0.0],
+        _ => return None,
+    }))
+}

@@ -1,0 +1,159 @@
+//! Matches what the linked programs take with what the file declares, and invents the rest.
+
+use anyhow::{Result, ensure};
+use indexmap::IndexMap;
+
+use super::Tool;
+use super::shading::{Linked, components, is_named};
+use crate::experiments::user::arithmetic::{Pattern, random, seed_of};
+use crate::experiments::user::output::encode;
+use crate::experiments::user::plan::{Action, Content, Plan, Resource, Shading, Store, TextureKind, Work};
+use crate::gpu::{BufferKind, Format, Member, Number, Sampling, Scalar, Slot, Takes, Target, Traffic, Wrap};
+
+/// An array of no stated length has one element for each invocation, but at least this many.
+const FEWEST_ELEMENTS: u64 = 4096;
+/// Invented whole numbers stay below this, so that they do no harm as counts or indices.
+const WHOLE_NUMBERS: f64 = 256.0;
+
+pub fn add_missing(plan: &mut Plan, tools: &[Tool], warnings: &mut Vec<String>) -> Result<()> {
+    let mut invented = IndexMap::<String, Resource>::new();
+    for (pass, tool) in plan.passes.iter().zip(tools) {
+        let (Action::Shade(shading), Tool::Program(linked)) = (&pass.action, tool) else { continue };
+        for slot in &linked.program.slots {
+            let name = shading.resource_for(&slot.name);
+            if !plan.resources.contains_key(name) {
+                let resource = invent(slot, shading, invocations(linked, shading, plan), plan, warnings)?;
+                if invented.get(name).is_none_or(|earlier| earlier.bytes() < resource.bytes()) {
+                    invented.insert(name.to_owned(), resource);
+                }
+            }
+            check_fit(slot, shading, name, plan.resources.get(name).unwrap_or_else(|| &invented[name]))?;
+        }
+    }
+    // A file that declares some of its data has more likely mistyped the name of the rest.
+    if plan.resources.keys().any(|name| name != crate::experiments::user::plan::SCREEN) {
+        let warning = |name| format!("Nothing is declared or bound as `{name}`, so it holds seeded data.");
+        warnings.extend(invented.keys().map(warning));
+    }
+    plan.resources.extend(invented);
+    Ok(())
+}
+
+fn invocations(linked: &Linked, shading: &Shading, plan: &Plan) -> u64 {
+    let Work::Draw(drawing) = &shading.work else {
+        let counts = linked.groups.to_array().into_iter().chain(linked.program.workgroup_size.to_array());
+        return counts.map(u64::from).fold(1, u64::saturating_mul);
+    };
+    let pixels = drawing.colours.iter().filter_map(|name| plan.resources[name].kind());
+    let pixels = pixels.map(|kind| kind.extent.as_u64vec3().element_product());
+    pixels.chain(drawing.vertices.map(u64::from)).max().unwrap_or(0)
+}
+
+fn invent(slot: &Slot, shading: &Shading, invocations: u64, plan: &Plan, warnings: &mut Vec<String>) -> Result<Resource> {
+    let (kind, least_bytes, members) = match &slot.takes {
+        Takes::Buffer { kind, least_bytes, members } => (*kind, u64::from(*least_bytes), members),
+        &Takes::Texture { is_image, target, scalar } => {
+            let format = stated_format(slot, shading).unwrap_or(match scalar {
+                Scalar::Int => Format::Rgba32i,
+                Scalar::Uint => Format::Rgba32ui,
+                _ if is_image => Format::Rgba32f,
+                _ => Format::Rgba8,
+            });
+            let (is_real, is_plain) = (scalar == Scalar::Float, is_image || target == Target::Rectangle);
+            let wrap = [if is_plain { Wrap::Clamp } else { Wrap::Repeat }; 2];
+            let sampling = Sampling { wrap, magnify_linearly: is_real && !is_image, mipmaps: is_real && !is_plain };
+            let kind = TextureKind { format, target, extent: TextureKind::usual_extent(target, plan.size()), sampling };
+            let content = if is_real { Content::Pattern(Pattern::random()) } else { Content::Block(Vec::new()) };
+            return Ok(Resource { store: Store::Texture(kind), number: format.transfer().number(), content });
+        }
+    };
+    let open_strides = members.iter().map(|member| match (member.outer, member.variable.length) {
+        ([0, stride], _) => stride,
+        (_, 0) => member.strides[0],
+        _ => 0,
+    });
+    let elements = invocations.max(FEWEST_ELEMENTS) - 1;
+    let bytes = least_bytes.saturating_add(elements.saturating_mul(open_strides.max().unwrap_or(0).into()));
+    let all_are = |scalar| members.iter().all(|member| member.variable.scalar == scalar);
+    let numbers = [(Scalar::Uint, Number::Uint), (Scalar::Float, Number::Float), (Scalar::Int, Number::Int), (Scalar::Double, Number::Double)];
+    let number = numbers.into_iter().find(|&(scalar, _)| all_are(scalar)).map_or(Number::Uint, |(_, number)| number);
+
+    let mut filled = Vec::new();
+    for member in members {
+        let given = shading.uniforms.iter().find(|(name, _)| is_named(&member.variable, name));
+        filled.push((member.clone(), given.map(|(_, pattern)| components(&member.variable, pattern)).transpose()?));
+    }
+    if kind == BufferKind::Uniform && filled.iter().any(|(_, given)| given.is_none()) {
+        warnings.push(format!("Members of the uniform block `{}` hold seeded data; --uniform sets them.", slot.name));
+    }
+    let content = if members.is_empty() { Content::Pattern(Pattern::constant(&[0.0])) } else { Content::Block(filled) };
+    let count = bytes.min(1 << 50).div_ceil(number.bytes() as u64) as usize;
+    Ok(Resource { store: Store::Buffer { count, traffic: Traffic::default() }, number, content })
+}
+
+/// The driver does not tell an image's format, so this is read from its `layout`.
+fn stated_format(slot: &Slot, shading: &Shading) -> Option<Format> {
+    let declaration = shading.declaration(slot.name.split('[').next()?)?;
+    declaration.head.iter().find_map(|token| token.text.to_lowercase().parse().ok())
+}
+
+/// OpenGL passes over most of these mistakes in silence.
+fn check_fit(slot: &Slot, shading: &Shading, name: &str, resource: &Resource) -> Result<()> {
+    let own = &slot.name;
+    match (&slot.takes, resource.kind()) {
+        (Takes::Buffer { least_bytes, .. }, None) => {
+            let bytes = resource.count() * resource.number.bytes();
+            ensure!(bytes >= *least_bytes as usize, "`{own}` needs {least_bytes} bytes, and `{name}` has {bytes}");
+        }
+        (Takes::Texture { target, scalar, is_image }, Some(kind)) => {
+            ensure!(*target == kind.target, "`{own}` takes a {target} texture, and `{name}` is {}", kind.target);
+            let alike = match resource.number {
+                Number::Int => Scalar::Int,
+                Number::Uint => Scalar::Uint,
+                _ => Scalar::Float,
+            };
+            let fits = *scalar == alike && (!is_image || stated_format(slot, shading).is_none_or(|own| own == kind.format));
+            ensure!(fits, "`{own}` is not declared for the format of `{name}`, which is {}", kind.format);
+            if let (Work::Draw(drawing), false) = (&shading.work, is_image) {
+                let is_target = drawing.colours.iter().any(|colour| colour == name);
+                ensure!(!is_target, "a draw cannot sample `{name}`, which it writes; use two, and `swap` them");
+            }
+        }
+        _ => anyhow::bail!("`{own}` and `{name}` are not both buffers or both textures"),
+    }
+    Ok(())
+}
+
+/// Small whole numbers, and then each member's own kind of value over its places.
+pub fn block_content(name: &str, resource: &Resource, members: &[(Member, Option<Vec<f64>>)]) -> Vec<u8> {
+    let (seed, length) = (seed_of(name), resource.count() * resource.number.bytes());
+    let value_for = |number, place| random(seed, place) * if matches!(number, Number::Int | Number::Uint) { WHOLE_NUMBERS } else { 1.0 };
+    let mut bytes = Vec::with_capacity(length);
+    (0..resource.count()).for_each(|place| encode(resource.number, value_for(resource.number, place), &mut bytes));
+    let mut encoded = Vec::new();
+    for (Member { variable, offset, strides, outer }, given) in members {
+        let number = match variable.scalar {
+            Scalar::Float => Number::Float,
+            Scalar::Double => Number::Double,
+            Scalar::Int => Number::Int,
+            Scalar::Uint | Scalar::Bool => Number::Uint,
+        };
+        if given.is_none() && number == resource.number {
+            continue;
+        }
+        let steps = |count: u32, stride: u32| {
+            let count = if count == 0 { length.div_ceil(stride.max(1) as usize) } else { count as usize };
+            (0..count).map(move |index| index * stride as usize)
+        };
+        let places = steps(outer[0], outer[1])
+            .flat_map(|at| steps(variable.length, strides[0]).map(move |step| at + step))
+            .flat_map(|at| steps(variable.columns, strides[1]).map(move |step| at + step))
+            .flat_map(|at| steps(variable.rows, strides[2]).map(move |step| at + step + *offset as usize));
+        for (index, at) in places.enumerate().filter(|(_, at)| at + number.bytes() <= length) {
+            encoded.clear();
+            encode(number, given.as_ref().map_or_else(|| value_for(number, at / 4), |given| given[index % given.len()]), &mut encoded);
+            bytes[at..at + encoded.len()].copy_from_slice(&encoded);
+        }
+    }
+    bytes
+}

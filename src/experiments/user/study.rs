@@ -1,0 +1,279 @@
+//! A user's experiment once its files are read: its variants, shaders and axes. Bare shaders become the same thing.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+use glam::UVec2;
+use indexmap::{IndexMap, IndexSet};
+use serde_json::Value;
+
+use super::files::Files;
+use super::format::{self, Keys, Terms, Word, fault};
+use super::glsl::{Source, Use};
+use super::plan::Plan;
+use super::{Options, bare};
+use crate::experiments::Primer;
+use crate::measure::{Axis, Domain, Params, text_of};
+use crate::toml_file::{Fault, position};
+use crate::{scene, text};
+
+pub const VARIANT: &str = "variant";
+
+pub struct Study {
+    pub options: Options,
+    pub files: Files,
+    /// The experiment file's text. Empty for bare shaders.
+    text: String,
+    pub variants: Vec<(String, Keys)>,
+    /// From `--uniform`.
+    pub uniforms: IndexMap<String, Terms>,
+    /// Those that become defines.
+    pub own_axes: Vec<Axis>,
+    /// `size`, unless a shader has taken that name.
+    pub size_axis: &'static str,
+    pub uses_size: bool,
+    /// What the file states for the size and the primer.
+    pub stated: IndexMap<String, Vec<Value>>,
+    /// Each by the text that names or holds it.
+    shaders: HashMap<String, Rc<Source>>,
+    images: HashMap<String, (PathBuf, UVec2)>,
+    models: HashMap<String, PathBuf>,
+}
+
+impl Study {
+    pub fn load(options: &Options, files: &mut Files) -> Result<Self> {
+        let first = options.paths.first().context("there is no file to run")?;
+        let is_file = !bare::is_shader(first);
+        ensure!(!is_file || options.paths.len() == 1, "experiment files run one at a time; only shaders are compared");
+        ensure!(!is_file || options.groups.is_none(), "--groups is for a bare shader; a file's pass has `groups`");
+        let (variants, own_axes, stated, shaders, images, models) = Default::default();
+        let mut study = Self {
+            options: options.clone(),
+            files: Files::default(),
+            text: if is_file { files.text(first)? } else { String::new() },
+            uniforms: options.uniforms.iter().map(|text| bare::uniform(text)).collect::<Result<_>>()?,
+            size_axis: "size",
+            uses_size: true,
+            variants,
+            own_axes,
+            stated,
+            shaders,
+            images,
+            models,
+        };
+        let mut read = || {
+            study.variants = if is_file { format::parse(&study.text)? } else { bare::lower(options, files)? };
+            study.read_files(files)?;
+            study.files = files.clone();
+            study.find_axes()?;
+            study.refuse_unused()
+        };
+        read().map_err(|error| study.explain(error))?;
+        Ok(study)
+    }
+
+    /// Gives a mistake in the file its place.
+    pub fn explain(&self, error: Error) -> Error {
+        match error.downcast::<Fault>() {
+            Ok(fault) => fault.quoting(&self.path().display().to_string(), &self.text),
+            Err(error) if self.text.is_empty() || error.is::<Placed>() => error,
+            Err(error) => error.context(self.path().display().to_string()),
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.options.paths[0]
+    }
+
+    /// For the keys that no variant can change.
+    pub fn keys(&self) -> &Keys {
+        &self.variants[0].1
+    }
+
+    pub fn keys_for(&self, params: &Params) -> &Keys {
+        let wanted = params.get(VARIANT).map(text_of);
+        self.variants.iter().find(|(name, _)| Some(name) == wanted.as_ref()).map_or(self.keys(), |(_, keys)| keys)
+    }
+
+    pub fn shader(&self, written: &Word) -> Rc<Source> {
+        Rc::clone(&self.shaders[written.get_ref()])
+    }
+
+    pub fn image(&self, written: &Word) -> &(PathBuf, UVec2) {
+        &self.images[written.get_ref()]
+    }
+
+    /// A path, or a built-in scene's name.
+    pub fn model(&self, written: &Word) -> String {
+        self.models[written.get_ref()].display().to_string()
+    }
+
+    pub fn axes(&self) -> Vec<Axis> {
+        let names: Vec<&String> = self.variants.iter().map(|(name, _)| name).collect();
+        let variant = (!names[0].is_empty()).then(|| Axis::choice(VARIANT, "Which of the versions runs", &names));
+        let about = "The screen, and whatever states no size of its own";
+        let size = self.uses_size.then(|| Axis::size(self.size_axis, about, &["1920x1080", "256x144"]));
+        let mut axes: Vec<Axis> = variant.into_iter().chain(self.own_axes.clone()).chain(size).collect();
+        axes.extend(Primer::axes());
+        axes
+    }
+
+    fn read_files(&mut self, files: &mut Files) -> Result<()> {
+        let home = if self.text.is_empty() { Path::new("") } else { &self.options.paths[0] };
+        for (_, keys) in &self.variants {
+            for (_, written) in keys.pass.0.iter().flat_map(|(_, pass)| pass.stages()) {
+                if !self.shaders.contains_key(written.get_ref()) {
+                    let source = self.read_shader(files, home, written)?;
+                    self.shaders.insert(written.get_ref().clone(), Rc::new(source));
+                }
+            }
+            for written in keys.texture.0.iter().filter_map(|(_, texture)| texture.image.as_ref()) {
+                let path = files.find(home, written.get_ref());
+                let size = files.confined(|| scene::image_size(&text::read_bytes(&path)?));
+                let size = size.map_err(|error| fault(written, error))?;
+                self.images.insert(written.get_ref().clone(), (path, size.into()));
+            }
+            for written in keys.mesh.0.iter().filter_map(|(_, mesh)| mesh.model.as_ref()) {
+                let is_built_in = scene::built_in().iter().any(|(name, _)| name == written.get_ref());
+                let path = if is_built_in { written.get_ref().into() } else { files.find(home, written.get_ref()) };
+                if !is_built_in {
+                    files.confined(|| text::check_readable(&path)).map_err(|error| fault(written, error))?;
+                }
+                self.models.insert(written.get_ref().clone(), path);
+            }
+        }
+        Ok(())
+    }
+
+    fn read_shader(&self, files: &mut Files, home: &Path, written: &Word) -> Result<Source> {
+        let (path, text, lines) = if !self.text.is_empty() && written.get_ref().contains(['\n', '{']) {
+            let raw = &self.text[written.span()];
+            let quotes = if raw.starts_with("'''") || raw.starts_with("\"\"\"") { 3 } else { 1 };
+            let start = written.span().start + quotes + usize::from(raw[quotes..].starts_with('\n'));
+            let ((first, column), (last, _)) = (position(&self.text, start), position(&self.text, written.span().end));
+            (home.to_owned(), " ".repeat(column - 1) + written.get_ref(), [first, last])
+        } else {
+            let path = files.find(home, written.get_ref());
+            let text = files.text(&path).map_err(|error| fault(written, error))?;
+            (path, text, [1, usize::MAX])
+        };
+        Source::load(files, &path, &text, lines).map_err(|error| Placed(format!("{error:#}")).into())
+    }
+
+    /// The file's axes, and any further names that `--set` gives.
+    fn find_axes(&mut self) -> Result<()> {
+        let mut values = IndexMap::<String, [Vec<String>; 2]>::new();
+        let axes = self.keys().axis.0.clone();
+        for (name, terms) in &axes {
+            ensure!(!terms.get_ref().all().is_empty(), fault(terms, "an axis takes at least one value"));
+            ensure!(name.get_ref() != VARIANT, fault(name, "variants are tables of their own: [variant.NAME]"));
+            values.entry(name.get_ref().clone()).or_default()[0].extend(terms.get_ref().all().iter().map(ToString::to_string));
+        }
+        for (name, texts) in self.options.choices.iter().filter_map(|choice| choice.split_once('=')) {
+            let (name, is_used) = (name.trim(), self.shaders.values().any(|source| source.tokens.mentions(name.trim())));
+            let known = values.keys().cloned().chain(self.axes().into_iter().map(|axis| axis.name));
+            let known = known.into_iter().find(|known| known == name || !is_used && known.eq_ignore_ascii_case(name));
+            let texts = texts.trim_end_matches(',').split(',').map(|text| text.trim().to_owned());
+            values.entry(known.unwrap_or(name.into())).or_default()[1].extend(texts);
+        }
+        let is_own_size = |texts: &[Vec<String>; 2]| texts.concat().iter().all(|text| text.parse::<f64>().is_ok());
+        if values.get("size").is_some_and(is_own_size) && self.shaders.values().any(|own| own.tokens.mentions("size")) {
+            self.size_axis = "screen";
+        }
+        let built_in = self.axes();
+        for (name, [stated, chosen]) in values {
+            let place = |error: Error| match axes.iter().find(|(key, _)| *key.get_ref() == name) {
+                Some((_, terms)) if chosen.is_empty() => fault(terms, error),
+                _ => error,
+            };
+            let axis = match built_in.iter().find(|axis| axis.name == name) {
+                Some(axis) => axis.clone(),
+                None => own_axis(&name, &stated, &chosen).map_err(place).inspect(|axis| self.own_axes.push(axis.clone()))?,
+            };
+            let stated = stated.iter().map(|text| axis.parse(text)).collect::<Result<Vec<_>>>().map_err(place)?;
+            self.stated.extend((!stated.is_empty()).then_some((name, stated)));
+        }
+        Ok(())
+    }
+
+    /// A name that changes nothing would give a confident flat line.
+    fn refuse_unused(&mut self) -> Result<()> {
+        let (mut used, mut takes_uniform) = (HashSet::new(), HashSet::new());
+        let size = self.stated.get(self.size_axis).map_or("256x144".into(), |sizes| sizes[0].clone());
+        for (variant, keys) in &self.variants {
+            let params = [(VARIANT.into(), variant.as_str().into()), (self.size_axis.into(), size.clone())].into();
+            let plan = Plan::new(self, &params)?;
+            let sources: Vec<_> = keys.pass.0.iter().flat_map(|(_, pass)| pass.stages()).map(|(_, own)| self.shader(own)).collect();
+            let is_used = |name: &&String| sources.iter().any(|own| own.use_through(name, &plan.defines) != Use::Never);
+            used.extend(plan.defines.keys().filter(is_used).cloned().chain(plan.scope.used.take()));
+            let is_taken = |name: &&String| sources.iter().any(|own| name.split('.').all(|part| own.tokens.mentions(part)));
+            takes_uniform.extend(self.uniforms.keys().filter(is_taken).cloned());
+        }
+        self.uses_size = used.contains("width") || used.contains("height");
+        let axes = self.axes();
+        let names = || {
+            let in_shaders = self.shaders.values().flat_map(|source| source.tokens.names());
+            in_shaders.chain(axes.iter().map(|axis| axis.name.as_str()))
+        };
+        let defines = self.variants.iter().flat_map(|(_, keys)| &keys.define.0).map(|(name, _)| name);
+        let is_used = |name: &String| used.contains(name) || name.starts_with("primer") || name == self.size_axis && self.uses_size;
+        if let Some(name) = self.keys().axis.0.iter().map(|(name, _)| name).chain(defines).find(|name| !is_used(name.get_ref())) {
+            return Err(fault(name, never_used(name.get_ref(), names())));
+        }
+        if let Some(axis) = self.own_axes.iter().find(|axis| !used.contains(&axis.name)) {
+            bail!("--set: {}", never_used(&axis.name, names()));
+        }
+        if let Some(name) = self.uniforms.keys().find(|name| !takes_uniform.contains(*name)) {
+            bail!("--uniform: {}", never_used(name, names()));
+        }
+        Ok(())
+    }
+}
+
+/// An error that already names its file and place.
+#[derive(Debug)]
+struct Placed(String);
+
+impl std::fmt::Display for Placed {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Placed {}
+
+pub fn never_used<'a>(name: &str, names: impl Iterator<Item = &'a str>) -> String {
+    let others: IndexSet<&str> = names.filter(|other| *other != name).collect();
+    let hint = text::nearest(name, others).map_or(String::new(), |near| format!("; did you mean `{near}`?"));
+    format!("`{name}` is never used, so it would change nothing{hint}")
+}
+
+/// Its kind of value follows from those in the file and those on the command line.
+fn own_axis(name: &str, stated: &[String], chosen: &[String]) -> Result<Axis> {
+    let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let is_name = is_word && name.starts_with(|first: char| !first.is_ascii_digit());
+    ensure!(is_name, "`{name}` cannot be an axis, since it is not a name in GLSL");
+    let texts = [stated, chosen].concat();
+    if let Some(odd) = texts.iter().find(|text| text.contains('\n') || text.matches('(').count() != text.matches(')').count()) {
+        bail!("`{name}` cannot be `{odd}`: a value takes one line, and on the command line no comma");
+    }
+    let about = "A #define in the shaders, and a number in the file's arithmetic";
+    let whole = Axis::integer(name, about, 0..=u32::MAX, &[]);
+    let all_are = |test: fn(&String) -> bool| texts.iter().all(test);
+    let mut axis = match () {
+        () if texts.iter().all(|text| whole.parse(text).is_ok()) => whole,
+        () if all_are(|text| text.parse::<f32>().is_ok_and(f32::is_finite)) && !all_are(|text| text.parse::<i64>().is_ok()) => {
+            Axis::number(name, about, f32::MIN.into()..=f32::MAX.into(), &[])
+        }
+        () => Axis { domain: Domain::Text, ..whole },
+    };
+    for text in &texts {
+        let negative = text.parse::<i64>().ok().filter(|_| axis.domain == Domain::Text);
+        let value = negative.map_or_else(|| axis.parse(text), |number| Ok(number.into()))?;
+        axis.values.extend(Some(value).filter(|value| !axis.values.contains(value)));
+    }
+    let default = axis.values.first().cloned().ok_or_else(|| anyhow!("`{name}` has no values"))?;
+    Ok(axis.with_default(default))
+}
