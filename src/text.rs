@@ -34,7 +34,12 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// Reads a whole file. Devices and pipes are refused, since they may never end.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let read = || {
+    check_readable(path)?;
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn check_readable(path: &Path) -> Result<()> {
+    let check = || {
         if let Some(folders) = READABLE_FOLDERS.with_borrow(Clone::clone) {
             let real = path.canonicalize()?;
             ensure!(
@@ -46,18 +51,21 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
         ensure!(!metadata.is_dir(), "it is a folder");
         ensure!(metadata.is_file(), "it is not a regular file");
         ensure!(metadata.len() <= MAX_FILE_BYTES, "it is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30);
-        Ok(fs::read(path)?)
+        Ok(())
     };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    check().with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn nearest<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = |name: &str| strsim::jaro_winkler(&given.to_lowercase(), &name.to_lowercase());
+    names.into_iter().filter(|name| likeness(name) > 0.75).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
 /// The message for a name that is not among the valid ones, with the nearest if one is near.
 pub fn unknown(kind: &str, given: &str, valid: &[impl AsRef<str>]) -> String {
     const MOST_LISTED: usize = 40;
     let valid: Vec<&str> = valid.iter().map(AsRef::as_ref).collect();
-    let likeness = |name: &str| strsim::jaro_winkler(&given.to_lowercase(), &name.to_lowercase());
-    let nearest = valid.iter().filter(|name| likeness(name) > 0.75).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let hint = nearest.map_or(".".to_owned(), |name| format!("; did you mean `{name}`?"));
+    let hint = nearest(given, valid.iter().copied()).map_or(".".to_owned(), |name| format!("; did you mean `{name}`?"));
     let list = match valid.len() {
         0 => "none".to_owned(),
         1..=MOST_LISTED => valid.join(", "),

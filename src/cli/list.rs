@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Exit, output};
+use crate::experiments::user;
 use crate::measure::{Declaration, text_of};
 use crate::oit::METHODS;
 use crate::{experiments, scene};
@@ -22,7 +23,12 @@ pub struct Arguments {
 pub fn execute(Arguments { experiment, json }: Arguments) -> Result<Exit> {
     match experiment {
         Some(name) => {
-            let declaration = experiments::declaration(experiments::named(&name)?)?;
+            let declaration = if user::has_known_extension(name.as_ref()) {
+                let options = user::Options { paths: vec![name.into()], ..Default::default() };
+                experiments::catalogue(&options.open().0?)?.declaration()
+            } else {
+                experiments::declaration(experiments::named(&name)?)?
+            };
             if json { output::print_json(&declaration) } else { output::print(&in_detail(&declaration)?) }
         }
         None => list_all(json),

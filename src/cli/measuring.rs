@@ -22,14 +22,15 @@ pub fn measure(request: &Request) -> Result<Record> {
     HANDLER.call_once(|| drop(ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed))));
 
     let style = ProgressStyle::with_template("{spinner} {prefix} {bar:24} {wide_msg}")?;
-    let bar = ProgressBar::new(BAR_STEPS as u64).with_style(style).with_prefix(request.recipe.experiment.clone());
+    let name = crate::experiments::catalogue(&request.recipe)?.declaration().name;
+    let bar = ProgressBar::new(BAR_STEPS as u64).with_style(style).with_prefix(name.clone());
     bar.enable_steady_tick(Duration::from_millis(120));
     let mut logged = Instant::now();
     let record = measure::run(crate::experiments::catalogue, request, &INTERRUPTED, &mut |_, progress: Progress| {
         bar.set_position((progress.done * BAR_STEPS) as u64);
         bar.set_message(progress.to_string());
         if bar.is_hidden() && logged.elapsed() >= LOG_INTERVAL {
-            output::tell(&request.recipe.experiment, &progress.to_string());
+            output::tell(&name, &progress.to_string());
             logged = Instant::now();
         }
     });

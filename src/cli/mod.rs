@@ -4,6 +4,7 @@ mod diff;
 mod info;
 mod list;
 mod measuring;
+mod new;
 mod options;
 mod output;
 mod render;
@@ -42,7 +43,7 @@ enum Command {
     Render(render::Arguments),
     /// List experiments with their axes, techniques and scenes
     List(list::Arguments),
-    /// Measure an experiment and judge its claims
+    /// Measure an experiment, a shader or an experiment file, and judge its claims
     Run(run::Arguments),
     /// Make one page from one or several machines' results
     Report(report::Arguments),
@@ -50,6 +51,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Show the devices and their limits, or what a scene holds
     Info(info::Arguments),
+    /// Start an experiment file from a working template
+    New(new::Arguments),
     /// Write out the built-in shaders, to edit and use with --glsl
     Shaders(shaders::Arguments),
     #[command(name = crate::measure::WORKER_COMMAND, hide = true)]
@@ -87,6 +90,7 @@ fn execute(command: Command) -> Result<Exit> {
         Command::Report(arguments) => report::execute(arguments),
         Command::Diff(arguments) => diff::execute(arguments),
         Command::Info(arguments) => info::execute(arguments),
+        Command::New(arguments) => new::execute(arguments),
         Command::Shaders(arguments) => shaders::execute(arguments),
         Command::Worker => crate::measure::serve(crate::experiments::catalogue).map(|()| Exit::Done),
     }

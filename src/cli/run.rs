@@ -7,16 +7,27 @@ use anyhow::{Context, Result, ensure};
 
 use super::options::DeviceOptions;
 use super::{Exit, measuring, output};
-use crate::measure::{Cancelled, Plan, Recipe, Record, Request, parse_choices};
+use crate::experiments::user;
+use crate::measure::{Cancelled, Domain, Plan, Recipe, Record, Request, parse_choices};
 use crate::{experiments, report, system};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// An experiment from `vitro list`, or `all`
-    experiment: String,
-    /// Sweep these values of an axis in place of the default ones
+    /// An experiment from `vitro list`, `all`, an experiment file, or one or more .frag or .comp shaders
+    #[arg(required = true, value_name = "EXPERIMENT|FILE")]
+    subjects: Vec<PathBuf>,
+    /// Sweep these values of an axis in place of the default ones. For a shader, each name becomes a #define
     #[arg(long = "set", value_name = "AXIS=V1,V2")]
     choices: Vec<String>,
+    /// The same as --set size=WxH
+    #[arg(long, value_name = "WxH")]
+    size: Option<String>,
+    /// Run a big-array compute shader first; --set primer=off,on compares with and without
+    #[arg(long)]
+    primer: bool,
+    /// The primer's array length in vec4s [default: 2048]
+    #[arg(long, value_name = "N")]
+    primer_length: Option<String>,
     /// A small sweep with few samples
     #[arg(long)]
     quick: bool,
@@ -34,23 +45,25 @@ pub struct Arguments {
     json: bool,
     #[command(flatten)]
     device: DeviceOptions,
+    #[command(flatten)]
+    user: user::Options,
 }
 
 pub fn execute(arguments: Arguments) -> Result<Exit> {
-    let all = arguments.experiment.eq_ignore_ascii_case("all");
+    let all = matches!(&arguments.subjects[..], [only] if only.as_os_str().eq_ignore_ascii_case("all"));
     ensure!(
-        !all || arguments.choices.is_empty(),
+        !all || arguments.choices("size").is_empty(),
         "--set names an axis of one experiment, so it does not go with `all`"
     );
-    let names = if all { experiments::names().collect() } else { vec![experiments::named(&arguments.experiment)?] };
+    let recipes = arguments.recipes(all)?;
     for path in &arguments.output {
         report::Format::of(path)?;
         system::check_writable(path)?;
     }
 
     let (mut records, mut stopped) = (Vec::new(), Ok(()));
-    for name in names {
-        match arguments.request_for(name).and_then(|request| measuring::measure(&request)) {
+    for recipe in recipes {
+        match arguments.request_for(recipe).and_then(|request| measuring::measure(&request)) {
             Ok(record) => records.push(record),
             Err(error) if records.is_empty() => return Err(error),
             Err(error) => stopped = Err(error),
@@ -68,6 +81,7 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
     } else {
         output::print(&records.iter().map(report::table).collect::<Vec<_>>().join("\n\n"))?;
     }
+    records.iter().for_each(tell_compile_errors);
     saved.into_iter().chain([stopped]).collect::<Result<()>>()?;
     if records.iter().any(|record| record.interrupted) {
         return Err(Cancelled).context("the cases finished so far are kept");
@@ -76,18 +90,55 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
 }
 
 impl Arguments {
-    fn request_for(&self, name: &str) -> Result<Request> {
+    /// With the flags that stand for one.
+    fn choices(&self, size_axis: &str) -> Vec<String> {
+        let primer = self.primer.then(|| "on".to_owned());
+        let flags = [(size_axis, &self.size), ("primer", &primer), ("primer_length", &self.primer_length)];
+        let flags = flags.into_iter().filter_map(|(axis, value)| Some(format!("{axis}={}", value.as_ref()?)));
+        self.choices.iter().cloned().chain(flags).collect()
+    }
+
+    fn recipes(&self, all: bool) -> Result<Vec<Recipe>> {
+        if self.subjects.iter().all(|path| user::has_known_extension(path)) {
+            let options = user::Options { paths: self.subjects.clone(), choices: self.choices.clone(), ..self.user.clone() };
+            return Ok(vec![options.open().0?]);
+        }
+        let stray = self.subjects.iter().find(|path| !user::has_known_extension(path)).unwrap_or(&self.subjects[0]);
+        ensure!(
+            self.subjects.len() == 1 && stray.extension().is_none(),
+            "{}: vitro runs a .frag or .comp shader, or a .toml experiment file, which can also have other stages",
+            stray.display()
+        );
+        let user::Options { uniforms, groups, includes, memory, .. } = &self.user;
+        ensure!(
+            uniforms.is_empty() && groups.is_none() && includes.is_empty() && memory.is_none(),
+            "--uniform, --groups, --include and --memory are for shaders and experiment files"
+        );
+        let names = if all { experiments::names().collect() } else { vec![experiments::named(&stray.to_string_lossy())?] };
+        Ok(names.into_iter().map(|name| Recipe { experiment: name.into(), ..Recipe::default() }).collect())
+    }
+
+    fn request_for(&self, recipe: Recipe) -> Result<Request> {
+        let recipe = Recipe { glsl: self.device.glsl.clone(), ..recipe };
+        let axes = experiments::catalogue(&recipe)?.declaration().axes;
+        let size_axis = axes.iter().find(|axis| axis.domain == Domain::Size).map_or("size", |axis| &axis.name);
         let mut plan = if self.quick { Plan::QUICK } else { Plan::THOROUGH };
         plan.timeout = self.timeout.unwrap_or(plan.timeout);
         plan.budget = self.budget.unwrap_or(plan.budget);
         Ok(Request {
-            recipe: Recipe { experiment: name.into(), glsl: self.device.glsl.clone(), ..Recipe::default() },
-            choices: parse_choices(&experiments::declaration(name)?.axes, &self.choices)?,
+            recipe,
+            choices: parse_choices(&axes, &self.choices(size_axis))?,
             plan,
             device: self.device.device,
             command: measuring::command_line(),
         })
     }
+}
+
+/// The table runs a reason's lines together, and a compiler's are better read as they are.
+fn tell_compile_errors(record: &Record) {
+    let reasons = record.cases.iter().filter(|case| case.did_not_compile).filter_map(|case| case.reason.as_ref());
+    reasons.collect::<indexmap::IndexSet<_>>().into_iter().take(3).for_each(|reason| output::tell("error", reason));
 }
 
 /// A measurement is dear, so one that cannot be written where it was meant to goes to the temporary folder.

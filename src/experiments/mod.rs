@@ -2,6 +2,7 @@
 
 mod local_arrays;
 mod transparency;
+pub mod user;
 
 use anyhow::{Result, anyhow};
 
@@ -16,7 +17,7 @@ type Make = fn(&Recipe) -> Result<Box<dyn Experiment>>;
 const EXPERIMENTS: &[(&str, Make)] =
     &[(local_arrays::NAME, local_arrays::make), (transparency::OIT_SORT, transparency::oit_sort)];
 /// Those that have a command of their own.
-const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render)];
+const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render), (user::NAME, user::make)];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     EXPERIMENTS.iter().map(|(name, _)| *name)

@@ -4,8 +4,9 @@ use anyhow::{Context, Result, bail, ensure};
 use glam::UVec3;
 use glow::HasContext;
 
-use super::reflection::{BufferKind, Reflected, Takes};
-use super::{Buffer, Framebuffer, Input, Need, Number, Pass, Primitive, State, Stream, Texture, Unsupported, Vertices};
+use super::reflection::{Reflected, Takes};
+use super::{Buffer, Framebuffer, Input, Need, Number, Pass, Primitive, State, Stream, Texture, Vertices};
+use super::{Gpu, Target};
 
 #[derive(Clone, Copy)]
 pub enum Bound<'a> {
@@ -23,6 +24,28 @@ pub struct Draw<'a> {
     /// 32 bits each, and all within the source.
     pub indices: Option<&'a Buffer>,
     pub capture: Option<&'a Stream>,
+}
+
+impl Gpu {
+    pub fn most_workgroups(&self) -> UVec3 {
+        let has_compute = self.capabilities().has(Need::Compute);
+        // SAFETY: it is asked only where there are compute shaders.
+        let most = |axis| unsafe { self.gl().get_parameter_indexed_i32(glow::MAX_COMPUTE_WORK_GROUP_COUNT, axis) };
+        [0, 1, 2].map(|axis| if has_compute { most(axis).unsigned_abs() } else { 0 }).into()
+    }
+
+    /// Needs OpenGL 3.3.
+    pub fn largest_texture(&self, target: Target) -> UVec3 {
+        // SAFETY: each of these parameters has one value.
+        let limit = |name| unsafe { self.gl().get_parameter_i32(name) }.unsigned_abs();
+        let side = limit(match target {
+            Target::ThreeD => glow::MAX_3D_TEXTURE_SIZE,
+            Target::Cube => glow::MAX_CUBE_MAP_TEXTURE_SIZE,
+            Target::Rectangle => glow::MAX_RECTANGLE_TEXTURE_SIZE,
+            _ => glow::MAX_TEXTURE_SIZE,
+        });
+        UVec3::new(side, side, if target == Target::Array { limit(glow::MAX_ARRAY_TEXTURE_LAYERS) } else { side })
+    }
 }
 
 impl Pass<'_> {
@@ -121,12 +144,7 @@ impl Pass<'_> {
             self.unordered_writes |= slot.is_writable();
             match (&slot.takes, resource) {
                 (&Takes::Buffer { kind, .. }, Bound::Buffer(stream)) => {
-                    let (bytes, limit) = (stream.bytes(), self.gpu.capabilities().max_storage_block_bytes);
-                    if kind == BufferKind::Storage && bytes > limit {
-                        let name = &slot.name;
-                        bail!(Unsupported(format!("`{name}` has {bytes} bytes; this device's limit is {limit}")));
-                    }
-                    let (name, offset) = (Some(stream.buffer().name), stream.offset());
+                    let (name, offset, bytes) = (Some(stream.buffer().name), stream.offset(), stream.bytes());
                     // SAFETY: the range lies within a live buffer.
                     unsafe { gl.bind_buffer_range(kind as u32, slot.number, name, offset, bytes as i32) }
                 }

@@ -50,6 +50,14 @@ pub trait Experiment {
         None
     }
 
+    /// Whether timed passes include the processor's work, such as uploads or compiling, which a GPU's timer misses.
+    fn times_the_processor(&self) -> bool {
+        false
+    }
+
+    /// Called once after the last case, for checks that compare cases by their [`Check::aside`].
+    fn conclude(&self, _record: &mut Record) {}
+
     /// Runs in a worker. An [`crate::gpu::Unsupported`] error says what the device lacks.
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>>;
 
@@ -68,6 +76,10 @@ pub trait Case {
 pub struct Check {
     /// Whether the output was compared with a reference at all.
     pub compared: bool,
+    /// See [`super::CaseResult::unverified`].
+    pub unverified: bool,
+    /// Whatever [`Experiment::conclude`] needs.
+    pub aside: Value,
     /// How the output differs from it.
     pub fault: Option<String>,
     /// See [`super::CaseResult::unranked`].

@@ -15,6 +15,7 @@ mod worker;
 pub use axis::{Axis, Domain, Params, label_of, parse_size, text_of};
 pub use claims::{Ranked, Switch, milliseconds};
 pub use experiment::{Case, Catalogue, Check, Declaration, Experiment, Recipe, Scale, typed};
+pub use protocol::base64_bytes;
 pub use record::{CaseResult, Chart, ChartKind, Device, Finding, Metric, Record, Status, Verdict};
 pub use runner::{Cancelled, Plan, Progress, Request, command_line, run};
 pub use statistics::{Difference, MARGIN, Ratio, median};

@@ -67,7 +67,7 @@ impl Ending {
     }
 }
 
-pub(super) mod base64_bytes {
+pub mod base64_bytes {
     use base64::prelude::*;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 

@@ -91,6 +91,13 @@ pub struct CaseResult {
     pub reason: Option<String>,
     #[serde(default)]
     pub checked: bool,
+    /// Nothing says what its output should be, as with a pasted shader. Its time is compared all the same, and every
+    /// report says that it was not checked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unverified: bool,
+    /// See [`super::Check::aside`]. Not stored.
+    #[serde(skip)]
+    pub aside: std::sync::Arc<Value>,
     /// Why a case that ran as designed still takes no part in comparisons: it cut lists short, for one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unranked: Option<String>,
@@ -125,10 +132,22 @@ pub struct CaseResult {
 }
 
 impl CaseResult {
-    /// Whether its output was verified and whole, so that its time may be compared with others.
+    /// Whether its output was whole, and verified if it could be, so that its time may be compared with others.
     pub fn is_ranked(&self) -> bool {
         let truncated = self.metric("truncated_pixels").is_some_and(|pixels| pixels > 0.0);
-        self.status == Status::Ok && self.checked && self.unranked.is_none() && !truncated
+        self.status == Status::Ok && (self.checked || self.unverified) && self.unranked.is_none() && !truncated
+    }
+
+    /// Marks its output as wrong. The time of work that went wrong means nothing, so it is dropped.
+    pub fn reject(&mut self, reason: String) {
+        self.checked = true;
+        self.end(Status::Wrong, reason);
+    }
+
+    pub(super) fn end(&mut self, status: Status, reason: String) {
+        (self.status, self.reason, self.checked) = (status, Some(reason), self.checked && status == Status::Wrong);
+        (self.unverified, self.unranked, self.clock, self.median_ms, self.interval_ms) = Default::default();
+        (self.samples_ms, self.samples_per_process, self.passes) = Default::default();
     }
 
     pub fn has_fault(&self) -> bool {

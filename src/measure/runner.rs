@@ -130,11 +130,15 @@ pub fn run(
     let mut header = Record::start(experiment.declaration(), device, request.command.clone());
     header.warnings = experiment.review(&cases.iter().map(|case| completed(&header.axes, case)).collect::<Vec<_>>())?;
 
+    let clock = if experiment.times_the_processor() { Clock::Wall } else { clock };
     let tallies = cases.into_iter().map(Tally::new).collect();
     let mut run = Run { experiment, request, clock, header, tallies, started: Instant::now() };
     run.rounds(cancel, watch)?;
     run.header.interrupted = cancel.load(Ordering::Relaxed);
-    Ok(run.record())
+    let mut record = run.record();
+    run.experiment.conclude(&mut record);
+    record.findings = run.experiment.findings(&record);
+    Ok(record)
 }
 
 struct Run<'a> {
@@ -283,6 +287,7 @@ impl Tally {
             self.check_ms = measured.check_ms;
             (case.checked, case.unranked, case.picture) = (check.compared, check.unranked, check.picture);
             case.metrics = check.metrics;
+            (case.unverified, case.aside) = (check.unverified, check.aside.into());
             if let Some(reason) = check.fault {
                 return self.end(Ending { status: Status::Wrong, reason, did_not_compile: false });
             }
@@ -302,23 +307,9 @@ impl Tally {
         case.passes = self.samples[0].keys().map(|name| (name.clone(), rounded(median_of(name)))).collect();
     }
 
-    /// The time of work that went wrong means nothing, so it is dropped.
     fn end(&mut self, Ending { status, reason, did_not_compile }: Ending) {
-        let CaseResult { params, checked, metrics, shaders, driver_messages, picture, .. } =
-            std::mem::take(&mut self.case);
-        let (reason, checked) = (Some(reason), checked && status == Status::Wrong);
-        self.case = CaseResult {
-            params,
-            status,
-            reason,
-            checked,
-            metrics,
-            shaders,
-            driver_messages,
-            picture,
-            did_not_compile,
-            ..CaseResult::default()
-        };
+        self.case.end(status, reason);
+        self.case.did_not_compile = did_not_compile;
     }
 }
 

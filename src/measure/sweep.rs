@@ -47,7 +47,9 @@ pub fn parse_choices(axes: &[Axis], arguments: &[String]) -> Result<Choices> {
     for argument in arguments {
         let (name, values) =
             argument.split_once('=').with_context(|| format!("--set takes AXIS=V1,V2, not `{argument}`"))?;
-        let axis = axes.iter().find(|axis| same_name(&axis.name, name.trim())).ok_or_else(|| {
+        let alike = axes.iter().filter(|axis| same_name(&axis.name, name.trim()));
+        // In a shader, `N` and `n` are two names.
+        let axis = alike.min_by_key(|axis| axis.name != name.trim()).ok_or_else(|| {
             anyhow!(crate::text::unknown("axis", name.trim(), &axes.iter().map(|axis| &axis.name).collect::<Vec<_>>()))
         })?;
         for value in values.trim_end_matches(',').split(',') {

@@ -85,9 +85,13 @@ impl Cells {
     }
 }
 
-/// The status, or `unranked` for a case that is ok but takes no part in comparisons.
+/// The status, or `unranked` for a case that is ok but takes no part in comparisons, or `unverified`.
 pub(super) fn standing(case: &CaseResult) -> String {
-    if case.status == Status::Ok && !case.is_ranked() { "unranked".into() } else { case.status.to_string() }
+    match case.status {
+        Status::Ok if !case.is_ranked() => "unranked".into(),
+        Status::Ok if !case.checked => "unverified".into(),
+        status => status.to_string(),
+    }
 }
 
 /// `None` for a ranked case.

@@ -29,7 +29,7 @@ pub(super) fn machine_names(records: &[&Record]) -> Vec<String> {
 pub(super) fn facts(record: &Record) -> Vec<(&'static str, String)> {
     let clocks = distinct(record.cases.iter().filter_map(|case| case.clock).map(|clock| match clock {
         Clock::Gpu => "gpu (the driver's timer queries)",
-        Clock::Wall => "wall (timed by the processor, as the driver's timer is missing or wrong)",
+        Clock::Wall => "wall (timed by the processor, as the driver's timer is missing or wrong, or would miss the processor's work)",
     }));
     let version =
         if record.vitro_version.is_empty() { String::new() } else { format!("vitro {}", record.vitro_version) };

@@ -23,3 +23,4 @@ pub use camera::{Camera, DEFAULT_FOV_DEGREES, Projection, Up};
 pub use colour::Srgb;
 pub use model::{AlphaMode, Bounds, Material, Part, Scene, Texture, Vertex, Wrap};
 pub use source::{DEFAULT, EXTENSIONS, built_in, check_exists, load};
+pub use textures::{decode_image, image_size};

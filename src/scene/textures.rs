@@ -41,6 +41,17 @@ impl TextureDecoder {
     }
 }
 
+/// From the header alone. An image past the limits is refused.
+pub fn image_size(bytes: &[u8]) -> Result<(u32, u32)> {
+    let size = reader(bytes).into_dimensions().context("it is not a PNG, JPEG, GIF, BMP or TGA image")?;
+    TextureDecoder::default().reserve(size).map(|()| size)
+}
+
+pub fn decode_image(bytes: &[u8]) -> Result<RgbaImage> {
+    image_size(bytes)?;
+    Ok(reader(bytes).decode()?.into_rgba8())
+}
+
 /// File names often lie about the format, so the content decides. Only TGA has no signature.
 fn reader(bytes: &[u8]) -> ImageReader<Cursor<&[u8]>> {
     ImageReader::with_format(Cursor::new(bytes), image::guess_format(bytes).unwrap_or(ImageFormat::Tga))

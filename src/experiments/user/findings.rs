@@ -97,6 +97,10 @@ fn comparisons(record: &Record) -> Vec<Claim> {
 }
 
 impl Claim {
+    pub fn names(&self, axis: &str, value: &Value) -> bool {
+        [&self.case, &self.against].iter().any(|params| params.get(axis) == Some(value))
+    }
+
     fn finding(&self, record: &Record) -> Finding {
         let has = |case: &CaseResult, wanted: &Params| wanted.iter().all(|(axis, value)| record.value_of(case, axis) == Some(value));
         let ranked = || record.cases.iter().filter(|case| case.is_ranked());

@@ -112,6 +112,10 @@ pub struct PassKeys {
 }
 
 impl PassKeys {
+    pub fn is_timed(&self) -> bool {
+        !self.once && self.timed.unwrap_or(true)
+    }
+
     pub fn stages(&self) -> impl Iterator<Item = (Stage, &Word)> {
         let stages = [
             (Stage::Vertex, &self.vertex),

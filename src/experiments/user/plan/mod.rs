@@ -28,6 +28,8 @@ pub struct Plan {
     pub scope: Scope,
     pub defines: IndexMap<String, String>,
     pub resources: IndexMap<String, Resource>,
+    /// The rest of the resources are invented once the programs are linked.
+    declared: usize,
     pub meshes: IndexMap<String, Mesh>,
     pub passes: Vec<Pass>,
     pub repeat: u32,
@@ -74,10 +76,10 @@ impl Plan {
             let at = plan.place_in(&metric.of, &metric.at, 1)?;
             plan.metrics.push((name.get_ref().clone(), metric.of.get_ref().clone(), at));
         }
-        let bytes = plan.resources.values().map(Resource::bytes).chain(plan.meshes.values().map(Mesh::bytes));
+        plan.declared = plan.resources.len();
         let names = keys.buffer.0.iter().map(|(name, _)| name).chain(keys.texture.0.iter().map(|(name, _)| name));
         let largest = names.max_by_key(|name| plan.resources[name.get_ref()].bytes());
-        study.options.check_memory(bytes.fold(0, u64::saturating_add)).map_err(|error| match largest {
+        study.options.check_memory(plan.bytes()).map_err(|error| match largest {
             Some(name) => fault(name, error),
             None => error,
         })?;
@@ -105,12 +107,33 @@ impl Plan {
             }
         }
         let (resources, meshes, passes, checks, metrics) = Default::default();
-        Ok(Self { scope, defines, resources, meshes, passes, repeat: 1, checks, metrics })
+        Ok(Self { scope, defines, resources, declared: 0, meshes, passes, repeat: 1, checks, metrics })
     }
 
     /// Of the screen, and of whatever else states no size.
     pub fn size(&self) -> UVec2 {
         UVec2::from(["width", "height"].map(|side| self.scope.get(side).unwrap_or(1.0) as u32))
+    }
+
+    pub fn is_declared(&self, name: &str) -> bool {
+        self.resources.get_index_of(name).is_some_and(|index| index < self.declared)
+    }
+
+    /// With each transfer's own copy of its data.
+    pub fn bytes(&self) -> u64 {
+        let copies = self.passes.iter().filter_map(|pass| match &pass.action {
+            Action::Transfer { resource, .. } => Some(&self.resources[resource]),
+            _ => None,
+        });
+        let resources = self.resources.values().chain(copies).map(Resource::bytes);
+        resources.chain(self.meshes.values().map(Mesh::bytes)).fold(0, u64::saturating_add)
+    }
+
+    /// At most what checks across cases keep of the declared resources.
+    pub fn compared_bytes(&self) -> u64 {
+        let across = self.checks.iter().filter(|check| check.equals.is_none());
+        let bytes = across.map(|check| check.of.as_ref().map_or(self.bytes(), |name| self.resources[name].bytes()));
+        bytes.fold(0, u64::saturating_add)
     }
 
     fn add(&mut self, name: &Word, resource: Resource) -> Result<()> {

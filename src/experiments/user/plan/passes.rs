@@ -89,6 +89,10 @@ enum Order {
 }
 
 impl Pass {
+    pub fn is_timed(&self) -> bool {
+        self.timed && self.repeat > 0 && !matches!(self.action, Action::Nothing)
+    }
+
     pub(super) fn new(name: &Word, keys: &PassKeys, file: &Keys, plan: &mut Plan, study: &Study) -> Result<Self> {
         refuse_stray_keys(name, keys)?;
         ensure!(!(keys.once && keys.timed == Some(true)), fault(name, "a pass that runs `once` cannot be timed"));
@@ -104,7 +108,7 @@ impl Pass {
         };
         Ok(Self {
             name: name.get_ref().clone(),
-            timed: !keys.once && keys.timed.unwrap_or(true),
+            timed: keys.is_timed(),
             once: keys.once,
             repeat: plan.scope.whole(&keys.repeat, 0..=MOST_REPEATS)?.unwrap_or(1),
             swap: keys.swap.as_ref().map(|names| swapped(names, plan)).transpose()?,
