@@ -20,6 +20,7 @@ pub use self::offscreen::{Screenshot, screenshot};
 use self::transparency::TransparencyTab;
 pub use self::transparency::Wishes;
 pub use self::window::{NoDisplay, open};
+use crate::experiments::user;
 use crate::gpu::{Clock, Gpu, ShaderFiles};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
@@ -39,9 +40,12 @@ pub struct Session {
     pub device: Option<usize>,
     /// Result files to show.
     pub results: Vec<PathBuf>,
+    /// Users' shaders and experiment files.
+    pub files: Vec<user::Options>,
     /// In pixels.
     pub size: Option<glam::UVec2>,
     pub position: Option<glam::IVec2>,
+    pub resumed: bool,
 }
 
 pub fn is_result_file(path: &Path) -> bool {
@@ -62,6 +66,8 @@ impl App {
         let (files, clock) = (ShaderFiles::new(session.glsl.as_deref())?, Clock::choose(gpu)?);
         let mut experiments =
             ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
+        // After a restart nothing runs by itself: that file may be what reset the GPU.
+        session.files.iter().for_each(|file| experiments.open_file(file.clone(), !session.resumed));
         session.results.iter().try_for_each(|path| experiments.open(path))?;
         let transparency = TransparencyTab::new(gpu, clock, files, session.wishes.clone())?;
         Ok(Self { gpu: gpu.clone(), clock, session, transparency, experiments })
@@ -85,7 +91,7 @@ impl App {
     }
 
     fn open(&mut self, path: &Path) {
-        if is_result_file(path) {
+        if is_result_file(path) || user::is_experiment_file(path) {
             self.session.tab = Tab::Experiments;
             self.experiments.open_or_complain(path);
         } else {
@@ -94,9 +100,11 @@ impl App {
         }
     }
 
-    /// The session to go on with in a new process, once the user has asked for that.
+    /// The session to go on with in a new process, once the user has asked for that or a reset has taken the context.
     fn restart_request(&self) -> Option<Session> {
-        let wishes = self.transparency.restart_request()?;
-        Some(Session { wishes, results: self.experiments.keep_results(), ..self.session.clone() })
+        let wishes =
+            self.transparency.restart_request().or_else(|| self.gpu.was_reset().then(|| self.transparency.wishes()))?;
+        let (results, files) = (self.experiments.keep_results(), self.experiments.open_files());
+        Some(Session { wishes, results, files, resumed: true, ..self.session.clone() })
     }
 }

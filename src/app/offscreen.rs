@@ -55,7 +55,10 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
         if settled_frames == 1 {
             settled_at = Instant::now();
         }
-        if is_live && app.transparency.is_busy() {
+        if app.experiments.is_measuring() {
+            std::thread::sleep(Duration::from_millis(250));
+            settled_frames = 0;
+        } else if is_live && app.transparency.is_busy() {
             settled_frames = 0;
         }
         let plot_is_filled = settled_frames >= PLOT_FRAMES || settled_at.elapsed() >= PLOT_TIME;
@@ -65,5 +68,6 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
     }
     painter.destroy();
     let error = app.transparency.error().map(|error| anyhow!("{error}"));
+    let error = error.or(app.experiments.fault().map(|fault| anyhow!("{fault}")));
     Ok(Screenshot { picture: texture.read_image()?, complete_at: settled_at, error })
 }

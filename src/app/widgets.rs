@@ -64,6 +64,6 @@ pub fn drop_hint(ui: &Ui) {
     let painter = ui.ctx().layer_painter(egui::LayerId::new(egui::Order::Foreground, egui::Id::unique("drop hint")));
     let screen = ui.ctx().content_rect();
     painter.rect_filled(screen, 0.0, Color32::from_black_alpha(170));
-    let text = "Drop a model, a scene file or a result";
+    let text = "Drop a model, a scene, a shader, an experiment or a result";
     painter.text(screen.center(), Align2::CENTER_CENTER, text, FontId::proportional(24.0), Color32::WHITE);
 }

@@ -153,6 +153,7 @@ impl ApplicationHandler for Shell {
             WindowEvent::RedrawRequested => {
                 match self.redraw() {
                     Ok(next) => event_loop.set_control_flow(next.map_or(ControlFlow::Wait, ControlFlow::WaitUntil)),
+                    Err(_) if self.window.gpu().was_reset() => {}
                     Err(error) => return self.finish(event_loop, Err(error)),
                 }
                 if let Some(session) = self.app.restart_request() {

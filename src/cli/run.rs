@@ -100,7 +100,8 @@ impl Arguments {
 
     fn recipes(&self, all: bool) -> Result<Vec<Recipe>> {
         if self.subjects.iter().all(|path| user::has_known_extension(path)) {
-            let options = user::Options { paths: self.subjects.clone(), choices: self.choices.clone(), ..self.user.clone() };
+            let options =
+                user::Options { paths: self.subjects.clone(), choices: self.choices.clone(), ..self.user.clone() };
             return Ok(vec![options.open().0?]);
         }
         let stray = self.subjects.iter().find(|path| !user::has_known_extension(path)).unwrap_or(&self.subjects[0]);
@@ -114,7 +115,8 @@ impl Arguments {
             uniforms.is_empty() && groups.is_none() && includes.is_empty() && memory.is_none(),
             "--uniform, --groups, --include and --memory are for shaders and experiment files"
         );
-        let names = if all { experiments::names().collect() } else { vec![experiments::named(&stray.to_string_lossy())?] };
+        let names =
+            if all { experiments::names().collect() } else { vec![experiments::named(&stray.to_string_lossy())?] };
         Ok(names.into_iter().map(|name| Recipe { experiment: name.into(), ..Recipe::default() }).collect())
     }
 

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use super::options::{DeviceOptions, PictureOptions, params_of};
 use super::{Exit, output, render};
 use crate::app::{self, NoDisplay, Session, Tab, Wishes};
+use crate::experiments::user;
 use crate::measure::typed;
 use crate::system;
 
@@ -22,6 +23,9 @@ pub struct Arguments {
     /// Pixels a point in a screenshot, as on a HiDPI screen
     #[arg(long, value_name = "FACTOR", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=4))]
     scale: u8,
+    /// Also let a shader or experiment file, given in place of the scene, read from this folder
+    #[arg(long = "include", value_name = "DIR")]
+    includes: Vec<PathBuf>,
     /// The state of a window that restarted itself
     #[arg(long, hide = true)]
     resume: Option<String>,
@@ -39,12 +43,13 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
     if let Some(path) = &arguments.screenshot {
         return screenshot(session, arguments.scale, path);
     }
+    let is_scene = session.results.is_empty() && session.files.is_empty();
     match app::open(session) {
         Ok(None) => Ok(Exit::Done),
         Ok(Some(session)) => {
             match system::restart(&["view".into(), "--resume".into(), serde_json::to_string(&session)?.into()])? {}
         }
-        Err(error) if error.is::<NoDisplay>() && !app::is_result_file(arguments.picture.scene.as_ref()) => {
+        Err(error) if error.is::<NoDisplay>() && is_scene => {
             output::tell(
                 "note",
                 &format!("{error}, so {} is rendered to {}", arguments.picture.scene, render::DEFAULT_FILE),
@@ -71,16 +76,21 @@ impl Arguments {
         }
         let source = &self.picture.scene;
         let results = Vec::from_iter(app::is_result_file(source.as_ref()).then(|| source.into()));
-        if results.is_empty() {
+        let file = user::Options { paths: vec![source.into()], includes: self.includes.clone(), ..Default::default() };
+        let files = Vec::from_iter(user::is_experiment_file(source.as_ref()).then_some(file));
+        let is_scene = results.is_empty() && files.is_empty();
+        if is_scene {
             crate::scene::check_exists(source)?;
             wishes.scene = source.clone();
         }
         Ok(Session {
-            tab: self.tab.unwrap_or(if results.is_empty() { Tab::Transparency } else { Tab::Experiments }),
+            tab: self.tab.unwrap_or(if is_scene { Tab::Transparency } else { Tab::Experiments }),
             wishes,
             glsl: self.device.glsl.clone(),
             device: self.device.device,
             results,
+            files,
+            resumed: false,
             size: self.picture.size,
             position: None,
         })

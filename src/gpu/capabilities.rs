@@ -35,6 +35,7 @@ pub enum Need {
     Tessellation,
     /// Persistent mapping.
     BufferStorage,
+    ResetStatus,
     TimerQueries,
     Fences,
     DebugOutput,
@@ -61,6 +62,7 @@ impl Need {
             Self::VertexStorage => ("storage buffers and images in vertex shaders", Some((4, 3)), &[]),
             Self::Tessellation => ("tessellation", Some((4, 0)), &["GL_ARB_tessellation_shader"]),
             Self::BufferStorage => ("persistent mapping", Some((4, 4)), &["GL_ARB_buffer_storage"]),
+            Self::ResetStatus => ("word of a reset", Some((4, 5)), &["GL_KHR_robustness"]),
             Self::TimerQueries => ("timer queries", Some((3, 3)), &["GL_ARB_timer_query"]),
             Self::Fences => ("fences", Some((3, 2)), &["GL_ARB_sync"]),
             Self::DebugOutput => ("debug output", Some((4, 3)), &["GL_KHR_debug"]),

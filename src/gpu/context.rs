@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow};
 use glutin::config::Config;
-use glutin::context::{ContextApi, ContextAttributesBuilder, GlProfile, NotCurrentContext, Version};
+use glutin::context::{ContextApi, ContextAttributesBuilder, GlProfile, NotCurrentContext, Robustness, Version};
 use glutin::display::GetGlDisplay;
 use glutin::prelude::*;
 use winit::raw_window_handle::RawWindowHandle;
@@ -39,10 +39,15 @@ impl std::error::Error for NoDevice {}
 /// `window`, if given, outlives the context.
 pub(super) unsafe fn best_context(config: &Config, window: Option<RawWindowHandle>) -> Result<NotCurrentContext> {
     let mut refusal = String::new();
-    for (major, minor) in VERSIONS {
+    // A window asks to be told when a reset takes its context. Workers do not, since robust access can cost time.
+    let robustness = window.map(|_| Robustness::RobustLoseContextOnReset).into_iter().chain([Robustness::NotRobust]);
+    for ((major, minor), robustness) in
+        VERSIONS.into_iter().flat_map(|version| robustness.clone().map(move |kind| (version, kind)))
+    {
         let profile = if (major, minor) >= (3, 2) { GlProfile::Core } else { GlProfile::Compatibility };
         let api = ContextApi::OpenGl(Some(Version::new(major, minor)));
-        let attributes = ContextAttributesBuilder::new().with_context_api(api).with_profile(profile).build(window);
+        let attributes = ContextAttributesBuilder::new().with_context_api(api).with_profile(profile);
+        let attributes = attributes.with_robustness(robustness).build(window);
         // SAFETY: the caller's promise.
         match unsafe { config.display().create_context(config, &attributes) } {
             Ok(context) => return Ok(context),

@@ -25,6 +25,7 @@ struct Shared {
     /// Core profiles refuse to draw without a vertex array, even when no attribute is read.
     empty_vertex_array: Option<glow::VertexArray>,
     debug_messages: Arc<Mutex<VecDeque<String>>>,
+    was_reset: std::cell::Cell<bool>,
     /// Last, so that the context outlives the fields that call into it when dropped.
     _context: Box<dyn Any>,
 }
@@ -37,6 +38,7 @@ pub(super) struct ExtraFunctions {
     pub get_program_interface: Option<unsafe extern "system" fn(u32, u32, u32, *mut i32)>,
     pub get_program_resource_name: Option<unsafe extern "system" fn(u32, u32, u32, i32, *mut i32, *mut c_char)>,
     pub get_program_resource: Option<GetProgramResource>,
+    pub get_reset_status: Option<unsafe extern "system" fn() -> u32>,
     /// glow's own has room for only one value.
     pub get_program_parameter: Option<unsafe extern "system" fn(u32, u32, *mut i32)>,
     pub clip_control: Option<unsafe extern "system" fn(u32, u32)>,
@@ -66,6 +68,7 @@ impl Gpu {
                 get_program_interface: load!(c"glGetProgramInterfaceiv", Need::Compute),
                 get_program_resource_name: load!(c"glGetProgramResourceName", Need::Compute),
                 get_program_resource: load!(c"glGetProgramResourceiv", Need::Compute),
+                get_reset_status: load!(c"glGetGraphicsResetStatus", Need::ResetStatus),
                 get_program_parameter: load!(c"glGetProgramiv", Need::Compute),
                 clip_control: load!(c"glClipControl", Need::ClipControl),
                 draw_transform_feedback: load!(c"glDrawTransformFeedback", Need::FeedbackDraws),
@@ -77,7 +80,15 @@ impl Gpu {
             let empty_vertex_array = if capabilities.version >= (3, 0) { gl.create_vertex_array().ok() } else { None };
             #[allow(clippy::arc_with_non_send_sync, reason = "egui's painter takes an Arc")]
             let gl = Arc::new(gl);
-            Self(Rc::new(Shared { gl, capabilities, extra, empty_vertex_array, debug_messages, _context: context }))
+            Self(Rc::new(Shared {
+                gl,
+                capabilities,
+                extra,
+                empty_vertex_array,
+                debug_messages,
+                was_reset: false.into(),
+                _context: context,
+            }))
         }
     }
 
@@ -107,6 +118,14 @@ impl Gpu {
     /// What the driver has said through its debug output since the last call.
     pub fn take_debug_messages(&self) -> Vec<String> {
         self.0.debug_messages.lock().unwrap_or_else(PoisonError::into_inner).drain(..).collect()
+    }
+
+    /// Whether a reset of the GPU has taken this context. The driver says so only for a while, so this remembers.
+    pub fn was_reset(&self) -> bool {
+        // SAFETY: this is the one function that a lost context still answers.
+        let is_reported = self.extra().get_reset_status.is_some_and(|status| unsafe { status() } != glow::NO_ERROR);
+        self.0.was_reset.set(self.0.was_reset.get() || is_reported);
+        self.0.was_reset.get()
     }
 
     /// Waits for all submitted work.

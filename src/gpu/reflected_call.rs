@@ -143,8 +143,10 @@ impl Pass<'_> {
         for (slot, resource) in program.slots.iter().zip(bound) {
             self.unordered_writes |= slot.is_writable();
             match (&slot.takes, resource) {
-                (&Takes::Buffer { kind, .. }, Bound::Buffer(stream)) => {
-                    let (name, offset, bytes) = (Some(stream.buffer().name), stream.offset(), stream.bytes());
+                (&Takes::Buffer { kind, least_bytes, .. }, Bound::Buffer(stream)) => {
+                    let (name, offset, bytes) =
+                        (Some(stream.buffer().name), stream.offset(), stream.bytes().max(least_bytes.into()));
+                    ensure!(offset as u64 + bytes <= stream.buffer().bytes(), "`{}` is given too few bytes", slot.name);
                     // SAFETY: the range lies within a live buffer.
                     unsafe { gl.bind_buffer_range(kind as u32, slot.number, name, offset, bytes as i32) }
                 }

@@ -161,7 +161,11 @@ impl Reflected {
                         None => self.uniforms.push(variable),
                     }
                 } else if found.utype == glow::UNSIGNED_INT_ATOMIC_COUNTER {
-                    counters.push((ask(glow::UNIFORM_ATOMIC_COUNTER_BUFFER_INDEX), ask(glow::UNIFORM_OFFSET), found.name));
+                    counters.push((
+                        ask(glow::UNIFORM_ATOMIC_COUNTER_BUFFER_INDEX),
+                        ask(glow::UNIFORM_OFFSET),
+                        found.name,
+                    ));
                 } else {
                     let (is_image, target, scalar) = texture_type(found.utype).ok_or_else(|| {
                         Unsupported(format!("vitro cannot supply `{}`, of type {:#06x}", found.name, found.utype))

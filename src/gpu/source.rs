@@ -165,7 +165,8 @@ fn true_column(line: &str, reported: Option<usize>, message: &str) -> usize {
     let is_word = |character: char| character.is_alphanumeric() || character == '_';
     let quoted = message.rsplit(['`', '\'', '"']).skip(1).step_by(2).filter(|word| word.starts_with(is_word));
     let places = quoted.flat_map(|word| line.match_indices(word));
-    let whole = places.filter(|(at, word)| !line[..*at].ends_with(is_word) && !line[at + word.len()..].starts_with(is_word));
+    let whole =
+        places.filter(|(at, word)| !line[..*at].ends_with(is_word) && !line[at + word.len()..].starts_with(is_word));
     let named = whole.map(|(at, _)| line[..at].chars().count()).min_by_key(|at| at.abs_diff(counted.unwrap_or(0)));
     let start = named.or(counted).unwrap_or(0);
     start + characters[start..].iter().take_while(|character| character.is_whitespace()).count() + 1

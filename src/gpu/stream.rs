@@ -26,6 +26,8 @@ pub struct Traffic {
     pub uploads: bool,
     pub reads: bool,
     pub persistent: bool,
+    /// Drivers round a block's size up to 16 bytes, so a buffer that just holds its members needs that much room.
+    pub padded: bool,
 }
 
 impl Traffic {
@@ -60,7 +62,9 @@ pub struct Stream {
 impl Stream {
     pub fn new(gpu: &Gpu, label: &str, content: &[u8], traffic: Traffic) -> Result<Self> {
         let (gl, bytes) = (gpu.gl(), content.len() as u64);
-        let whole = if traffic.persistent { bytes.next_multiple_of(REGION_ALIGNMENT) * traffic.regions() } else { bytes };
+        let whole =
+            if traffic.persistent { bytes.next_multiple_of(REGION_ALIGNMENT) * traffic.regions() } else { bytes };
+        let whole = if traffic.padded { whole.next_multiple_of(16) } else { whole };
         let buffer = Buffer::allocate(gpu, label, whole, i32::MAX as u64, traffic.usage())?;
         let mut mapping = std::ptr::null_mut();
         if traffic.persistent {
@@ -195,7 +199,8 @@ impl Stream {
         let (gl, Some(fence)) = (self.gpu.gl(), self.fences[self.region.get()].take()) else { return Ok(()) };
         // SAFETY: this is the fence's only owner.
         let outcome = unsafe {
-            let mut waits = std::iter::repeat_with(|| gl.client_wait_sync(fence, glow::SYNC_FLUSH_COMMANDS_BIT, i32::MAX));
+            let mut waits =
+                std::iter::repeat_with(|| gl.client_wait_sync(fence, glow::SYNC_FLUSH_COMMANDS_BIT, i32::MAX));
             let outcome = waits.find(|&outcome| outcome != glow::TIMEOUT_EXPIRED);
             gl.delete_sync(fence);
             outcome
@@ -221,7 +226,7 @@ pub struct TexelRoute {
 
 impl TexelRoute {
     pub fn new(gpu: &Gpu, route: Route, transfer: Transfer, bytes: usize, uploads: bool) -> Result<Self> {
-        let traffic = Traffic { uploads, reads: !uploads, persistent: route == Route::Persistent };
+        let traffic = Traffic { uploads, reads: !uploads, persistent: route == Route::Persistent, padded: false };
         let is_staged = !matches!(route, Route::SubData | Route::Orphan);
         let staging = is_staged.then(|| Stream::new(gpu, "a pixel buffer", &vec![0; bytes], traffic)).transpose()?;
         Ok(Self { gpu: gpu.clone(), route, transfer, staging })

@@ -128,7 +128,18 @@ impl Texture {
                 match target {
                     Target::OneD => gl.tex_image_1d(face, 0, internal, width, 0, channels, channel_type, texels),
                     Target::ThreeD | Target::Array => {
-                        gl.tex_image_3d(face, 0, internal, width, height, layers as i32, 0, channels, channel_type, texels);
+                        gl.tex_image_3d(
+                            face,
+                            0,
+                            internal,
+                            width,
+                            height,
+                            layers as i32,
+                            0,
+                            channels,
+                            channel_type,
+                            texels,
+                        );
                     }
                     _ => gl.tex_image_2d(face, 0, internal, width, height, 0, channels, channel_type, texels),
                 }

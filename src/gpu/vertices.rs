@@ -49,7 +49,13 @@ impl Vertices<'_> {
         self.feed_from(gpu, 0, wanted, draw)
     }
 
-    pub(super) fn feed_from(&self, gpu: &Gpu, mut offset: i32, wanted: &HashMap<String, u32>, draw: impl FnOnce()) -> Result<()> {
+    pub(super) fn feed_from(
+        &self,
+        gpu: &Gpu,
+        mut offset: i32,
+        wanted: &HashMap<String, u32>,
+        draw: impl FnOnce(),
+    ) -> Result<()> {
         let (gl, stride) = (gpu.gl(), i32::try_from(self.stride_bytes()).context("a vertex is too long")?);
         for name in wanted.keys() {
             let fed = self.inputs.iter().any(|(Input::Floats(given, _) | Input::Uints(given, _))| given == name);

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::{ExperimentsTab, Page};
 use crate::app::theme;
 use crate::app::widgets::{note, section};
+use crate::experiments::user;
 use crate::measure::{Axis, Choices, Domain, Sweep, text_of};
 
 pub fn show(ui: &mut Ui, tab: &mut ExperimentsTab) {
@@ -15,11 +16,24 @@ pub fn show(ui: &mut Ui, tab: &mut ExperimentsTab) {
             ui.selectable_value(&mut tab.selected, index, &page.declaration.name)
                 .on_hover_text(&page.declaration.question);
         }
+        let tooltip =
+            "A shader, an experiment file or a result. A file runs in a worker, and again each time it is saved.";
+        if ui.button("Open file…").on_hover_text(tooltip).clicked() {
+            let extensions = [user::SHADER_EXTENSIONS, &["toml", "json"]].concat();
+            tab.opening.ask(
+                "Open a shader, experiment or result",
+                &[("Shaders, experiments and results", &extensions)],
+                None,
+            );
+        }
     });
     egui::Panel::bottom("run controls")
         .frame(egui::Frame::new().inner_margin(egui::vec2(0.0, 6.0)))
         .show(ui, |ui| actions(ui, tab));
 
+    if let Page { file: Some(file), record: Some(record), .. } = &mut tab.pages[tab.selected] {
+        file.show_preview(ui, record);
+    }
     let (idle, scale) = (!tab.is_measuring(), tab.scale);
     let Page { declaration, experiment: Some(experiment), choices, .. } = &mut tab.pages[tab.selected] else { return };
     section(ui, "Axes");
@@ -93,13 +107,14 @@ fn actions(ui: &mut Ui, tab: &mut ExperimentsTab) {
     match &cases {
         Some(Ok(cases)) => note(ui, &format!("{} cases, each in at least three processes", cases.len()), theme::QUIET),
         Some(Err(error)) => note(ui, &format!("{error:#}"), theme::ERROR),
+        None if page.file.is_some() => note(ui, "The file has a mistake in it.", theme::QUIET),
         None => note(ui, "This result cannot be run again from here.", theme::QUIET),
     };
     ui.horizontal(|ui| {
         let run = Button::new(RichText::new("Run").strong()).fill(theme::ACCENT).min_size(egui::vec2(72.0, 24.0));
         let tooltip = "Measures in worker processes, one at a time. The window stops its own drawing meanwhile.";
         if ui.add_enabled(matches!(cases, Some(Ok(_))), run).on_hover_text(tooltip).clicked() {
-            tab.start();
+            tab.start(tab.selected, tab.scale.quick);
         }
         ui.checkbox(&mut tab.scale.quick, "Quick").on_hover_text("A small sweep with few samples.");
         if ui.add_enabled(has_choices, Button::new("Defaults")).on_hover_text("Back to the default sweep.").clicked() {

@@ -2,6 +2,7 @@
 
 mod chart;
 mod controls;
+mod file;
 mod inspector;
 mod job;
 mod results;
@@ -11,10 +12,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use egui::Ui;
 
+use self::file::UserFile;
 use self::job::Job;
 use super::files::FileQuestion;
 use super::{theme, widgets};
-use crate::experiments;
+use crate::experiments::{self, user};
 use crate::measure::{self, Choices, Declaration, Experiment, Plan, Recipe, Record, Request, Scale, text_of};
 use crate::report;
 
@@ -23,6 +25,9 @@ struct Page {
     declaration: Declaration,
     /// `None` for a result that cannot be run from here.
     experiment: Option<Box<dyn Experiment>>,
+    recipe: Recipe,
+    /// `Some` for a user's shader or experiment file.
+    file: Option<UserFile>,
     choices: Choices,
     record: Option<Record>,
     view: results::ResultView,
@@ -39,14 +44,15 @@ pub struct ExperimentsTab {
     notice: Option<String>,
     error: Option<String>,
     exporting: FileQuestion,
+    opening: FileQuestion,
 }
 
 impl ExperimentsTab {
     pub fn new(glsl: Option<PathBuf>, device: Option<usize>, software: bool) -> Result<Self> {
         let page = |name: &str| {
-            let experiment =
-                experiments::catalogue(&Recipe { experiment: name.into(), glsl: glsl.clone(), ..Recipe::default() })?;
-            Ok(Page::new(experiment.declaration(), Some(experiment)))
+            let recipe = Recipe { experiment: name.into(), glsl: glsl.clone(), ..Recipe::default() };
+            let experiment = experiments::catalogue(&recipe)?;
+            Ok(Page { recipe, ..Page::new(experiment.declaration(), Some(experiment)) })
         };
         Ok(Self {
             pages: experiments::names().map(page).collect::<Result<_>>()?,
@@ -58,6 +64,7 @@ impl ExperimentsTab {
             notice: None,
             error: None,
             exporting: FileQuestion::default(),
+            opening: FileQuestion::default(),
         })
     }
 
@@ -79,7 +86,30 @@ impl ExperimentsTab {
         Ok(())
     }
 
+    /// Gives a user's file a page, or goes to the one that it has.
+    pub fn open_file(&mut self, options: user::Options, run: bool) {
+        let is_it = |page: &Page| page.file.as_ref().is_some_and(|file| file.options.paths == options.paths);
+        self.selected = self.pages.iter().position(is_it).unwrap_or_else(|| {
+            let declaration = Declaration { name: options.name(), ..Declaration::default() };
+            self.pages.push(Page { file: Some(UserFile::new(options)), ..Page::new(declaration, None) });
+            self.pages.len() - 1
+        });
+        self.pages[self.selected].reload(run);
+    }
+
+    pub fn open_files(&self) -> Vec<user::Options> {
+        self.pages.iter().filter_map(|page| Some(page.file.as_ref()?.options.clone())).collect()
+    }
+
+    /// Why the file on show does not run, if it does not.
+    pub fn fault(&self) -> Option<&String> {
+        self.pages[self.selected].file.as_ref()?.fault.as_ref()
+    }
+
     pub fn open_or_complain(&mut self, path: &Path) {
+        if user::has_known_extension(path) {
+            return self.open_file(user::Options { paths: vec![path.into()], ..Default::default() }, true);
+        }
         self.error = self.open(path).err().map(|error| format!("{error:#}"));
     }
 
@@ -95,14 +125,24 @@ impl ExperimentsTab {
     }
 
     pub fn advance(&mut self) {
+        for (index, page) in self.pages.iter_mut().enumerate() {
+            if page.file.as_mut().is_some_and(UserFile::was_saved) {
+                self.job.take_if(|(running, _)| *running == index);
+                page.reload(true);
+            }
+        }
+        let waiting = self.pages.iter().position(|page| page.file.as_ref().is_some_and(|file| file.wants_run));
+        if let Some(index) = waiting.filter(|_| self.job.is_none()) {
+            self.start(index, self.pages[index].file.as_ref().is_some_and(|file| file.quick));
+        }
         let Some((page, job)) = &mut self.job else { return };
-        let record = &mut self.pages[*page].record;
-        if let Some(so_far) = job.take_news().filter(|so_far| !so_far.cases.is_empty()) {
-            *record = Some(so_far);
+        let page = &mut self.pages[*page];
+        if let Some(so_far) = job.take_news() {
+            page.take(so_far);
         }
         match job.outcome() {
             None => return,
-            Some(Ok(finished)) if !finished.cases.is_empty() => *record = Some(finished),
+            Some(Ok(finished)) => page.take(finished),
             Some(Err(error)) if !error.is::<measure::Cancelled>() => self.error = Some(format!("{error:#}")),
             Some(_) => {}
         }
@@ -118,9 +158,13 @@ impl ExperimentsTab {
         egui::CentralPanel::no_frame().frame(egui::Frame::new().fill(theme::WELL).inner_margin(14)).show(ui, |ui| {
             widgets::dismissable(ui, theme::ERROR, &mut self.error);
             widgets::dismissable(ui, theme::QUIET, &mut self.notice);
-            let Page { declaration, record, view, .. } = &mut self.pages[self.selected];
+            let Page { declaration, record, view, file, .. } = &mut self.pages[self.selected];
+            file.iter().for_each(|file| file.show_fault(ui, record.is_some()));
             results::show(ui, declaration, record.as_ref(), view);
         });
+        if let Some(path) = self.opening.answer(ui.ctx()) {
+            self.open_or_complain(&path);
+        }
         if let Some(path) = self.exporting.answer(ui.ctx()) {
             let record = self.pages[self.selected].record.as_ref().context("there is no result to export");
             match record.and_then(|record| report::write(std::slice::from_ref(record), &path, false)) {
@@ -130,31 +174,63 @@ impl ExperimentsTab {
         }
     }
 
-    fn start(&mut self) {
-        let Page { declaration, choices, .. } = &self.pages[self.selected];
-        let mut arguments = vec!["run".to_owned(), declaration.name.clone()];
-        for (axis, values) in choices {
+    fn start(&mut self, index: usize, quick: bool) {
+        let Page { declaration, choices, recipe, file, .. } = &mut self.pages[index];
+        let mut arguments = vec!["run".to_owned()];
+        arguments.extend(file.as_ref().map_or(vec![declaration.name.clone()], UserFile::arguments));
+        if let Some(file) = file {
+            (file.quick, file.wants_run, file.fault) = (quick, false, None);
+        }
+        for (axis, values) in &*choices {
             arguments.extend([
                 "--set".into(),
                 format!("{axis}={}", values.iter().map(text_of).collect::<Vec<_>>().join(",")),
             ]);
         }
-        arguments.extend(self.scale.quick.then(|| "--quick".into()));
+        arguments.extend(quick.then(|| "--quick".into()));
         arguments.extend(self.glsl.iter().flat_map(|folder| ["--glsl".into(), folder.display().to_string()]));
         arguments.extend(self.device.iter().flat_map(|number| ["--device".into(), number.to_string()]));
         let request = Request {
-            recipe: Recipe { experiment: declaration.name.clone(), glsl: self.glsl.clone(), ..Recipe::default() },
+            recipe: Recipe { glsl: self.glsl.clone(), ..recipe.clone() },
             choices: choices.clone(),
-            plan: if self.scale.quick { Plan::QUICK } else { Plan::THOROUGH },
+            plan: if quick { Plan::QUICK } else { Plan::THOROUGH },
             device: self.device,
             command: measure::command_line(arguments),
         };
-        (self.job, self.error) = (Some((self.selected, Job::start(request))), None);
+        (self.job, self.error) = (Some((index, Job::start(request))), None);
     }
 }
 
 impl Page {
     fn new(declaration: Declaration, experiment: Option<Box<dyn Experiment>>) -> Self {
-        Self { declaration, experiment, choices: Choices::new(), record: None, view: results::ResultView::default() }
+        let (recipe, file, choices, record, view) = Default::default();
+        Self { declaration, experiment, recipe, file, choices, record, view }
+    }
+
+    fn reload(&mut self, run: bool) {
+        let Some(file) = &mut self.file else { return };
+        let loaded = file.read().and_then(|recipe| Ok((experiments::catalogue(&recipe)?, recipe)));
+        (file.wants_run, file.fault) = (run && loaded.is_ok(), loaded.as_ref().err().map(|error| format!("{error:#}")));
+        let Ok((experiment, recipe)) = loaded else {
+            self.experiment = None;
+            return;
+        };
+        let declaration = experiment.declaration();
+        let is_unchanged = |name: &String| {
+            declaration.axes.iter().any(|axis| axis.name == *name && self.declaration.axes.contains(axis))
+        };
+        self.choices.retain(|name, _| is_unchanged(name));
+        (self.declaration, self.experiment, self.recipe) = (declaration, Some(experiment), recipe);
+    }
+
+    /// A broken edit leaves the last good result where it is.
+    fn take(&mut self, record: Record) {
+        let is_broken = record.cases.iter().all(|case| case.status == measure::Status::Failed);
+        if let Some(file) = &mut self.file {
+            file.fault = record.cases.first().filter(|_| is_broken).and_then(|case| case.reason.clone());
+        }
+        if !record.cases.is_empty() && (self.file.is_none() || !is_broken) {
+            self.record = Some(record);
+        }
     }
 }

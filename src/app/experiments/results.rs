@@ -28,7 +28,7 @@ pub fn show(ui: &mut Ui, declaration: &Declaration, record: Option<&Record>, vie
     ui.label(RichText::new(&declaration.question).size(16.0).strong());
     let Some(record) = record else {
         ui.add_space(8.0);
-        ui.weak("Press Run to find out on this GPU, or drop a result file here to look at someone else's.");
+        ui.weak("Press Run to find out on this GPU, or drop a shader, an experiment file or a result here.");
         return;
     };
     ui.horizontal(|ui| {

@@ -188,4 +188,8 @@ impl TransparencyTab {
     pub fn restart_request(&self) -> Option<Wishes> {
         (self.live.primed && !self.wishes.primer).then(|| self.wishes.clone())
     }
+
+    pub fn wishes(&self) -> Wishes {
+        self.wishes.clone()
+    }
 }

@@ -30,13 +30,15 @@ pub fn follows(name: &str, axis: &str) -> bool {
 /// The values on which this case differs from some other.
 pub fn label(record: &Record, case: &CaseResult, without: &[&str]) -> String {
     let varies = |(axis, value): &(&String, &_)| {
-        !without.iter().any(|left_out| follows(axis, left_out)) && record.cases.iter().any(|other| record.value_of(other, axis) != Some(value))
+        !without.iter().any(|left_out| follows(axis, left_out))
+            && record.cases.iter().any(|other| record.value_of(other, axis) != Some(value))
     };
     label_of(case.params.iter().filter(varies))
 }
 
 pub fn conclude(study: &Study, record: &mut Record) {
-    let asides: Vec<Aside> = record.cases.iter().map(|case| Aside::deserialize(&*case.aside).unwrap_or_default()).collect();
+    let asides: Vec<Aside> =
+        record.cases.iter().map(|case| Aside::deserialize(&*case.aside).unwrap_or_default()).collect();
     record.cases.iter_mut().for_each(|case| case.aside = Default::default());
     let mut warned = IndexMap::<&String, Vec<String>>::new();
     for (case, aside) in record.cases.iter().zip(&asides) {
@@ -53,8 +55,11 @@ pub fn conclude(study: &Study, record: &mut Record) {
     compare(study, record, &asides);
     let unverified = record.cases.iter().filter(|case| case.is_ranked() && !case.checked).count();
     if unverified > 0 {
-        let cases = if unverified == record.cases.len() { "any case".into() } else { format!("{unverified} of the cases") };
-        record.warnings.push(format!("No check verified the output of {cases}: the times are of whatever was computed."));
+        let cases =
+            if unverified == record.cases.len() { "any case".into() } else { format!("{unverified} of the cases") };
+        record
+            .warnings
+            .push(format!("No check verified the output of {cases}: the times are of whatever was computed."));
     }
 }
 
@@ -69,8 +74,13 @@ fn compare(study: &Study, record: &mut Record, asides: &[Aside]) {
                 params.retain(|name, _| !follows(name, axis.get_ref()));
                 params
             };
-            let first = sound.iter().copied().find(|&other| rest(other) == rest(index) && asides[other].outputs.contains_key(name));
-            let (Some(first), Some((tolerance, own))) = (first.filter(|&first| first != index), asides[index].outputs.get(name)) else {
+            let first = sound
+                .iter()
+                .copied()
+                .find(|&other| rest(other) == rest(index) && asides[other].outputs.contains_key(name));
+            let (Some(first), Some((tolerance, own))) =
+                (first.filter(|&first| first != index), asides[index].outputs.get(name))
+            else {
                 continue;
             };
             let reference = record.value_of(&record.cases[first], axis.get_ref()).map(text_of).unwrap_or_default();

@@ -222,7 +222,8 @@ mod tests {
 
     #[test]
     fn no_text_makes_it_panic() {
-        let (mut random, pieces) = (fastrand::Rng::with_seed(1), ["N", "(", ")", "-", "^", "1", ".", "e", "cos", " ", "é"]);
+        let (mut random, pieces) =
+            (fastrand::Rng::with_seed(1), ["N", "(", ")", "-", "^", "1", ".", "e", "cos", " ", "é"]);
         let texts = (0..4000).map(|_| (0..random.usize(..7)).map(|_| pieces[random.usize(..pieces.len())]).collect());
         let outcomes: HashSet<bool> = texts.map(|text| scope().number(&Term::Text(text)).is_ok()).collect();
         assert_eq!(outcomes.len(), 2);

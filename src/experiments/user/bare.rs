@@ -52,7 +52,8 @@ pub fn lower(options: &Options, files: &mut Files) -> Result<Vec<(String, Keys)>
 
 /// `NAME=1,2,3`, also as `NAME=vec3(1, 2, 3)`.
 pub fn uniform(argument: &str) -> Result<(String, Terms)> {
-    let (name, value) = argument.split_once('=').with_context(|| format!("--uniform takes NAME=VALUE, not `{argument}`"))?;
+    let (name, value) =
+        argument.split_once('=').with_context(|| format!("--uniform takes NAME=VALUE, not `{argument}`"))?;
     let constructed = value.trim().strip_suffix(')').and_then(|rest| rest.split_once('('));
     let inner = constructed.filter(|(kind, _)| kind.contains("vec") || kind.contains("mat"));
     Ok((name.trim().to_owned(), terms(inner.map_or(value, |(_, inner)| inner))))

@@ -31,7 +31,9 @@ pub fn claims(study: &Study) -> Result<Vec<Claim>> {
         let axis = axes.iter().find(|axis| axis.name == *name.get_ref());
         axis.ok_or_else(|| fault(name, unknown("axis", name.get_ref(), &names)))
     };
-    for axis in study.variants.iter().flat_map(|(_, keys)| &keys.check.0).filter_map(|(_, check)| check.same_across.as_ref()) {
+    for axis in
+        study.variants.iter().flat_map(|(_, keys)| &keys.check.0).filter_map(|(_, check)| check.same_across.as_ref())
+    {
         axis_named(axis)?;
     }
     let params = |table: &Table<Spanned<Term>>| -> Result<Params> {
@@ -57,16 +59,24 @@ pub fn claims(study: &Study) -> Result<Vec<Claim>> {
 
 pub fn of(study: &Study, claims: &[Claim], record: &Record) -> Vec<Finding> {
     let mut findings: Vec<Finding> = match claims {
-        [] => comparisons(record).iter().map(|claim| claim.finding(record)).filter(|found| found.verdict != Verdict::Untested).collect(),
+        [] => comparisons(record)
+            .iter()
+            .map(|claim| claim.finding(record))
+            .filter(|found| found.verdict != Verdict::Untested)
+            .collect(),
         _ => claims.iter().map(|claim| claim.finding(record)).collect(),
     };
     let checks = study.variants.iter().flat_map(|(_, keys)| &keys.check.0);
-    let said: IndexMap<&String, &String> = checks.filter_map(|(name, check)| Some((name.get_ref(), check.says.as_ref()?))).collect();
+    let said: IndexMap<&String, &String> =
+        checks.filter_map(|(name, check)| Some((name.get_ref(), check.says.as_ref()?))).collect();
     for (name, says) in said {
         let trial = |case: &CaseResult| {
             let outcome = case.metrics.get(&outcome_metric(name))?.as_str()?;
             let verdict = if outcome == "passed" { Verdict::Reproduced } else { Verdict::NotReproduced };
-            Some((verdict, cited(&label(record, case, &[]), if outcome == "passed" { "every value agrees" } else { outcome })))
+            Some((
+                verdict,
+                cited(&label(record, case, &[]), if outcome == "passed" { "every value agrees" } else { outcome }),
+            ))
         };
         findings.push(finding(says, record.cases.iter().filter_map(trial).collect(), "cases with output to compare"));
     }
@@ -83,7 +93,13 @@ fn comparisons(record: &Record) -> Vec<Claim> {
             values.sort_by(|a, b| a.as_f64().partial_cmp(&b.as_f64()).unwrap_or(std::cmp::Ordering::Equal));
             values.drain(1..values.len() - 1);
         }
-        let name = |value| if axis.name == super::study::VARIANT { text_of(value) } else { format!("{}={}", axis.name, text_of(value)) };
+        let name = |value| {
+            if axis.name == super::study::VARIANT {
+                text_of(value)
+            } else {
+                format!("{}={}", axis.name, text_of(value))
+            }
+        };
         let at = |value: &Value| Params::from([(axis.name.clone(), value.clone())]);
         claims.extend(values.iter().skip(1).map(|value| Claim {
             says: format!("How long does {} take against {}?", name(value), name(values[0])),
@@ -102,7 +118,9 @@ impl Claim {
     }
 
     fn finding(&self, record: &Record) -> Finding {
-        let has = |case: &CaseResult, wanted: &Params| wanted.iter().all(|(axis, value)| record.value_of(case, axis) == Some(value));
+        let has = |case: &CaseResult, wanted: &Params| {
+            wanted.iter().all(|(axis, value)| record.value_of(case, axis) == Some(value))
+        };
         let ranked = || record.cases.iter().filter(|case| case.is_ranked());
         let (pinned, mut unverified): (Vec<&str>, _) = (self.case.keys().map(String::as_str).collect(), false);
         let mut trials = Vec::new();

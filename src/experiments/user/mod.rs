@@ -71,6 +71,11 @@ impl Options {
         (open(), files.sought.into_iter().collect())
     }
 
+    pub fn name(&self) -> String {
+        let names = self.paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy());
+        names.collect::<Vec<_>>().join(" vs ")
+    }
+
     fn check_memory(&self, bytes: u64) -> Result<()> {
         let (needed, budget) = (bytes.div_ceil(1 << 20), self.memory.map_or(MEMORY_MIB, u64::from));
         ensure!(needed <= budget, "this needs {needed} MiB, over the budget of {budget} MiB; --memory MIB raises it");
@@ -118,17 +123,20 @@ impl UserExperiment {
 impl Experiment for UserExperiment {
     fn declaration(&self) -> Declaration {
         let (study, keys) = (&self.study, self.study.keys());
-        let names = study.options.paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy());
-        let metric = |(name, keys): &(format::Word, format::MetricKeys)| Metric::new(name.get_ref(), &keys.unit, &keys.about).headline();
+        let metric = |(name, keys): &(format::Word, format::MetricKeys)| {
+            Metric::new(name.get_ref(), &keys.unit, &keys.about).headline()
+        };
         let mut metrics: Vec<Metric> = keys.metric.0.iter().map(metric).collect();
         // Without charts of its own a result gets the time by its longest axis.
         let is_untimed = study.variants.iter().flat_map(|(_, keys)| &keys.pass.0).all(|(_, pass)| !pass.is_timed());
         let y = Vec::from_iter(metrics.iter().map(|metric| metric.name.clone()));
         let charts = Vec::from_iter(is_untimed.then(|| Chart { kind: ChartKind::Bars, y, ..Chart::default() }));
         let checks: indexmap::IndexSet<&str> = study.variants.iter().flat_map(|(_, keys)| keys.check.names()).collect();
-        metrics.extend(checks.into_iter().map(|name| Metric::new(&across::outcome_metric(name), "", "The check's outcome")));
+        metrics.extend(
+            checks.into_iter().map(|name| Metric::new(&across::outcome_metric(name), "", "The check's outcome")),
+        );
         Declaration {
-            name: names.collect::<Vec<_>>().join(" vs "),
+            name: study.options.name(),
             question: keys.question.clone().unwrap_or("How long does each case take?".into()),
             axes: study.axes(),
             metrics,
@@ -147,7 +155,9 @@ impl Experiment for UserExperiment {
             };
             if scale.quick && values.iter().all(|value| value.is_number()) {
                 let ends = [values[0].clone(), values[values.len() - 1].clone()];
-                values.retain(|value| ends.contains(value) || self.claims.iter().any(|claim| claim.names(&axis.name, value)));
+                values.retain(|value| {
+                    ends.contains(value) || self.claims.iter().any(|claim| claim.names(&axis.name, value))
+                });
             }
             main = main.with(&axis.name, values);
         }
@@ -173,7 +183,9 @@ impl Experiment for UserExperiment {
 
     fn times_the_processor(&self) -> bool {
         let mut passes = self.study.variants.iter().flat_map(|(_, keys)| &keys.pass.0);
-        passes.any(|(_, pass)| pass.is_timed() && [&pass.upload, &pass.read, &pass.compile].iter().any(|key| key.is_some()))
+        passes.any(|(_, pass)| {
+            pass.is_timed() && [&pass.upload, &pass.read, &pass.compile].iter().any(|key| key.is_some())
+        })
     }
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {

@@ -106,7 +106,12 @@ impl Output {
     pub fn describe(&self, &Mismatch { count, largest, first: (index, value, expected) }: &Mismatch) -> String {
         let ([channels, width, _], texel) = (self.shape, index / self.shape[0]);
         let place = match self.is_texture {
-            true => format!("{} of texel {},{}", ["red", "green", "blue", "alpha"][index % channels], texel % width, texel / width),
+            true => format!(
+                "{} of texel {},{}",
+                ["red", "green", "blue", "alpha"][index % channels],
+                texel % width,
+                texel / width
+            ),
             false => format!("value {index}"),
         };
         let short = |value: f64| if value.fract() == 0.0 { value.to_string() } else { (value as f32).to_string() };
@@ -126,9 +131,11 @@ impl Output {
             let (raw, texel) = (self.raw(), self.shape[0] * size);
             return raw.len() > texel && raw[texel..] == raw[..raw.len() - texel];
         }
-        let changed = self.raw().chunks(size).zip(before.chunks(size)).enumerate().filter(|(_, (now, then))| now != then);
+        let changed =
+            self.raw().chunks(size).zip(before.chunks(size)).enumerate().filter(|(_, (now, then))| now != then);
         let (mut first, mut count) = ([None; 4], 0);
-        let mut alike = changed.inspect(|_| count += 1).map(|(index, (now, _))| *first[index % 4].get_or_insert(now) == now);
+        let mut alike =
+            changed.inspect(|_| count += 1).map(|(index, (now, _))| *first[index % 4].get_or_insert(now) == now);
         alike.all(|alike| alike) && count > 16
     }
 
@@ -149,7 +156,8 @@ impl Output {
         let is_colour = self.is_texture && matches!(self.number, Number::Byte | Number::Float);
         let finite = values.iter().copied().filter(|value| value.is_finite() && !is_colour);
         let (least, most) = finite.fold((0.0, 1.0), |(least, most), value| (value.min(least), value.max(most)));
-        let pixels: Vec<u8> = values.iter().map(|value| ((value - least) / (most - least) * 255.0).round() as u8).collect();
+        let pixels: Vec<u8> =
+            values.iter().map(|value| ((value - least) / (most - least) * 255.0).round() as u8).collect();
         let (mut png, kind) = (Cursor::new(Vec::new()), image::ExtendedColorType::Rgb8);
         image::write_buffer_with_format(&mut png, &pixels, columns as u32, rows as u32, kind, image::ImageFormat::Png)?;
         Ok(png.into_inner())

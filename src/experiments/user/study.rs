@@ -169,10 +169,12 @@ impl Study {
         for (name, terms) in &axes {
             ensure!(!terms.get_ref().all().is_empty(), fault(terms, "an axis takes at least one value"));
             ensure!(name.get_ref() != VARIANT, fault(name, "variants are tables of their own: [variant.NAME]"));
-            values.entry(name.get_ref().clone()).or_default()[0].extend(terms.get_ref().all().iter().map(ToString::to_string));
+            values.entry(name.get_ref().clone()).or_default()[0]
+                .extend(terms.get_ref().all().iter().map(ToString::to_string));
         }
         for (name, texts) in self.options.choices.iter().filter_map(|choice| choice.split_once('=')) {
-            let (name, is_used) = (name.trim(), self.shaders.values().any(|source| source.tokens.mentions(name.trim())));
+            let (name, is_used) =
+                (name.trim(), self.shaders.values().any(|source| source.tokens.mentions(name.trim())));
             let known = values.keys().cloned().chain(self.axes().into_iter().map(|axis| axis.name));
             let known = known.into_iter().find(|known| known == name || !is_used && known.eq_ignore_ascii_case(name));
             let texts = texts.trim_end_matches(',').split(',').map(|text| text.trim().to_owned());
@@ -190,7 +192,9 @@ impl Study {
             };
             let axis = match built_in.iter().find(|axis| axis.name == name) {
                 Some(axis) => axis.clone(),
-                None => own_axis(&name, &stated, &chosen).map_err(place).inspect(|axis| self.own_axes.push(axis.clone()))?,
+                None => {
+                    own_axis(&name, &stated, &chosen).map_err(place).inspect(|axis| self.own_axes.push(axis.clone()))?
+                }
             };
             let stated = stated.iter().map(|text| axis.parse(text)).collect::<Result<Vec<_>>>().map_err(place)?;
             self.stated.extend((!stated.is_empty()).then_some((name, stated)));
@@ -205,10 +209,12 @@ impl Study {
         for (variant, keys) in &self.variants {
             let params = [(VARIANT.into(), variant.as_str().into()), (self.size_axis.into(), size.clone())].into();
             let plan = Plan::new(self, &params)?;
-            let sources: Vec<_> = keys.pass.0.iter().flat_map(|(_, pass)| pass.stages()).map(|(_, own)| self.shader(own)).collect();
+            let sources: Vec<_> =
+                keys.pass.0.iter().flat_map(|(_, pass)| pass.stages()).map(|(_, own)| self.shader(own)).collect();
             let is_used = |name: &&String| sources.iter().any(|own| own.use_through(name, &plan.defines) != Use::Never);
             used.extend(plan.defines.keys().filter(is_used).cloned().chain(plan.scope.used.take()));
-            let is_taken = |name: &&String| sources.iter().any(|own| name.split('.').all(|part| own.tokens.mentions(part)));
+            let is_taken =
+                |name: &&String| sources.iter().any(|own| name.split('.').all(|part| own.tokens.mentions(part)));
             takes_uniform.extend(self.uniforms.keys().filter(is_taken).cloned());
         }
         self.uses_size = used.contains("width") || used.contains("height");
@@ -218,8 +224,12 @@ impl Study {
             in_shaders.chain(axes.iter().map(|axis| axis.name.as_str()))
         };
         let defines = self.variants.iter().flat_map(|(_, keys)| &keys.define.0).map(|(name, _)| name);
-        let is_used = |name: &String| used.contains(name) || name.starts_with("primer") || name == self.size_axis && self.uses_size;
-        if let Some(name) = self.keys().axis.0.iter().map(|(name, _)| name).chain(defines).find(|name| !is_used(name.get_ref())) {
+        let is_used = |name: &String| {
+            used.contains(name) || name.starts_with("primer") || name == self.size_axis && self.uses_size
+        };
+        if let Some(name) =
+            self.keys().axis.0.iter().map(|(name, _)| name).chain(defines).find(|name| !is_used(name.get_ref()))
+        {
             return Err(fault(name, never_used(name.get_ref(), names())));
         }
         if let Some(axis) = self.own_axes.iter().find(|axis| !used.contains(&axis.name)) {
@@ -256,7 +266,9 @@ fn own_axis(name: &str, stated: &[String], chosen: &[String]) -> Result<Axis> {
     let is_name = is_word && name.starts_with(|first: char| !first.is_ascii_digit());
     ensure!(is_name, "`{name}` cannot be an axis, since it is not a name in GLSL");
     let texts = [stated, chosen].concat();
-    if let Some(odd) = texts.iter().find(|text| text.contains('\n') || text.matches('(').count() != text.matches(')').count()) {
+    if let Some(odd) =
+        texts.iter().find(|text| text.contains('\n') || text.matches('(').count() != text.matches(')').count())
+    {
         bail!("`{name}` cannot be `{odd}`: a value takes one line, and on the command line no comma");
     }
     let about = "A #define in the shaders, and a number in the file's arithmetic";
@@ -264,7 +276,9 @@ fn own_axis(name: &str, stated: &[String], chosen: &[String]) -> Result<Axis> {
     let all_are = |test: fn(&String) -> bool| texts.iter().all(test);
     let mut axis = match () {
         () if texts.iter().all(|text| whole.parse(text).is_ok()) => whole,
-        () if all_are(|text| text.parse::<f32>().is_ok_and(f32::is_finite)) && !all_are(|text| text.parse::<i64>().is_ok()) => {
+        () if all_are(|text| text.parse::<f32>().is_ok_and(f32::is_finite))
+            && !all_are(|text| text.parse::<i64>().is_ok()) =>
+        {
             Axis::number(name, about, f32::MIN.into()..=f32::MAX.into(), &[])
         }
         () => Axis { domain: Domain::Text, ..whole },

@@ -111,7 +111,8 @@ impl Source {
     /// Workers have core contexts, so no profile is kept. WebGL 1 and unmarked old shaders become desktop ones.
     fn version(&self, capabilities: &Capabilities) -> Version {
         let stated = self.tokens.directives.iter().find(|tokens| word(tokens, 1) == "version");
-        let is_old = ["gl_FragColor", "gl_FragData", "varying", "attribute"].iter().any(|old| self.tokens.mentions(old));
+        let is_old =
+            ["gl_FragColor", "gl_FragData", "varying", "attribute"].iter().any(|old| self.tokens.mentions(old));
         let number = match stated.map(|tokens| word(tokens, 2).parse().unwrap_or(0)) {
             Some(100) => 130,
             Some(110) => 120,
@@ -178,7 +179,8 @@ pub fn screen_shader(fragment: &Source, dressing: &Dressing) -> Result<Expanded>
     let is_plain = |kind: &str| kind.contains("vec") || ["float", "int", "uint"].contains(&kind);
     let inputs = globals.iter().filter(|own| (own.has("in") || own.has("varying")) && own.tail.is_empty());
     for input in inputs.filter(|input| is_plain(input.kind()) && !input.name.starts_with("gl_")) {
-        let head = input.head.iter().map(|token| if ["in", "varying"].contains(&&*token.text) { "out" } else { &token.text });
+        let head =
+            input.head.iter().map(|token| if ["in", "varying"].contains(&&*token.text) { "out" } else { &token.text });
         outputs.entry(input.name).or_insert((head.collect::<Vec<_>>().join(" "), input.kind()));
     }
     if fragment.tokens.mentions("gl_TexCoord") {

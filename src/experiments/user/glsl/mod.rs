@@ -97,7 +97,8 @@ fn identity(path: &Path) -> PathBuf {
 /// become ASCII, since some drivers refuse anything else even there.
 fn cleaned(line: &str, in_comment: &mut bool) -> (String, String) {
     let (mut text, mut code, mut to_the_end) = (String::new(), String::new(), false);
-    let mut characters = line.chars().filter(|c| !matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')).peekable();
+    let mut characters =
+        line.chars().filter(|c| !matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')).peekable();
     while let Some(character) = characters.next() {
         let pair = (character, characters.peek().copied().unwrap_or(' '));
         if !to_the_end && pair == if *in_comment { ('*', '/') } else { ('/', '*') } {

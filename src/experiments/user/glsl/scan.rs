@@ -129,9 +129,11 @@ impl Tokens {
 
     fn constants(&self, name: &str) -> impl Iterator<Item = Definition<'_>> {
         let code = &self.code;
-        let assigned = move |&at: &usize| code[at].text == name && word(code, at + 1) == "=" && word(code, at + 2) != "=";
+        let assigned =
+            move |&at: &usize| code[at].text == name && word(code, at + 1) == "=" && word(code, at + 2) != "=";
         (1..code.len()).filter(assigned).filter_map(move |at| {
-            let start = code[..at].iter().rposition(|token| [";", "{", "}"].contains(&&*token.text)).map_or(0, |end| end + 1);
+            let start =
+                code[..at].iter().rposition(|token| [";", "{", "}"].contains(&&*token.text)).map_or(0, |end| end + 1);
             let first_name = start + code[start..].iter().position(|token| ["=", "["].contains(&&*token.text))? - 1;
             let end = at + length_of_item(&code[at..]);
             let tokens = match (word(code, at - 1), word(code, end)) {

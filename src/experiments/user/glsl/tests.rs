@@ -42,7 +42,8 @@ fn a_set_value_replaces_the_shaders_own_and_keeps_its_type() {
 #[test]
 fn no_text_makes_it_panic() {
     let (gpu, mut random) = (Gpu::headless(None).unwrap(), fastrand::Rng::with_seed(1));
-    let pieces: Vec<&str> = "const |N|=|,|;|(|)|{|}|[|\n|#|define |version |layout|in |\\|/*|*/|é|1.|vec2 ".split('|').collect();
+    let pieces: Vec<&str> =
+        "const |N|=|,|;|(|)|{|}|[|\n|#|define |version |layout|in |\\|/*|*/|é|1.|vec2 ".split('|').collect();
     let (files, defines) = (&ShaderFiles::default(), &[("N".to_owned(), "1".to_owned())].into());
     let dressing = Dressing { files, capabilities: gpu.capabilities(), defines, salt: None };
     for _ in 0..5000 {

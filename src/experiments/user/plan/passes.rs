@@ -30,7 +30,12 @@ pub struct Pass {
 pub enum Action {
     Shade(Box<Shading>),
     /// Without data to upload, it reads.
-    Transfer { resource: String, route: Route, bgra: bool, data: Option<Pattern> },
+    Transfer {
+        resource: String,
+        route: Route,
+        bgra: bool,
+        data: Option<Pattern>,
+    },
     /// The program of the pass at this place.
     Compile(usize),
     Nothing,
@@ -150,7 +155,8 @@ fn refuse_stray_keys(name: &Word, keys: &PassKeys) -> Result<()> {
 
 fn swapped(names: &Spanned<Vec<Word>>, plan: &Plan) -> Result<[String; 2]> {
     let [one, other] = names.get_ref().as_slice() else { return Err(fault(names, "`swap` takes two names")) };
-    let likeness = |name| plan.named(name).map(|resource| (resource.kind().copied(), resource.number, resource.count()));
+    let likeness =
+        |name| plan.named(name).map(|resource| (resource.kind().copied(), resource.number, resource.count()));
     ensure!(likeness(one)? == likeness(other)?, fault(names, "only two of the same kind and size can be swapped"));
     Ok([one, other].map(|name| name.get_ref().clone()))
 }
@@ -205,19 +211,22 @@ impl Shading {
             shading.uniforms.insert(uniform.clone(), pattern);
         }
         for define in plan.defines.keys().filter(|name| shading.declaration(name).is_some()).collect::<Vec<_>>() {
-            let value = plan.scope.get(define).ok_or_else(|| fault(name, format!("the uniform `{define}` takes numbers")))?;
+            let value =
+                plan.scope.get(define).ok_or_else(|| fault(name, format!("the uniform `{define}` takes numbers")))?;
             shading.uniforms.entry(define.clone()).or_insert(Pattern::constant(&[value]));
         }
         for (own, resource) in &keys.bind.0 {
             shading.require(own)?;
-            let is_attribute = |drawing: &Drawing| drawing.attributes.iter().any(|(name, _)| name == resource.get_ref());
+            let is_attribute =
+                |drawing: &Drawing| drawing.attributes.iter().any(|(name, _)| name == resource.get_ref());
             if !matches!(&shading.work, Work::Draw(drawing) if is_attribute(drawing)) {
                 plan.named(resource)?;
             }
             shading.bind.insert(own.get_ref().clone(), resource.get_ref().clone());
         }
         let globals = shading.stages.iter().flat_map(|(_, source)| source.tokens.globals());
-        let mut textures = globals.filter(|global| global.kind().contains("sampler") || global.kind().contains("image"));
+        let mut textures =
+            globals.filter(|global| global.kind().contains("sampler") || global.kind().contains("image"));
         let has_unnamed = textures.any(|global| !plan.resources.contains_key(shading.resource_for(global.name)));
         if has_unnamed || matches!(shading.work, Work::Dispatch(None)) {
             // These take the screen's size once the shader is linked, so that axis matters.
@@ -260,13 +269,17 @@ impl Drawing {
             return Err(fault(feedback, "a draw cannot read the buffer that it writes; use two, and `swap` them"));
         }
         let has_count = keys.vertex.is_none() || keys.from.is_some() || keys.vertices.is_some();
-        ensure!(has_count, fault(name, "a `vertex` shader needs a count of `vertices`, or a buffer or mesh to draw `from`"));
+        ensure!(
+            has_count,
+            fault(name, "a `vertex` shader needs a count of `vertices`, or a buffer or mesh to draw `from`")
+        );
         let mut attributes = Vec::new();
         for (attribute, floats) in &keys.attributes.0 {
             ensure!(!is_mesh, fault(attribute, "a mesh has its own attributes"));
             attributes.push((attribute.get_ref().clone(), plan.scope.wholes(floats, 1..=1, 1..=4)?[0] as u8));
         }
-        attributes.extend(super::MESH_ATTRIBUTES.iter().filter(|_| is_mesh).map(|&(name, floats)| (name.into(), floats)));
+        attributes
+            .extend(super::MESH_ATTRIBUTES.iter().filter(|_| is_mesh).map(|&(name, floats)| (name.into(), floats)));
 
         let (colours, depth) = targets(keys, plan, study)?;
         if let Some(place) = keys.depth.as_ref().filter(|_| depth.is_none()) {

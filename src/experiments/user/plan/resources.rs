@@ -88,8 +88,11 @@ impl Resource {
                 (extent(&keys.size, target, plan)?, Content::Pattern(pattern))
             }
         };
-        let sampling =
-            Sampling { wrap: [wrap; 2], magnify_linearly: filter != Filter::Nearest, mipmaps: filter == Filter::Mipmap };
+        let sampling = Sampling {
+            wrap: [wrap; 2],
+            magnify_linearly: filter != Filter::Nearest,
+            mipmaps: filter == Filter::Mipmap,
+        };
         Ok(Self { store: Store::Texture(TextureKind { format, target, extent, sampling }), number, content })
     }
 

@@ -92,7 +92,9 @@ impl UserCase {
     fn overflows(&self) -> Result<Vec<String>> {
         let mut faults = Vec::new();
         for (name, _) in self.plan.resources.iter().filter(|(_, resource)| resource.kind().is_none()) {
-            if let Some(counts) = self.objects.vertices(name)?.0.captured()?.filter(|counts| counts.written < counts.generated) {
+            if let Some(counts) =
+                self.objects.vertices(name)?.0.captured()?.filter(|counts| counts.written < counts.generated)
+            {
                 faults.push(format!("`{name}` had room for {} of {} primitives", counts.written, counts.generated));
             }
         }
@@ -108,14 +110,21 @@ impl UserCase {
     }
 
     /// Output like this often means that the compiler dropped the work, or that an input is missing.
-    fn suspect(&mut self, outputs: &IndexMap<String, Output>, before: &IndexMap<String, Output>, warnings: &mut Vec<String>) -> Result<()> {
+    fn suspect(
+        &mut self,
+        outputs: &IndexMap<String, Output>,
+        before: &IndexMap<String, Output>,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
         let shades = self.plan.passes.iter().any(|pass| matches!(pass.action, Action::Shade(_)));
         if outputs.is_empty() && shades {
-            warnings.push("The shaders changed no buffer or texture, so the driver may have dropped their work.".into());
+            warnings
+                .push("The shaders changed no buffer or texture, so the driver may have dropped their work.".into());
         }
         for (name, output) in outputs {
             if output.is_constant(before[name].raw()) {
-                warnings.push(format!("`{name}` has the same value everywhere, so the work may have been optimised away."));
+                warnings
+                    .push(format!("`{name}` has the same value everywhere, so the work may have been optimised away."));
             }
             if output.not_finite() > 0 || name == SCREEN && self.screen_hides_nan()? {
                 warnings.push(format!("`{name}` gets NaN or infinite values, which often means a missing input."));
@@ -127,11 +136,14 @@ impl UserCase {
     /// Eight bits cannot hold a NaN, so this draws again to floats. It spoils the case for further use.
     fn screen_hides_nan(&mut self) -> Result<bool> {
         let blends = self.drawings().any(|drawing| drawing.state.blend != Blend::Replace);
-        let only_shades = self.plan.passes.iter().all(|pass| matches!(pass.action, Action::Shade(_)) && pass.swap.is_none());
+        let only_shades =
+            self.plan.passes.iter().all(|pass| matches!(pass.action, Action::Shade(_)) && pass.swap.is_none());
         let extra = self.plan.resources[SCREEN].bytes() * 3;
         let fits = self.study.options.check_memory(self.plan.bytes() + extra).is_ok();
         let screen = &mut self.plan.resources[SCREEN];
-        let (Store::Texture(kind), true) = (&mut screen.store, only_shades && fits && !blends) else { return Ok(false) };
+        let (Store::Texture(kind), true) = (&mut screen.store, only_shades && fits && !blends) else {
+            return Ok(false);
+        };
         if kind.format != Format::Rgba8 {
             return Ok(false);
         }

@@ -45,7 +45,8 @@ pub fn check_room(gpu: &Gpu, plan: &Plan, tools: &[Tool], options: &Options) -> 
         let (Action::Shade(shading), Tool::Program(linked)) = (&pass.action, tool) else { continue };
         let storage = |takes: &Takes| matches!(takes, Takes::Buffer { kind: BufferKind::Storage, .. });
         for slot in linked.program.slots.iter().filter(|slot| storage(&slot.takes)) {
-            let (resource, most) = (&plan.resources[shading.resource_for(&slot.name)], gpu.capabilities().max_storage_block_bytes);
+            let (resource, most) =
+                (&plan.resources[shading.resource_for(&slot.name)], gpu.capabilities().max_storage_block_bytes);
             let bytes = (resource.count() * resource.number.bytes()) as u64;
             if bytes > most {
                 return refuse(format!("`{}` would take {bytes} bytes; this device's limit is {most}", slot.name));
@@ -68,7 +69,15 @@ impl Objects {
                 Store::Buffer { traffic, .. } => Object::Buffer(Stream::new(gpu, name, &bytes, traffic)?),
                 Store::Texture(kind) => {
                     let texels = Some(&bytes[..]);
-                    Object::Texture(Texture::with_layers(gpu, name, kind.target, kind.format, kind.extent, texels, kind.sampling)?)
+                    Object::Texture(Texture::with_layers(
+                        gpu,
+                        name,
+                        kind.target,
+                        kind.format,
+                        kind.extent,
+                        texels,
+                        kind.sampling,
+                    )?)
                 }
             });
         }
@@ -133,7 +142,13 @@ impl Objects {
         Ok(made)
     }
 
-    pub fn transfer(&self, name: &String, way: (Route, Option<&TexelRoute>), uploads: bool, data: &mut [u8]) -> Result<()> {
+    pub fn transfer(
+        &self,
+        name: &String,
+        way: (Route, Option<&TexelRoute>),
+        uploads: bool,
+        data: &mut [u8],
+    ) -> Result<()> {
         match (way, uploads) {
             ((route, None), true) => self.vertices(name)?.0.upload(route, data),
             ((route, None), false) => self.vertices(name)?.0.read(route, data),
@@ -189,7 +204,8 @@ fn grid(squares: UVec2) -> (Vec<Vertex>, Vec<u32>) {
 /// All parts as one, centred and scaled to lie within -1 to 1.
 fn fitted(scene: scene::Scene) -> (Vec<Vertex>, Vec<u32>) {
     let bounds = scene.bounds();
-    let (centre, reach) = ((bounds.centre() - scene.origin).as_vec3(), (bounds.max - bounds.min).max_element() as f32 / 2.0);
+    let (centre, reach) =
+        ((bounds.centre() - scene.origin).as_vec3(), (bounds.max - bounds.min).max_element() as f32 / 2.0);
     let (mut vertices, mut indices) = (Vec::new(), Vec::new());
     for part in scene.parts {
         indices.extend(part.indices.iter().map(|index| index + vertices.len() as u32));

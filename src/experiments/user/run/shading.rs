@@ -10,7 +10,13 @@ use crate::experiments::user::plan::{Drawing, Plan, Shading, Work};
 use crate::gpu::{self, Draw, Expanded, Gpu, Input, Need, Program, Reflected, Scalar, ShaderFiles, Stage, Takes};
 use crate::gpu::{Unsupported, Variable};
 
-pub fn dress(gpu: &Gpu, files: &ShaderFiles, shading: &Shading, plan: &Plan, salt: Option<i32>) -> Result<Vec<(Stage, Expanded)>> {
+pub fn dress(
+    gpu: &Gpu,
+    files: &ShaderFiles,
+    shading: &Shading,
+    plan: &Plan,
+    salt: Option<i32>,
+) -> Result<Vec<(Stage, Expanded)>> {
     let dressing = Dressing { files, capabilities: gpu.capabilities(), defines: &plan.defines, salt };
     let mut stages = Vec::new();
     for (stage, source) in &shading.stages {
@@ -40,7 +46,13 @@ pub struct Linked {
 }
 
 impl Linked {
-    pub fn new(gpu: &Gpu, program: Program, shading: &Shading, plan: &Plan, warnings: &mut Vec<String>) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        program: Program,
+        shading: &Shading,
+        plan: &Plan,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
         let program = Reflected::new(gpu, program)?;
         set_uniforms(&program, shading, plan, warnings)?;
         let (groups, attributes) = match &shading.work {
@@ -64,7 +76,9 @@ impl Linked {
         let framebuffer = objects.framebuffer(&drawing.colours, drawing.depth.as_ref())?;
         pass.plain_target(&framebuffer, &colours, drawing.state, drawing.clear);
         let inputs: Vec<Input> = (self.attributes.iter())
-            .map(|(name, size, is_whole)| if *is_whole { Input::Uints(name, *size) } else { Input::Floats(name, *size) })
+            .map(
+                |(name, size, is_whole)| if *is_whole { Input::Uints(name, *size) } else { Input::Floats(name, *size) },
+            )
             .collect();
         let source = drawing.from.as_ref().map(|name| objects.vertices(name)).transpose()?;
         let draw = Draw {
@@ -74,7 +88,11 @@ impl Linked {
             instances: drawing.instances,
             source: source.map(|(vertices, _)| (vertices, &inputs[..])),
             indices: source.and_then(|(_, indices)| indices),
-            capture: drawing.feedback.as_ref().map(|name| Ok::<_, anyhow::Error>(objects.vertices(name)?.0)).transpose()?,
+            capture: drawing
+                .feedback
+                .as_ref()
+                .map(|name| Ok::<_, anyhow::Error>(objects.vertices(name)?.0))
+                .transpose()?,
         };
         pass.draw_reflected(&self.program, &bound, &draw)
     }
@@ -108,16 +126,20 @@ fn attributes(program: &Reflected, shading: &Shading, drawing: &Drawing) -> Resu
 fn set_uniforms(program: &Reflected, shading: &Shading, plan: &Plan, warnings: &mut Vec<String>) -> Result<()> {
     for variable in program.uniforms.iter().filter(|variable| !variable.name.starts_with("vitro_")) {
         let name = &variable.name;
-        let has_initialiser = shading.declaration(name).is_some_and(|own| own.tail.iter().any(|token| token.text == "="));
+        let has_initialiser =
+            shading.declaration(name).is_some_and(|own| own.tail.iter().any(|token| token.text == "="));
         let usual = || usual_value(variable, plan).filter(|_| !has_initialiser);
         match shading.uniforms.get(name).cloned().or_else(usual) {
             Some(pattern) => program.set_uniform(variable, &components(variable, &pattern)?)?,
             None if has_initialiser => {}
-            None => warnings.push(format!("The uniform `{name}` is not set, so it is 0; --uniform {name}=VALUE sets it.")),
+            None => {
+                warnings.push(format!("The uniform `{name}` is not set, so it is 0; --uniform {name}=VALUE sets it."))
+            }
         }
     }
     let members = program.slots.iter().filter(|slot| !plan.is_declared(shading.resource_for(&slot.name)));
-    let members = members.flat_map(|slot| if let Takes::Buffer { members, .. } = &slot.takes { &members[..] } else { &[] });
+    let members =
+        members.flat_map(|slot| if let Takes::Buffer { members, .. } = &slot.takes { &members[..] } else { &[] });
     let known: Vec<&Variable> = program.uniforms.iter().chain(members.map(|member| &member.variable)).collect();
     for name in shading.uniforms.keys().filter(|name| !known.iter().any(|variable| is_named(variable, name))) {
         warnings.push(format!("The linked program has no uniform `{name}` to set, so that value changes nothing."));
@@ -146,7 +168,9 @@ pub fn components(variable: &Variable, pattern: &Pattern) -> Result<Vec<f64>> {
         _ => false,
     });
     let fits = misfit.is_none().then(|| values.clone());
-    fits.with_context(|| format!("the uniform `{name}` takes whole numbers of its type, not {}", misfit.unwrap_or(&0.0)))
+    fits.with_context(|| {
+        format!("the uniform `{name}` takes whole numbers of its type, not {}", misfit.unwrap_or(&0.0))
+    })
 }
 
 /// What Shadertoy, The Book of Shaders and GLSL Sandbox supply, one second in.

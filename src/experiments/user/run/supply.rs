@@ -16,11 +16,14 @@ const FEWEST_ELEMENTS: u64 = 4096;
 const WHOLE_NUMBERS: f64 = 256.0;
 
 pub fn add_missing(plan: &mut Plan, tools: &[Tool], warnings: &mut Vec<String>) -> Result<()> {
-    let mut invented = IndexMap::<String, Resource>::new();
+    let (mut invented, mut block_sizes) = (IndexMap::<String, Resource>::new(), Vec::new());
     for (pass, tool) in plan.passes.iter().zip(tools) {
         let (Action::Shade(shading), Tool::Program(linked)) = (&pass.action, tool) else { continue };
         for slot in &linked.program.slots {
             let name = shading.resource_for(&slot.name);
+            if let Takes::Buffer { least_bytes, .. } = slot.takes {
+                block_sizes.push(least_bytes as usize);
+            }
             if !plan.resources.contains_key(name) {
                 let resource = invent(slot, shading, invocations(linked, shading, plan), plan, warnings)?;
                 if invented.get(name).is_none_or(|earlier| earlier.bytes() < resource.bytes()) {
@@ -36,6 +39,13 @@ pub fn add_missing(plan: &mut Plan, tools: &[Tool], warnings: &mut Vec<String>) 
         warnings.extend(invented.keys().map(warning));
     }
     plan.resources.extend(invented);
+    // By size and not by name, since a swap can put another buffer of that size in its place.
+    for resource in plan.resources.values_mut() {
+        let bytes = resource.count() * resource.number.bytes();
+        if let Store::Buffer { traffic, .. } = &mut resource.store {
+            traffic.padded = block_sizes.iter().any(|&least| bytes < least && least <= bytes.next_multiple_of(16));
+        }
+    }
     Ok(())
 }
 
@@ -49,7 +59,13 @@ fn invocations(linked: &Linked, shading: &Shading, plan: &Plan) -> u64 {
     pixels.chain(drawing.vertices.map(u64::from)).max().unwrap_or(0)
 }
 
-fn invent(slot: &Slot, shading: &Shading, invocations: u64, plan: &Plan, warnings: &mut Vec<String>) -> Result<Resource> {
+fn invent(
+    slot: &Slot,
+    shading: &Shading,
+    invocations: u64,
+    plan: &Plan,
+    warnings: &mut Vec<String>,
+) -> Result<Resource> {
     let (kind, least_bytes, members) = match &slot.takes {
         Takes::Buffer { kind, least_bytes, members } => (*kind, u64::from(*least_bytes), members),
         &Takes::Texture { is_image, target, scalar } => {
@@ -75,7 +91,12 @@ fn invent(slot: &Slot, shading: &Shading, invocations: u64, plan: &Plan, warning
     let elements = invocations.max(FEWEST_ELEMENTS) - 1;
     let bytes = least_bytes.saturating_add(elements.saturating_mul(open_strides.max().unwrap_or(0).into()));
     let all_are = |scalar| members.iter().all(|member| member.variable.scalar == scalar);
-    let numbers = [(Scalar::Uint, Number::Uint), (Scalar::Float, Number::Float), (Scalar::Int, Number::Int), (Scalar::Double, Number::Double)];
+    let numbers = [
+        (Scalar::Uint, Number::Uint),
+        (Scalar::Float, Number::Float),
+        (Scalar::Int, Number::Int),
+        (Scalar::Double, Number::Double),
+    ];
     let number = numbers.into_iter().find(|&(scalar, _)| all_are(scalar)).map_or(Number::Uint, |(_, number)| number);
 
     let mut filled = Vec::new();
@@ -103,7 +124,10 @@ fn check_fit(slot: &Slot, shading: &Shading, name: &str, resource: &Resource) ->
     match (&slot.takes, resource.kind()) {
         (Takes::Buffer { least_bytes, .. }, None) => {
             let bytes = resource.count() * resource.number.bytes();
-            ensure!(bytes >= *least_bytes as usize, "`{own}` needs {least_bytes} bytes, and `{name}` has {bytes}");
+            ensure!(
+                bytes.next_multiple_of(16) >= *least_bytes as usize,
+                "`{own}` needs {least_bytes} bytes, and `{name}` has {bytes}"
+            );
         }
         (Takes::Texture { target, scalar, is_image }, Some(kind)) => {
             ensure!(*target == kind.target, "`{own}` takes a {target} texture, and `{name}` is {}", kind.target);
@@ -112,7 +136,8 @@ fn check_fit(slot: &Slot, shading: &Shading, name: &str, resource: &Resource) ->
                 Number::Uint => Scalar::Uint,
                 _ => Scalar::Float,
             };
-            let fits = *scalar == alike && (!is_image || stated_format(slot, shading).is_none_or(|own| own == kind.format));
+            let fits =
+                *scalar == alike && (!is_image || stated_format(slot, shading).is_none_or(|own| own == kind.format));
             ensure!(fits, "`{own}` is not declared for the format of `{name}`, which is {}", kind.format);
             if let (Work::Draw(drawing), false) = (&shading.work, is_image) {
                 let is_target = drawing.colours.iter().any(|colour| colour == name);
@@ -127,7 +152,9 @@ fn check_fit(slot: &Slot, shading: &Shading, name: &str, resource: &Resource) ->
 /// Small whole numbers, and then each member's own kind of value over its places.
 pub fn block_content(name: &str, resource: &Resource, members: &[(Member, Option<Vec<f64>>)]) -> Vec<u8> {
     let (seed, length) = (seed_of(name), resource.count() * resource.number.bytes());
-    let value_for = |number, place| random(seed, place) * if matches!(number, Number::Int | Number::Uint) { WHOLE_NUMBERS } else { 1.0 };
+    let value_for = |number, place| {
+        random(seed, place) * if matches!(number, Number::Int | Number::Uint) { WHOLE_NUMBERS } else { 1.0 }
+    };
     let mut bytes = Vec::with_capacity(length);
     (0..resource.count()).for_each(|place| encode(resource.number, value_for(resource.number, place), &mut bytes));
     let mut encoded = Vec::new();
@@ -151,7 +178,11 @@ pub fn block_content(name: &str, resource: &Resource, members: &[(Member, Option
             .flat_map(|at| steps(variable.rows, strides[2]).map(move |step| at + step + *offset as usize));
         for (index, at) in places.enumerate().filter(|(_, at)| at + number.bytes() <= length) {
             encoded.clear();
-            encode(number, given.as_ref().map_or_else(|| value_for(number, at / 4), |given| given[index % given.len()]), &mut encoded);
+            encode(
+                number,
+                given.as_ref().map_or_else(|| value_for(number, at / 4), |given| given[index % given.len()]),
+                &mut encoded,
+            );
             bytes[at..at + encoded.len()].copy_from_slice(&encoded);
         }
     }
