@@ -1,7 +1,7 @@
 //! The window: one folder a tab. Panels draw state and change what is wanted; each tab's `advance` then does the work.
 
-mod expansion;
 mod compare;
+mod expansion;
 mod experiments;
 mod files;
 mod header;
@@ -22,9 +22,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use self::expansion::ExpansionTab;
 use self::compare::CompareTab;
 pub use self::compare::{Arrangement, Rendition};
+use self::expansion::ExpansionTab;
 use self::experiments::ExperimentsTab;
 use self::live_tab::Bench;
 pub use self::offscreen::{Screenshot, screenshot};
@@ -33,6 +33,7 @@ use self::subject::Subject;
 pub use self::subject::Wishes;
 use self::transparency::TransparencyTab;
 pub use self::window::{NoDisplay, open};
+use crate::experiments::user;
 use crate::gpu::{Clock, Gpu, ShaderFiles};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
@@ -56,9 +57,12 @@ pub struct Session {
     pub device: Option<usize>,
     /// Result files to show.
     pub results: Vec<PathBuf>,
+    /// Users' shaders and experiment files.
+    pub files: Vec<user::Options>,
     /// In pixels.
     pub size: Option<glam::UVec2>,
     pub position: Option<glam::IVec2>,
+    pub resumed: bool,
 }
 
 pub fn is_result_file(path: &Path) -> bool {
@@ -82,9 +86,12 @@ impl App {
         let (files, clock) = (ShaderFiles::new(session.glsl.as_deref())?, Clock::choose(gpu)?);
         let mut experiments =
             ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
+        // After a restart nothing runs by itself: that file may be what reset the GPU.
+        session.files.iter().for_each(|file| experiments.open_file(file.clone(), !session.resumed));
         session.results.iter().try_for_each(|path| experiments.open(path))?;
         let transparency = TransparencyTab::new(gpu, clock, files.clone())?;
-        let (compare, subject) = (CompareTab::new(gpu, clock, files.clone())?, Subject::new(gpu, session.wishes.clone()));
+        let (compare, subject) =
+            (CompareTab::new(gpu, clock, files.clone())?, Subject::new(gpu, session.wishes.clone()));
         let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
         let (expansion, ping_pong) = Default::default();
         Ok(Self { bench, session, subject, transparency, compare, expansion, ping_pong, experiments })
@@ -115,7 +122,7 @@ impl App {
     }
 
     fn open(&mut self, path: &Path) {
-        if is_result_file(path) {
+        if is_result_file(path) || user::is_experiment_file(path) {
             self.session.tab = Tab::Experiments;
             self.experiments.open_or_complain(path);
         } else {
@@ -135,9 +142,11 @@ impl App {
         }
     }
 
-    /// The session to go on with in a new process, once the user has asked for that.
+    /// The session to go on with in a new process, once the user has asked for that or a reset has taken the context.
     fn restart_request(&self) -> Option<Session> {
-        let wishes = self.transparency.needs_restart(&self.subject.wishes).then(|| self.subject.wishes.clone())?;
-        Some(Session { wishes, results: self.experiments.keep_results(), ..self.session.clone() })
+        let wishes = &self.subject.wishes;
+        let wishes = (self.transparency.needs_restart(wishes) || self.bench.gpu.was_reset()).then(|| wishes.clone())?;
+        let (results, files) = (self.experiments.keep_results(), self.experiments.open_files());
+        Some(Session { wishes, results, files, resumed: true, ..self.session.clone() })
     }
 }

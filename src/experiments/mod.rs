@@ -5,6 +5,7 @@ mod local_arrays;
 pub mod ping_pong;
 mod shared_memory;
 mod transparency;
+pub mod user;
 
 use anyhow::{Result, anyhow};
 
@@ -28,7 +29,8 @@ const EXPERIMENTS: &[(&str, Make)] = &[
     (resample::NAME, resample::make),
 ];
 /// Those that have a command of their own.
-const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render), (COMPARE, transparency::compare)];
+const COMMANDS: &[(&str, Make)] =
+    &[(RENDER, transparency::render), (COMPARE, transparency::compare), (user::NAME, user::make)];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     EXPERIMENTS.iter().map(|(name, _)| *name)

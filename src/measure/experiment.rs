@@ -51,10 +51,13 @@ pub trait Experiment {
         None
     }
 
-    /// Whether the processor does part of the timed work, as in a transfer, which the GPU's timer would miss.
+    /// Whether the processor does part of the timed work, as in a transfer or compiling, which the GPU's timer would miss.
     fn needs_wall_clock(&self, _params: &Params) -> bool {
         false
     }
+
+    /// Called once after the last case, for checks that compare cases by their [`Check::aside`].
+    fn conclude(&self, _record: &mut Record) {}
 
     /// Runs in a worker. An [`crate::gpu::Unsupported`] error says what the device lacks.
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>>;
@@ -77,6 +80,10 @@ pub trait Case {
 pub struct Check {
     /// Whether the output was compared with a reference at all.
     pub compared: bool,
+    /// See [`super::CaseResult::unverified`].
+    pub unverified: bool,
+    /// Whatever [`Experiment::conclude`] needs.
+    pub aside: Value,
     /// How the output differs from it.
     pub fault: Option<String>,
     /// See [`super::CaseResult::unranked`].

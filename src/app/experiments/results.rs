@@ -34,7 +34,7 @@ pub fn show(ui: &mut Ui, declaration: &Declaration, record: Option<&Record>, vie
     }
     let Some(record) = record else {
         ui.add_space(8.0);
-        ui.weak("Press Run to find out on this GPU, or drop a result file here to look at someone else's.");
+        ui.weak("Press Run to find out on this GPU, or drop a shader, an experiment file or a result here.");
         return;
     };
     ui.horizontal(|ui| {
