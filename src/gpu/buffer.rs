@@ -9,6 +9,10 @@ use super::{Gpu, Unsupported};
 /// Any target does for moving data, and every version has this one.
 const SCRATCH_TARGET: u32 = glow::ARRAY_BUFFER;
 
+const SPARSE_STORAGE_BIT_ARB: u32 = 0x0400;
+const SPARSE_BUFFER_PAGE_SIZE_ARB: u32 = 0x82F8;
+const LARGE_PAGE_BYTES: u64 = 2 << 20;
+
 pub struct Buffer {
     gpu: Gpu,
     pub(super) name: glow::Buffer,
@@ -20,6 +24,24 @@ impl Buffer {
     pub fn storage(gpu: &Gpu, label: &str, bytes: u64) -> Result<Self> {
         let limit = gpu.capabilities().max_storage_block_bytes;
         Self::allocate(gpu, label, bytes, limit, glow::DYNAMIC_COPY)
+    }
+
+    /// Like [`Self::storage`], for shaders alone to write, at the speed of memory. Where it can be, it is a sparse buffer
+    /// with every page committed: on an H200 a shader copies into one of those in half the time.
+    pub fn bulk_storage(gpu: &Gpu, label: &str, bytes: u64) -> Result<Self> {
+        let Some(commit) = gpu.extra().commit_buffer_pages else { return Self::storage(gpu, label, bytes) };
+        let gl = gpu.gl();
+        // SAFETY: the extension is present, and this parameter has one value.
+        let page = u64::from(unsafe { gl.get_parameter_i32(SPARSE_BUFFER_PAGE_SIZE_ARB) }.unsigned_abs());
+        let padded = bytes.max(1).next_multiple_of(page.max(LARGE_PAGE_BYTES));
+        if padded > gpu.capabilities().max_storage_block_bytes {
+            return Self::storage(gpu, label, bytes);
+        }
+        // SAFETY: no client memory is involved.
+        Self::create(gpu, label, bytes, || unsafe {
+            gl.buffer_storage(SCRATCH_TARGET, padded as i32, None, SPARSE_STORAGE_BIT_ARB);
+            commit(SCRATCH_TARGET, 0, padded as isize, 1);
+        })
     }
 
     /// A buffer for transform feedback to write, with undefined content.
@@ -46,15 +68,23 @@ impl Buffer {
         if bytes > limit {
             return Err(Unsupported(format!("{label} would take {bytes} bytes; this device's limit is {limit}")).into());
         }
+        // An empty buffer cannot be bound to a block.
+        // SAFETY: no client memory is involved.
+        Self::create(gpu, label, bytes, || unsafe {
+            gpu.gl().buffer_data_size(SCRATCH_TARGET, bytes.max(4) as i32, usage)
+        })
+    }
+
+    /// `reserve` gives the bound buffer its memory.
+    fn create(gpu: &Gpu, label: &str, bytes: u64, reserve: impl FnOnce()) -> Result<Self> {
         let gl = gpu.gl();
         // SAFETY: no client memory is involved.
         let buffer = unsafe {
             let buffer = Self { gpu: gpu.clone(), name: gl.create_buffer().map_err(Error::msg)?, bytes };
             gl.bind_buffer(SCRATCH_TARGET, Some(buffer.name));
-            // An empty buffer cannot be bound to a block.
-            gl.buffer_data_size(SCRATCH_TARGET, bytes.max(4) as i32, usage);
             buffer
         };
+        reserve();
         gpu.label(glow::BUFFER, buffer.name.0, label);
         gpu.check(&format!("allocating {bytes} bytes for {label}"))?;
         Ok(buffer)

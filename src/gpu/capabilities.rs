@@ -32,6 +32,7 @@ pub enum Need {
     /// Compute shaders, storage buffers and images.
     Compute,
     VertexStorage,
+    SparseBuffers,
     Interlock,
     Tessellation,
     /// Persistent mapping.
@@ -65,6 +66,7 @@ impl Need {
             Self::Tessellation => ("tessellation", Some((4, 0)), &["GL_ARB_tessellation_shader"]),
             Self::BufferStorage => ("persistent mapping", Some((4, 4)), &["GL_ARB_buffer_storage"]),
             Self::ResetStatus => ("word of a reset", Some((4, 5)), &["GL_KHR_robustness"]),
+            Self::SparseBuffers => ("sparse buffers", None, &["GL_ARB_sparse_buffer"]),
             Self::TimerQueries => ("timer queries", Some((3, 3)), &["GL_ARB_timer_query"]),
             Self::Fences => ("fences", Some((3, 2)), &["GL_ARB_sync"]),
             Self::DebugOutput => ("debug output", Some((4, 3)), &["GL_KHR_debug"]),

@@ -41,6 +41,7 @@ pub(super) struct ExtraFunctions {
     pub get_reset_status: Option<unsafe extern "system" fn() -> u32>,
     /// glow's own has room for only one value.
     pub get_program_parameter: Option<unsafe extern "system" fn(u32, u32, *mut i32)>,
+    pub commit_buffer_pages: Option<unsafe extern "system" fn(u32, isize, isize, u8)>,
     pub clip_control: Option<unsafe extern "system" fn(u32, u32)>,
     pub draw_transform_feedback: Option<unsafe extern "system" fn(u32, u32)>,
 }
@@ -70,6 +71,7 @@ impl Gpu {
                 get_program_resource: load!(c"glGetProgramResourceiv", Need::Compute),
                 get_reset_status: load!(c"glGetGraphicsResetStatus", Need::ResetStatus),
                 get_program_parameter: load!(c"glGetProgramiv", Need::Compute),
+                commit_buffer_pages: load!(c"glBufferPageCommitmentARB", Need::SparseBuffers),
                 clip_control: load!(c"glClipControl", Need::ClipControl),
                 draw_transform_feedback: load!(c"glDrawTransformFeedback", Need::FeedbackDraws),
             };

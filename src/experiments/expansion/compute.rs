@@ -48,12 +48,14 @@ pub struct Compute {
     lists: Vec<List>,
 }
 
+type Allocate = fn(&Gpu, &str, u64) -> Result<Buffer>;
+
 impl List {
-    fn new(gpu: &Gpu, label: &str, capacity: u32, tile_items: u32) -> Result<Self> {
+    fn new(gpu: &Gpu, label: &str, capacity: u32, tile_items: u32, allocate: Allocate) -> Result<Self> {
         let tiles = u64::from(capacity.div_ceil(tile_items));
         Ok(Self {
             header: Buffer::status::<Header>(gpu, &format!("{label}' header"))?,
-            items: Buffer::storage(gpu, label, tiles * u64::from(TILE_WORDS) * 4)?,
+            items: allocate(gpu, label, tiles * u64::from(TILE_WORDS) * 4)?,
             capacity,
         })
     }
@@ -84,7 +86,7 @@ impl Compute {
 
     fn new(gpu: &Gpu, programs: Programs, rule: Rule) -> Result<Self> {
         let tile_items = TILE_WORDS / rule.words() as u32;
-        let seed = List::new(gpu, "the inputs", 0, tile_items)?;
+        let seed = List::new(gpu, "the inputs", 0, tile_items, Buffer::storage)?;
         let a_word_a_group = |label| Buffer::storage(gpu, label, u64::from(MOST_GROUPS) * 4);
         let (totals, starts) = (a_word_a_group("the workgroups' totals")?, a_word_a_group("the workgroups' starts")?);
         Ok(Self { gpu: gpu.clone(), programs, tile_items, totals, starts, seed, lists: Vec::new() })
@@ -96,7 +98,7 @@ impl Lists for Compute {
         let items = seed.len() as u32 / (TILE_WORDS / self.tile_items);
         let tiles = items.div_ceil(self.tile_items);
         let groups = [tiles.div_ceil(tiles.div_ceil(MOST_GROUPS).max(1)), 1, 1];
-        self.seed = List::new(&self.gpu, "the inputs", items.max(1), self.tile_items)?;
+        self.seed = List::new(&self.gpu, "the inputs", items.max(1), self.tile_items, Buffer::storage)?;
         self.seed.items.write(seed);
         self.seed.header.write(&[Header { groups, written: items, generated: items }]);
         Ok(())
@@ -105,7 +107,7 @@ impl Lists for Compute {
     fn allocate(&mut self, lists: usize, capacity: u32) -> Result<()> {
         self.lists.clear();
         for _ in 0..lists {
-            self.lists.push(List::new(&self.gpu, "the outputs", capacity, self.tile_items)?);
+            self.lists.push(List::new(&self.gpu, "the outputs", capacity, self.tile_items, Buffer::bulk_storage)?);
         }
         Ok(())
     }

@@ -31,12 +31,12 @@ pub fn of(record: &Record) -> Vec<Finding> {
         ]);
     }
     findings.extend([
-        question(
+        Finding::from_all_trials(
             "After how many passes does transfer stop mattering?",
             "`life`, `upload` and `read-back` in one format",
             cases.iter().filter(|(setup, _)| is_plain_life(setup)).filter_map(|(setup, _)| break_even(cases, setup)),
         ),
-        question(
+        Finding::from_all_trials(
             "What does a boolean cost in each format?",
             "`life`",
             cases.iter().filter(|(setup, _)| is_plain_life(setup) && setup.target == Addressing::TwoD).filter_map(rate),
@@ -126,22 +126,30 @@ fn renderable(record: &Record, cases: &Cases) -> Option<Trial> {
     }
 }
 
-fn break_even(cases: &Cases, life: &Setup) -> Option<String> {
-    let ms = |workload| cases.get(&Setup { workload, ..life.clone() })?.median_ms;
-    let (pass, transfer) = (ms(Workload::Life)?, ms(Workload::Upload)? + ms(Workload::ReadBack)?);
-    Some(format!(
-        "{}: an upload and a read-back take {}, as long as {:.1} passes; \
-         from pass {} on that is under a tenth of the whole.",
-        describe(life),
-        milliseconds(transfer),
-        transfer / pass,
-        (9.0 * transfer / pass).ceil(),
-    ))
+/// A figure made from times is an answer only if each of their intervals spans less than a factor of two.
+fn certainty(cases: &[&CaseResult]) -> Verdict {
+    let is_steady = |case: &&CaseResult| case.interval_ms.is_some_and(|[low, high]| high < 2.0 * low);
+    if cases.iter().all(is_steady) { Verdict::Measured } else { Verdict::Unclear }
 }
 
-fn rate((setup, case): (&Setup, &CaseResult)) -> Option<String> {
+fn break_even(cases: &Cases, life: &Setup) -> Option<Trial> {
+    let case = |workload| cases.get(&Setup { workload, ..life.clone() });
+    let [pass, upload, read_back] = [case(Workload::Life)?, case(Workload::Upload)?, case(Workload::ReadBack)?];
+    let transfer_ms = upload.median_ms? + read_back.median_ms?;
+    let passes = transfer_ms / pass.median_ms?;
+    let text = format!(
+        "{}: an upload and a read-back take {}, as long as {passes:.1} passes; from pass {} on that is under a tenth of \
+         the whole.",
+        describe(life),
+        milliseconds(transfer_ms),
+        (9.0 * passes).ceil(),
+    );
+    Some((certainty(&[pass, upload, read_back]), text))
+}
+
+fn rate((setup, case): (&Setup, &CaseResult)) -> Option<Trial> {
     let ms = case.median_ms? / case.metric("cells")? * 1e6;
-    Some(format!("{} at {}: {} a million cells.", setup.format, setup.size, milliseconds(ms)))
+    Some((certainty(&[case]), format!("{} at {}: {} a million cells.", setup.format, setup.size, milliseconds(ms))))
 }
 
 fn swaps(cases: &Cases) -> Vec<Trial> {

@@ -53,6 +53,7 @@ fn case(params: Value, ms: f64) -> CaseResult {
         params: serde_json::from_value(params).unwrap(),
         checked: true,
         median_ms: Some(ms),
+        interval_ms: Some([ms * 0.99, ms * 1.01]),
         samples_ms: vec![ms * 0.999, ms, ms * 1.001],
         ..CaseResult::default()
     }
@@ -77,6 +78,12 @@ fn answers_follow_the_times() {
     assert_eq!(finding(&cases, "RGBA32F to process").verdict, Verdict::Reproduced);
     assert_eq!(finding(&cases, "RGBA8 to upload").verdict, Verdict::Untested);
     assert!(finding(&cases, "stop mattering").evidence.contains("10.0 passes; from pass 90 on"));
+
+    let noisy = cases.clone().map(|case| CaseResult { interval_ms: Some([0.5, 9.0]), ..case });
+    assert_eq!(
+        [&cases, &noisy].map(|cases| finding(cases, "stop mattering").verdict),
+        [Verdict::Measured, Verdict::Unclear]
+    );
 
     let swaps = [("two-fbos", 1.0), ("two-attachments", 1.001), ("reattach", 2.0)];
     let swaps = finding(&swaps.map(|(swap, ms)| case(json!({"swap": swap}), ms)), "swapping").evidence;
