@@ -36,6 +36,9 @@ pub use self::window::{NoDisplay, open};
 use crate::experiments::user;
 use crate::gpu::{Clock, Gpu, ShaderFiles};
 
+/// In points.
+const SMALLEST_WINDOW: glam::Vec2 = glam::Vec2::new(720.0, 480.0);
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
 pub enum Tab {
     #[default]
@@ -52,6 +55,8 @@ pub enum Tab {
 pub struct Session {
     pub tab: Tab,
     pub wishes: Wishes,
+    /// The user named no method, so an old context may start with one that it can run.
+    pub any_method: bool,
     pub glsl: Option<PathBuf>,
     /// For measurements. The window itself is on whichever GPU the system gives it.
     pub device: Option<usize>,
@@ -82,7 +87,11 @@ struct App {
 }
 
 impl App {
-    fn new(gpu: &Gpu, session: Session) -> Result<Self> {
+    fn new(gpu: &Gpu, mut session: Session) -> Result<Self> {
+        let method = &mut session.wishes.settings.method;
+        if std::mem::take(&mut session.any_method) {
+            *method = crate::oit::METHODS.iter().find(|method| gpu.capabilities().has(method.needs)).unwrap_or(method);
+        }
         let (files, clock) = (ShaderFiles::new(session.glsl.as_deref())?, Clock::choose(gpu)?);
         let mut experiments =
             ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use glam::UVec2;
 
-use super::{App, Session, Tab, theme};
+use super::{App, SMALLEST_WINDOW, Session, Tab, theme};
 use crate::gpu::{Format, Framebuffer, Gpu, Texture};
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
@@ -25,11 +25,14 @@ pub struct Screenshot {
 
 pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot> {
     let (gpu, size) = (Gpu::headless(session.device)?, session.size.unwrap_or(DEFAULT_SIZE));
+    ensure!(size.min_element() >= 64, "a screenshot needs at least 64 pixels a side");
     let mut app = App::new(&gpu, session)?;
     let texture = Texture::new(&gpu, "the screenshot", Format::Rgba8, size)?;
     let framebuffer = Framebuffer::new(&gpu, "the screenshot", &[&texture], None)?;
     let (context, mut painter) = (theme::context(), gpu.egui_painter()?);
 
+    // A picture smaller than the window may be gets smaller text.
+    let pixels_per_point = (size.as_vec2() / SMALLEST_WINDOW).min_element().min(pixels_per_point);
     let points = size.as_vec2() / pixels_per_point;
     let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(points.x, points.y)));
     let mut input =

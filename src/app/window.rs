@@ -12,7 +12,7 @@ use winit::event::{StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::{Window, WindowId};
 
-use super::{App, Session, theme};
+use super::{App, SMALLEST_WINDOW, Session, theme};
 use crate::gpu::{GlWindow, NoDevice};
 
 /// Names a file that gets each frame's text and controls with their places, so that tests can drive the window.
@@ -33,8 +33,9 @@ impl std::error::Error for NoDisplay {}
 /// Runs until the window is closed. Gives a session if that has to go on in a new process.
 pub fn open(session: Session) -> Result<Option<Session>> {
     let event_loop = event_loop()?;
-    let mut attributes =
-        Window::default_attributes().with_title("vitro").with_min_inner_size(LogicalSize::new(720, 480));
+    let mut attributes = Window::default_attributes()
+        .with_title("vitro")
+        .with_min_inner_size(LogicalSize::new(SMALLEST_WINDOW.x, SMALLEST_WINDOW.y));
     attributes = match session.size {
         Some(size) => attributes.with_inner_size(PhysicalSize::new(size.x, size.y)),
         None => attributes.with_inner_size(LogicalSize::new(1280, 800)),

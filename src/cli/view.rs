@@ -104,6 +104,7 @@ impl Arguments {
             results,
             files,
             resumed: false,
+            any_method: !choices.contains_key("method"),
             size: self.picture.size,
             position: None,
         })

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail};
 use indexmap::IndexMap;
 
+use super::Verdict;
 use super::experiment::completed;
 use super::process::Worker;
 use super::protocol::{Ending, Measured, Order, Reply, Task, Visit};
@@ -259,6 +260,13 @@ impl Run<'_> {
         let mut record = Record { cases: visited.map(|tally| tally.case.clone()).collect(), ..self.header.clone() };
         self.experiment.annotate(&mut record);
         record.findings = self.experiment.findings(&record);
+        // What an untested claim lacks may have been asked for, and not have run.
+        if let Some(case) = record.cases.iter().find(|case| case.status != Status::Ok) {
+            let reason = case.reason.as_deref().and_then(|reason| reason.lines().next()).unwrap_or_default();
+            for finding in record.findings.iter_mut().filter(|finding| finding.verdict == Verdict::Untested) {
+                finding.evidence += &format!(" Some cases were {}: {reason}.", case.status);
+            }
+        }
         record
     }
 }

@@ -261,6 +261,7 @@ fn verifying_catches_broken_shaders() {
         ("lists", "oit/lists/capture.frag", "is_invisible(colour.a)", "colour.a < 0.02", "fragments but has"),
         ("tuned", "oit/layers.glsl", "colour.rgb * weight", "colour.rgb * weight * 0.97", "], not ["),
         ("tuned", "oit/tuned/capture.frag", "is_invisible(colour.a)", "colour.a < 0.02", "fragments but has"),
+        ("tuned", "oit/capture.glsl", "uvec2(nearness << 4", "uvec2(~nearness << 4", "keys stored"),
         ("unsorted", "oit/encode.frag", ".rgb), 1.0", ".bgr), 1.0", "], not ["),
     ] {
         let (_folder, files) = edited(path, from, to);

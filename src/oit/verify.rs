@@ -6,7 +6,7 @@
 use anyhow::Result;
 use glam::Vec4;
 
-use super::reference::srgb_from_linear;
+use super::reference::{keys_are_faithful, srgb_from_linear};
 use super::{Census, DepthCounts, FrameReport, Renderer, Surfaces, View, probe};
 use crate::gpu::{Compiler, Frame, Gpu, Need, ShaderFiles};
 
@@ -99,8 +99,13 @@ impl Verified {
         let (mut rest, mut faults, mut first_fault) = (&fragments[..], 0, None);
         for &pixel in chosen {
             let own = rest.split_off(..count_of(pixel)).expect("the probe found as many as were counted");
-            let expected = compositing.pixel(own, Vec4::from(opaque[pixel]).truncate().as_dvec3());
             let (x, y) = self.position(pixel);
+            if !keys_are_faithful(own) {
+                return Ok(Some(format!(
+                    "the keys stored for ({x}, {y}) do not match its fragments' depths and colours"
+                )));
+            }
+            let expected = compositing.pixel(own, Vec4::from(opaque[pixel]).truncate().as_dvec3());
             let drawn = self.picture.get_pixel(x, y).0;
             let close = |(light, level): (f64, u8)| {
                 let (lowest, highest) =

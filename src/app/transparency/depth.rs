@@ -23,7 +23,7 @@ pub fn show(ui: &mut Ui, live: &Live) {
             "fragments",
             "Transparent fragments that no opaque surface hides.".into(),
         ),
-        (counts.deepest().to_string(), "layers at most", "The most fragments in one pixel.".into()),
+        (counts.deepest().to_string(), "deepest", "The most fragments in one pixel.".into()),
         (
             report::bytes(shown.gpu_bytes as f64),
             "memory",
@@ -34,7 +34,7 @@ pub fn show(ui: &mut Ui, live: &Live) {
         for (ui, (figure, name, tooltip)) in columns.iter_mut().zip(figures) {
             ui.spacing_mut().item_spacing.y = 0.0;
             let tooltip: String = tooltip;
-            ui.add(egui::Label::new(egui::RichText::new(figure).size(15.0).strong()).extend()).on_hover_text(&tooltip);
+            ui.add(egui::Label::new(egui::RichText::new(figure).size(14.0).strong()).extend()).on_hover_text(&tooltip);
             widgets::note(ui, name, theme::QUIET).on_hover_text(tooltip);
         }
     });

@@ -66,6 +66,8 @@ pub struct Live {
     pub last: Option<Shown>,
     pub counts: Option<DepthCounts>,
     pub timeline: Timeline,
+    /// The window gets one frame to say so, since compiling the primer blocks.
+    priming: bool,
     pub primed: bool,
     /// The largest local array run in this process: its bytes, and what had it.
     pub largest_array: Option<(u64, String)>,
@@ -91,6 +93,7 @@ impl Live {
             last: None,
             counts: None,
             timeline: Timeline::default(),
+            priming: false,
             primed: false,
             largest_array: None,
             error: None,
@@ -112,6 +115,9 @@ impl Live {
 
     /// What the user is waiting for, if anything.
     pub fn activity(&self) -> Option<String> {
+        if self.priming {
+            return Some("Compiling and running the primer".into());
+        }
         match self.build.as_ref()? {
             Build::Announced => Some("Compiling shaders".into()),
             Build::Compiling(compiler, _) => {
@@ -143,17 +149,19 @@ impl Live {
         if let Err(error) = self.rebuild(wishes.settings) {
             self.fail(&error, None);
         }
-        if wishes.primer
-            && !self.primed
-            && let Err(error) = self.prime(wishes.primer_length)
-        {
-            wishes.primer = false;
-            self.error = Some(format!("{error:#}"));
+        let wants_primer = wishes.primer && !self.primed;
+        let was_announced = std::mem::replace(&mut self.priming, wants_primer);
+        if wants_primer && was_announced {
+            if let Err(error) = self.prime(wishes.primer_length) {
+                wishes.primer = false;
+                self.error = Some(format!("{error:#}"));
+            }
+            self.priming = false;
         }
-        let view = wishes.view.as_ref().filter(|&view| self.failed_view.as_ref() != Some(view))?;
-        if matches!(self.build, Some(Build::Announced | Build::Compiling(..))) {
+        if self.priming || matches!(self.build, Some(Build::Announced | Build::Compiling(..))) {
             return Some(Duration::ZERO);
         }
+        let view = wishes.view.as_ref().filter(|&view| self.failed_view.as_ref() != Some(view))?;
         if !self.is_behind(wishes) && (paused || Instant::now() < self.rest_until) {
             return (!paused).then(|| self.rest_until.saturating_duration_since(Instant::now()));
         }
@@ -200,7 +208,7 @@ impl Live {
 
     fn prime(&mut self, length: u32) -> Result<()> {
         Primer::on(length).apply(&mut Compiler::new(&self.gpu, self.files.clone()))?;
-        (self.primed, self.error) = (true, None);
+        self.primed = true;
         self.note_array(u64::from(length) * 16, format!("vec4[{length}], the primer"));
         self.timeline.mark("primer");
         Ok(())

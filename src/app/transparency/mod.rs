@@ -39,11 +39,14 @@ impl TransparencyTab {
             |ui| {
                 ui.horizontal_top(|ui| {
                     let (layout, height) = (egui::Layout::top_down(egui::Align::Min), ui.available_height());
-                    let depth_width = (ui.available_width() * 0.3).min(270.0);
-                    let timing_size = egui::vec2(ui.available_width() - depth_width - 18.0, height);
+                    let depth_width = (ui.available_width() * 0.36).min(270.0);
+                    let timing_size =
+                        egui::vec2(ui.available_width() - depth_width - 18.0, height).max(egui::Vec2::ZERO);
                     ui.allocate_ui_with_layout(timing_size, layout, |ui| timing::show(ui, &self.live));
                     ui.separator();
-                    ui.allocate_ui_with_layout(ui.available_size(), layout, |ui| depth::show(ui, &self.live));
+                    ui.allocate_ui_with_layout(ui.available_size().max(egui::Vec2::ZERO), layout, |ui| {
+                        depth::show(ui, &self.live)
+                    });
                 });
             },
         );

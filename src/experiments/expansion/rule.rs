@@ -50,8 +50,8 @@ impl Counts {
             let count = match self {
                 Self::Random => (chance * 5) >> COUNT_BITS,
                 Self::Constant => 2,
-                Self::MostlyZero if chance % 16 == 0 => 1 + chance / 16 % 4,
-                Self::FewLarge if index == 0 || chance % 1024 == 0 => largest,
+                Self::MostlyZero if chance.is_multiple_of(16) => 1 + chance / 16 % 4,
+                Self::FewLarge if index == 0 || chance.is_multiple_of(1024) => largest,
                 Self::FewLarge => 1,
                 Self::MostlyZero | Self::Zero | Self::Curve => 0,
             };

@@ -146,8 +146,20 @@ fn onset(cases: &Cases, series: &[Setup]) -> Option<(Verdict, String)> {
                 .iter()
                 .find(is_doubled)
                 .map(|setup| format!(", and length {} the first over twice as slow", setup.array.length));
-            let first = format!("{} ({bytes} bytes) is the first over 10% slower than length {base}", describe(first));
-            (Verdict::Measured, format!("{first}{}.", doubled.unwrap_or_default()))
+            let first = format!(
+                "{} ({bytes} bytes) is the first measured that is over 10% slower than length {base}",
+                describe(first)
+            );
+            // A step that the primer does not undo has some other cause than the reported one.
+            let primer_helps = |setup: &&Setup| {
+                let primed = Setup { primer: Primer::on(super::PRIMER_LENGTH), ..(*setup).clone() };
+                cases.compare(setup, &primed).is_some_and(|(ratio, _)| ratio.is_slower() == Verdict::Reproduced)
+            };
+            let helped = series
+                .iter()
+                .find(primer_helps)
+                .map(|setup| format!(" The primer first helps at {}.", setup.array.length));
+            (Verdict::Measured, format!("{first}{}.{}", doubled.unwrap_or_default(), helped.unwrap_or_default()))
         }
         None if verdict_at(longest) == Verdict::NotReproduced => {
             (Verdict::Measured, format!("{} is no slower yet.", describe(longest)))
@@ -233,7 +245,7 @@ mod tests {
         assert_eq!(first_four(&slowed), [Reproduced, Reproduced, Reproduced, Measured]);
         assert!(slowed[0].evidence.contains("5.30 ms against 0.600 ms, 8.83x"), "{}", slowed[0].evidence);
         assert!(slowed[3].evidence.contains(
-            "vec4[128] (2048 bytes) is the first over 10% slower than length 4, and length 1024 the first over twice"
+            "vec4[128] (2048 bytes) is the first measured that is over 10% slower than length 4, and length 1024 the first over twice as slow. The primer first helps at 1024."
         ));
 
         let flat = verdicts(&[

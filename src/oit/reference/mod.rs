@@ -108,6 +108,25 @@ impl Compositing {
     }
 }
 
+/// Whether the stored keys stand for these fragments: in the order of their depths, with their colours rounded.
+pub(super) fn keys_are_faithful(fragments: &[Fragment]) -> bool {
+    let mut by_key: Vec<&Fragment> = fragments.iter().collect();
+    by_key.sort_unstable_by_key(|fragment| fragment.key);
+    let is_ordered = |pair: &[&Fragment]| {
+        let (behind, ahead) = (pair[0], pair[1]);
+        if behind.key[0] >> 4 == ahead.key[0] >> 4 { behind.depth == ahead.depth } else { behind.depth > ahead.depth }
+    };
+    let is_rounded = |fragment: &Fragment| {
+        let levels = fragment.light().truncate().to_array().map(srgb_from_linear);
+        levels
+            .into_iter()
+            .zip(fragment.key[1].to_le_bytes())
+            .all(|(exact, stored)| (exact - f64::from(stored)).abs() < 0.6)
+            && (alpha_of(fragment.key) - fragment.light().w).abs() < 0.6 / f64::from(ALPHA_STEPS)
+    };
+    by_key.windows(2).all(is_ordered) && fragments.iter().all(is_rounded)
+}
+
 pub(super) fn over(under: DVec3, colour: DVec4) -> DVec3 {
     under.lerp(colour.truncate(), colour.w)
 }
@@ -129,10 +148,13 @@ pub(super) fn order_hash(nearest_first: impl Iterator<Item = u32>) -> u32 {
     nearest_first.zip((1u32..).step_by(2)).fold(0, |hash, (word, weight)| hash.wrapping_add(word.wrapping_mul(weight)))
 }
 
-fn colour_of([high, low]: [u32; 2]) -> DVec4 {
-    let [red, green, blue, alpha_low] = low.to_le_bytes();
-    let alpha = f64::from((high & 15) << 8 | u32::from(alpha_low)) / f64::from(ALPHA_STEPS);
-    DVec3::from([red, green, blue].map(linear_from_srgb)).extend(alpha)
+fn alpha_of([high, low]: [u32; 2]) -> f64 {
+    f64::from((high & 15) << 8 | low >> 24) / f64::from(ALPHA_STEPS)
+}
+
+fn colour_of(key: [u32; 2]) -> DVec4 {
+    let [red, green, blue, _] = key[1].to_le_bytes();
+    DVec3::from([red, green, blue].map(linear_from_srgb)).extend(alpha_of(key))
 }
 
 pub(super) fn linear_from_srgb(level: u8) -> f64 {
