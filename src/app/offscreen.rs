@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow, ensure};
 use glam::UVec2;
 
 use super::{App, SMALLEST_WINDOW, Session, Tab, theme};
-use crate::gpu::{Format, Framebuffer, Gpu, Texture};
+use crate::gpu::{Format, Framebuffer, Gpu, Need, Texture};
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
 /// egui needs a few frames to lay itself out.
@@ -70,9 +70,11 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
         }
     }
     painter.destroy();
+    // On an old context the window explains that it cannot draw scenes, and that is no fault.
+    let scene_error = app.subject.error.as_deref().or(app.transparency.error());
+    let scene_error = scene_error.filter(|_| gpu.capabilities().has(Need::Gl33));
     let live_error = app.expansion.error().or(app.ping_pong.error()).map(|error| anyhow!("{error:#}"));
-    let error =
-        app.subject.error.as_deref().or(app.transparency.error()).map(|error| anyhow!("{error}")).or(live_error);
+    let error = scene_error.map(|error| anyhow!("{error}")).or(live_error);
     let error = error.or(app.experiments.fault().map(|fault| anyhow!("{fault}")));
     Ok(Screenshot { picture: texture.read_image()?, complete_at: settled_at, error })
 }
