@@ -108,7 +108,11 @@ impl Capabilities {
                 renderer: gl.get_parameter_string(glow::RENDERER),
                 vendor: gl.get_parameter_string(glow::VENDOR),
                 version_text: gl.get_parameter_string(glow::VERSION),
-                glsl_version_text: gl.get_parameter_string(glow::SHADING_LANGUAGE_VERSION),
+                glsl_version_text: match version {
+                    (2, 1) | (3.., _) => gl.get_parameter_string(glow::SHADING_LANGUAGE_VERSION),
+                    // Mesa gives no text here, on which glow panics.
+                    _ => "1.10 or earlier".into(),
+                },
                 version,
                 extensions: gl.supported_extensions().iter().cloned().collect(),
                 max_texture_side: gl.get_parameter_i32(glow::MAX_TEXTURE_SIZE).unsigned_abs(),

@@ -7,12 +7,13 @@ use crate::support::{Ran, Sandbox, assert_shaders_are_standard, cases};
 
 type Environment = Vec<(&'static str, &'static str)>;
 
-/// A version override alone leaves newer extensions in place.
+/// A version override alone leaves newer extensions in place. Mesa cannot remove those that it always has, such as
+/// `GL_KHR_debug`, without losing `GL_EXT_framebuffer_object` too.
 const NOT_IN_3_3: &str = "-GL_ARB_transform_feedback2 -GL_ARB_transform_feedback3 -GL_ARB_compute_shader \
-    -GL_ARB_shader_storage_buffer_object -GL_ARB_timer_query -GL_EXT_timer_query -GL_KHR_debug";
-const NOT_IN_2: &str = "-GL_ARB_framebuffer_object -GL_ARB_vertex_array_object -GL_ARB_texture_rg -GL_ARB_sync \
-    -GL_EXT_texture_integer -GL_EXT_gpu_shader4 -GL_ARB_timer_query -GL_EXT_timer_query -GL_KHR_debug \
-    -GL_ARB_clip_control -GL_ARB_get_program_binary -GL_ARB_transform_feedback2 -GL_EXT_transform_feedback";
+    -GL_ARB_shader_storage_buffer_object -GL_ARB_timer_query -GL_EXT_timer_query";
+const NOT_IN_2: &str = "-GL_ARB_framebuffer_object -GL_ARB_texture_rg -GL_ARB_sync -GL_EXT_texture_integer \
+    -GL_EXT_gpu_shader4 -GL_ARB_timer_query -GL_EXT_timer_query -GL_ARB_clip_control -GL_ARB_transform_feedback2 \
+    -GL_EXT_transform_feedback";
 
 fn context(version: &'static str, glsl: &'static str, removed: &'static str) -> Environment {
     vec![
