@@ -50,6 +50,7 @@ pub(super) fn series(chart: &Chart, space: &Space, readings: &[Reading]) -> Opti
         });
     }
     if chart.mark_knees {
+        all.iter_mut().filter(|series| series.label.is_empty()).for_each(|series| series.label = "time".into());
         all.extend(groups.into_values().flat_map(|members| knee_marks(&x, members)));
     }
     (!all.is_empty()).then_some((x, all))
