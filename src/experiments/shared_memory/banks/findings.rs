@@ -7,8 +7,8 @@ use crate::measure::{CLAIM_MARGIN, Finding, Ranked, Ratio, Record, Switch, Verdi
 type Cases<'a> = Ranked<'a, Pattern>;
 type Trial = (Verdict, String);
 
-/// Banks make some power-of-two stride at least this much slower than stride 1.
-const SIGN_OF_BANKS: f64 = 2.0;
+/// Four banks or more make some power-of-two stride at least this much slower than stride 1.
+const SIGN_OF_BANKS: f64 = 3.0;
 /// From one power of two to the next, time either doubles or stays. This lies between.
 const STILL_RISING: f64 = 1.4;
 /// A slowdown follows the rule if it is within this factor of the degree. Loops and launches dilute it somewhat.
