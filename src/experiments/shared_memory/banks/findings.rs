@@ -247,7 +247,7 @@ mod tests {
     #[test]
     fn noise_a_curve_that_never_levels_and_cache_lines_give_no_count() {
         let lines = |pattern: Pattern| pattern.pitch().clamp(1, 16).into();
-        for record in [on_device(0.6, |_| 5.0), on_device(0.001, |p| p.pitch().max(1).into()), on_device(0.001, lines)]
+        for record in [on_device(1.0, |_| 5.0), on_device(0.001, |p| p.pitch().max(1).into()), on_device(0.001, lines)]
         {
             assert_eq!(record.findings[0].verdict, Unclear, "{}", record.findings[0].evidence);
         }
