@@ -1,12 +1,19 @@
 //! The window: one folder a tab. Panels draw state and change what is wanted; each tab's `advance` then does the work.
 
+mod compare;
+mod expansion;
 mod experiments;
 mod files;
 mod header;
+mod live_tab;
+mod live_times;
 mod offscreen;
+mod ping_pong;
+mod subject;
 mod task;
 mod theme;
 mod transparency;
+mod watcher;
 mod widgets;
 mod window;
 
@@ -15,17 +22,28 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use self::compare::CompareTab;
+pub use self::compare::{Arrangement, Rendition};
+use self::expansion::ExpansionTab;
 use self::experiments::ExperimentsTab;
+use self::live_tab::Bench;
 pub use self::offscreen::{Screenshot, screenshot};
+use self::ping_pong::PingPongTab;
+use self::subject::Subject;
+pub use self::subject::Wishes;
 use self::transparency::TransparencyTab;
-pub use self::transparency::Wishes;
 pub use self::window::{NoDisplay, open};
+use crate::experiments::user;
 use crate::gpu::{Clock, Gpu, ShaderFiles};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
 pub enum Tab {
     #[default]
     Transparency,
+    Compare,
+    Expansion,
+    #[strum(serialize = "Ping-pong")]
+    PingPong,
     Experiments,
 }
 
@@ -39,9 +57,12 @@ pub struct Session {
     pub device: Option<usize>,
     /// Result files to show.
     pub results: Vec<PathBuf>,
+    /// Users' shaders and experiment files.
+    pub files: Vec<user::Options>,
     /// In pixels.
     pub size: Option<glam::UVec2>,
     pub position: Option<glam::IVec2>,
+    pub resumed: bool,
 }
 
 pub fn is_result_file(path: &Path) -> bool {
@@ -49,11 +70,14 @@ pub fn is_result_file(path: &Path) -> bool {
 }
 
 struct App {
-    gpu: Gpu,
-    clock: Clock,
+    bench: Bench,
     /// As it started, except for the tab.
     session: Session,
+    subject: Subject,
     transparency: TransparencyTab,
+    expansion: ExpansionTab,
+    ping_pong: PingPongTab,
+    compare: CompareTab,
     experiments: ExperimentsTab,
 }
 
@@ -62,19 +86,32 @@ impl App {
         let (files, clock) = (ShaderFiles::new(session.glsl.as_deref())?, Clock::choose(gpu)?);
         let mut experiments =
             ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
+        // After a restart nothing runs by itself: that file may be what reset the GPU.
+        session.files.iter().for_each(|file| experiments.open_file(file.clone(), !session.resumed));
         session.results.iter().try_for_each(|path| experiments.open(path))?;
-        let transparency = TransparencyTab::new(gpu, clock, files, session.wishes.clone())?;
-        Ok(Self { gpu: gpu.clone(), clock, session, transparency, experiments })
+        let transparency = TransparencyTab::new(gpu, clock, files.clone())?;
+        let (compare, subject) =
+            (CompareTab::new(gpu, clock, files.clone())?, Subject::new(gpu, session.wishes.clone()));
+        let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
+        let (expansion, ping_pong) = Default::default();
+        Ok(Self { bench, session, subject, transparency, compare, expansion, ping_pong, experiments })
     }
 
     fn show(&mut self, ui: &mut egui::Ui) {
         for dropped in ui.input(|input| input.raw.dropped_files.clone()) {
             self.open(dropped.path());
         }
-        header::show(ui, &mut self.session.tab, self.gpu.capabilities(), self.clock);
+        header::show(ui, &mut self.session.tab, self.bench.gpu.capabilities(), self.bench.clock);
         self.experiments.advance();
+        (self.bench.measuring, self.bench.primed) = (self.experiments.is_measuring(), self.transparency.is_primed());
         match self.session.tab {
-            Tab::Transparency => self.transparency.show(ui, self.experiments.is_measuring()),
+            Tab::Expansion => self.expansion.show(ui, &self.bench),
+            Tab::PingPong => self.ping_pong.show(ui, &self.bench),
+            Tab::Transparency => self.transparency.show(ui, &mut self.subject, self.experiments.is_measuring()),
+            Tab::Compare => {
+                self.compare.show(ui, &mut self.subject, self.experiments.is_measuring());
+                self.compare.drawn().for_each(|settings| self.transparency.note_array_of(settings));
+            }
             Tab::Experiments => self.experiments.show(ui),
         }
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {
@@ -85,18 +122,31 @@ impl App {
     }
 
     fn open(&mut self, path: &Path) {
-        if is_result_file(path) {
+        if is_result_file(path) || user::is_experiment_file(path) {
             self.session.tab = Tab::Experiments;
             self.experiments.open_or_complain(path);
         } else {
-            self.session.tab = Tab::Transparency;
-            self.transparency.open(&path.to_string_lossy());
+            if self.session.tab != Tab::Compare {
+                self.session.tab = Tab::Transparency;
+            }
+            self.subject.open(&path.to_string_lossy());
         }
     }
 
-    /// The session to go on with in a new process, once the user has asked for that.
+    /// Whether the tab does not yet show what is wanted.
+    fn is_busy(&self) -> bool {
+        match self.session.tab {
+            Tab::Transparency => self.subject.is_loading() || self.transparency.is_behind(&self.subject.wishes),
+            Tab::Compare => self.subject.is_loading() || self.compare.is_busy(),
+            _ => false,
+        }
+    }
+
+    /// The session to go on with in a new process, once the user has asked for that or a reset has taken the context.
     fn restart_request(&self) -> Option<Session> {
-        let wishes = self.transparency.restart_request()?;
-        Some(Session { wishes, results: self.experiments.keep_results(), ..self.session.clone() })
+        let wishes = &self.subject.wishes;
+        let wishes = (self.transparency.needs_restart(wishes) || self.bench.gpu.was_reset()).then(|| wishes.clone())?;
+        let (results, files) = (self.experiments.keep_results(), self.experiments.open_files());
+        Some(Session { wishes, results, files, resumed: true, ..self.session.clone() })
     }
 }

@@ -1,4 +1,4 @@
-//! The options that `view` and `render` share.
+//! The options that `view`, `render` and `compare` share.
 
 use std::path::PathBuf;
 
@@ -10,7 +10,7 @@ use strum::VariantArray;
 use super::output;
 use crate::experiments::{self, RENDER};
 use crate::measure::{Choices, Params, parse_choices, parse_size, typed};
-use crate::oit::{Setting, Settings, ViewOptions};
+use crate::oit::{Method, Setting, Settings, ViewOptions};
 use crate::scene::{self, Up};
 
 #[derive(Args, Clone)]
@@ -50,7 +50,7 @@ pub struct PictureOptions {
     /// The primer's array length in vec4s [default: 2048]
     #[arg(long, value_name = "N", help_heading = "Technique")]
     primer_length: Option<String>,
-    /// A technique's other settings, such as memory_mib=256
+    /// A technique's other settings, such as layers=4 or weight=eq7
     #[arg(long = "set", value_name = "NAME=VALUE", help_heading = "Technique")]
     settings: Vec<String>,
 
@@ -80,6 +80,16 @@ pub struct PictureOptions {
 impl PictureOptions {
     /// One value for each of the `render` experiment's axes that the user named.
     pub fn choices(&self) -> Result<Choices> {
+        let choices = self.sweeping(RENDER, [])?;
+        for (name, values) in &choices {
+            ensure!(values.len() == 1, "a picture takes one value for `{name}`; `vitro compare` takes several");
+        }
+        warn_of_unused(&choices)?;
+        Ok(choices)
+    }
+
+    /// The values that the user named on an experiment's axes, with further `AXIS=V1,V2` arguments.
+    pub fn sweeping(&self, experiment: &str, further: impl IntoIterator<Item = String>) -> Result<Choices> {
         let flags = [
             ("method", self.method.clone()),
             ("array_size", self.array_size.clone()),
@@ -90,18 +100,14 @@ impl PictureOptions {
             ("opacity", self.opacity.clone()),
             ("size", self.size.map(|size| format!("{}x{}", size.x, size.y))),
         ];
-        let axes = experiments::declaration(RENDER)?.axes;
-        let mut choices = parse_choices(&axes, &self.settings)?;
+        let axes = experiments::declaration(experiment)?.axes;
+        let mut choices = parse_choices(&axes, &self.settings.iter().cloned().chain(further).collect::<Vec<_>>())?;
         for axis in &axes {
             if let Some((_, Some(text))) = flags.iter().find(|(name, _)| *name == axis.name) {
                 choices.entry(axis.name.clone()).or_default().push(axis.parse(text)?);
             }
         }
         choices.entry("scene".into()).or_default().push(self.scene.as_str().into());
-        for (name, values) in &choices {
-            ensure!(values.len() == 1, "a picture takes one value for `{name}`; `vitro run oit-sort` sweeps several");
-        }
-        warn_of_unused(&choices)?;
         Ok(choices)
     }
 
@@ -116,14 +122,18 @@ pub fn params_of(choices: &Choices) -> Params {
     choices.iter().map(|(name, values)| (name.clone(), values[0].clone())).collect()
 }
 
-fn warn_of_unused(choices: &Choices) -> Result<()> {
-    let settings: Settings = typed(&params_of(choices))?;
-    let method = settings.method;
-    for setting in Setting::VARIANTS.iter().filter(|&&setting| !method.takes(setting)) {
-        if choices.contains_key(&setting.to_string()) {
+pub fn warn_of_unused_settings(choices: &Choices, methods: &[&Method]) {
+    for setting in Setting::VARIANTS.iter().filter(|&&setting| !methods.iter().any(|method| method.takes(setting))) {
+        for method in methods.iter().filter(|_| choices.contains_key(&setting.to_string())) {
             output::tell("note", &format!("`{}` has no use for {setting}", method.name));
         }
     }
+}
+
+fn warn_of_unused(choices: &Choices) -> Result<()> {
+    let settings: Settings = typed(&params_of(choices))?;
+    let method = settings.method;
+    warn_of_unused_settings(choices, &[method]);
     if choices.contains_key("stage") && settings.stage() != settings.stage {
         output::tell("note", &format!("`{}` runs only in the {} stage", method.name, settings.stage()));
     }

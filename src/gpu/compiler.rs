@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::source::VERSION_DEFINE;
 use super::{DidNotCompile, Gpu, Program, ShaderFiles, Stage};
 
 const FULLSCREEN_VERTEX_SHADER: &str = "common/fullscreen.vert";
@@ -14,6 +15,11 @@ impl Defines {
     pub fn with(mut self, name: &str, value: impl ToString) -> Self {
         self.0.push((name.to_owned(), value.to_string()));
         self
+    }
+
+    /// Compiles as this version of GLSL, whatever the file's `#version` says.
+    pub fn version(self, number: u32) -> Self {
+        self.with(VERSION_DEFINE, number)
     }
 
     /// Defines `name` as 1 or 0, for `#if`.
@@ -66,6 +72,11 @@ impl Compiler {
 
     /// Starts compiling. Each stage also gets a define such as `FRAGMENT_STAGE`, so that one file can serve several.
     pub fn program(&mut self, stages: &[(Stage, &str)], defines: &Defines) -> Result<Program> {
+        self.capturing(stages, defines, &[])
+    }
+
+    /// A program whose `varyings` go, interleaved, into a [`super::Feedback`].
+    pub fn capturing(&mut self, stages: &[(Stage, &str)], defines: &Defines, varyings: &[&str]) -> Result<Program> {
         let expand = |&(stage, path): &(Stage, &str)| {
             let defines = defines.clone().flag(&format!("{stage}_stage").to_uppercase(), true);
             Ok((stage, self.files.expand(path, &defines.0).map_err(|error| DidNotCompile(format!("{error:#}")))?))
@@ -73,9 +84,18 @@ impl Compiler {
         let sources = stages.iter().map(expand).collect::<Result<_>>()?;
         let file = stages.last().map(|(_, path)| (*path).to_owned());
         let label = file.into_iter().chain(defines.0.iter().map(|(name, value)| format!("{name}={value}")));
-        let program = Program::start(&self.gpu, label.collect::<Vec<_>>().join(" "), sources)?;
+        let program = Program::start(&self.gpu, label.collect::<Vec<_>>().join(" "), sources, varyings)?;
         self.programs.push(program.clone());
         Ok(program)
+    }
+
+    pub fn files(&self) -> &ShaderFiles {
+        &self.files
+    }
+
+    /// Lists a program that was made elsewhere.
+    pub fn adopt(&mut self, program: &Program) {
+        self.programs.push(program.clone());
     }
 
     pub fn compute(&mut self, path: &str, defines: &Defines) -> Result<Program> {

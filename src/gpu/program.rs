@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result, anyhow, ensure};
 use glow::HasContext;
 
 use super::source::Expanded;
@@ -46,6 +46,8 @@ pub(super) struct Interface {
     pub uniforms: HashMap<String, glow::UniformLocation>,
     /// Storage blocks, samplers and images, each of which has to be bound before a call.
     pub resources: Vec<Resource>,
+    /// The vertex shader's inputs and their locations.
+    pub inputs: HashMap<String, u32>,
     pub workgroup_size: glam::UVec3,
     pub compile_time: Duration,
 }
@@ -65,7 +67,8 @@ pub(super) enum ResourceKind {
 }
 
 impl Program {
-    pub(super) fn start(gpu: &Gpu, label: String, stages: Vec<(Stage, Expanded)>) -> Result<Self> {
+    pub(super) fn start(gpu: &Gpu, label: String, stages: Vec<(Stage, Expanded)>, varyings: &[&str]) -> Result<Self> {
+        ensure!(!varyings.concat().contains('\0'), "a varying's name holds a zero byte");
         let (gl, started) = (gpu.gl(), Instant::now());
         // SAFETY: glow passes the source with its length.
         let mut linking = unsafe {
@@ -80,11 +83,25 @@ impl Program {
                 linking.shaders.push((stage, shader, source));
             }
             gpu.label(glow::PROGRAM, name.0, &linking.label);
+            if !varyings.is_empty() {
+                gl.transform_feedback_varyings(name, varyings, glow::INTERLEAVED_ATTRIBS);
+            }
             gl.link_program(name);
             linking
         };
         linking.submitting = started.elapsed();
         Ok(Self(Rc::new(linking)))
+    }
+
+    /// Compiles and links a user's text, and waits for that. Here a failed link is the text's fault too.
+    pub fn from_text(gpu: &Gpu, label: &str, stages: Vec<(Stage, Expanded)>, varyings: &[&str]) -> Result<Self> {
+        let program = Self::start(gpu, label.to_owned(), stages, varyings)?;
+        program.activate().map_err(|error| DidNotCompile(error.to_string()))?;
+        Ok(program)
+    }
+
+    pub(super) fn name(&self) -> glow::Program {
+        self.0.name
     }
 
     pub fn label(&self) -> &str {
@@ -172,31 +189,54 @@ impl Linking {
                     (None, None) => {}
                 }
             }
-            let extra = self.gpu.extra();
-            if let (Some(count_of), Some(name_of)) = (extra.get_program_interface, extra.get_program_resource_name) {
-                let (program, mut count) = (self.name.0.get(), 0);
-                count_of(program, glow::SHADER_STORAGE_BLOCK, glow::ACTIVE_RESOURCES, &mut count);
-                for index in 0..count as u32 {
-                    let (mut name, mut length) = ([0u8; 256], 0);
-                    name_of(program, glow::SHADER_STORAGE_BLOCK, index, 256, &mut length, name.as_mut_ptr().cast());
-                    let name = String::from_utf8_lossy(&name[..length as usize]).into_owned();
-                    gl.shader_storage_block_binding(self.name, index, add(name, ResourceKind::Storage));
-                }
+            for (index, name) in (0..).zip(resource_names(&self.gpu, self.name, glow::SHADER_STORAGE_BLOCK)) {
+                gl.shader_storage_block_binding(self.name, index, add(name, ResourceKind::Storage));
             }
+            let extra = self.gpu.extra();
             let mut workgroup_size = [1; 3];
             if let (Some(get), [(Stage::Compute, ..)]) = (extra.get_program_parameter, &self.shaders[..]) {
                 get(self.name.0.get(), glow::COMPUTE_WORK_GROUP_SIZE, workgroup_size.as_mut_ptr());
             }
             let workgroup_size = glam::IVec3::from(workgroup_size).as_uvec3();
-            Interface { uniforms, resources, workgroup_size, compile_time }
+            let inputs = (0..gl.get_active_attributes(self.name))
+                .filter_map(|index| gl.get_active_attribute(self.name, index))
+                .filter(|input| !input.name.starts_with("gl_"))
+                .filter_map(|input| gl.get_attrib_location(self.name, &input.name).map(|at| (input.name, at)))
+                .collect();
+            Interface { uniforms, resources, inputs, workgroup_size, compile_time }
         }
     }
 }
 
+/// In order of index. None before OpenGL 4.3.
+///
+/// # Safety
+/// The program is linked.
+pub(super) unsafe fn resource_names(gpu: &Gpu, program: glow::Program, interface: u32) -> Vec<String> {
+    let Some((count_of, name_of)) = gpu.extra().get_program_interface.zip(gpu.extra().get_program_resource_name) else {
+        return Vec::new();
+    };
+    let mut count = 0;
+    // SAFETY: the caller's promise.
+    unsafe { count_of(program.0.get(), interface, glow::ACTIVE_RESOURCES, &mut count) };
+    let name = |index| {
+        let (mut name, mut length) = ([0u8; 256], 0);
+        // SAFETY: the buffer's length is passed with it.
+        unsafe { name_of(program.0.get(), interface, index, 256, &mut length, name.as_mut_ptr().cast()) };
+        String::from_utf8_lossy(&name[..length as usize]).into_owned()
+    };
+    (0..count as u32).map(name).collect()
+}
+
 fn resource_kind(uniform_type: u32) -> Option<ResourceKind> {
     match uniform_type {
-        glow::SAMPLER_2D | glow::UNSIGNED_INT_SAMPLER_2D => Some(ResourceKind::Sampler),
-        glow::IMAGE_2D | glow::UNSIGNED_INT_IMAGE_2D => Some(ResourceKind::Image),
+        glow::SAMPLER_2D
+        | glow::INT_SAMPLER_2D
+        | glow::UNSIGNED_INT_SAMPLER_2D
+        | glow::SAMPLER_2D_RECT
+        | glow::INT_SAMPLER_2D_RECT
+        | glow::UNSIGNED_INT_SAMPLER_2D_RECT => Some(ResourceKind::Sampler),
+        glow::IMAGE_2D | glow::INT_IMAGE_2D | glow::UNSIGNED_INT_IMAGE_2D => Some(ResourceKind::Image),
         glow::UNSIGNED_INT_ATOMIC_COUNTER => Some(ResourceKind::AtomicCounter),
         _ => None,
     }

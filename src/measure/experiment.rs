@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -50,6 +51,14 @@ pub trait Experiment {
         None
     }
 
+    /// Whether the processor does part of the timed work, as in a transfer or compiling, which the GPU's timer would miss.
+    fn needs_wall_clock(&self, _params: &Params) -> bool {
+        false
+    }
+
+    /// Called once after the last case, for checks that compare cases by their [`Check::aside`].
+    fn conclude(&self, _record: &mut Record) {}
+
     /// Runs in a worker. An [`crate::gpu::Unsupported`] error says what the device lacks.
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>>;
 
@@ -71,6 +80,10 @@ pub trait Case {
 pub struct Check {
     /// Whether the output was compared with a reference at all.
     pub compared: bool,
+    /// See [`super::CaseResult::unverified`].
+    pub unverified: bool,
+    /// Whatever [`Experiment::conclude`] needs.
+    pub aside: Value,
     /// How the output differs from it.
     pub fault: Option<String>,
     /// See [`super::CaseResult::unranked`].
@@ -79,11 +92,17 @@ pub struct Check {
     /// A PNG file.
     #[serde(with = "super::protocol::base64_bytes")]
     pub picture: Option<Vec<u8>>,
+    /// Further PNG files by name, in Base64.
+    pub attachments: IndexMap<String, String>,
 }
 
 impl Check {
     pub fn compared(fault: Option<String>) -> Self {
         Self { compared: true, fault, ..Self::default() }
+    }
+
+    pub fn attach(&mut self, name: &str, png: &[u8]) {
+        self.attachments.insert(name.into(), BASE64_STANDARD.encode(png));
     }
 
     /// A metric that is `None` is left out.

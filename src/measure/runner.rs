@@ -134,7 +134,10 @@ pub fn run(
     let mut run = Run { experiment, request, clock, header, tallies, started: Instant::now() };
     run.rounds(cancel, watch)?;
     run.header.interrupted = cancel.load(Ordering::Relaxed);
-    Ok(run.record())
+    let mut record = run.record();
+    run.experiment.conclude(&mut record);
+    record.findings = run.experiment.findings(&record);
+    Ok(record)
 }
 
 struct Run<'a> {
@@ -188,12 +191,17 @@ impl Run<'_> {
         groups.into_values().collect()
     }
 
+    fn clock_for(&self, index: usize) -> Clock {
+        let params = completed(&self.header.axes, &self.tallies[index].case.params);
+        if self.experiment.needs_wall_clock(&params) { Clock::Wall } else { self.clock }
+    }
+
     fn order_for(&self, index: usize) -> Order {
         let tally = &self.tallies[index];
         let visit = Visit {
             recipe: self.request.recipe.clone(),
             params: tally.case.params.clone(),
-            clock: self.clock,
+            clock: self.clock_for(index),
             effort: self.request.plan.effort,
             check: tally.check_ms < CHEAP_CHECK_MS,
             list_shaders: tally.visits == 0,
@@ -202,6 +210,7 @@ impl Run<'_> {
     }
 
     fn take(&mut self, index: usize, reply: Reply) {
+        let clock = self.clock_for(index);
         let tally = &mut self.tallies[index];
         tally.visits += 1;
         match reply {
@@ -212,7 +221,7 @@ impl Run<'_> {
                     tally.case.shaders.push(known.unwrap_or(shaders.len()));
                     shaders.extend(known.is_none().then_some(listing));
                 }
-                tally.add(*measured, self.clock);
+                tally.add(*measured, clock);
             }
             Reply::Ended(ending) => tally.end(ending),
             Reply::NoDevice(reason) | Reply::Refused(reason) => {
@@ -283,7 +292,8 @@ impl Tally {
         if let Some(check) = measured.check {
             self.check_ms = measured.check_ms;
             (case.checked, case.unranked, case.picture) = (check.compared, check.unranked, check.picture);
-            case.metrics = check.metrics;
+            (case.metrics, case.attachments) = (check.metrics, check.attachments);
+            (case.unverified, case.aside) = (check.unverified, check.aside.into());
             if let Some(reason) = check.fault {
                 return self.end(Ending { status: Status::Wrong, reason, did_not_compile: false });
             }
@@ -303,23 +313,9 @@ impl Tally {
         case.passes = self.samples[0].keys().map(|name| (name.clone(), rounded(median_of(name)))).collect();
     }
 
-    /// The time of work that went wrong means nothing, so it is dropped.
     fn end(&mut self, Ending { status, reason, did_not_compile }: Ending) {
-        let CaseResult { params, checked, metrics, shaders, driver_messages, picture, .. } =
-            std::mem::take(&mut self.case);
-        let (reason, checked) = (Some(reason), checked && status == Status::Wrong);
-        self.case = CaseResult {
-            params,
-            status,
-            reason,
-            checked,
-            metrics,
-            shaders,
-            driver_messages,
-            picture,
-            did_not_compile,
-            ..CaseResult::default()
-        };
+        self.case.end(status, reason);
+        self.case.did_not_compile = did_not_compile;
     }
 }
 

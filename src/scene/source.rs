@@ -13,13 +13,20 @@ pub const DEFAULT: &str = "panes";
 /// Of the files that [`load`] reads, in lower case.
 pub const EXTENSIONS: &[&str] = &["toml", "gltf", "glb", "obj", "ply", "stl"];
 
-/// In teaching order.
-const BUILT_IN: [(&str, &str); 5] = [
+/// In teaching order, with the hard cases last.
+const BUILT_IN: [(&str, &str); 12] = [
     ("panes", include_str!("../../scenes/panes.toml")),
     ("spheres", include_str!("../../scenes/spheres.toml")),
     ("shells", include_str!("../../scenes/shells.toml")),
     ("hair", include_str!("../../scenes/hair.toml")),
     ("smoke", include_str!("../../scenes/smoke.toml")),
+    ("twice", include_str!("../../scenes/twice.toml")),
+    ("sandwich", include_str!("../../scenes/sandwich.toml")),
+    ("close-sheets", include_str!("../../scenes/close-sheets.toml")),
+    ("stack", include_str!("../../scenes/stack.toml")),
+    ("crossing", include_str!("../../scenes/crossing.toml")),
+    ("tiles", include_str!("../../scenes/tiles.toml")),
+    ("near-and-far", include_str!("../../scenes/near-and-far.toml")),
 ];
 
 const OPAQUE_MODEL_OPACITY: f32 = 0.35;
@@ -57,6 +64,16 @@ pub fn load(source: &str) -> Result<Scene> {
         Scene { default_opacity, ..model.bake().with_context(|| formats::cannot_load(path))? }
     };
     Ok(Scene { name: formats::stem(path), ..scene })
+}
+
+/// The text of a source that is a scene file, and the folder that its paths start from.
+pub(super) fn scene_file(source: &str) -> Result<Option<(String, &Path)>> {
+    let path = Path::new(source);
+    Ok(match BUILT_IN.iter().find(|(name, _)| name.eq_ignore_ascii_case(source)) {
+        Some((_, text)) => Some((text.to_string(), Path::new(""))),
+        None if formats::extension(path) == "toml" => Some((text::read(path)?, formats::folder(path))),
+        None => None,
+    })
 }
 
 fn from_scene_file(text: &str, folder: &Path) -> Result<Scene> {

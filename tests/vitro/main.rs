@@ -1,8 +1,10 @@
 //! The program as its users run it. This is one test binary because each takes long to link.
 #![cfg(target_os = "linux")]
 
+mod compare;
 mod desktop;
 mod engine;
+mod gpgpu;
 mod outside_files;
 mod render;
 mod shared_memory;

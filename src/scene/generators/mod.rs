@@ -1,5 +1,6 @@
 //! Geometry made from a few numbers. Everything fits roughly within a unit radius, with y up, and a seed fixes it.
 
+mod cards;
 mod hair;
 mod shapes;
 mod smoke;
@@ -36,7 +37,7 @@ pub struct Settings {
 
 const SPECTRUM: &[u32] = &[0xff3b5c, 0xff9f1c, 0xffe14d, 0x2ee6a6, 0x21a8ff, 0x9b5cff];
 
-static ALL: [Generator; 7] = [
+static ALL: [Generator; 10] = [
     Generator { name: "pane", triangles_each: shapes::PANE_TRIANGLES, kind: Kind::Shape(shapes::pane) },
     Generator { name: "sphere", triangles_each: shapes::SPHERE.triangles(), kind: Kind::Shape(shapes::sphere) },
     Generator { name: "knot", triangles_each: shapes::KNOT.triangles(), kind: Kind::Shape(shapes::knot) },
@@ -71,6 +72,21 @@ static ALL: [Generator; 7] = [
             size: 0.068,
             palette: smoke::PALETTE,
         },
+    },
+    Generator {
+        name: "stack",
+        triangles_each: cards::CARD_TRIANGLES,
+        kind: Kind::Crowd { make: cards::stack, material: tinted_glass, count: 32, size: 0.8, palette: SPECTRUM },
+    },
+    Generator {
+        name: "fan",
+        triangles_each: cards::CARD_TRIANGLES,
+        kind: Kind::Crowd { make: cards::fan, material: tinted_glass, count: 5, size: 0.85, palette: SPECTRUM },
+    },
+    Generator {
+        name: "tiles",
+        triangles_each: cards::CARD_TRIANGLES,
+        kind: Kind::Crowd { make: cards::stack, material: cards::tiled, count: 4, size: 0.8, palette: SPECTRUM },
     },
 ];
 
