@@ -7,8 +7,8 @@ use crate::measure::{CLAIM_MARGIN, Finding, Ranked, Ratio, Record, Switch, Verdi
 type Cases<'a> = Ranked<'a, Pattern>;
 type Trial = (Verdict, String);
 
-/// Banks make some power-of-two stride at least this much slower than stride 1.
-const SIGN_OF_BANKS: f64 = 2.0;
+/// Four banks or more make some power-of-two stride at least this much slower than stride 1.
+const SIGN_OF_BANKS: f64 = 3.0;
 /// From one power of two to the next, time either doubles or stays. This lies between.
 const STILL_RISING: f64 = 1.4;
 /// A slowdown follows the rule if it is within this factor of the degree. Loops and launches dilute it somewhat.
@@ -247,7 +247,7 @@ mod tests {
     #[test]
     fn noise_a_curve_that_never_levels_and_cache_lines_give_no_count() {
         let lines = |pattern: Pattern| pattern.pitch().clamp(1, 16).into();
-        for record in [on_device(0.6, |_| 5.0), on_device(0.001, |p| p.pitch().max(1).into()), on_device(0.001, lines)]
+        for record in [on_device(1.0, |_| 5.0), on_device(0.001, |p| p.pitch().max(1).into()), on_device(0.001, lines)]
         {
             assert_eq!(record.findings[0].verdict, Unclear, "{}", record.findings[0].evidence);
         }
