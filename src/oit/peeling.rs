@@ -43,7 +43,7 @@ struct Peeling {
     buffers: Option<Buffers>,
     /// One for each pass of the last frame: how many pixels had a layer.
     queries: Vec<Occlusion>,
-    /// How many passes found something in the last frame. Without it, each pass waits for the one before.
+    /// How many passes found something in the last frame. If none did, each pass waits for the one before.
     expected: Option<usize>,
 }
 
@@ -153,7 +153,8 @@ impl Technique for Peeling {
                 self.queries.push(Occlusion::new(&self.gpu)?);
             }
             self.step(frame, input, buffers, step)?;
-            let is_last = self.expected.map_or_else(|| self.queries[step].fragments() == 0, |last| step == last);
+            let expected = self.expected.filter(|&passes| passes > 0);
+            let is_last = expected.map_or_else(|| self.queries[step].fragments() == 0, |last| step == last);
             if is_last || Some(step) == self.limit {
                 self.queries.truncate(step + 1);
                 break;

@@ -45,7 +45,13 @@ pub fn verify(
         frame.pass("opaque", |pass| renderer.draw_opaque(pass, surfaces, view))?;
         census.draw(frame, renderer, surfaces, view)
     })?;
-    let counts = census.read()?;
+    let mut counts = census.read()?;
+    if counts.fragments() == 0 {
+        // NVIDIA 580 has counted nothing here after `sorted`, for which this is the first draw of the scene's own mesh.
+        let mut census = Census::new(&mut compiler)?;
+        Frame::once(gpu, |frame| census.draw(frame, renderer, surfaces, view))?;
+        counts = census.read()?;
+    }
     let mut verified = Verified { fault: report.fault.clone(), report, counts, picture, checked_pixels: 0 };
 
     if verified.fault.is_none() && !repeats {

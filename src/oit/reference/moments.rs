@@ -1,4 +1,4 @@
-//! Moment-based transparency, with another solver and another root finder than the shader has.
+//! Moment-based transparency, with another solver than the shader has, and roots to full precision.
 
 use glam::DVec3;
 
@@ -71,27 +71,37 @@ fn solve(mut rows: Vec<Vec<f64>>) -> Vec<f64> {
     rows.iter().map(|row| row[size]).collect()
 }
 
-/// Of a polynomial whose roots are all real, lowest term first. Newton's method finds the largest reciprocal of what is
-/// left, from above, so a root at infinity does no harm.
-fn roots(terms: Vec<f64>) -> Vec<f64> {
-    // Read from the highest term down, these are the terms of the polynomial whose roots are the reciprocals.
-    let (mut reversed, mut found) = (terms.iter().map(|term| term / terms[0]).collect::<Vec<_>>(), Vec::new());
-    while reversed.len() > 1 {
-        let sum_of_squares = reversed[1].powi(2) - 2.0 * reversed.get(2).unwrap_or(&0.0);
-        let mut x = sum_of_squares.max(0.0).sqrt() * 1.001 + 1e-12;
-        for _ in 0..200 {
-            let (value, slope) =
-                reversed.iter().fold((0.0, 0.0), |(value, slope), term| (value * x + term, slope * x + value));
-            let next = x - value / slope;
-            if next >= x || next.is_nan() {
-                break;
-            }
-            x = next;
+/// Of a polynomial whose roots are all real, lowest term first. Each is found from zero by Laguerre's method and then
+/// divided out, which is stable in that order, and leaves one at infinity for the last.
+fn roots(mut terms: Vec<f64>) -> Vec<f64> {
+    let mut found = Vec::new();
+    while terms.len() > 1 {
+        let (degree, mut x) = (terms.len() as f64 - 1.0, 0.0);
+        for _ in 0..if degree > 2.0 { 10 } else { 1 } {
+            let horner = |[value, slope, bend]: [f64; 3], term| [value * x + term, slope * x + value, bend * x + slope];
+            let [value, slope, bend] = terms.iter().rev().fold([0.0; 3], horner);
+            let spread = ((degree - 1.0) * ((degree - 1.0) * slope * slope - 2.0 * degree * value * bend)).max(0.0);
+            x -= degree * value / (slope + spread.sqrt().copysign(slope));
         }
-        (1..reversed.len()).for_each(|i| reversed[i] += reversed[i - 1] * x);
-        reversed.pop();
-        found.push(1.0 / x);
+        (1..terms.len() - 1).rev().for_each(|i| terms[i] += terms[i + 1] * x);
+        terms.remove(0);
+        found.push(x);
     }
-    found.sort_by(|a, b| a.abs().total_cmp(&b.abs()));
     found
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_root_next_to_zero_or_far_away_spoils_no_other() {
+        for expected in [[1e-13, -0.7, 0.8, -1.0], [0.0, 0.5, -1.0, 1e9]] {
+            let times_factor = |terms: Vec<f64>, root: f64| {
+                let (raised, kept) = ([&[0.0], &terms[..]].concat(), [&terms[..], &[0.0]].concat());
+                raised.iter().zip(kept).map(|(raised, kept)| raised - root * kept).collect()
+            };
+            let found = super::roots(expected.into_iter().fold(vec![1.0], times_factor));
+            let is_found = |root: f64| found.iter().any(|x| (x - root).abs() < 1e-9 * root.abs().max(1.0));
+            assert!(expected.into_iter().all(is_found), "{found:?}");
+        }
+    }
 }

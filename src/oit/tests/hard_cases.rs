@@ -38,6 +38,16 @@ fn exact_methods_get_every_hard_case_right_and_the_others_fail_by_their_nature()
 }
 
 #[test]
+fn every_count_of_moments_matches_its_twin_where_layers_lie_at_both_ends_of_the_range() {
+    let (gpu, scene) = (Gpu::headless(None).unwrap(), crate::scene::load("near-and-far").unwrap());
+    let view = ViewOptions::default().view_of(&scene, SMALL * 2).unwrap();
+    for &moments in MOMENT_COUNTS {
+        let mut bench = Bench::new(&gpu, "moments", Settings { moments, ..Settings::default() });
+        assert_eq!(bench.verify(&scene, &view).fault, None, "{moments}");
+    }
+}
+
+#[test]
 fn the_exact_picture_has_the_layers_that_each_hard_case_was_built_with() {
     let gpu = Gpu::headless(None).unwrap();
     let mut exact = Exact::new(&gpu, &ShaderFiles::default()).unwrap();

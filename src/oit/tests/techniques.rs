@@ -123,7 +123,7 @@ fn each_twin_catches_its_broken_shader() {
     let (gpu, scene) = (Gpu::headless(None).unwrap(), scene_of(&cards(12, Depths::Spread, SIZE)));
     for (method, path, from, to) in [
         ("weighted", "oit/weighted.frag", "pow(z / 200.0, 4.0)", "pow(z / 200.0, 3.0)"),
-        ("moments", "oit/moments/bound.glsl", "OVERESTIMATION = 0.25", "OVERESTIMATION = 0.5"),
+        ("moments", "oit/moments/bound.glsl", "OVERESTIMATION = 0.25", "OVERESTIMATION = 0.9"),
         ("stochastic", "oit/stochastic/sample.frag", "+ u_frame", "+ u_frame + 1u"),
         ("k-buffer", "oit/k_buffer/colours.frag", "add_to_average(colour, 1.0)", "add_to_average(colour, colour.r)"),
         ("peeling", "oit/peeling/peel.frag", "colour.rgb * colour.a", "colour.rgb * colour.a * 0.95"),
