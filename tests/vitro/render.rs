@@ -38,7 +38,9 @@ fn render_writes_the_picture_and_the_record_of_the_contract() {
     let table = sandbox.run(&format!("{common} --method UNSORTED -o unsorted.png")).expect(0).output;
     assert!(table.contains("blend") && table.contains(" ms"), "{table}");
     let [exact, unsorted] = ["exact.png", "unsorted.png"].map(|name| sandbox.picture(name).get_pixel(20, 15).0);
-    assert!(exact[0] > exact[2] + 30 && unsorted == [exact[2], exact[1], exact[0]], "{exact:?} {unsorted:?}");
+    // One stores its colours in 8 bits and the other blends in half floats, so they may round a step apart.
+    let is_mirrored = unsorted.iter().zip(exact.iter().rev()).all(|(a, b)| a.abs_diff(*b) <= 1);
+    assert!(exact[0] > exact[2] + 30 && is_mirrored, "{exact:?} {unsorted:?}");
 }
 
 #[test]
