@@ -6,4 +6,5 @@ mod engine;
 mod outside_files;
 mod render;
 mod support;
+mod user_files;
 mod window;
