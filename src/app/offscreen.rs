@@ -50,7 +50,7 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
         );
         gpu.finish();
 
-        let is_live = app.session.tab == Tab::Transparency;
+        let is_live = app.session.tab != Tab::Experiments;
         settled_frames += 1;
         if settled_frames == 1 {
             settled_at = Instant::now();
@@ -58,7 +58,7 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
         if app.experiments.is_measuring() {
             std::thread::sleep(Duration::from_millis(250));
             settled_frames = 0;
-        } else if is_live && app.transparency.is_busy() {
+        } else if app.is_busy() {
             settled_frames = 0;
         }
         let plot_is_filled = settled_frames >= PLOT_FRAMES || settled_at.elapsed() >= PLOT_TIME;
@@ -67,7 +67,9 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
         }
     }
     painter.destroy();
-    let error = app.transparency.error().map(|error| anyhow!("{error}"));
+    let live_error = app.expansion.error().or(app.ping_pong.error()).map(|error| anyhow!("{error:#}"));
+    let error =
+        app.subject.error.as_deref().or(app.transparency.error()).map(|error| anyhow!("{error}")).or(live_error);
     let error = error.or(app.experiments.fault().map(|fault| anyhow!("{fault}")));
     Ok(Screenshot { picture: texture.read_image()?, complete_at: settled_at, error })
 }

@@ -1,23 +1,36 @@
 //! One module a question, and the list that names them.
 
+pub mod expansion;
 mod local_arrays;
+pub mod ping_pong;
+mod shared_memory;
 mod transparency;
 pub mod user;
 
 use anyhow::{Result, anyhow};
 
 pub use local_arrays::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
-pub use transparency::RENDER;
+pub use shared_memory::banks;
+use shared_memory::{resample, tile_load};
+pub use transparency::{COMPARE, RENDER, TURN, conclude, technique_of};
 
 use crate::measure::{Declaration, Experiment, Recipe};
 
 type Make = fn(&Recipe) -> Result<Box<dyn Experiment>>;
 
 /// What `vitro run` offers, in the order shown.
-const EXPERIMENTS: &[(&str, Make)] =
-    &[(local_arrays::NAME, local_arrays::make), (transparency::OIT_SORT, transparency::oit_sort)];
+const EXPERIMENTS: &[(&str, Make)] = &[
+    (local_arrays::NAME, local_arrays::make),
+    (transparency::OIT_SORT, transparency::oit_sort),
+    (expansion::NAME, expansion::make),
+    (ping_pong::NAME, ping_pong::make),
+    (banks::NAME, banks::make),
+    (tile_load::NAME, tile_load::make),
+    (resample::NAME, resample::make),
+];
 /// Those that have a command of their own.
-const COMMANDS: &[(&str, Make)] = &[(RENDER, transparency::render), (user::NAME, user::make)];
+const COMMANDS: &[(&str, Make)] =
+    &[(RENDER, transparency::render), (COMPARE, transparency::compare), (user::NAME, user::make)];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     EXPERIMENTS.iter().map(|(name, _)| *name)

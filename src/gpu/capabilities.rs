@@ -32,6 +32,7 @@ pub enum Need {
     /// Compute shaders, storage buffers and images.
     Compute,
     VertexStorage,
+    Interlock,
     Tessellation,
     /// Persistent mapping.
     BufferStorage,
@@ -60,6 +61,7 @@ impl Need {
             Self::Gl33 => ("GLSL 3.30", Some((3, 3)), &[]),
             Self::Compute => ("compute shaders and storage buffers", Some((4, 3)), &[]),
             Self::VertexStorage => ("storage buffers and images in vertex shaders", Some((4, 3)), &[]),
+            Self::Interlock => ("fragment shader interlock", None, &["GL_ARB_fragment_shader_interlock"]),
             Self::Tessellation => ("tessellation", Some((4, 0)), &["GL_ARB_tessellation_shader"]),
             Self::BufferStorage => ("persistent mapping", Some((4, 4)), &["GL_ARB_buffer_storage"]),
             Self::ResetStatus => ("word of a reset", Some((4, 5)), &["GL_KHR_robustness"]),
@@ -122,6 +124,7 @@ impl Capabilities {
         let (_, since, extensions) = need.provided_by();
         match need {
             Need::VertexStorage => self.max_vertex_writes > 0,
+            Need::Interlock if !self.has(Need::Compute) => false,
             _ => {
                 since.is_some_and(|since| self.version >= since)
                     || extensions.iter().any(|&name| self.extensions.contains(name))
@@ -145,6 +148,20 @@ impl Capabilities {
 
     pub fn is_software(&self) -> bool {
         is_software_renderer(&self.renderer)
+    }
+
+    /// Compute shaders, with room for a workgroup of this size.
+    pub fn require_workgroup(&self, invocations: u32, shared_bytes: u64) -> Result<(), Unsupported> {
+        self.require(Need::Compute)?;
+        for (wanted, what, limit) in [
+            (invocations.into(), "invocations", self.max_workgroup_invocations.into()),
+            (shared_bytes, "bytes of shared memory", self.max_shared_bytes),
+        ] {
+            if wanted > limit {
+                return Err(Unsupported(format!("a workgroup needs {wanted} {what}; this device has {limit}")));
+            }
+        }
+        Ok(())
     }
 
     pub fn limits(&self) -> IndexMap<&'static str, u64> {

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::source::VERSION_DEFINE;
 use super::{DidNotCompile, Gpu, Program, ShaderFiles, Stage};
 
 const FULLSCREEN_VERTEX_SHADER: &str = "common/fullscreen.vert";
@@ -16,9 +17,19 @@ impl Defines {
         self
     }
 
+    /// Compiles as this version of GLSL, whatever the file's `#version` says.
+    pub fn version(self, number: u32) -> Self {
+        self.with(VERSION_DEFINE, number)
+    }
+
     /// Defines `name` as 1 or 0, for `#if`.
     pub fn flag(self, name: &str, on: bool) -> Self {
         self.with(name, u8::from(on))
+    }
+
+    /// A flag for each of `all`, named in capitals, of which the chosen one is on.
+    pub fn one_of<T: PartialEq + ToString>(self, all: &[T], chosen: &T) -> Self {
+        all.iter().fold(self, |defines, value| defines.flag(&value.to_string().to_uppercase(), value == chosen))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -50,8 +51,8 @@ pub trait Experiment {
         None
     }
 
-    /// Whether timed passes include the processor's work, such as uploads or compiling, which a GPU's timer misses.
-    fn times_the_processor(&self) -> bool {
+    /// Whether the processor does part of the timed work, as in a transfer or compiling, which the GPU's timer would miss.
+    fn needs_wall_clock(&self, _params: &Params) -> bool {
         false
     }
 
@@ -60,6 +61,9 @@ pub trait Experiment {
 
     /// Runs in a worker. An [`crate::gpu::Unsupported`] error says what the device lacks.
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>>;
+
+    /// Adds what follows from the times, such as a throughput, or fits the charts to the cases that were run.
+    fn annotate(&self, _record: &mut Record) {}
 
     fn findings(&self, record: &Record) -> Vec<Finding>;
 }
@@ -88,11 +92,17 @@ pub struct Check {
     /// A PNG file.
     #[serde(with = "super::protocol::base64_bytes")]
     pub picture: Option<Vec<u8>>,
+    /// Further PNG files by name, in Base64.
+    pub attachments: IndexMap<String, String>,
 }
 
 impl Check {
     pub fn compared(fault: Option<String>) -> Self {
         Self { compared: true, fault, ..Self::default() }
+    }
+
+    pub fn attach(&mut self, name: &str, png: &[u8]) {
+        self.attachments.insert(name.into(), BASE64_STANDARD.encode(png));
     }
 
     /// A metric that is `None` is left out.
@@ -123,6 +133,6 @@ pub fn typed<T: DeserializeOwned>(params: &Params) -> Result<T> {
 }
 
 /// Every axis in its declared order, with its default where `params` has none.
-pub(super) fn completed(axes: &[Axis], params: &Params) -> Params {
+pub fn completed(axes: &[Axis], params: &Params) -> Params {
     axes.iter().map(|axis| (axis.name.clone(), params.get(&axis.name).unwrap_or(&axis.default).clone())).collect()
 }

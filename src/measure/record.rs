@@ -126,6 +126,9 @@ pub struct CaseResult {
     /// Its output as a PNG file, for commands that show it. Not stored.
     #[serde(skip)]
     pub picture: Option<Vec<u8>>,
+    /// See [`super::Check::attachments`]. Not stored.
+    #[serde(skip)]
+    pub attachments: IndexMap<String, String>,
     /// Failed because a shader's text is at fault. Not stored.
     #[serde(skip)]
     pub did_not_compile: bool,
@@ -228,6 +231,9 @@ pub struct Chart {
     /// Drawn only if this axis has several values among those cases.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub if_varied: Option<String>,
+    /// Marks where a line of times starts to climb.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub mark_knees: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

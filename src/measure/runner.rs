@@ -130,7 +130,6 @@ pub fn run(
     let mut header = Record::start(experiment.declaration(), device, request.command.clone());
     header.warnings = experiment.review(&cases.iter().map(|case| completed(&header.axes, case)).collect::<Vec<_>>())?;
 
-    let clock = if experiment.times_the_processor() { Clock::Wall } else { clock };
     let tallies = cases.into_iter().map(Tally::new).collect();
     let mut run = Run { experiment, request, clock, header, tallies, started: Instant::now() };
     run.rounds(cancel, watch)?;
@@ -192,12 +191,17 @@ impl Run<'_> {
         groups.into_values().collect()
     }
 
+    fn clock_for(&self, index: usize) -> Clock {
+        let params = completed(&self.header.axes, &self.tallies[index].case.params);
+        if self.experiment.needs_wall_clock(&params) { Clock::Wall } else { self.clock }
+    }
+
     fn order_for(&self, index: usize) -> Order {
         let tally = &self.tallies[index];
         let visit = Visit {
             recipe: self.request.recipe.clone(),
             params: tally.case.params.clone(),
-            clock: self.clock,
+            clock: self.clock_for(index),
             effort: self.request.plan.effort,
             check: tally.check_ms < CHEAP_CHECK_MS,
             list_shaders: tally.visits == 0,
@@ -206,6 +210,7 @@ impl Run<'_> {
     }
 
     fn take(&mut self, index: usize, reply: Reply) {
+        let clock = self.clock_for(index);
         let tally = &mut self.tallies[index];
         tally.visits += 1;
         match reply {
@@ -216,7 +221,7 @@ impl Run<'_> {
                     tally.case.shaders.push(known.unwrap_or(shaders.len()));
                     shaders.extend(known.is_none().then_some(listing));
                 }
-                tally.add(*measured, self.clock);
+                tally.add(*measured, clock);
             }
             Reply::Ended(ending) => tally.end(ending),
             Reply::NoDevice(reason) | Reply::Refused(reason) => {
@@ -252,6 +257,7 @@ impl Run<'_> {
     fn record(&self) -> Record {
         let visited = self.tallies.iter().filter(|tally| tally.visits > 0);
         let mut record = Record { cases: visited.map(|tally| tally.case.clone()).collect(), ..self.header.clone() };
+        self.experiment.annotate(&mut record);
         record.findings = self.experiment.findings(&record);
         record
     }
@@ -286,7 +292,7 @@ impl Tally {
         if let Some(check) = measured.check {
             self.check_ms = measured.check_ms;
             (case.checked, case.unranked, case.picture) = (check.compared, check.unranked, check.picture);
-            case.metrics = check.metrics;
+            (case.metrics, case.attachments) = (check.metrics, check.attachments);
             (case.unverified, case.aside) = (check.unverified, check.aside.into());
             if let Some(reason) = check.fault {
                 return self.end(Ending { status: Status::Wrong, reason, did_not_compile: false });

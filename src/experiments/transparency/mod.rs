@@ -1,6 +1,8 @@
-//! Transparency as an experiment: `render` measures one case and keeps its picture, and `oit-sort` sweeps many.
+//! Transparency as an experiment: `render` measures one case and keeps its picture, `compare` measures
+//! every technique with its error, and `oit-sort` sweeps the exact ones.
 
 mod case;
+mod comparison;
 mod sort_findings;
 
 use std::collections::BTreeSet;
@@ -9,16 +11,19 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use strum::VariantArray;
 
+pub use self::comparison::{TURN, conclude, technique_of};
 use super::Primer;
 use crate::gpu::{Compiler, ShaderFiles};
 use crate::measure::{
     Axis, Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe, Record,
 };
-use crate::measure::{Scale, Sweep, parse_size, typed};
+use crate::measure::{Domain, Scale, Sweep, parse_size, typed};
 use crate::oit::{ARRAY_SIZES, METHODS, ResolveStage, Setting, Settings, Sort, ViewOptions};
+use crate::oit::{FRAMES, LAYERS, MOMENT_COUNTS, PASS_LIMITS, SAMPLE_COUNTS, Weight};
 use crate::scene;
 
 pub const RENDER: &str = "render";
+pub const COMPARE: &str = "compare";
 pub const OIT_SORT: &str = "oit-sort";
 const BUILT_IN_SHADERS: &str = "builtin";
 
@@ -32,6 +37,7 @@ struct Setup {
     size: String,
     opacity: Option<f32>,
     glsl: String,
+    turn: Option<f64>,
 }
 
 impl Setup {
@@ -43,6 +49,7 @@ impl Setup {
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Render,
+    Compare,
     Sort,
 }
 
@@ -55,6 +62,10 @@ struct Transparency {
 
 pub fn render(recipe: &Recipe) -> Result<Box<dyn Experiment>> {
     Transparency::make(Purpose::Render, recipe)
+}
+
+pub fn compare(recipe: &Recipe) -> Result<Box<dyn Experiment>> {
+    Transparency::make(Purpose::Compare, recipe)
 }
 
 pub fn oit_sort(recipe: &Recipe) -> Result<Box<dyn Experiment>> {
@@ -94,6 +105,7 @@ fn axes() -> Vec<Axis> {
         .with_default(defaults.array_size)
         .with_unit("fragments"),
     ];
+    axes.extend(inexact_axes(defaults));
     axes.extend(Primer::axes());
     axes.extend([
         Axis::integer(
@@ -115,35 +127,74 @@ fn axes() -> Vec<Axis> {
     axes
 }
 
-fn metrics() -> Vec<Metric> {
-    vec![
+fn inexact_axes(defaults: Settings) -> [Axis; 6] {
+    let one_of = |name, about, values| Axis { domain: Domain::Choice, ..Axis::integer(name, about, 0..=0, values) };
+    [
+        Axis::integer(
+            "pass_limit",
+            "The most passes of depth peeling; 0 peels until nothing is left",
+            PASS_LIMITS,
+            &[0, 4, 16],
+        )
+        .with_default(defaults.pass_limit),
+        Axis::integer("layers", "How many layers k-buffer and mlab keep apart", LAYERS, &[2, 4, 8, 16])
+            .with_default(defaults.layers),
+        Axis::choice("weight", "The weight function of weighted, by its equation in the paper", Weight::VARIANTS)
+            .with_default(defaults.weight.to_string()),
+        one_of("moments", "How many power moments a pixel keeps", MOMENT_COUNTS).with_default(defaults.moments),
+        one_of("samples", "Stochastic samples a pixel and frame", SAMPLE_COUNTS).with_default(defaults.samples),
+        Axis::integer("frames", "Stochastic frames in one picture; the time is that of them all", FRAMES, &[1, 4, 16])
+            .with_default(defaults.frames),
+    ]
+}
+
+fn metrics(purpose: Purpose) -> Vec<Metric> {
+    let mut metrics = vec![
         Metric::new("fragments", "", "Transparent fragments that no opaque surface hides").headline(),
         Metric::new("deepest", "", "The most fragments in one pixel").headline(),
-        Metric::new("truncated_pixels", "", "Pixels with more fragments than the array holds"),
+        Metric::new("truncated_pixels", "", "Pixels with more fragments than the array or the pass limit takes"),
         Metric::new("gpu_bytes", "bytes", "Video memory for the frame, without the scene itself").headline(),
         Metric::new("parts", "", "Into how many parts the frame was split to fit in memory"),
         Metric::new("checked_pixels", "", "Pixels sorted and blended again on the CPU"),
         Primer::metric(),
-    ]
+    ];
+    if purpose == Purpose::Compare {
+        // The scene's own figures are the same for every technique.
+        metrics.iter_mut().for_each(|metric| metric.headline = metric.name == "gpu_bytes");
+        metrics.extend(comparison::metrics());
+    }
+    metrics
 }
 
 impl Experiment for Transparency {
     fn declaration(&self) -> Declaration {
         let (name, question) = match self.purpose {
             Purpose::Render => (RENDER, "How long does each pass of this picture take?"),
+            Purpose::Compare => (
+                COMPARE,
+                "What does each transparency technique cost on this view, and how far is it from the exact picture? \
+                 Pixels have one sample each: there is no antialiasing.",
+            ),
             Purpose::Sort => (
                 OIT_SORT,
                 "Do local arrays slow real work? What does sorting per-pixel linked lists cost, what does an oversized \
                  array add, and how much of that do better methods win back?",
             ),
         };
-        let split_by = vec!["scene".into(), "stage".into()];
+        let (mut axes, mut split_by) = (axes(), vec!["scene".into(), "stage".into()]);
+        if self.purpose == Purpose::Compare {
+            axes.push(
+                Axis::number(TURN, "How far the camera is turned about its target", 0.0..=360.0, &[])
+                    .with_unit("degrees"),
+            );
+            split_by.clear();
+        }
         let by_case = Chart { title: "Frame time by pass".into(), kind: ChartKind::Bars, split_by, ..Chart::default() };
         Declaration {
             name: name.into(),
             question: question.into(),
-            axes: axes(),
-            metrics: metrics(),
+            axes,
+            metrics: metrics(self.purpose),
             charts: vec![by_case],
         }
     }
@@ -151,6 +202,13 @@ impl Experiment for Transparency {
     fn sweep(&self, scale: Scale) -> Sweep {
         let main = Grid::default().with("glsl", [self.glsl.as_str()]);
         if self.purpose == Purpose::Render {
+            return Sweep { main, sides: Vec::new() };
+        }
+        if self.purpose == Purpose::Compare {
+            let sizes = if scale.software { ["480x270", "160x90"] } else { ["1920x1080", "960x540"] };
+            let main = main.with("method", METHODS.iter().map(|method| method.name));
+            let main =
+                main.with("moments", MOMENT_COUNTS.iter().copied()).with("size", [sizes[usize::from(scale.quick)]]);
             return Sweep { main, sides: Vec::new() };
         }
         let stages: &[&str] = if scale.quick { &["fragment"] } else { &["fragment", "compute"] };
@@ -190,6 +248,12 @@ impl Experiment for Transparency {
         Ok(notes)
     }
 
+    fn sharing_key(&self, params: &Params) -> Option<String> {
+        let Setup { settings, primer, turn, .. } = typed(params).ok()?;
+        let leaves_driver_alone = settings.depth_limit().is_none() && !primer.is_on();
+        (self.purpose == Purpose::Compare && leaves_driver_alone).then(|| format!("{turn:?}"))
+    }
+
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
         let setup: Setup = typed(params)?;
         Ok(Box::new(case::FrameCase::new(compiler, &setup, &self.options_for(&setup), self.purpose)?))
@@ -197,7 +261,8 @@ impl Experiment for Transparency {
 
     fn findings(&self, record: &Record) -> Vec<Finding> {
         match self.purpose {
-            Purpose::Render => Vec::new(),
+            // A comparison is concluded once its viewpoints are merged.
+            Purpose::Render | Purpose::Compare => Vec::new(),
             Purpose::Sort => sort_findings::of(record),
         }
     }

@@ -181,7 +181,7 @@ impl Experiment for UserExperiment {
         Ok(Vec::new())
     }
 
-    fn times_the_processor(&self) -> bool {
+    fn needs_wall_clock(&self, _params: &Params) -> bool {
         let mut passes = self.study.variants.iter().flat_map(|(_, keys)| &keys.pass.0);
         passes.any(|(_, pass)| {
             pass.is_timed() && [&pass.upload, &pass.read, &pass.compile].iter().any(|key| key.is_some())

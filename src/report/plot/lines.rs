@@ -2,11 +2,12 @@
 
 use super::resolve::{Reading, dimension, is_drawable, joined, names, suits_log};
 use super::{Dash, Dimension, Marker, PALETTE, Point, Series};
-use crate::measure::Chart;
+use crate::measure::{Chart, knees};
 use crate::report::space::Space;
 use crate::report::words::plain;
 use crate::report::{distinct, grouped};
 
+const KNEE_COLOUR: [u8; 3] = [230, 50, 50];
 // Their lengths are coprime, so fifteen series of one colour all differ.
 const DASHES: [Dash; 3] = [Dash::Solid, Dash::Dashed, Dash::Dotted];
 const MARKERS: [Marker; 5] = [Marker::Circle, Marker::Square, Marker::Up, Marker::Diamond, Marker::Down];
@@ -25,8 +26,9 @@ pub(super) fn series(chart: &Chart, space: &Space, readings: &[Reading]) -> Opti
         let machine = Some(reading.machine.to_owned()).filter(|name| !name.is_empty());
         metric.into_iter().chain(values).chain(machine).collect::<Vec<String>>()
     });
-    // Series that differ only in their last trait, such as the primer or the machine, share a colour.
-    let few_endings = distinct(groups.keys().map(|traits| traits.last())).len() <= DASHES.len();
+    // Where colours run short or machines are overlaid, series that differ only in their last trait share one.
+    let is_crowded = groups.len() > PALETTE.len() || readings.iter().any(|reading| !reading.machine.is_empty());
+    let few_endings = is_crowded && distinct(groups.keys().map(|traits| traits.last())).len() <= DASHES.len();
     let mut families = indexmap::IndexSet::new();
 
     let mut all: Vec<Series> = Vec::new();
@@ -47,7 +49,24 @@ pub(super) fn series(chart: &Chart, space: &Space, readings: &[Reading]) -> Opti
             points,
         });
     }
+    if chart.mark_knees {
+        all.extend(groups.into_values().flat_map(|members| knee_marks(&x, members)));
+    }
     (!all.is_empty()).then_some((x, all))
+}
+
+/// A series of one point for each knee.
+fn knee_marks(x: &Dimension, mut line: Vec<(f64, &Reading)>) -> Vec<Series> {
+    line.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+    let mark = |&(at, reading): &(f64, &Reading)| Series {
+        label: joined(&[format!("knee at {at} {}", x.unit).trim(), reading.machine]),
+        colour: KNEE_COLOUR,
+        dash: Dash::Solid,
+        marker: Marker::Diamond,
+        points: vec![Point { x: at, y: reading.value, interval: None }],
+    };
+    let cases: Vec<_> = line.iter().map(|(_, reading)| reading.case).collect();
+    knees(&cases).into_iter().map(|climb| mark(&line[*climb.start()])).collect()
 }
 
 /// The x axis, and where on it each reading lies.
@@ -55,13 +74,18 @@ fn place<'a>(chart: &Chart, space: &Space, readings: &'a [Reading]) -> (Dimensio
     let unit = space.axis(&chart.x).map_or("", |axis| &axis.unit);
     let readings = readings.iter().filter(|reading| space.value(reading.case, &chart.x).is_some());
     let number = |reading: &Reading| space.value(reading.case, &chart.x)?.as_f64().filter(|x| is_drawable(*x));
-    if let Some(placed) = readings.clone().map(|reading| Some((number(reading)?, reading))).collect::<Option<Vec<_>>>()
-    {
-        let log = chart.log_x && placed.iter().all(|(x, _)| suits_log(*x));
-        return (dimension(&chart.x, unit, log), placed);
+    let mut in_order: Vec<&Reading> = readings.clone().collect();
+    if let Some(mut placed) = readings.map(|reading| Some((number(reading)?, reading))).collect::<Option<Vec<_>>>() {
+        if !chart.log_x || placed.iter().all(|(x, _)| suits_log(*x)) {
+            return (dimension(&chart.x, unit, chart.log_x), placed);
+        }
+        // Zero has no logarithm, and a linear axis would crowd the small values, so they are evenly spaced.
+        placed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        in_order = placed.into_iter().map(|(_, reading)| reading).collect();
     }
     let mut categories = indexmap::IndexSet::new();
     let name = |reading: &Reading| plain(&space.text(reading.case, &chart.x).unwrap_or_default());
-    let placed = readings.map(|reading| (categories.insert_full(name(reading)).0 as f64, reading)).collect();
+    let placed =
+        in_order.into_iter().map(|reading| (categories.insert_full(name(reading)).0 as f64, reading)).collect();
     (Dimension { categories: Vec::from_iter(categories), ..dimension(&chart.x, unit, false) }, placed)
 }

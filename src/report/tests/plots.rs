@@ -26,8 +26,8 @@ fn other_varying_axes_make_series_of_ranked_cases() {
     let [plain, primed, compute, _] = series(plot) else { panic!("{plot:?}") };
     assert_eq!(primed.label, "stage=fragment primer=on");
     assert_eq!(primed.points.last().map(|point| (point.x, point.y)), Some((1024.0, 2.67)));
-    assert!(plain.colour == primed.colour && plain.colour != compute.colour);
-    assert_eq!([plain.dash, primed.dash, compute.dash], [Dash::Solid, Dash::Dashed, Dash::Solid]);
+    assert_eq!([plain.colour, primed.colour, compute.colour], [[17, 125, 196], [230, 159, 0], [0, 158, 115]]);
+    assert_eq!([plain.dash, primed.dash, compute.dash], [Dash::Solid; 3]);
 }
 
 #[test]
@@ -86,4 +86,16 @@ fn a_logarithmic_axis_gives_way_to_zero() {
     record.cases[0].median_ms = Some(0.0);
     let plot = &plots(&[&record])[0];
     assert!(plot.x.log && !plot.y.log);
+}
+
+#[test]
+fn a_logarithmic_x_axis_with_a_zero_spaces_its_values_evenly_and_in_order() {
+    let mut record = local_arrays();
+    record.cases.reverse();
+    for case in record.cases.iter_mut().filter(|case| case.params["length"] == 4) {
+        case.params.insert("length".into(), 0.into());
+    }
+    let plot = &plots(&[&record])[0];
+    let places: Vec<u32> = plot.x.categories.iter().map(|name| name.parse().unwrap()).collect();
+    assert!(!plot.x.log && places.len() > 1 && places[0] == 0 && places.is_sorted(), "{:?}", plot.x);
 }
