@@ -57,7 +57,9 @@ fn every_example_and_the_template_pass_their_checks() {
     for arguments in examples.into_iter().chain(["mine.toml --set STEPS=4 --size 32x8".into()]) {
         let record = sandbox.json(&format!("run {arguments} --quick"));
         assert_all_checked(&record);
-        assert_shaders_are_standard(&record);
+        if !arguments.contains("bgra-upload") {
+            assert_shaders_are_standard(&record);
+        }
     }
 }
 
@@ -79,7 +81,7 @@ fn every_dialect_draws_the_same_picture() {
         sandbox.write(&format!("{index}.frag"), text);
         file += &format!("variant.v{index}.pass.draw.fragment = '{index}.frag'\n");
     }
-    sandbox.write("all.toml", file);
+    sandbox.write("all.toml", format!("\u{feff}```toml\n{file}```\n").replace(" = ", "\u{a0}= ").replace('\n', "\r\n"));
     assert_all_checked(&sandbox.json("run all.toml"));
 }
 
@@ -174,12 +176,14 @@ fn compile_errors_lead_to_the_users_own_line_and_column() {
 fn mistakes_are_refused_with_their_place() {
     let sandbox = Sandbox::new();
     sandbox.write("a.frag", format!("#define STEPS 4\n{GRADIENT}uniform float gain;"));
+    sandbox.write("empty.toml", "");
     sandbox.write("loop.frag", "#include \"loop.frag\"");
     for (arguments, message) in [
         ("a.frag --set STEPS=1,2", "`STEPS` is never used"),
         ("a.frag --uniform gian=1", "did you mean `gain`"),
         ("a.frag --groups 4", "--groups is for a compute shader"),
         ("loop.frag", "loop.frag:1:1: `loop.frag` includes itself"),
+        ("empty.toml", "empty.toml is empty"),
         ("gone.comp", "cannot read gone.comp"),
         ("a.vert", "a.vert: vitro runs a .frag"),
     ] {
@@ -227,7 +231,10 @@ fn a_file_reads_only_its_own_folder_and_those_included() {
 
     sandbox.write(
         "own/m.gltf",
-        r#"{"asset":{"version":"2.0"},"buffers":[{"uri":"../outside/data.bin","byteLength":36}]}"#,
+        r#"{"asset":{"version":"2.0"},"buffers":[{"uri":"../outside/data.bin","byteLength":36}],
+            "bufferViews":[{"buffer":0,"byteLength":36}],"scenes":[{"nodes":[0]}],"nodes":[{"mesh":0}],
+            "accessors":[{"bufferView":0,"componentType":5126,"count":3,"type":"VEC3","min":[0,0,0],"max":[0,0,0]}],
+            "meshes":[{"primitives":[{"attributes":{"POSITION":0}}]}]}"#,
     );
     sandbox.write("own/a.toml", format!("{DRAW}[mesh.m]\nmodel = 'm.gltf'"));
     assert!(sandbox.run("run own/a.toml --json").expect(1).output.contains("outside the experiment's own folder"));

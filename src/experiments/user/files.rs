@@ -48,7 +48,7 @@ impl Files {
         found
     }
 
-    /// With plain line ends.
+    /// As it was before it went through a forum post: with plain line ends and spaces, and no code fence.
     pub fn text(&mut self, path: &Path) -> Result<String> {
         if let Some(text) = self.texts.get(path) {
             return Ok(text.clone());
@@ -61,6 +61,7 @@ impl Files {
             MOST_TEXT_BYTES >> 20
         );
         let text = self.confined(|| text::read(path))?.replace("\r\n", "\n").replace('\r', "\n");
+        let text = unfenced(&text.replace(['\u{a0}', '\u{202f}'], " "));
         self.texts.insert(path.to_owned(), text.clone());
         Ok(text)
     }
@@ -68,6 +69,14 @@ impl Files {
     pub fn confined<T>(&self, read: impl FnOnce() -> T) -> T {
         text::confined(&self.readable, read)
     }
+}
+
+/// Keeps every line's number.
+fn unfenced(text: &str) -> String {
+    let fenced = text.split_once("```").filter(|(before, _)| before.trim().is_empty());
+    let inside =
+        fenced.and_then(|(before, rest)| Some((before, rest.trim_end().strip_suffix("```")?.split_once('\n')?.1)));
+    inside.map_or(text.to_owned(), |(before, code)| format!("{before}\n{code}"))
 }
 
 fn folder_of(file: &Path) -> &Path {

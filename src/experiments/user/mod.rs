@@ -20,6 +20,7 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+pub use self::across::label as case_label;
 use self::files::Files;
 use self::plan::Plan;
 use self::study::{Study, VARIANT};

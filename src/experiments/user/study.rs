@@ -46,6 +46,9 @@ impl Study {
     pub fn load(options: &Options, files: &mut Files) -> Result<Self> {
         let first = options.paths.first().context("there is no file to run")?;
         let is_file = !bare::is_shader(first);
+        for path in &options.paths {
+            ensure!(!files.text(path)?.trim().is_empty(), "{} is empty", path.display());
+        }
         ensure!(!is_file || options.paths.len() == 1, "experiment files run one at a time; only shaders are compared");
         ensure!(!is_file || options.groups.is_none(), "--groups is for a bare shader; a file's pass has `groups`");
         let (variants, own_axes, stated, shaders, images, models) = Default::default();

@@ -59,6 +59,7 @@ impl Resource {
         let count = scope.whole(&keys.count, 1..=i32::MAX as u32 / number.bytes() as u32)?.map(|count| count as usize);
         let count = count.or(keys.fill.as_ref().map(|_| pattern.len()));
         let count = count.ok_or_else(|| fault(name, "a buffer takes a `count` of values, or a list as its `fill`"))?;
+        ensure!(pattern.len() <= count, fault(name, format!("its `fill` has more than its {count} values")));
         let store = Store::Buffer { count, traffic: Traffic::default() };
         Ok(Self { store, number, content: Content::Pattern(pattern) })
     }
