@@ -1,6 +1,6 @@
 //! A user's shader or experiment file in the window: noticing saves, and showing what it draws.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -29,7 +29,7 @@ pub struct UserFile {
     picture: Option<(Vec<u8>, TextureHandle)>,
 }
 
-fn stamp(path: &PathBuf) -> Stamp {
+fn stamp(path: &Path) -> Stamp {
     path.metadata().ok().and_then(|metadata| Some((metadata.modified().ok()?, metadata.len())))
 }
 

@@ -52,7 +52,7 @@ pub struct Shading {
 pub enum Work {
     /// Without counts, one invocation for each pixel of the screen.
     Dispatch(Option<UVec3>),
-    Draw(Drawing),
+    Draw(Box<Drawing>),
 }
 
 pub struct Drawing {
@@ -194,7 +194,7 @@ impl Shading {
     fn new(name: &Word, keys: &PassKeys, plan: &mut Plan, study: &Study) -> Result<Self> {
         let stages: Vec<_> = keys.stages().map(|(stage, written)| (stage, study.shader(written))).collect();
         let work = match &keys.groups {
-            _ if keys.compute.is_none() => Work::Draw(Drawing::new(name, keys, plan, study)?),
+            _ if keys.compute.is_none() => Work::Draw(Box::new(Drawing::new(name, keys, plan, study)?)),
             None => Work::Dispatch(None),
             Some(terms) => {
                 let counts = plan.scope.wholes(terms, 1..=3, 1..=i32::MAX as u32)?;

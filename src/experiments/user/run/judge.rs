@@ -65,7 +65,7 @@ impl UserCase {
 
     fn drawings(&self) -> impl Iterator<Item = &plan::Drawing> {
         self.plan.passes.iter().filter(|pass| pass.repeat > 0).filter_map(|pass| match &pass.action {
-            Action::Shade(shading) if let Work::Draw(drawing) = &shading.work => Some(drawing),
+            Action::Shade(shading) if let Work::Draw(drawing) = &shading.work => Some(&**drawing),
             _ => None,
         })
     }
