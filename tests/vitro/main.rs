@@ -9,4 +9,5 @@ mod outside_files;
 mod render;
 mod shared_memory;
 mod support;
+mod user_files;
 mod window;
