@@ -2,10 +2,13 @@
 
 mod app;
 mod cli;
+mod cuda;
 mod experiments;
 mod gpu;
+mod kernel;
 mod measure;
 mod oit;
+mod opencl;
 mod report;
 mod scene;
 mod system;

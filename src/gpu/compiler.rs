@@ -43,11 +43,13 @@ pub struct Compiler {
     gpu: Gpu,
     files: ShaderFiles,
     programs: Vec<Program>,
+    /// Of CUDA and OpenCL.
+    kernels: Vec<ShaderListing>,
 }
 
 impl Compiler {
     pub fn new(gpu: &Gpu, files: ShaderFiles) -> Self {
-        Self { gpu: gpu.clone(), files, programs: Vec::new() }
+        Self { gpu: gpu.clone(), files, programs: Vec::new(), kernels: Vec::new() }
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -82,6 +84,20 @@ impl Compiler {
         self.program(&[(Stage::Vertex, FULLSCREEN_VERTEX_SHADER), (Stage::Fragment, path)], defines)
     }
 
+    /// The label and text of a kernel for a C compiler, whose messages then have the file's own lines.
+    pub fn c_source(&self, path: &str, Defines(defines): &Defines) -> Result<(String, String)> {
+        let (name, text) = self.files.read(path).map_err(|error| DidNotCompile(format!("{error:#}")))?;
+        let label: String = defines.iter().map(|(name, value)| format!(" {name}={value}")).collect();
+        let defines: String = defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
+        let name = name.replace(['\\', '"', '\n'], "/");
+        Ok((format!("{path}{label}"), format!("{defines}#line 1 \"{name}\"\n{text}")))
+    }
+
+    /// Adds a kernel that another API built to the listings.
+    pub fn list(&mut self, kernel: ShaderListing) {
+        self.kernels.push(kernel);
+    }
+
     /// How many programs are ready, and how many there are. Never waits.
     pub fn progress(&self) -> (usize, usize) {
         (self.programs.iter().filter(|program| program.is_ready()).count(), self.programs.len())
@@ -100,6 +116,6 @@ impl Compiler {
             compile_ms: program.activate().map_or(0.0, |interface| interface.compile_time.as_secs_f64() * 1e3),
             assembly: program.assembly(),
         };
-        self.programs.iter().map(list).collect()
+        self.programs.iter().map(list).chain(self.kernels.iter().cloned()).collect()
     }
 }

@@ -13,6 +13,7 @@ use super::{Capabilities, Need};
 
 const KEPT_DEBUG_MESSAGES: usize = 64;
 const GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX: u32 = 0x9049;
+const DEVICE_UUID_EXT: u32 = 0x9597;
 const TEXTURE_FREE_MEMORY_ATI: u32 = 0x87FC;
 
 #[derive(Clone)]
@@ -22,6 +23,7 @@ struct Shared {
     gl: Arc<glow::Context>,
     capabilities: Capabilities,
     extra: ExtraFunctions,
+    device_uuid: Option<[u8; 16]>,
     /// Core profiles refuse to draw without a vertex array, even when no attribute is read.
     empty_vertex_array: Option<glow::VertexArray>,
     debug_messages: Arc<Mutex<VecDeque<String>>>,
@@ -61,6 +63,7 @@ impl Gpu {
                 get_program_parameter: load!(c"glGetProgramiv", Need::Compute),
                 clip_control: load!(c"glClipControl", Need::ClipControl),
             };
+            let device_uuid = device_uuid(&capabilities, &address_of);
             let debug_messages = Arc::new(Mutex::new(VecDeque::new()));
             if capabilities.has(Need::DebugOutput) {
                 collect_debug_messages(&mut gl, Arc::clone(&debug_messages));
@@ -68,12 +71,17 @@ impl Gpu {
             let empty_vertex_array = if capabilities.version >= (3, 0) { gl.create_vertex_array().ok() } else { None };
             #[allow(clippy::arc_with_non_send_sync, reason = "egui's painter takes an Arc")]
             let gl = Arc::new(gl);
-            Self(Rc::new(Shared { gl, capabilities, extra, empty_vertex_array, debug_messages, _context: context }))
+            Self(Rc::new(Shared { gl, capabilities, extra, device_uuid, empty_vertex_array, debug_messages, _context: context }))
         }
     }
 
     pub fn capabilities(&self) -> &Capabilities {
         &self.0.capabilities
+    }
+
+    /// What CUDA and OpenCL know the same GPU by, where the driver tells.
+    pub fn device_uuid(&self) -> Option<[u8; 16]> {
+        self.0.device_uuid
     }
 
     /// A painter for egui in this context. It must be destroyed before the last `Gpu` is dropped.
@@ -144,6 +152,20 @@ impl Gpu {
             unsafe { self.gl().object_label(kind, name.get(), Some(label)) }
         }
     }
+}
+
+/// # Safety
+/// The context that `address_of` serves is current.
+unsafe fn device_uuid(capabilities: &Capabilities, address_of: impl Fn(&CStr) -> *const c_void) -> Option<[u8; 16]> {
+    capabilities.extensions.get("GL_EXT_memory_object")?;
+    let mut uuid = [0; 16];
+    // SAFETY: the extension has this function, which writes 16 bytes.
+    unsafe {
+        let get: Option<unsafe extern "system" fn(u32, u32, *mut u8)> =
+            std::mem::transmute_copy(&address_of(c"glGetUnsignedBytei_vEXT"));
+        get?(DEVICE_UUID_EXT, 0, uuid.as_mut_ptr());
+    }
+    Some(uuid).filter(|uuid| *uuid != [0; 16])
 }
 
 /// # Safety

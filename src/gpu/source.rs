@@ -53,7 +53,7 @@ impl ShaderFiles {
     }
 
     /// The name to show for a file, and its text.
-    fn read(&self, path: &str) -> Result<(String, String)> {
+    pub fn read(&self, path: &str) -> Result<(String, String)> {
         if let Some(edited) = self.folder.as_ref().map(|folder| folder.join(path)).filter(|file| file.is_file()) {
             return Ok((edited.display().to_string(), crate::text::read(&edited)?));
         }

@@ -26,6 +26,11 @@ impl<'a, P: DeserializeOwned + PartialEq> Ranked<'a, P> {
         Self(ranked.filter_map(|case| Some((typed(&completed(&record.axes, &case.params)).ok()?, case))).collect())
     }
 
+    pub fn only(mut self, wanted: impl Fn(&P) -> bool) -> Self {
+        self.0.retain(|(params, _)| wanted(params));
+        self
+    }
+
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&P, &'a CaseResult)> {
         self.0.iter().map(|(params, case)| (params, *case))
     }

@@ -8,8 +8,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Axis, Chart, Finding, Metric, Params, Record, Sweep};
+use super::{Apis, Axis, Chart, Finding, Metric, Params, Record, Sweep};
 use crate::gpu::{Compiler, Frame};
+use crate::kernel::Queue;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Declaration {
@@ -26,6 +27,7 @@ pub struct Declaration {
 pub struct Scale {
     pub quick: bool,
     pub software: bool,
+    pub apis: Apis,
 }
 
 /// Every `Params` handed to these has a value for each axis. [`typed`] turns it into the experiment's own struct.
@@ -62,6 +64,11 @@ pub trait Case {
 
     /// Called after the last run, to compare the output with the CPU's.
     fn check(&mut self) -> Result<Check>;
+
+    /// A CUDA or OpenCL case launches on this instead of the frame, and is timed by it.
+    fn queue(&self) -> Option<&Queue> {
+        None
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

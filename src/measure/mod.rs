@@ -1,5 +1,6 @@
 //! The measuring engine: what an experiment declares, how its cases are sampled in worker processes, and the record.
 
+mod apis;
 mod axis;
 mod claims;
 mod experiment;
@@ -12,6 +13,7 @@ mod statistics;
 mod sweep;
 mod worker;
 
+pub use apis::{Apis, api_axis, open_queue, usage_metrics};
 pub use axis::{Axis, Domain, Params, label_of, parse_size, text_of};
 pub use claims::{Ranked, Switch, milliseconds};
 pub use experiment::{Case, Catalogue, Check, Declaration, Experiment, Recipe, Scale, typed};

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::sampling::Effort;
 use super::{Check, Device, Params, Recipe, Status};
 use crate::gpu::{Clock, PassTimes, ShaderListing};
+use crate::kernel::{Api, KernelDevice};
 
 /// Starts each reply, because some drivers print to standard output.
 pub(super) const REPLY_MARK: &str = "\u{1e}vitro ";
@@ -18,6 +19,8 @@ pub(super) struct Order {
 #[derive(Serialize, Deserialize)]
 pub(super) enum Task {
     Describe,
+    /// Whether default sweeps should include this API.
+    Probe(Api),
     Measure(Box<Visit>),
 }
 
@@ -40,6 +43,7 @@ pub(super) enum Reply {
     /// The order itself is at fault.
     Refused(String),
     Described(Device, Clock),
+    Probed(bool),
     Measured(Box<Measured>),
     Ended(Ending),
 }
@@ -47,6 +51,7 @@ pub(super) enum Reply {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Measured {
     pub samples: Vec<PassTimes>,
+    pub device: Option<KernelDevice>,
     pub check: Option<Check>,
     pub check_ms: f64,
     pub shaders: Vec<ShaderListing>,

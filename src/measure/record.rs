@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::statistics::{Estimate, Ratio};
 use super::{Axis, Declaration, Params};
 use crate::gpu::{Capabilities, Clock, PassTimes, ShaderListing};
+use crate::kernel::KernelDevice;
 
 pub const FORMAT: u32 = 1;
 
@@ -87,6 +88,9 @@ pub enum Status {
 pub struct CaseResult {
     pub params: Params,
     pub status: Status,
+    /// Where a CUDA or OpenCL case ran. Others ran on the record's device.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<KernelDevice>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(default)]
@@ -144,9 +148,13 @@ impl CaseResult {
         Estimate::new(&self.samples_ms, &self.samples_per_process)
     }
 
-    /// This case's time over the other's. `None` unless both are ranked and timed.
+    pub fn shares_device_with(&self, other: &Self) -> bool {
+        KernelDevice::is_shared(self.device.as_ref(), other.device.as_ref())
+    }
+
+    /// This case's time over the other's. `None` unless both are ranked and timed, on one device.
     pub fn ratio_to(&self, other: &Self) -> Option<Ratio> {
-        (self.is_ranked() && other.is_ranked()).then(|| Some(self.estimate()?.over(&other.estimate()?)))?
+        (self.is_ranked() && other.is_ranked() && self.shares_device_with(other)).then(|| Some(self.estimate()?.over(&other.estimate()?)))?
     }
 }
 

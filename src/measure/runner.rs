@@ -9,12 +9,14 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail};
 use indexmap::IndexMap;
 
+use super::apis::{API_AXIS, Apis};
 use super::experiment::completed;
 use super::process::Worker;
 use super::protocol::{Ending, Measured, Order, Reply, Task, Visit};
 use super::sampling::{Effort, needs_more_processes};
 use super::{CaseResult, Catalogue, Choices, Device, Experiment, Params, Recipe, Record, Scale, Status, Sweep, median};
 use crate::gpu::{Clock, NoDevice, PassTimes, ShaderFiles};
+use crate::kernel::Api;
 
 /// A check that takes less is repeated in every process; a dearer one runs in the first.
 const CHEAP_CHECK_MS: f64 = 150.0;
@@ -111,8 +113,20 @@ fn describe_device(device: Option<usize>, cancel: &AtomicBool) -> Result<Option<
         Some(Reply::Described(device, clock)) => Ok(Some((device, clock))),
         Some(Reply::NoDevice(reason) | Reply::Ended(Ending { reason, .. })) => Err(NoDevice(reason).into()),
         Some(Reply::Refused(reason)) => Err(anyhow!(reason)),
-        Some(Reply::Ready | Reply::Measured(_)) => bail!("the worker answered another question"),
+        Some(Reply::Ready | Reply::Probed(_) | Reply::Measured(_)) => bail!("the worker answered another question"),
     }
+}
+
+/// Each that the run could use is tried in a worker of its own, so that a broken driver costs nothing but itself.
+fn present_apis(experiment: &dyn Experiment, request: &Request, cancel: &AtomicBool) -> Result<Apis> {
+    let offered = experiment.declaration().axes.into_iter().find(|axis| axis.name == API_AXIS).unwrap_or_default();
+    let wanted = request.choices.get(API_AXIS).unwrap_or(&offered.values);
+    let is_present = |api: Api| -> Result<bool> {
+        let order = Order { device: request.device, task: Task::Probe(api) };
+        Ok(wanted.contains(&api.to_string().into())
+            && matches!(Worker::start()?.ask(&order, DESCRIBE_TIMEOUT, cancel), Some(Reply::Probed(true))))
+    };
+    Ok(Apis { cuda: is_present(Api::Cuda)?, opencl: is_present(Api::Opencl)? })
 }
 
 /// `watch` gets the record so far before each visit. Cancelling keeps what has been measured.
@@ -125,7 +139,8 @@ pub fn run(
     let experiment = catalogue(&request.recipe)?;
     ShaderFiles::new(request.recipe.glsl.as_deref())?;
     let Some((device, clock)) = describe_device(request.device, cancel)? else { return Err(Cancelled.into()) };
-    let scale = Scale { quick: request.plan.quick, software: device.software };
+    let apis = present_apis(experiment.as_ref(), request, cancel)?;
+    let scale = Scale { quick: request.plan.quick, software: device.software, apis };
     let cases = Sweep::cases(experiment.as_ref(), scale, &request.choices)?;
     let mut header = Record::start(experiment.declaration(), device, request.command.clone());
     header.warnings = experiment.review(&cases.iter().map(|case| completed(&header.axes, case)).collect::<Vec<_>>())?;
@@ -218,7 +233,7 @@ impl Run<'_> {
             Reply::NoDevice(reason) | Reply::Refused(reason) => {
                 tally.end(Ending::failed(format!("the device is gone: {reason}")))
             }
-            Reply::Ready | Reply::Described(..) => {
+            Reply::Ready | Reply::Described(..) | Reply::Probed(_) => {
                 tally.end(Ending::failed("the worker answered another question".into()))
             }
         }
@@ -276,6 +291,7 @@ impl Tally {
 
     fn add(&mut self, measured: Measured, clock: Clock) {
         let case = &mut self.case;
+        case.device = measured.device;
         if self.visits == 1 {
             case.driver_messages = measured.driver_messages;
         }
@@ -290,7 +306,7 @@ impl Tally {
         if measured.samples.is_empty() {
             return;
         }
-        case.clock = Some(clock);
+        case.clock = Some(if case.device.is_some() { Clock::Gpu } else { clock });
         case.samples_per_process.push(measured.samples.len());
         case.samples_ms.extend(measured.samples.iter().map(|passes| rounded(passes.values().sum())));
         case.median_ms = Some(median(&case.samples_ms));
@@ -304,12 +320,13 @@ impl Tally {
 
     /// The time of work that went wrong means nothing, so it is dropped.
     fn end(&mut self, Ending { status, reason, did_not_compile }: Ending) {
-        let CaseResult { params, checked, metrics, shaders, driver_messages, picture, .. } =
+        let CaseResult { params, device, checked, metrics, shaders, driver_messages, picture, .. } =
             std::mem::take(&mut self.case);
         let (reason, checked) = (Some(reason), checked && status == Status::Wrong);
         self.case = CaseResult {
             params,
             status,
+            device,
             reason,
             checked,
             metrics,

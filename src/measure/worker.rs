@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use super::apis::suits_default_sweeps;
 use super::experiment::completed;
 use super::protocol::{Ending, Measured, Order, REPLY_MARK, Reply, Task, Visit};
 use super::sampling::{self, Stopwatch};
@@ -43,6 +44,7 @@ pub fn serve(catalogue: Catalogue) -> Result<()> {
         send(&Reply::Ready)?;
         let reply = match task {
             Task::Describe => Clock::choose(gpu).map(|clock| Reply::Described(gpu.capabilities().into(), clock)),
+            Task::Probe(api) => Ok(Reply::Probed(suits_default_sweeps(api, gpu))),
             Task::Measure(visit) => measure(gpu, catalogue, &visit).map(|measured| Reply::Measured(Box::new(measured))),
         };
         send(&reply.unwrap_or_else(|error| {
@@ -77,7 +79,8 @@ fn measure(gpu: &Gpu, catalogue: Catalogue, visit: &Visit) -> Result<Measured> {
     let check_ms = started.elapsed().as_secs_f64() * 1e3;
     let shaders = if visit.list_shaders { compiler.listings() } else { Vec::new() };
     gpu.check("checking the output")?;
-    Ok(Measured { samples, check, check_ms, shaders, driver_messages })
+    let device = case.queue().map(|queue| queue.device().clone());
+    Ok(Measured { samples, device, check, check_ms, shaders, driver_messages })
 }
 
 struct Timed<'a> {
@@ -90,6 +93,10 @@ impl Stopwatch for Timed<'_> {
     fn time(&mut self, repeats: u32) -> Result<(PassTimes, f64)> {
         let (started, mut frame) = (Instant::now(), Frame::timed(self.gpu, self.clock));
         (0..repeats).try_for_each(|_| self.case.run(&mut frame))?;
-        Ok((frame.submit()?.times()?, started.elapsed().as_secs_f64() * 1e3))
+        let times = match self.case.queue() {
+            Some(queue) => queue.finish()?,
+            None => frame.submit()?.times()?,
+        };
+        Ok((times, started.elapsed().as_secs_f64() * 1e3))
     }
 }

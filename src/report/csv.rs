@@ -13,9 +13,9 @@ type Column = (&'static str, fn(&Record, &CaseResult) -> Value);
 
 const BEFORE_AXES: [Column; 5] = [
     ("experiment", |record, _| json!(record.experiment)),
-    ("renderer", |record, _| json!(record.device.renderer)),
-    ("version", |record, _| json!(record.device.version)),
-    ("software", |record, _| json!(is_software(&record.device))),
+    ("renderer", |record, case| json!(case.device.as_ref().map_or(&record.device.renderer, |own| &own.name))),
+    ("version", |record, case| json!(case.device.as_ref().map_or(&record.device.version, |own| &own.version))),
+    ("software", |record, case| json!(case.device.as_ref().map_or(is_software(&record.device), |own| own.software))),
     ("date", |record, _| json!(record.date)),
 ];
 

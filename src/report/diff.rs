@@ -195,6 +195,10 @@ fn compare(old: &CaseResult, new: &CaseResult) -> Result<Ratio, String> {
     if let Some((side, _)) = sides.iter().find(|(_, case)| case.samples_ms.is_empty()) {
         return Err(format!("not timed in the {side} run"));
     }
+    if !old.shares_device_with(new) {
+        let name = |case: &CaseResult| case.device.as_ref().map_or("OpenGL's".into(), |device| plain(&device.name));
+        return Err(format!("the devices differ: {} in the old run, {} in the new", name(old), name(new)));
+    }
     match (old.clock, new.clock) {
         (Some(old), Some(new)) if old != new => {
             Err(format!("the clocks differ: {old} in the old run, {new} in the new"))

@@ -68,7 +68,8 @@ fn three_digits(number: f64) -> String {
 /// Whether a line of NVIDIA's assembly declares or uses local memory, such as `TEMP lmem0[256];`.
 pub fn is_lmem_line(line: &str) -> bool {
     let mut words = line.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
-    words.any(|word| word.strip_prefix("lmem").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit())))
+    // PTX has `.local`.
+    line.contains(".local") || words.any(|word| word.strip_prefix("lmem").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit())))
 }
 
 /// One line, with nothing that steers a terminal or reorders the text around it.

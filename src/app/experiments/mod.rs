@@ -51,7 +51,7 @@ impl ExperimentsTab {
         Ok(Self {
             pages: experiments::names().map(page).collect::<Result<_>>()?,
             selected: 0,
-            scale: Scale { quick: false, software },
+            scale: Scale { software, ..Scale::default() },
             glsl,
             device,
             job: None,

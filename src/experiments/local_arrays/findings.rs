@@ -3,12 +3,13 @@
 use super::kernel::{Array, Index, Stage, Storage, Touched};
 use super::primer::PrimerKind;
 use super::{LOCAL_MEMORY, Primer, Setup};
+use crate::kernel::Api;
 use crate::measure::{CaseResult, Finding, Ranked, Record, Verdict};
 
-type Cases<'a> = Ranked<'a, Setup>;
+pub type Cases<'a> = Ranked<'a, Setup>;
 
 pub fn of(record: &Record) -> Vec<Finding> {
-    let cases = Cases::of(record);
+    let cases = Cases::of(record).only(|setup| setup.api == Api::Glsl);
     let declared =
         series(&cases, |setup| setup.array.storage == Storage::Local && !setup.primer.is_on() && barely_used(setup));
     vec![
@@ -49,7 +50,7 @@ pub fn of(record: &Record) -> Vec<Finding> {
     .collect()
 }
 
-fn barely_used(setup: &Setup) -> bool {
+pub fn barely_used(setup: &Setup) -> bool {
     setup.array.touched != Touched::All
 }
 
@@ -58,7 +59,7 @@ fn with_array(setup: &Setup, array: Array) -> Setup {
 }
 
 /// The wanted cases in groups that differ only in length, shortest first.
-fn series(cases: &Cases, wanted: impl Fn(&Setup) -> bool) -> Vec<Vec<Setup>> {
+pub fn series(cases: &Cases, wanted: impl Fn(&Setup) -> bool) -> Vec<Vec<Setup>> {
     let mut all: Vec<Vec<Setup>> = Vec::new();
     for (setup, _) in cases.iter().filter(|(setup, _)| wanted(setup)) {
         let differs_in_length = |series: &&mut Vec<Setup>| {
@@ -74,9 +75,10 @@ fn series(cases: &Cases, wanted: impl Fn(&Setup) -> bool) -> Vec<Vec<Setup>> {
 }
 
 /// `Fragment, vec4[1024]`, with whatever else is not the default.
-fn describe(setup: &Setup) -> String {
+pub fn describe(setup: &Setup) -> String {
     let Array { stage, length, element, touched, index, storage, workgroup } = setup.array;
     let stage = match stage {
+        _ if setup.api != Api::Glsl => setup.api.title(),
         Stage::Vertex => "Vertex",
         Stage::Fragment => "Fragment",
         Stage::Compute => "Compute",
@@ -91,7 +93,7 @@ fn describe(setup: &Setup) -> String {
 }
 
 /// Whether the longest of a series is slower than the shortest.
-fn growth(cases: &Cases, series: &[Setup]) -> Option<(Verdict, String)> {
+pub fn growth(cases: &Cases, series: &[Setup]) -> Option<(Verdict, String)> {
     let [shortest, .., longest] = series else { return None };
     let (ratio, figures) = cases.compare(longest, shortest)?;
     Some((ratio.is_slower(), format!("{} against length {}: {figures}.", describe(longest), shortest.array.length)))

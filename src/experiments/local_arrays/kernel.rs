@@ -10,7 +10,7 @@ use crate::gpu::{
 };
 
 const SHADER: &str = "experiments/local_arrays.glsl";
-const WORKGROUP_COLUMNS: u32 = 8;
+pub const WORKGROUP_COLUMNS: u32 = 8;
 /// At most this many elements are touched in one submission, for the sake of the GPU watchdog.
 const ELEMENTS_A_SUBMISSION: u64 = 1 << 25;
 
@@ -36,7 +36,7 @@ pub enum Element {
 }
 
 impl Element {
-    fn components(self) -> u32 {
+    pub fn components(self) -> u32 {
         match self {
             Self::Vec4 | Self::Uvec4 => 4,
             Self::Vec2 | Self::Uvec2 => 2,
@@ -91,7 +91,7 @@ impl Array {
         u64::from(self.length * self.element.components() * 4)
     }
 
-    fn touched_count(&self) -> u32 {
+    pub fn touched_count(&self) -> u32 {
         match self.touched {
             Touched::None => 0,
             Touched::Few => Self::FEW,
@@ -113,6 +113,32 @@ impl Array {
             (Stage::Vertex, _) => capabilities.require(Need::VertexStorage),
             _ => Ok(()),
         }
+    }
+
+    pub fn defines(&self) -> Defines {
+        Defines::default()
+            .with("LENGTH", self.length)
+            .with("ELEMENT", self.element)
+            .with("COMPONENTS", self.element.components())
+            .with("TOUCHED", self.touched_count())
+            .flag("CONSTANT_INDEX", self.index == Index::Constant)
+            .flag("SHARED", self.storage == Storage::Shared)
+            .flag("BUFFER", self.storage == Storage::Buffer)
+    }
+
+    /// The rows of each submission.
+    pub fn bands(&self, size: UVec2) -> impl Iterator<Item = Rect> + use<> {
+        let touched = size.as_u64vec2().element_product() * u64::from(self.touched_count());
+        Rect::whole(size).split(touched.div_ceil(ELEMENTS_A_SUBMISSION).min(size.y.into()))
+    }
+
+    /// How a run's output differs from the CPU's.
+    pub fn fault(&self, written: Vec<[u8; 4]>, width: u32, seed: u32) -> Option<String> {
+        let pixels = (0..).map(|index| UVec2::new(index % width, index / width));
+        let mut wrong = pixels.zip(written).filter(|&(pixel, value)| value != self.expected(pixel, seed));
+        let (pixel, value) = wrong.next()?;
+        let (count, expected) = (wrong.count() + 1, self.expected(pixel, seed));
+        Some(format!("{count} results differ from the CPU's; at {pixel} it is {value:?}, not {expected:?}"))
     }
 
     /// What the shader writes for a pixel.
@@ -143,14 +169,7 @@ impl Kernel {
         let in_buffer = array.storage == Storage::Buffer;
         let elements =
             in_buffer.then(|| Buffer::storage(&gpu, "the arrays of all invocations", buffer_bytes)).transpose()?;
-        let defines = Defines::default()
-            .with("LENGTH", array.length)
-            .with("ELEMENT", array.element)
-            .with("COMPONENTS", array.element.components())
-            .with("TOUCHED", array.touched_count())
-            .flag("CONSTANT_INDEX", array.index == Index::Constant)
-            .flag("SHARED", array.storage == Storage::Shared)
-            .flag("BUFFER", in_buffer);
+        let defines = array.defines();
         let program = match array.stage {
             Stage::Vertex => compiler.program(&[(gpu::Stage::Vertex, SHADER)], &defines),
             Stage::Fragment => compiler.fullscreen(SHADER, &defines),
@@ -166,10 +185,7 @@ impl Kernel {
 
     pub fn run(&mut self, pass: &mut Pass) -> Result<()> {
         self.seed = (self.seed + 1) & 255;
-        let size = self.result.size();
-        let touched = size.as_u64vec2().element_product() * u64::from(self.array.touched_count());
-        let bands = touched.div_ceil(ELEMENTS_A_SUBMISSION).min(size.y.into());
-        for (index, band) in Rect::whole(size).split(bands).enumerate() {
+        for (index, band) in self.array.bands(self.result.size()).enumerate() {
             if index > 0 {
                 pass.flush();
             }
@@ -203,13 +219,7 @@ impl Kernel {
 
     /// How the last run's output differs from the CPU's.
     pub fn fault(&self) -> Result<Option<String>> {
-        let (width, written) = (self.result.size().x, self.result.read::<[u8; 4]>()?);
-        let pixels = (0..).map(|index| UVec2::new(index % width, index / width));
-        let mut wrong = pixels.zip(written).filter(|&(pixel, value)| value != self.array.expected(pixel, self.seed));
-        Ok(wrong.next().map(|(pixel, value)| {
-            let (count, expected) = (wrong.count() + 1, self.array.expected(pixel, self.seed));
-            format!("{count} results differ from the CPU's; at {pixel} it is {value:?}, not {expected:?}")
-        }))
+        Ok(self.array.fault(self.result.read()?, self.result.size().x, self.seed))
     }
 }
 

@@ -1,7 +1,9 @@
 //! `local-arrays`: does merely declaring a large array slow a shader, and does a big-array compute shader cure it?
 
+mod api_findings;
 mod findings;
 mod kernel;
+mod other_apis;
 mod primer;
 
 use anyhow::Result;
@@ -11,16 +13,19 @@ use strum::VariantArray;
 use self::kernel::{Array, Element, Index, Kernel, Stage, Storage, Touched};
 use self::primer::PrimerKind;
 pub use self::primer::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
-use crate::gpu::{Compiler, Frame};
+use crate::gpu::{Compiler, Frame, Gpu};
+use crate::kernel::Api;
 use crate::measure::{
     Axis, Case, Chart, Check, Declaration, Domain, Experiment, Finding, Grid, Metric, Params, Recipe,
 };
-use crate::measure::{Record, Scale, Sweep, parse_size, typed};
+use crate::measure::{Record, Scale, Sweep, api_axis, parse_size, typed, usage_metrics};
 
 pub const NAME: &str = "local-arrays";
+const OTHER_APIS: [Api; 2] = [Api::Cuda, Api::Opencl];
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 struct Setup {
+    api: Api,
     #[serde(flatten)]
     array: Array,
     #[serde(flatten)]
@@ -39,6 +44,7 @@ impl Experiment for LocalArrays {
         let lengths = [4, 16, 32, 64, 128, 256, 512, 1024, 2048];
         let workgroup = Axis::integer("workgroup", "Invocations in a compute workgroup", 32..=256, &[32, 64, 128, 256]);
         let mut axes = vec![
+            api_axis(&OTHER_APIS),
             Axis::choice("stage", "The shader stage that declares the array", Stage::VARIANTS),
             Axis::choice("storage", "Where each invocation's array is declared", Storage::VARIANTS),
             Axis::integer("length", "The array's declared length", Array::FEW..=2048, &lengths).with_unit("elements"),
@@ -65,12 +71,17 @@ impl Experiment for LocalArrays {
                 Metric::new("array_bytes", "bytes", "The array's size for one invocation"),
                 Metric::new("first_run_bytes", "bytes", "How far free video memory fell when the shader first ran"),
                 Primer::metric(),
+            ].into_iter().chain(usage_metrics()).collect(),
+            charts: vec![
+                Chart { title: "Time by declared length".into(), split_by: vec!["stage".into()], only: [("api".into(), "glsl".into())].into(), ..by_length.clone() },
+                Chart {
+                    title: "The same kernel in each API".into(),
+                    split_by: vec!["storage".into()],
+                    only: [("stage".into(), "compute".into()), ("primer".into(), "off".into())].into(),
+                    if_varied: Some("api".into()),
+                    ..by_length
+                },
             ],
-            charts: vec![Chart {
-                title: "Time by declared length".into(),
-                split_by: vec!["stage".into()],
-                ..by_length
-            }],
         }
     }
 
@@ -88,10 +99,16 @@ impl Experiment for LocalArrays {
             .with("storage", ["local", "shared"])
             .with("length", small.iter().copied())
             .with("primer", ["off"]);
-        Sweep { main, sides: vec![shared] }
+        let others = scale.apis.side(&OTHER_APIS).with("stage", ["compute"]).with("primer", ["off"]);
+        let others_shared = others.clone().with("storage", ["local", "shared"]).with("length", small.iter().copied());
+        Sweep { main, sides: vec![shared, others, others_shared] }
     }
 
     fn simplify(&self, params: &mut Params) -> Result<()> {
+        if typed::<Setup>(params)?.api != Api::Glsl {
+            // They have one stage, and the primer is a shader.
+            params.extend([("stage".into(), "compute".into()), ("primer".into(), "off".into())]);
+        }
         let Setup { array, primer, .. } = typed(params)?;
         params.retain(|axis, _| match axis.as_str() {
             "primer_length" | "primer_kind" => primer.is_on(),
@@ -102,21 +119,40 @@ impl Experiment for LocalArrays {
     }
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
-        let Setup { array, primer, size } = typed(params)?;
+        let Setup { api, array, primer, size } = typed(params)?;
+        if api != Api::Glsl {
+            return Ok(Box::new(other_apis::KernelCase::new(compiler, api, array, parse_size(&size)?)?));
+        }
         let primer_bytes = primer.apply(compiler)?;
         let (gpu, mut kernel) = (compiler.gpu().clone(), Kernel::new(compiler, array, parse_size(&size)?)?);
         compiler.finish()?;
-        let free_before = gpu.free_memory_bytes();
-        Frame::once(&gpu, |frame| frame.pass("first run", |pass| kernel.run(pass)))?;
-        gpu.finish();
-        let first_run_bytes =
-            free_before.zip(gpu.free_memory_bytes()).map(|(before, after)| before.saturating_sub(after));
+        let first_run = || Frame::once(&gpu, |frame| frame.pass("first run", |pass| kernel.run(pass)));
+        let first_run_bytes = memory_taken_by(&gpu, first_run)?;
         Ok(Box::new(ArrayCase { kernel, primer_bytes, first_run_bytes }))
     }
 
     fn findings(&self, record: &Record) -> Vec<Finding> {
-        findings::of(record)
+        [findings::of(record), api_findings::of(record)].concat()
     }
+}
+
+/// How far free video memory falls, where the driver tells.
+fn memory_taken_by(gpu: &Gpu, work: impl FnOnce() -> Result<()>) -> Result<Option<u64>> {
+    let free_before = gpu.free_memory_bytes();
+    work()?;
+    gpu.finish();
+    Ok(free_before.zip(gpu.free_memory_bytes()).map(|(before, after)| before.saturating_sub(after)))
+}
+
+/// Adds what is known of the array to the check of a case's output.
+fn described(fault: Option<String>, array: Array, home: Option<&str>, first_run_bytes: Option<u64>) -> Check {
+    // With a constant index the compiler may drop the array; whether it does is what that case asks.
+    let vanished = home == Some(NOWHERE) && array.index == Index::RunTime;
+    let unranked = vanished.then(|| "the driver's assembly shows that the array did not survive optimisation".into());
+    Check { unranked, ..Check::compared(fault) }
+        .metric("array_lives_in", home)
+        .metric("array_bytes", array.bytes())
+        .metric("first_run_bytes", first_run_bytes)
 }
 
 struct ArrayCase {
@@ -134,15 +170,7 @@ impl Case for ArrayCase {
     fn check(&mut self) -> Result<Check> {
         let array = self.kernel.array;
         let home = self.kernel.program.assembly().map(|assembly| home_in(&assembly, array));
-        // With a constant index the compiler may drop the array; whether it does is what that case asks.
-        let vanished = home == Some(NOWHERE) && array.index == Index::RunTime;
-        let unranked =
-            vanished.then(|| "the driver's assembly shows that the array did not survive optimisation".into());
-        Ok(Check { unranked, ..Check::compared(self.kernel.fault()?) }
-            .metric("array_lives_in", home)
-            .metric("array_bytes", array.bytes())
-            .metric("first_run_bytes", self.first_run_bytes)
-            .metric("primer_bytes", self.primer_bytes))
+        Ok(described(self.kernel.fault()?, array, home, self.first_run_bytes).metric("primer_bytes", self.primer_bytes))
     }
 }
 

@@ -1,0 +1,73 @@
+//! The axis `api`: opening CUDA or OpenCL beside the OpenGL context, and which of them a default sweep includes.
+
+use std::sync::OnceLock;
+
+use anyhow::{Result, anyhow};
+
+use super::{Axis, Check, Grid, Metric};
+use crate::gpu::{Gpu, Unsupported};
+use crate::kernel::{Api, Driver, Queue, Usage};
+use crate::{cuda, opencl};
+
+pub(super) const API_AXIS: &str = "api";
+
+/// Those besides GLSL that default sweeps include.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Apis {
+    pub cuda: bool,
+    pub opencl: bool,
+}
+
+impl Apis {
+    /// A side question for those of `wanted` that are present. With none it has no cases.
+    pub fn side(self, wanted: &[Api]) -> Grid {
+        let is_present = |api: &&Api| [(Api::Cuda, self.cuda), (Api::Opencl, self.opencl)].contains(&(**api, true));
+        Grid::default().with(API_AXIS, wanted.iter().filter(is_present).map(Api::to_string))
+    }
+}
+
+/// GLSL, which is the default so that results stored without this axis match, and `others`.
+pub fn api_axis(others: &[Api]) -> Axis {
+    let about = "The language and driver that run the kernel. Default sweeps include those that are installed";
+    Axis::choice(API_AXIS, about, &[&[Api::Glsl], others].concat())
+}
+
+/// The metrics that [`Check::usage`] fills.
+pub fn usage_metrics() -> [Metric; 2] {
+    [
+        Metric::new("registers", "", "Registers a thread, by the CUDA or OpenCL compiler"),
+        Metric::new("local_bytes", "bytes", "Local (in OpenCL, private) memory a thread, by that compiler"),
+    ]
+}
+
+impl Check {
+    pub fn usage(self, usage: Usage) -> Self {
+        self.metric("registers", usage.registers).metric("local_bytes", usage.local_bytes)
+    }
+}
+
+/// A queue for one case. The API is opened once in a process, and one that is missing is [`Unsupported`].
+pub fn open_queue(api: Api, gpu: &Gpu) -> Result<Queue> {
+    type Opened = OnceLock<Result<Box<dyn Driver>>>;
+    static OPENED: [Opened; 2] = [OnceLock::new(), OnceLock::new()];
+    let (opened, to_install) = match api {
+        Api::Glsl => return Err(anyhow!("GLSL runs in the OpenGL context")),
+        #[cfg(not(test))]
+        Api::Cuda => (OPENED[0].get_or_init(|| cuda::open(gpu)), cuda::TO_INSTALL),
+        #[cfg(test)]
+        Api::Cuda => {
+            let open = || cuda::open(gpu).or_else(|error| cuda::without_gpu::open().ok_or(error));
+            (OPENED[0].get_or_init(open), cuda::TO_INSTALL)
+        }
+        Api::Opencl => (OPENED[1].get_or_init(|| opencl::open(gpu)), opencl::TO_INSTALL),
+    };
+    match opened {
+        Ok(driver) => Ok(Queue::new(driver.as_ref())),
+        Err(error) => Err(Unsupported(format!("{} is not available: {error:#}. {to_install}", api.title())).into()),
+    }
+}
+
+/// Sweeps that are sized for a GPU would keep a processor busy for long, and to no purpose.
+pub(super) fn suits_default_sweeps(api: Api, gpu: &Gpu) -> bool {
+    open_queue(api, gpu).is_ok_and(|queue| !queue.device().software || gpu.capabilities().is_software())
+}
