@@ -1,5 +1,6 @@
 //! The command line: arguments in, one file a command.
 
+mod compare;
 mod diff;
 mod info;
 mod list;
@@ -40,6 +41,8 @@ enum Command {
     View(view::Arguments),
     /// Render without a display and print the time of each pass
     Render(render::Arguments),
+    /// Give the time, memory and error of every transparency technique
+    Compare(compare::Arguments),
     /// List experiments with their axes, techniques and scenes
     List(list::Arguments),
     /// Measure an experiment and judge its claims
@@ -82,6 +85,7 @@ fn execute(command: Command) -> Result<Exit> {
     match command {
         Command::View(arguments) => view::execute(arguments),
         Command::Render(arguments) => render::execute(arguments),
+        Command::Compare(arguments) => compare::execute(arguments),
         Command::List(arguments) => list::execute(arguments),
         Command::Run(arguments) => run::execute(arguments),
         Command::Report(arguments) => report::execute(arguments),

@@ -3,6 +3,7 @@
 //! Records may come from strangers, so each format escapes every string in them and trusts no number.
 
 mod cells;
+mod comparison;
 mod csv;
 mod diff;
 mod heading;
@@ -24,6 +25,7 @@ use indexmap::IndexMap;
 
 use crate::measure::Record;
 pub use cells::Cells;
+pub use comparison::comparison_page;
 pub use diff::diff;
 pub use heading::cautions;
 pub use plot::{Bar, Dash, Dimension, Marker, Marks, Plot, Segment, Series, plots};
