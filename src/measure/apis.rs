@@ -9,7 +9,7 @@ use crate::gpu::{Gpu, Unsupported};
 use crate::kernel::{Api, Driver, Queue, Usage};
 use crate::{cuda, opencl};
 
-pub(super) const API_AXIS: &str = "api";
+pub const API_AXIS: &str = "api";
 
 /// Those besides GLSL that default sweeps include.
 #[derive(Clone, Copy, Debug, Default)]

@@ -10,6 +10,7 @@
 
 use anyhow::{Context, Result};
 
+use super::cuda::CapturedLists;
 use super::pool::{Array, Part, Pool};
 use super::reference::Compositing;
 use super::renderer::{Input, Technique};
@@ -183,6 +184,12 @@ impl Technique for Lists {
         let resolve_ms = times.get("resolve").filter(|_| report.is_some());
         self.strips = resolve_ms.map_or(STRIPS_UNTIL_TIMED, |ms| (ms / STRIP_MS).ceil() as u64);
         Ok(report)
+    }
+
+    fn captured_lists(&self, fragments: u64) -> Result<CapturedLists> {
+        let heads = self.heads.as_ref().context("the lists have no size yet")?;
+        let (keys, links) = (self.pool.read(0, fragments)?, self.pool.read(1, fragments)?);
+        Ok(CapturedLists { heads: heads.read(heads.bytes() as usize / 4)?, keys, links })
     }
 
     fn bytes(&self) -> u64 {

@@ -2,6 +2,7 @@
 
 mod average;
 mod census;
+mod cuda;
 mod depth_range;
 mod display;
 mod exact;
@@ -30,6 +31,7 @@ mod view;
 mod weighted;
 
 pub use census::{Census, DepthCounts};
+pub use cuda::{CudaResolve, Storage};
 pub use display::{Display, MARK_COLOUR, Overlay, heat_colour};
 pub use exact::{Exact, PixelLayer};
 pub use fidelity::{Fidelity, difference, flip_colour};

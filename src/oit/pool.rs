@@ -84,6 +84,11 @@ impl Pool {
         self.capacity
     }
 
+    /// The words of the first `fragments` in one of the arrays.
+    pub fn read(&self, array: usize, fragments: u64) -> Result<Vec<u32>> {
+        self.arrays[array].read((fragments * self.layout[array].1 / 4) as usize)
+    }
+
     pub fn bytes(&self) -> u64 {
         self.arrays.iter().map(Buffer::bytes).sum()
     }

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail};
 use glam::{DVec3, UVec2, Vec3};
 
+use super::cuda::CapturedLists;
 use super::reference::{Compositing, linear_from_srgb};
 use super::surfaces::{Layer, surface_program};
 use super::targets::Targets;
@@ -35,6 +36,11 @@ pub(super) trait Technique {
     /// How many fragments the last frame blended, if it can tell without storing them.
     fn peeled_fragments(&self) -> Option<u64> {
         None
+    }
+
+    /// Reads back the last frame's lists, which hold so many fragments.
+    fn captured_lists(&self, _fragments: u64) -> Result<CapturedLists> {
+        bail!("this technique has no linked lists")
     }
 
     /// The memory that it holds, beyond the targets.
@@ -108,7 +114,7 @@ impl Input<'_> {
     }
 }
 
-fn background_light(view: &View) -> Vec3 {
+pub(super) fn background_light(view: &View) -> Vec3 {
     DVec3::from(view.background.map(linear_from_srgb)).as_vec3()
 }
 
@@ -201,6 +207,10 @@ impl Renderer {
         self.auditing = false;
         let full = std::mem::replace(&mut self.audit, idle);
         Ok((report?, full.read()?))
+    }
+
+    pub(super) fn captured_lists(&self, fragments: u64) -> Result<CapturedLists> {
+        self.technique.captured_lists(fragments)
     }
 
     pub(super) fn targets(&self) -> Result<&Targets> {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{ExperimentsTab, Page};
 use crate::app::theme;
 use crate::app::widgets::{note, section};
-use crate::measure::{Axis, Choices, Domain, Sweep, text_of};
+use crate::measure::{API_AXIS, Axis, Choices, Domain, Sweep, text_of};
 
 pub fn show(ui: &mut Ui, tab: &mut ExperimentsTab) {
     section(ui, "Experiment");
@@ -91,7 +91,12 @@ fn actions(ui: &mut Ui, tab: &mut ExperimentsTab) {
     let (name, has_record, has_choices) =
         (page.declaration.name.clone(), page.record.is_some(), !page.choices.is_empty());
     match &cases {
-        Some(Ok(cases)) => note(ui, &format!("{} cases, each in at least three processes", cases.len()), theme::QUIET),
+        Some(Ok(cases)) => {
+            // Which are installed is found out by the run, since loading them would change this process.
+            let has_apis = page.declaration.axes.iter().any(|axis| axis.name == API_AXIS);
+            let more = if has_apis && !page.choices.contains_key(API_AXIS) { "; more with CUDA or OpenCL" } else { "" };
+            note(ui, &format!("{} cases, each in at least three processes{more}", cases.len()), theme::QUIET)
+        }
         Some(Err(error)) => note(ui, &format!("{error:#}"), theme::ERROR),
         None => note(ui, "This result cannot be run again from here.", theme::QUIET),
     };

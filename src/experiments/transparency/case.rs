@@ -16,9 +16,9 @@ pub struct FrameCase {
     purpose: Purpose,
     /// The scene and the shaders, in words.
     subject: String,
-    renderer: Renderer,
-    surfaces: Surfaces,
-    view: View,
+    pub renderer: Renderer,
+    pub surfaces: Surfaces,
+    pub view: View,
     primer_bytes: Option<u64>,
 }
 

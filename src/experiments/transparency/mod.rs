@@ -3,6 +3,7 @@
 
 mod case;
 mod comparison;
+mod cuda;
 mod sort_findings;
 
 use std::collections::BTreeSet;
@@ -14,11 +15,12 @@ use strum::VariantArray;
 pub use self::comparison::{TURN, conclude, technique_of};
 use super::Primer;
 use crate::gpu::{Compiler, ShaderFiles};
+use crate::kernel::Api;
 use crate::measure::{
     Axis, Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe, Record,
 };
-use crate::measure::{Domain, Scale, Sweep, parse_size, typed};
-use crate::oit::{ARRAY_SIZES, METHODS, ResolveStage, Setting, Settings, Sort, ViewOptions};
+use crate::measure::{Domain, Scale, Sweep, api_axis, parse_size, typed, usage_metrics};
+use crate::oit::{ARRAY_SIZES, METHODS, ResolveStage, Setting, Settings, Sort, Storage, ViewOptions};
 use crate::oit::{FRAMES, LAYERS, MOMENT_COUNTS, PASS_LIMITS, SAMPLE_COUNTS, Weight};
 use crate::scene;
 
@@ -29,6 +31,10 @@ const BUILT_IN_SHADERS: &str = "builtin";
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 struct Setup {
+    #[serde(default)]
+    api: Api,
+    #[serde(default)]
+    storage: Storage,
     scene: String,
     #[serde(flatten)]
     settings: Settings,
@@ -158,6 +164,9 @@ fn metrics(purpose: Purpose) -> Vec<Metric> {
         metrics.iter_mut().for_each(|metric| metric.headline = metric.name == "gpu_bytes");
         metrics.extend(comparison::metrics());
     }
+    if purpose == Purpose::Sort {
+        metrics.extend(usage_metrics());
+    }
     metrics
 }
 
@@ -182,12 +191,17 @@ impl Experiment for Transparency {
             split_by.clear();
         }
         let by_case = Chart { title: "Frame time by pass".into(), kind: ChartKind::Bars, split_by, ..Chart::default() };
+        let mut charts = vec![by_case];
+        if self.purpose == Purpose::Sort {
+            axes.extend([api_axis(&[Api::Cuda]), Axis::choice("storage", "Where CUDA keeps the array", Storage::VARIANTS)]);
+            charts.push(cuda::chart());
+        }
         Declaration {
             name: name.into(),
             question: question.into(),
             axes,
             metrics: metrics(self.purpose),
-            charts: vec![by_case],
+            charts,
         }
     }
 
@@ -212,10 +226,16 @@ impl Experiment for Transparency {
         let lists = || Grid::default().with("method", ["lists"]).with("stage", ["fragment"]);
         let fitting = lists().with("stage", stages.iter().copied()).with("scene", ["spheres"]).with("array_size", [64]);
         let primed = lists().with("scene", ["spheres"]).with("primer", ["on"]);
-        Sweep { main, sides: if scale.quick { vec![fitting] } else { vec![fitting, primed] } }
+        let sides = if scale.quick { vec![fitting] } else { vec![fitting, primed] };
+        Sweep { main, sides: [sides, cuda::side_questions(scale)].concat() }
     }
 
     fn simplify(&self, params: &mut Params) -> Result<()> {
+        match typed::<Setup>(params)?.api {
+            Api::Glsl => drop(params.shift_remove("storage")),
+            // It has one stage, and the primer is a shader.
+            _ => params.extend([("stage".into(), "compute".into()), ("primer".into(), "off".into())]),
+        }
         let Setup { settings, primer, .. } = typed(params)?;
         params["stage"] = settings.stage().to_string().into();
         for setting in Setting::VARIANTS.iter().filter(|&&setting| !settings.method.takes(setting)) {
@@ -247,6 +267,9 @@ impl Experiment for Transparency {
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
         let setup: Setup = typed(params)?;
+        if setup.api == Api::Cuda {
+            return Ok(Box::new(cuda::CudaCase::new(compiler, &setup, &self.options_for(&setup))?));
+        }
         Ok(Box::new(case::FrameCase::new(compiler, &setup, &self.options_for(&setup), self.purpose)?))
     }
 

@@ -2,6 +2,7 @@
 
 use super::{BUILT_IN_SHADERS, Setup};
 use crate::experiments::Primer;
+use crate::kernel::Api;
 use crate::measure::{CaseResult, Difference, Finding, MARGIN, Ranked, Record, Verdict, milliseconds};
 use crate::oit::{Method, Setting, Settings};
 
@@ -11,7 +12,7 @@ const DEEP: f64 = 64.0;
 type Cases<'a> = Ranked<'a, Setup>;
 
 pub fn of(record: &Record) -> Vec<Finding> {
-    let cases = Cases::of(record);
+    let cases = Cases::of(record).only(|setup| setup.api == Api::Glsl);
     let lists = || cases.iter().filter(|(setup, _)| setup.settings.method.name == "lists");
     let is_deep = |case: &CaseResult| case.metric("deepest").is_some_and(|deepest| deepest > DEEP);
     let unprimed = || lists().filter(|(setup, _)| !setup.primer.is_on());
@@ -50,6 +51,7 @@ pub fn of(record: &Record) -> Vec<Finding> {
             }),
         ),
     ];
+    findings.push(super::cuda::finding(record));
     findings.extend(edits(record, &cases));
     findings
 }
