@@ -37,15 +37,11 @@ pub struct Memory {
     bytes: usize,
 }
 
-impl From<&Memory> for Argument {
-    fn from(memory: &Memory) -> Self {
-        Self::Buffer(memory.handle.clone())
-    }
-}
-
-impl From<u32> for Argument {
-    fn from(word: u32) -> Self {
-        Self::Word(word)
+impl Argument {
+    /// Every kernel takes its buffers first.
+    pub fn list(buffers: &[&Memory], words: &[u32]) -> Vec<Self> {
+        let buffers = buffers.iter().map(|memory| Self::Buffer(memory.handle.clone()));
+        buffers.chain(words.iter().copied().map(Self::Word)).collect()
     }
 }
 
@@ -99,8 +95,15 @@ impl Queue {
     }
 
     pub fn filled(&self, label: &str, words: u64, word: u32) -> Result<Memory> {
+        self.padded(label, &[], words, word)
+    }
+
+    /// `content`, and then `word` up to a length of `words`.
+    pub fn padded(&self, label: &str, content: &[u32], words: u64, word: u32) -> Result<Memory> {
         self.require(label, words * 4, "bytes", self.driver.limits().buffer_bytes)?;
-        self.upload(label, &vec![word; words as usize])
+        let mut all = vec![word; words as usize];
+        all[..content.len()].copy_from_slice(content);
+        self.upload(label, &all)
     }
 
     /// Launches of one name in a row share one timed interval.

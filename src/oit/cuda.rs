@@ -77,14 +77,14 @@ impl CudaResolve {
         ];
         let pixels = view.size.as_u64vec2().element_product();
         let results = [queue.filled("the picture", pixels, 0)?, queue.filled("the audit", pixels * 4, u32::MAX)?];
-        let words = [view.size.x, view.size.y, has_opaque.into()].map(Argument::from);
-        let arguments = inputs.iter().chain(&results).map(Argument::from).chain(words).collect();
+        let words = [view.size.x, view.size.y, has_opaque.into()];
+        let arguments = Argument::list(&Vec::from_iter(inputs.iter().chain(&results)), &words);
         let expected = (renderer.picture()?.read()?, audit);
         Ok(Self { queue, kernel, size: view.size, results, arguments, expected })
     }
 
     pub fn launch(&self, auditing: bool) {
-        let arguments = [&self.arguments[..], &[u32::from(auditing).into()]].concat();
+        let arguments = [&self.arguments[..], &[Argument::Word(auditing.into())]].concat();
         self.queue.launch("resolve", &self.kernel, self.kernel.covering(self.size), &arguments);
     }
 

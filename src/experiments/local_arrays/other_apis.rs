@@ -6,7 +6,7 @@ use glam::UVec2;
 use super::kernel::{Array, Element, Storage, WORKGROUP_COLUMNS};
 use super::{LOCAL_MEMORY, NOWHERE, described, memory_taken_by};
 use crate::gpu::{Compiler, Frame};
-use crate::kernel::{Api, Kernel, Memory, Queue, Shape};
+use crate::kernel::{Api, Argument, Kernel, Memory, Queue, Shape};
 use crate::measure::{Case, Check, open_queue};
 
 pub struct KernelCase {
@@ -52,8 +52,8 @@ impl KernelCase {
         self.seed = (self.seed + 1) & 255;
         let (touched, UVec2 { x: width, y: height }) = (self.array.touched_count(), self.size);
         for band in self.array.bands(self.size) {
-            let words = [touched, self.seed, width, height, band.origin.y, band.origin.y + band.size.y].map(Into::into);
-            let arguments = [&[(&self.result).into(), (&self.elements).into()], &words[..]].concat();
+            let words = [touched, self.seed, width, height, band.origin.y, band.origin.y + band.size.y];
+            let arguments = Argument::list(&[&self.result, &self.elements], &words);
             self.queue.launch("dispatch", &self.kernel, self.kernel.covering(band.size), &arguments);
         }
     }
