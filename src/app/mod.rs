@@ -1,11 +1,15 @@
 //! The window: one folder a tab. Panels draw state and change what is wanted; each tab's `advance` then does the work.
 
 mod compare;
+mod expansion;
 mod experiments;
 mod files;
 mod header;
+mod live_tab;
+mod live_times;
 mod offscreen;
 mod subject;
+mod ping_pong;
 mod task;
 mod theme;
 mod transparency;
@@ -24,6 +28,9 @@ use self::experiments::ExperimentsTab;
 pub use self::offscreen::{Screenshot, screenshot};
 use self::subject::Subject;
 pub use self::subject::Wishes;
+use self::expansion::ExpansionTab;
+use self::live_tab::Bench;
+use self::ping_pong::PingPongTab;
 use self::transparency::TransparencyTab;
 pub use self::window::{NoDisplay, open};
 use crate::gpu::{Clock, Gpu, ShaderFiles};
@@ -33,6 +40,9 @@ pub enum Tab {
     #[default]
     Transparency,
     Compare,
+    Expansion,
+    #[strum(serialize = "Ping-pong")]
+    PingPong,
     Experiments,
 }
 
@@ -56,13 +66,14 @@ pub fn is_result_file(path: &Path) -> bool {
 }
 
 struct App {
-    gpu: Gpu,
-    clock: Clock,
+    bench: Bench,
     /// As it started, except for the tab.
     session: Session,
     subject: Subject,
     transparency: TransparencyTab,
     compare: CompareTab,
+    expansion: ExpansionTab,
+    ping_pong: PingPongTab,
     experiments: ExperimentsTab,
 }
 
@@ -73,22 +84,27 @@ impl App {
             ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
         session.results.iter().try_for_each(|path| experiments.open(path))?;
         let transparency = TransparencyTab::new(gpu, clock, files.clone())?;
-        let (compare, subject) = (CompareTab::new(gpu, clock, files)?, Subject::new(gpu, session.wishes.clone()));
-        Ok(Self { gpu: gpu.clone(), clock, session, subject, transparency, compare, experiments })
+        let (compare, subject) = (CompareTab::new(gpu, clock, files.clone())?, Subject::new(gpu, session.wishes.clone()));
+        let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
+        let (expansion, ping_pong) = Default::default();
+        Ok(Self { bench, session, subject, compare, transparency, expansion, ping_pong, experiments })
     }
 
     fn show(&mut self, ui: &mut egui::Ui) {
         for dropped in ui.input(|input| input.raw.dropped_files.clone()) {
             self.open(dropped.path());
         }
-        header::show(ui, &mut self.session.tab, self.gpu.capabilities(), self.clock);
+        header::show(ui, &mut self.session.tab, self.bench.gpu.capabilities(), self.bench.clock);
         self.experiments.advance();
+        (self.bench.measuring, self.bench.primed) = (self.experiments.is_measuring(), self.transparency.is_primed());
         match self.session.tab {
             Tab::Transparency => self.transparency.show(ui, &mut self.subject, self.experiments.is_measuring()),
             Tab::Compare => {
                 self.compare.show(ui, &mut self.subject, self.experiments.is_measuring());
                 self.compare.drawn().for_each(|settings| self.transparency.note_array_of(settings));
             }
+            Tab::Expansion => self.expansion.show(ui, &self.bench),
+            Tab::PingPong => self.ping_pong.show(ui, &self.bench),
             Tab::Experiments => self.experiments.show(ui),
         }
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {

@@ -84,6 +84,10 @@ impl TransparencyTab {
         self.live.error.as_deref()
     }
 
+    pub fn is_primed(&self) -> bool {
+        self.live.primed
+    }
+
     /// The primer cannot be undone, so wishing it off takes a new process.
     pub fn needs_restart(&self, wishes: &Wishes) -> bool {
         self.live.primed && !wishes.primer
