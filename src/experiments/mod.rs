@@ -1,5 +1,7 @@
 //! One module a question, and the list that names them.
 
+#[cfg(test)]
+mod api_tests;
 pub mod expansion;
 mod local_arrays;
 pub mod ping_pong;

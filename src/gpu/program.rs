@@ -13,7 +13,7 @@ use super::{Gpu, Need, Stage};
 
 /// An error in a shader's text, as opposed to a limit met in linking.
 #[derive(Clone, Debug)]
-pub struct DidNotCompile(pub(super) String);
+pub struct DidNotCompile(pub String);
 
 impl std::fmt::Display for DidNotCompile {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {

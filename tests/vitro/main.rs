@@ -1,6 +1,7 @@
 //! The program as its users run it. This is one test binary because each takes long to link.
 #![cfg(target_os = "linux")]
 
+mod apis;
 mod desktop;
 mod engine;
 mod outside_files;

@@ -52,6 +52,8 @@ impl Sandbox {
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
         command.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", self.path("no-bus").display()));
         command.env("PATH", self.0.path()).env("XDG_CONFIG_HOME", self.path("config")).env("TMPDIR", self.0.path());
+        // Default sweeps are then the same on every machine.
+        command.env("OCL_ICD_VENDORS", self.0.path()).env("CUDA_VISIBLE_DEVICES", "");
         command
     }
 

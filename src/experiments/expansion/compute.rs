@@ -12,10 +12,10 @@ use super::expander::Lists;
 use super::rule::Rule;
 use crate::gpu::{Buffer, Call, Captured, Compiler, Defines, Frame, Gpu, Program, Unsupported};
 
-const THREADS: u32 = 256;
-const TILE_WORDS: u32 = 2048;
+pub const THREADS: u32 = 256;
+pub const TILE_WORDS: u32 = 2048;
 /// The most that every device allows.
-const SCAN_THREADS: u32 = 1024;
+pub const SCAN_THREADS: u32 = 1024;
 /// As in `list.glsl`.
 const ROW_TILES: u32 = 32768;
 
@@ -146,9 +146,13 @@ impl Lists for Compute {
         }
     }
 
-    fn content(&self, list: usize) -> Result<(&Buffer, Captured)> {
-        let List { header, items, capacity, .. } = &self.lists[list];
+    fn captured(&self, list: usize) -> Result<Captured> {
+        let List { header, capacity, .. } = &self.lists[list];
         let Header { generated, .. } = header.read_first()?;
-        Ok((items, Captured { generated, written: generated.min(*capacity) }))
+        Ok(Captured { generated, written: generated.min(*capacity) })
+    }
+
+    fn read(&self, list: usize, words: usize) -> Result<Vec<u32>> {
+        self.lists[list].items.read(words)
     }
 }

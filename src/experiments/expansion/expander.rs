@@ -5,9 +5,11 @@ use serde::Deserialize;
 use strum::{Display, VariantArray};
 
 use super::compute::Compute;
+use super::cuda::CudaScan;
 use super::feedback::GeometryFeedback;
 use super::rule::Rule;
-use crate::gpu::{Buffer, Captured, Compiler, Defines, Frame, Gpu, Need};
+use crate::gpu::{Captured, Compiler, Frame, Gpu, Need};
+use crate::kernel::Queue;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
@@ -43,7 +45,9 @@ pub(super) trait Lists {
     fn expand(&self, frame: &mut Frame, from: Option<usize>, to: usize, spacing: u32) -> Result<()>;
 
     /// Waits for the list to be written.
-    fn content(&self, list: usize) -> Result<(&Buffer, Captured)>;
+    fn captured(&self, list: usize) -> Result<Captured>;
+
+    fn read(&self, list: usize, words: usize) -> Result<Vec<u32>>;
 }
 
 pub struct Expander {
@@ -65,13 +69,19 @@ impl Expander {
     pub fn new(compiler: &mut Compiler, method: Method, rule: Rule, max_vertices: u32) -> Result<Self> {
         let gpu = compiler.gpu().clone();
         gpu.capabilities().require(method.needs())?;
-        let defines = Defines::default().with("WORDS", rule.words()).flag("CURVE", rule == Rule::Curve);
+        let defines = rule.defines();
         let lists: Box<dyn Lists> = match method {
             Method::Feedback => Box::new(GeometryFeedback::new(compiler, defines, rule, max_vertices)?),
             Method::Scan => Box::new(Compute::scan(compiler, defines, rule)?),
             Method::Atomic => Box::new(Compute::atomic(compiler, defines, rule)?),
         };
         Ok(Self { gpu, lists, rule, done: 0 })
+    }
+
+    /// By `scan`, whose passes then go to `queue` instead of the frame.
+    pub fn in_cuda(compiler: &mut Compiler, queue: Queue, rule: Rule) -> Result<Self> {
+        let lists = Box::new(CudaScan::new(compiler, queue, rule)?);
+        Ok(Self { gpu: compiler.gpu().clone(), lists, rule, done: 0 })
     }
 
     /// Loads a seed and makes room for a generation at each spacing. Room starts as the seed's length, and is regrown
@@ -85,7 +95,7 @@ impl Expander {
             let mut longest = 0;
             for &spacing in spacings {
                 Frame::once(&self.gpu.clone(), |frame| self.step(frame, spacing))?;
-                let (_, Captured { generated, written }) = self.latest()?;
+                let Captured { generated, written } = self.lists.captured(self.latest()?)?;
                 if generated > written {
                     ensure!(
                         generated > capacity,
@@ -112,16 +122,16 @@ impl Expander {
         Ok(())
     }
 
-    fn latest(&self) -> Result<(&Buffer, Captured)> {
+    fn latest(&self) -> Result<usize> {
         ensure!(self.done > 0, "nothing has been expanded yet");
-        self.lists.content((self.done - 1) % 2)
+        Ok((self.done - 1) % 2)
     }
 
     /// Reads the latest generation back.
     pub fn output(&self) -> Result<Vec<u32>> {
-        let (buffer, Captured { generated, written }) = self.latest()?;
+        let Captured { generated, written } = self.lists.captured(self.latest()?)?;
         ensure!(generated == written, "the output buffer was full: {generated} outputs generated, {written} written");
-        buffer.read(written as usize * self.rule.words())
+        self.lists.read(self.latest()?, written as usize * self.rule.words())
     }
 }
 

@@ -73,7 +73,11 @@ impl Lists for GeometryFeedback {
         })
     }
 
-    fn content(&self, list: usize) -> Result<(&Buffer, Captured)> {
-        Ok((self.lists[list].buffer(), self.lists[list].captured()?))
+    fn captured(&self, list: usize) -> Result<Captured> {
+        self.lists[list].captured()
+    }
+
+    fn read(&self, list: usize, words: usize) -> Result<Vec<u32>> {
+        self.lists[list].buffer().read(words)
     }
 }

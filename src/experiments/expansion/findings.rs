@@ -2,6 +2,7 @@
 
 use super::rule::Counts;
 use super::{FEWEST_VERTICES, Method, Setup};
+use crate::kernel::Api;
 use crate::measure::{CaseResult, Finding, Ranked, Record, Status, Verdict, label_of};
 use crate::measure::{Ratio, text_of};
 
@@ -42,6 +43,14 @@ pub fn of(record: &Record) -> Vec<Finding> {
             "Does giving up the order, with an atomic append, save time?",
             "`atomic` and `scan` on the same inputs",
             against_scan(&cases, Method::Atomic).map(|(_, text)| (Verdict::Measured, text)),
+        ),
+        Finding::from_trials(
+            "How does the scan in CUDA compare with the scan in GLSL?",
+            "`scan` in CUDA and in GLSL, on one GPU",
+            cases.iter().filter(|(setup, _)| setup.api == Api::Cuda).filter_map(|(setup, _)| {
+                let (_, figures) = cases.compare(setup, &Setup { api: Api::Glsl, ..*setup })?;
+                Some((Verdict::Measured, format!("{}, CUDA against GLSL: {figures}.", describe(setup))))
+            }),
         ),
     ]
 }

@@ -1,6 +1,7 @@
 //! `expansion`: each input gives any number of outputs, packed in order. By geometry shader, or in compute?
 
 mod compute;
+mod cuda;
 mod expander;
 mod feedback;
 mod findings;
@@ -16,8 +17,9 @@ use self::expander::Fit;
 pub use self::expander::{Expander, Method, difference};
 use self::rule::{Counts, LARGEST_COUNT, Rule};
 use crate::gpu::{Compiler, Frame, Need, Unsupported};
+use crate::kernel::{Api, Queue};
 use crate::measure::{Axis, Case, Chart, ChartKind, Check, Declaration, Domain, Experiment, Finding, Grid, Metric};
-use crate::measure::{Params, Recipe, Record, Scale, Sweep, typed};
+use crate::measure::{Params, Recipe, Record, Scale, Sweep, api_axis, open_queue, typed};
 
 pub const NAME: &str = "expansion";
 /// The curve grows about tenfold and shrinks again, every nine generations.
@@ -26,6 +28,7 @@ pub const FEWEST_VERTICES: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 struct Setup {
+    api: Api,
     method: Method,
     inputs: u32,
     counts: Counts,
@@ -83,6 +86,7 @@ impl Experiment for Expansion {
                        shader with transform feedback, or counting, scanning and scattering in compute?"
                 .into(),
             axes: vec![
+                api_axis(&[Api::Cuda]),
                 method,
                 Axis::integer("inputs", "The length of the list", 0..=1 << 26, &sizes).with_default(1 << 18),
                 Axis::choice("counts", counts, Counts::VARIANTS),
@@ -113,7 +117,7 @@ impl Experiment for Expansion {
 
     fn sweep(&self, scale: Scale) -> Sweep {
         let (sizes, usual): (&[u32], u32) = match scale {
-            Scale { quick: true, software: true } => (&[1 << 14], 1 << 14),
+            Scale { quick: true, software: true, .. } => (&[1 << 14], 1 << 14),
             Scale { quick: true, .. } => (&[1 << 18], 1 << 18),
             Scale { software: true, .. } => (&[1 << 12, 1 << 15, 1 << 18], 1 << 15),
             Scale { .. } => (&[1 << 14, 1 << 18, 1 << 22], 1 << 22),
@@ -126,7 +130,11 @@ impl Experiment for Expansion {
             side(&["feedback"], usual).with("max_vertices", if scale.quick { vec![32] } else { vec![32, 256] }),
             side(&ordered, usual / 64).with("counts", ["curve"]),
         ];
+        let cuda = scale.apis.side(&[Api::Cuda]).with("method", ["scan"]);
+        sides.push(cuda.clone());
         if !scale.quick {
+            sides.push(cuda.clone().with("inputs", [usual / 64]).with("counts", ["curve"]));
+            sides.extend((!scale.software).then(|| cuda.with("inputs", [1 << 26])));
             sides.extend([
                 side(&all, usual).with("counts", ["constant", "mostly-zero"]),
                 side(&all, usual / 16).with("counts", ["few-large"]).with("max_vertices", [256]),
@@ -157,8 +165,16 @@ impl Experiment for Expansion {
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
         let setup: Setup = typed(params)?;
         let (most, declared) = (setup.counts.most(setup.largest), setup.max_vertices);
-        // With the larger of the two, so that a count past the device's limit is reported as that.
-        let mut expander = Expander::new(compiler, setup.method, setup.rule(), declared.max(most))?;
+        let queue = match (setup.api, setup.method) {
+            (Api::Glsl, _) => None,
+            (api, Method::Scan) => Some(open_queue(api, compiler.gpu())?),
+            _ => bail!(Unsupported("only `scan` has kernels in CUDA".into())),
+        };
+        let mut expander = match &queue {
+            Some(queue) => Expander::in_cuda(compiler, queue.clone(), setup.rule())?,
+            // With the larger of the two, so that a count past the device's limit is reported as that.
+            None => Expander::new(compiler, setup.method, setup.rule(), declared.max(most))?,
+        };
         if setup.method == Method::Feedback && most > declared {
             bail!(Unsupported(format!("an input gives up to {most} outputs, but max_vertices is {declared}")));
         }
@@ -167,9 +183,10 @@ impl Experiment for Expansion {
         let count_from = (spacings.len() > 1).then(|| match setup.method {
             Method::Feedback if compiler.gpu().capabilities().has(Need::FeedbackDraws) => "glDrawTransformFeedback",
             Method::Feedback => "a query",
+            Method::Scan if queue.is_some() => "the list's header",
             Method::Scan | Method::Atomic => "an indirect dispatch",
         });
-        Ok(Box::new(ExpansionCase { setup, expander, seed, spacings, fit, count_from }))
+        Ok(Box::new(ExpansionCase { setup, expander, seed, spacings, fit, count_from, queue }))
     }
 
     fn findings(&self, record: &Record) -> Vec<Finding> {
@@ -184,6 +201,7 @@ struct ExpansionCase {
     spacings: Vec<u32>,
     fit: Fit,
     count_from: Option<&'static str>,
+    queue: Option<Queue>,
 }
 
 impl Case for ExpansionCase {
@@ -205,6 +223,10 @@ impl Case for ExpansionCase {
             .metric("longest", (self.spacings.len() > 1).then_some(self.fit.longest))
             .metric("regrown", self.fit.regrown)
             .metric("count_from", self.count_from))
+    }
+
+    fn queue(&self) -> Option<&Queue> {
+        self.queue.as_ref()
     }
 }
 

@@ -4,6 +4,8 @@ use glam::{DVec2, IVec2, UVec2};
 use serde::Deserialize;
 use strum::{Display, VariantArray};
 
+use crate::gpu::Defines;
+
 const COUNT_BITS: u32 = 12;
 pub const LARGEST_COUNT: u32 = (1 << COUNT_BITS) - 1;
 const GUARD: UVec2 = UVec2::MAX;
@@ -75,6 +77,10 @@ impl Rule {
             Self::Repeat { words } => words,
             Self::Curve => 2,
         }
+    }
+
+    pub fn defines(self) -> Defines {
+        Defines::default().with("WORDS", self.words()).flag("CURVE", self == Self::Curve)
     }
 
     pub fn apply(self, list: &[u32], spacing: u32) -> Vec<u32> {

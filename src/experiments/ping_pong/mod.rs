@@ -141,7 +141,7 @@ impl Experiment for PingPong {
 
     fn sweep(&self, scale: Scale) -> Sweep {
         let size = match scale {
-            Scale { software: true, quick: true } => "64x64",
+            Scale { software: true, quick: true, .. } => "64x64",
             Scale { software: true, .. } | Scale { quick: true, .. } => "256x256",
             Scale { .. } => "1024x1024",
         };
