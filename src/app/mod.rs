@@ -8,8 +8,8 @@ mod header;
 mod live_tab;
 mod live_times;
 mod offscreen;
-mod subject;
 mod ping_pong;
+mod subject;
 mod task;
 mod theme;
 mod transparency;
@@ -24,13 +24,13 @@ use serde::{Deserialize, Serialize};
 
 use self::compare::CompareTab;
 pub use self::compare::{Arrangement, Rendition};
+use self::expansion::ExpansionTab;
 use self::experiments::ExperimentsTab;
+use self::live_tab::Bench;
 pub use self::offscreen::{Screenshot, screenshot};
+use self::ping_pong::PingPongTab;
 use self::subject::Subject;
 pub use self::subject::Wishes;
-use self::expansion::ExpansionTab;
-use self::live_tab::Bench;
-use self::ping_pong::PingPongTab;
 use self::transparency::TransparencyTab;
 pub use self::window::{NoDisplay, open};
 use crate::gpu::{Clock, Gpu, ShaderFiles};
@@ -84,7 +84,8 @@ impl App {
             ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
         session.results.iter().try_for_each(|path| experiments.open(path))?;
         let transparency = TransparencyTab::new(gpu, clock, files.clone())?;
-        let (compare, subject) = (CompareTab::new(gpu, clock, files.clone())?, Subject::new(gpu, session.wishes.clone()));
+        let (compare, subject) =
+            (CompareTab::new(gpu, clock, files.clone())?, Subject::new(gpu, session.wishes.clone()));
         let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
         let (expansion, ping_pong) = Default::default();
         Ok(Self { bench, session, subject, compare, transparency, expansion, ping_pong, experiments })

@@ -65,6 +65,7 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
     }
     painter.destroy();
     let live_error = app.expansion.error().or(app.ping_pong.error()).map(|error| anyhow!("{error:#}"));
-    let error = app.subject.error.as_deref().or(app.transparency.error()).map(|error| anyhow!("{error}")).or(live_error);
+    let error =
+        app.subject.error.as_deref().or(app.transparency.error()).map(|error| anyhow!("{error}")).or(live_error);
     Ok(Screenshot { picture: texture.read_image()?, complete_at: settled_at, error })
 }

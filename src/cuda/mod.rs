@@ -12,10 +12,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cudarc::driver::sys::{self, CUdevice_attribute, CUevent_flags, CUfunction_attribute};
-use cudarc::driver::{CudaContext, CudaEvent, CudaFunction, CudaSlice, CudaStream, LaunchConfig, PushKernelArg, result};
+use cudarc::driver::{
+    CudaContext, CudaEvent, CudaFunction, CudaSlice, CudaStream, LaunchConfig, PushKernelArg, result,
+};
 
 use crate::gpu::Gpu;
-use crate::kernel::{Api, Argument, Built, Driver, ENTRY, Handle, KernelDevice, Launch, Limits, Shape, Usage, same_as_gl};
+use crate::kernel::{
+    Api, Argument, Built, Driver, ENTRY, Handle, KernelDevice, Launch, Limits, Shape, Usage, same_as_gl,
+};
 
 pub const TO_INSTALL: &str = "It needs an NVIDIA GPU with its driver, and NVRTC from CUDA 12 or 13 on the library path \
                               (the CUDA toolkit, or the package libnvrtc12)";
@@ -86,7 +90,9 @@ impl Cuda {
         }
         let grid_dim = (workgroups.x, workgroups.y, 1);
         // SAFETY: there is an argument for each parameter, and there is one stream, so nothing runs alongside.
-        unsafe { builder.launch(LaunchConfig { grid_dim, block_dim: *threads, shared_mem_bytes: *dynamic_shared_bytes }) }?;
+        unsafe {
+            builder.launch(LaunchConfig { grid_dim, block_dim: *threads, shared_mem_bytes: *dynamic_shared_bytes })
+        }?;
         Ok(())
     }
 }

@@ -30,7 +30,8 @@ pub fn require_arguments(parameters: usize, arguments: &[Argument]) -> Result<()
 pub fn version() -> Option<(i32, i32)> {
     let (mut major, mut minor) = (0, 0);
     // SAFETY: loading NVIDIA's own library, which then writes the two numbers.
-    let found = unsafe { sys::is_culib_present() && sys::nvrtcVersion(&raw mut major, &raw mut minor).result().is_ok() };
+    let found =
+        unsafe { sys::is_culib_present() && sys::nvrtcVersion(&raw mut major, &raw mut minor).result().is_ok() };
     found.then_some((major, minor))
 }
 

@@ -63,7 +63,8 @@ fn resampling_in_cuda_is_right() {
 
 #[test]
 fn every_kind_of_access_is_right_in_opencl() {
-    let sweeps = ["element=uint,vec4,short,byte stride=3 memory=shared,global", "element=float,vec2 stride=32 memory=shared"];
+    let sweeps =
+        ["element=uint,vec4,short,byte stride=3 memory=shared,global", "element=float,vec2 stride=32 memory=shared"];
     assert_right(Api::Opencl, "banks", "access=read,write padding=off workgroups=3", &sweeps);
 }
 

@@ -76,7 +76,15 @@ impl Gpu {
             let empty_vertex_array = if capabilities.version >= (3, 0) { gl.create_vertex_array().ok() } else { None };
             #[allow(clippy::arc_with_non_send_sync, reason = "egui's painter takes an Arc")]
             let gl = Arc::new(gl);
-            Self(Rc::new(Shared { gl, capabilities, extra, device_uuid, empty_vertex_array, debug_messages, _context: context }))
+            Self(Rc::new(Shared {
+                gl,
+                capabilities,
+                extra,
+                device_uuid,
+                empty_vertex_array,
+                debug_messages,
+                _context: context,
+            }))
         }
     }
 

@@ -20,11 +20,6 @@ impl Api {
             Self::Opencl => "OpenCL",
         }
     }
-
-    /// ` in CUDA`, to follow the description of a case. GLSL goes without saying.
-    pub fn mention(self) -> String {
-        if self == Self::Glsl { String::new() } else { format!(" in {}", self.title()) }
-    }
 }
 
 /// Where a CUDA or OpenCL case ran.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow};
 
-use super::{Axis, Check, Grid, Metric};
+use super::{Axis, CaseResult, Check, Finding, Grid, Metric, Record, Verdict};
 use crate::gpu::{Gpu, Unsupported};
 use crate::kernel::{Api, Driver, Queue, Usage};
 use crate::{cuda, opencl};
@@ -30,6 +30,21 @@ impl Apis {
 pub fn api_axis(others: &[Api]) -> Axis {
     let about = "The language and driver that run the kernel. Default sweeps include those that are installed";
     Axis::choice(API_AXIS, about, &[&[Api::Glsl], others].concat())
+}
+
+/// Judges each API's cases alone, since they may come from different devices. Besides GLSL's findings, only those that
+/// were tested are kept.
+pub fn findings_by_api(record: &Record, judge: fn(&Record) -> Vec<Finding>) -> Vec<Finding> {
+    let of = |api: Api| {
+        let is_own = |case: &&CaseResult| record.value_of(case, API_AXIS) == Some(&api.to_string().into());
+        let cases = record.cases.iter().filter(is_own).cloned().collect();
+        judge(&Record { cases, axes: record.axes.clone(), ..Record::default() })
+    };
+    let others = [Api::Cuda, Api::Opencl].into_iter().flat_map(|api| {
+        let tested = of(api).into_iter().filter(|finding| finding.verdict != Verdict::Untested);
+        tested.map(move |finding| Finding { claim: format!("{}: {}", api.title(), finding.claim), ..finding })
+    });
+    of(Api::Glsl).into_iter().chain(others).collect()
 }
 
 /// The metrics that [`Check::usage`] fills.

@@ -13,7 +13,7 @@ mod statistics;
 mod sweep;
 mod worker;
 
-pub use apis::{API_AXIS, Apis, api_axis, open_queue, usage_metrics};
+pub use apis::{API_AXIS, Apis, api_axis, findings_by_api, open_queue, usage_metrics};
 pub use axis::{Axis, Domain, Params, label_of, parse_size, text_of};
 pub use claims::{CLAIM_MARGIN, Ranked, Switch, knees, milliseconds};
 pub use experiment::{Case, Catalogue, Check, Declaration, Experiment, Recipe, Scale, completed, typed};

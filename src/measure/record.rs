@@ -157,7 +157,8 @@ impl CaseResult {
 
     /// This case's time over the other's. `None` unless both are ranked and timed, on one device.
     pub fn ratio_to(&self, other: &Self) -> Option<Ratio> {
-        (self.is_ranked() && other.is_ranked() && self.shares_device_with(other)).then(|| Some(self.estimate()?.over(&other.estimate()?)))?
+        (self.is_ranked() && other.is_ranked() && self.shares_device_with(other))
+            .then(|| Some(self.estimate()?.over(&other.estimate()?)))?
     }
 }
 

@@ -51,7 +51,9 @@ impl CudaResolve {
         let shape = match storage {
             Storage::Local => Shape { threads: UVec2::new(8, 8), shared_bytes: 0 },
             // One warp, so that arrays as long as possible fit.
-            Storage::Shared => Shape { threads: UVec2::new(8, 4), shared_bytes: u64::from(settings.array_size) * 8 * 32 },
+            Storage::Shared => {
+                Shape { threads: UVec2::new(8, 4), shared_bytes: u64::from(settings.array_size) * 8 * 32 }
+            }
         };
         let defines = Defines::default()
             .with("ARRAY_SIZE", settings.array_size)

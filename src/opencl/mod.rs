@@ -18,7 +18,9 @@ use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 
 use crate::gpu::{DidNotCompile, Gpu, Unsupported};
-use crate::kernel::{Api, Argument, Built, Driver, ENTRY, Handle, KernelDevice, Launch, Limits, Shape, Usage, same_as_gl};
+use crate::kernel::{
+    Api, Argument, Built, Driver, ENTRY, Handle, KernelDevice, Launch, Limits, Shape, Usage, same_as_gl,
+};
 
 pub const TO_INSTALL: &str = "It needs the loader (the package ocl-icd-libopencl1) and your GPU's OpenCL driver, or \
                               pocl-opencl-icd to run on the processor";

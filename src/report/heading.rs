@@ -35,11 +35,9 @@ pub(super) fn facts(record: &Record) -> Vec<(&'static str, String)> {
     let version =
         if record.vitro_version.is_empty() { String::new() } else { format!("vitro {}", record.vitro_version) };
     let run = [record.date.as_str(), &record.system, &version].into_iter().filter(|part| !part.is_empty());
-    let others = kernel_devices(record).map(|device| (device.api.title(), plain(&format!("{}, {}", device.name, device.version))));
-    let facts = [
-        ("Clock", Vec::from_iter(clocks).join("; ")),
-        ("Run", plain(&run.collect::<Vec<_>>().join(", "))),
-    ];
+    let others = kernel_devices(record)
+        .map(|device| (device.api.title(), plain(&format!("{}, {}", device.name, device.version))));
+    let facts = [("Clock", Vec::from_iter(clocks).join("; ")), ("Run", plain(&run.collect::<Vec<_>>().join(", ")))];
     let facts = [("OpenGL", plain(&record.device.version))].into_iter().chain(others).chain(facts);
     facts.filter(|(_, text)| !text.is_empty()).collect()
 }
@@ -57,7 +55,11 @@ pub fn cautions(record: &Record) -> Vec<String> {
         record.interrupted.then_some("The run was interrupted: cases that it had not reached are missing.");
     let apart = kernel_devices(record).filter(|device| !device.same_as_gl).map(|device| {
         let place = if device.software { "the processor" } else { "a GPU that may not be OpenGL's" };
-        plain(&format!("{} ran on {place} ({}): no verdict compares it with another API.", device.api.title(), device.name))
+        plain(&format!(
+            "{} ran on {place} ({}): no verdict compares it with another API.",
+            device.api.title(),
+            device.name
+        ))
     });
     let own = software.into_iter().chain(interrupted).chain(record.warnings.iter().map(String::as_str));
     own.map(plain).chain(apart).collect()

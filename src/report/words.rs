@@ -69,7 +69,9 @@ fn three_digits(number: f64) -> String {
 pub fn is_lmem_line(line: &str) -> bool {
     let mut words = line.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
     // PTX has `.local`.
-    line.contains(".local") || words.any(|word| word.strip_prefix("lmem").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit())))
+    line.contains(".local")
+        || words
+            .any(|word| word.strip_prefix("lmem").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit())))
 }
 
 /// One line, with nothing that steers a terminal or reorders the text around it.

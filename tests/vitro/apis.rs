@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use crate::support::{Ran, Sandbox, cases};
 
-const SMALL: &str = "run local-arrays --quick --set size=32x16 --set stage=compute --set primer=off --set storage=local";
+const SMALL: &str =
+    "run local-arrays --quick --set size=32x16 --set stage=compute --set primer=off --set storage=local";
 
 fn with_pocl(sandbox: &Sandbox, arguments: &str) -> Ran {
     let mut command = sandbox.command(arguments);
@@ -49,7 +50,10 @@ fn a_present_api_joins_the_sweep_and_no_verdict_crosses_devices() {
     record["cases"][3]["device"]["name"] = "another".into();
     sandbox.write("old.json", record.to_string());
     let diff = sandbox.json("diff old.json new.json");
-    assert_eq!(Vec::from_iter(cases(&diff).iter().map(|change| change["ratio"].is_null())), [false, false, false, true]);
+    assert_eq!(
+        Vec::from_iter(cases(&diff).iter().map(|change| change["ratio"].is_null())),
+        [false, false, false, true]
+    );
     assert!(cases(&diff)[3]["reason"].as_str().unwrap().starts_with("the devices differ: another"), "{diff}");
 }
 

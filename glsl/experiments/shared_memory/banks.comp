@@ -1,6 +1,6 @@
 #version 430
 // Neighbouring threads read or write elements that lie u_pitch apart. Strides and counts are uniforms, so that the
-// compiler can neither merge accesses nor drop them. A cell is what one access moves: for bytes, the word around one.
+// compiler can neither merge accesses nor drop them. A cell is what one access moves: for bytes and shorts, the word around one.
 #include "common/unroll.glsl"
 
 layout(local_size_x = WORKGROUP) in;
@@ -19,14 +19,14 @@ uniform uint u_rows;
 layout(std430) buffer Cells { CELL cells[]; };
 #endif
 
+const int BITS = 32 / IN_A_CELL;
+
 // What is written depends only on where, so threads that race for a cell agree.
-#if BYTES
-#define CELL_OF(element) ((element) >> 2)
-#define READ(cell) bitfieldExtract(cells[cell], shift, 8)
-// GLSL cannot store a byte, and a plain store of the word would lose a neighbour's.
+#if IN_A_CELL > 1
+#define READ(cell) bitfieldExtract(cells[cell], shift, BITS)
+// GLSL cannot store less than a word, and a plain store of the word would lose a neighbour's.
 #define WRITE(cell, offset) atomicOr(cells[cell + offset], (((cell + offset) & 127u) + 1u) << shift)
 #else
-#define CELL_OF(element) (element)
 #define READ(cell) cells[cell]
 #define WRITE(cell, offset) cells[cell + offset] = CELL((cell & 0xffffu) + 1u) + CELL(offset)
 #endif
@@ -45,8 +45,8 @@ uint work() {
     barrier();
 
     uint element = thread % uint(LANES) * u_pitch;
-    uint first = CELL_OF(element);
-    int shift = int(element & 3u) * 8;
+    uint first = element / uint(IN_A_CELL);
+    int shift = int(element % uint(IN_A_CELL)) * BITS;
 #if WRITES
     for (uint taken = 0u; taken < u_steps; taken++, first += u_one) {
         REPEAT_16(WRITE(first, uint(i));)
@@ -71,8 +71,8 @@ uint work() {
     for (uint taken = 0u; taken < u_steps; taken++) {
         uint place = gl_GlobalInvocationID.x + taken * gl_NumWorkGroups.x * uint(WORKGROUP);
         uint element = place % u_rows * u_pitch + place / u_rows;
-        uint cell = CELL_OF(element);
-        int shift = int(element & 3u) * 8;
+        uint cell = element / uint(IN_A_CELL);
+        int shift = int(element % uint(IN_A_CELL)) * BITS;
 #if WRITES
         WRITE(cell, 0u);
 #else

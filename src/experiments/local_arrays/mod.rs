@@ -71,9 +71,17 @@ impl Experiment for LocalArrays {
                 Metric::new("array_bytes", "bytes", "The array's size for one invocation"),
                 Metric::new("first_run_bytes", "bytes", "How far free video memory fell when the shader first ran"),
                 Primer::metric(),
-            ].into_iter().chain(usage_metrics()).collect(),
+            ]
+            .into_iter()
+            .chain(usage_metrics())
+            .collect(),
             charts: vec![
-                Chart { title: "Time by declared length".into(), split_by: vec!["stage".into()], only: [("api".into(), "glsl".into())].into(), ..by_length.clone() },
+                Chart {
+                    title: "Time by declared length".into(),
+                    split_by: vec!["stage".into()],
+                    only: [("api".into(), "glsl".into())].into(),
+                    ..by_length.clone()
+                },
                 Chart {
                     title: "The same kernel in each API".into(),
                     split_by: vec!["storage".into()],

@@ -201,16 +201,13 @@ impl Experiment for Transparency {
         let by_case = Chart { title: "Frame time by pass".into(), kind: ChartKind::Bars, split_by, ..Chart::default() };
         let mut charts = vec![by_case];
         if self.purpose == Purpose::Sort {
-            axes.extend([api_axis(&[Api::Cuda]), Axis::choice("storage", "Where CUDA keeps the array", Storage::VARIANTS)]);
+            axes.extend([
+                api_axis(&[Api::Cuda]),
+                Axis::choice("storage", "Where CUDA keeps the array", Storage::VARIANTS),
+            ]);
             charts.push(cuda::chart());
         }
-        Declaration {
-            name: name.into(),
-            question: question.into(),
-            axes,
-            metrics: metrics(self.purpose),
-            charts,
-        }
+        Declaration { name: name.into(), question: question.into(), axes, metrics: metrics(self.purpose), charts }
     }
 
     fn sweep(&self, scale: Scale) -> Sweep {

@@ -2,6 +2,7 @@
 
 use super::super::comparisons::{Comparison, throughout};
 use super::work::{Access, Element, Memory, Pattern};
+use crate::kernel::Api;
 use crate::measure::{CLAIM_MARGIN, Finding, Ranked, Ratio, Record, Switch, Verdict};
 
 type Cases<'a> = Ranked<'a, Pattern>;
@@ -24,9 +25,10 @@ pub fn of(record: &Record) -> Vec<Finding> {
     let words = shared_series(|pattern| pattern.element.bytes() == 4);
     let most_strides = words.iter().map(Vec::len).max();
     let fullest = words.iter().filter(|series| Some(series.len()) == most_strides);
-    // Bytes are written with atomics, of which the rule says nothing.
+    // GLSL writes bytes and shorts with atomics, of which the rule says nothing.
     let others = shared_series(|pattern| {
-        pattern.element.bytes() != 4 && (pattern.element, pattern.access) != (Element::Byte, Access::Write)
+        pattern.element.bytes() != 4
+            && !(pattern.element.is_packed() && (pattern.api, pattern.access) == (Api::Glsl, Access::Write))
     });
     vec![
         Finding::from_trials(
@@ -40,7 +42,7 @@ pub fn of(record: &Record) -> Vec<Finding> {
             words.iter().filter_map(|series| follows_the_rule(&cases, series)),
         ),
         Finding::from_all_trials(
-            "The same rule holds for vec2, vec4 and the reading of bytes.",
+            "The same rule holds for vec2, vec4, and plain accesses to shorts and bytes.",
             "shared memory with one of those, at stride 1 and at a stride with conflicts",
             others.iter().filter_map(|series| follows_the_rule(&cases, series)),
         ),

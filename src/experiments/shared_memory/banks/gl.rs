@@ -5,8 +5,8 @@ use glam::UVec3;
 
 use super::super::assembly::Expected;
 use super::super::outputs::UNWRITTEN;
-use super::work::{Access, Element, LANES, Memory, Output, Pattern, UNROLLED, WORKGROUP};
-use crate::gpu::{Buffer, Compiler, Defines, Frame, Program};
+use super::work::{Access, Element, Memory, Output, Pattern, UNROLLED, WORKGROUP};
+use crate::gpu::{Buffer, Compiler, Frame, Program};
 use crate::measure::{Case, Check};
 
 pub struct Kernel {
@@ -18,18 +18,12 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn new(compiler: &mut Compiler, pattern: Pattern) -> Result<Self> {
-        let (gpu, Pattern { memory, access, element, .. }) = (compiler.gpu().clone(), pattern);
-        gpu.capabilities().require_workgroup(WORKGROUP, shared_bytes(&pattern))?;
-        let defines = Defines::default()
+        let (gpu, element) = (compiler.gpu().clone(), pattern.element);
+        gpu.capabilities().require_workgroup(WORKGROUP, pattern.shared_bytes())?;
+        let defines = pattern
+            .defines()
             .with("WORKGROUP", WORKGROUP)
-            .with("CELL", if element == Element::Byte { Element::Uint } else { element })
-            .flag("BYTES", element == Element::Byte)
-            .flag("WRITES", access == Access::Write)
-            .flag("SHARED", memory == Memory::Shared);
-        let defines = match memory {
-            Memory::Shared => defines.with("LANES", LANES).with("CELLS", pattern.words() / element.cell_words()),
-            Memory::Global => defines,
-        };
+            .with("CELL", if element.is_packed() { Element::Uint } else { element });
         let program = compiler.compute("experiments/shared_memory/banks.comp", &defines)?;
         let cells = Buffer::storage(&gpu, "the rows", u64::from(pattern.words()) * 4)?;
         cells.write(&pattern.initial_words());
@@ -39,28 +33,22 @@ impl Kernel {
     }
 
     fn output(&self) -> Result<Output> {
-        let writes_buffer = (self.pattern.memory, self.pattern.access) == (Memory::Global, Access::Write);
-        let written = writes_buffer.then(|| self.cells.read(self.pattern.words() as usize)).transpose()?;
-        Ok(Output { sums: self.sums.read(self.pattern.threads() as usize)?, written })
+        self.pattern.output([&self.cells, &self.sums], Buffer::read)
     }
 
     fn expected_assembly(&self) -> Expected {
         let Pattern { memory, access, element, .. } = self.pattern;
         let instruction = match (memory, access, element) {
             (Memory::Shared, Access::Read, _) => ("LDS", UNROLLED as usize),
-            (Memory::Shared, Access::Write, Element::Byte) => ("ATOMS", UNROLLED as usize),
+            (Memory::Shared, Access::Write, Element::Short | Element::Byte) => ("ATOMS", UNROLLED as usize),
             (Memory::Shared, Access::Write, _) => ("STS", UNROLLED as usize),
             (Memory::Global, Access::Read, _) => ("LDB", 1),
-            (Memory::Global, Access::Write, Element::Byte) => ("ATOMB", 1),
+            (Memory::Global, Access::Write, Element::Short | Element::Byte) => ("ATOMB", 1),
             // The other stores the thread's sum.
             (Memory::Global, Access::Write, _) => ("STB", 2),
         };
-        Expected { instructions: vec![instruction], shared_bytes: shared_bytes(&self.pattern) }
+        Expected { instructions: vec![instruction], shared_bytes: self.pattern.shared_bytes() }
     }
-}
-
-fn shared_bytes(pattern: &Pattern) -> u64 {
-    if pattern.memory == Memory::Shared { u64::from(pattern.words()) * 4 } else { 0 }
 }
 
 impl Case for Kernel {
@@ -98,7 +86,7 @@ mod tests {
         let kinds = Memory::VARIANTS.iter().flat_map(|&memory| Access::VARIANTS.iter().map(move |&a| (memory, a)));
         for ((memory, access), &element) in kinds.flat_map(|kind| Element::VARIANTS.iter().map(move |e| (kind, e))) {
             for (stride, padding) in [(0, Switch::Off), (3, Switch::Off), (32, Switch::On)] {
-                let pattern = Pattern { memory, access, element, stride, padding, workgroups: 3 };
+                let pattern = Pattern { memory, access, element, stride, padding, workgroups: 3, ..Pattern::DEFAULT };
                 let mut kernel = Kernel::new(&mut compiler, pattern).unwrap();
                 assert!(kernel.check().unwrap().fault.is_some(), "{pattern:?} passes without running");
                 Frame::once(compiler.gpu(), |frame| kernel.run(frame)).unwrap();

@@ -2,6 +2,7 @@
 
 mod findings;
 mod gl;
+mod opencl;
 mod work;
 
 use anyhow::Result;
@@ -11,8 +12,9 @@ use self::work::Memory;
 pub use self::work::{Access, Element, LANES, Pattern, RULE_BANKS};
 use super::assembly::Expected;
 use crate::gpu::Compiler;
+use crate::kernel::Api;
 use crate::measure::{Axis, Case, Chart, Declaration, Experiment, Finding, Grid, Metric, Params, Ranked, Recipe};
-use crate::measure::{Record, Scale, Sweep, Switch, typed};
+use crate::measure::{Record, Scale, Sweep, Switch, api_axis, findings_by_api, typed};
 
 pub const NAME: &str = "banks";
 const STRIDES: [u32; 10] = [0, 1, 2, 4, 8, 16, 32, 33, 64, 128];
@@ -41,10 +43,19 @@ impl Experiment for Banks {
                        memory suffer likewise?"
                 .into(),
             axes: vec![
+                api_axis(&[Api::Opencl]),
                 Axis::choice("memory", "A shared array, or a storage buffer", Memory::VARIANTS),
                 Axis::choice("access", "Whether the threads read or write", Access::VARIANTS),
-                Axis::choice("element", "What one access moves; bytes are packed in words", Element::VARIANTS),
-                Axis::choice("padding", "Adds an element to each thread's row; for bytes, a word", Switch::VARIANTS),
+                Axis::choice(
+                    "element",
+                    "What one access moves; GLSL packs shorts and bytes in words",
+                    Element::VARIANTS,
+                ),
+                Axis::choice(
+                    "padding",
+                    "Adds an element to each thread's row; for shorts and bytes, a word",
+                    Switch::VARIANTS,
+                ),
                 Axis::integer("stride", stride, 0..=65536, &offered).with_default(1).with_unit("elements"),
                 Axis::integer("workgroups", "How many workgroups of 256 threads run", 1..=16384, &[16, 64, 4096])
                     .with_default(Pattern::DEFAULT.workgroups),
@@ -73,7 +84,7 @@ impl Experiment for Banks {
             Scale { software: false, .. } => Pattern::DEFAULT.workgroups,
             Scale { quick, .. } => [64, 16][usize::from(quick)],
         };
-        let (main, sides) = if scale.quick {
+        let (main, mut sides) = if scale.quick {
             let sides = vec![
                 shared(&[1, 32]).with("element", ["float", "vec4"]),
                 shared(&[32]).with("padding", ["on"]),
@@ -90,6 +101,17 @@ impl Experiment for Banks {
             ];
             (at(&STRIDES).with("access", ["read", "write"]), sides)
         };
+        let opencl = |elements: &[&str], strides: &[u32]| {
+            let shared = scale.apis.side(&[Api::Opencl]).with("memory", ["shared"]);
+            shared.with("element", elements.to_vec()).with("stride", strides.to_vec())
+        };
+        sides.extend(match scale.quick {
+            true => vec![opencl(&["uint", "byte"], &[1, 32])],
+            false => vec![
+                opencl(&["uint"], &STRIDES).with("access", ["read"]),
+                opencl(&["short", "byte"], &[1, 4, 16, 64, 128]),
+            ],
+        });
         Sweep { main: main.with("workgroups", [workgroups]), sides }
     }
 
@@ -98,7 +120,11 @@ impl Experiment for Banks {
     }
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
-        Ok(Box::new(gl::Kernel::new(compiler, typed(params)?)?))
+        let pattern: Pattern = typed(params)?;
+        Ok(match pattern.api {
+            Api::Glsl => Box::new(gl::Kernel::new(compiler, pattern)?),
+            _ => Box::new(opencl::OpenClCase::new(compiler, pattern)?),
+        })
     }
 
     fn annotate(&self, record: &mut Record) {
@@ -116,6 +142,6 @@ impl Experiment for Banks {
     }
 
     fn findings(&self, record: &Record) -> Vec<Finding> {
-        findings::of(record)
+        findings_by_api(record, findings::of)
     }
 }

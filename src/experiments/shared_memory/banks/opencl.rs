@@ -31,9 +31,8 @@ impl OpenClCase {
         let defines = pattern
             .defines()
             .with("TYPE", name)
-            .with("CELL", if element.in_a_cell() > 1 { "uint" } else { name })
-            .with("CELL_WORDS", element.cell_words())
-            .with("IN_A_CELL", element.in_a_cell());
+            .with("CELL", if element.is_packed() { "uint" } else { name })
+            .with("CELL_WORDS", element.cell_words());
         let shape = Shape::row(WORKGROUP, pattern.shared_bytes());
         Ok(Self {
             kernel: queue.kernel(compiler, "experiments/shared_memory/banks.cl", &defines, shape)?,

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::Result;
 use serde::Deserialize;
 use strum::{Display, VariantArray};
 
 use super::super::outputs::{difference, scrambled};
+use crate::gpu::Defines;
+use crate::kernel::Api;
 use crate::measure::Switch;
 
 /// Threads with addresses of their own. In shared memory, later threads of a workgroup repeat the pattern.
@@ -44,6 +47,7 @@ pub enum Element {
     Float,
     Vec2,
     Vec4,
+    Short,
     Byte,
 }
 
@@ -51,23 +55,33 @@ impl Element {
     pub fn bytes(self) -> u32 {
         match self {
             Self::Byte => 1,
+            Self::Short => 2,
             Self::Uint | Self::Float => 4,
             Self::Vec2 => 8,
             Self::Vec4 => 16,
         }
     }
 
-    /// The size of a cell, which is what one access moves: the element, or the word around a byte.
+    /// The size of a cell, which is what one access moves: the element, or the word around a smaller one.
     pub fn cell_words(self) -> u32 {
         self.bytes().div_ceil(4)
     }
 
-    fn in_a_cell(self) -> u32 {
+    pub fn in_a_cell(self) -> u32 {
         4u32.div_ceil(self.bytes())
     }
 
+    pub fn is_packed(self) -> bool {
+        self.in_a_cell() > 1
+    }
+
+    /// The first bit of an element within its word.
+    fn shift_of(self, element: u32) -> u32 {
+        element * self.bytes() % 4 * 8
+    }
+
     fn is_float(self) -> bool {
-        !matches!(self, Self::Uint | Self::Byte)
+        !matches!(self, Self::Uint | Self::Short | Self::Byte)
     }
 
     /// The word that holds this whole number.
@@ -83,6 +97,7 @@ impl Element {
 /// Each thread has a row of `stride` elements, and all threads access the same column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub struct Pattern {
+    pub api: Api,
     pub memory: Memory,
     pub access: Access,
     pub element: Element,
@@ -101,6 +116,7 @@ pub struct Output {
 
 impl Pattern {
     pub const DEFAULT: Self = Self {
+        api: Api::Glsl,
         memory: Memory::Shared,
         access: Access::Read,
         element: Element::Uint,
@@ -170,6 +186,29 @@ impl Pattern {
         }
     }
 
+    pub fn shared_bytes(&self) -> u64 {
+        if self.memory == Memory::Shared { u64::from(self.words()) * 4 } else { 0 }
+    }
+
+    /// Those that the kernels of every API have.
+    pub fn defines(&self) -> Defines {
+        let defines = Defines::default()
+            .with("IN_A_CELL", self.element.in_a_cell())
+            .flag("WRITES", self.access == Access::Write)
+            .flag("SHARED", self.memory == Memory::Shared);
+        match self.memory {
+            Memory::Shared => defines.with("LANES", LANES).with("CELLS", self.words() / self.element.cell_words()),
+            Memory::Global => defines,
+        }
+    }
+
+    /// Has `read` fetch so many words from a kernel's buffers.
+    pub fn output<B>(&self, [cells, sums]: [&B; 2], read: impl Fn(&B, usize) -> Result<Vec<u32>>) -> Result<Output> {
+        let writes_buffer = (self.memory, self.access) == (Memory::Global, Access::Write);
+        let written = writes_buffer.then(|| read(cells, self.words() as usize)).transpose()?;
+        Ok(Output { sums: read(sums, self.threads() as usize)?, written })
+    }
+
     /// What the memory holds before the kernel runs. Small whole numbers keep sums of floats exact.
     pub fn initial_words(&self) -> Vec<u32> {
         match self.access {
@@ -179,7 +218,7 @@ impl Pattern {
     }
 
     fn initial_word(&self, index: u32) -> u32 {
-        if self.element == Element::Byte { scrambled(index) } else { self.element.encoded(scrambled(index) >> 24) }
+        if self.element.is_packed() { scrambled(index) } else { self.element.encoded(scrambled(index) >> 24) }
     }
 
     /// Calls `visit` with the thread and the element of each access. For shared memory, only the first lanes.
@@ -208,7 +247,10 @@ impl Pattern {
         let mut sums = vec![0; if self.memory == Memory::Shared { LANES } else { self.threads() } as usize];
         self.each_access(|thread, element| {
             sums[thread as usize] += match self.element {
-                Element::Byte => self.initial_word(element / 4).to_le_bytes()[element as usize % 4].into(),
+                packed if packed.is_packed() => {
+                    let word = self.initial_word(element / packed.in_a_cell());
+                    word >> packed.shift_of(element) & ((1 << (packed.bytes() * 8)) - 1)
+                }
                 _ => self.folded(element, |index| self.initial_word(index)),
             }
         });
@@ -218,7 +260,10 @@ impl Pattern {
     fn words_written(&self) -> Vec<u32> {
         let (mut words, count) = (self.initial_words(), self.element.cell_words() as usize);
         self.each_access(|_, element| match self.element {
-            Element::Byte => words[element as usize / 4] |= (element / 4 % 128 + 1) << (element % 4 * 8),
+            packed if packed.is_packed() => {
+                let word = element / packed.in_a_cell();
+                words[word as usize] |= (word % 128 + 1) << packed.shift_of(element)
+            }
             _ => words[element as usize * count..][..count].fill(self.element.encoded(element % 65536 + 1)),
         });
         words

@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use anyhow::{Context, Result};
 use glam::{UVec2, UVec3};
-use strum::VariantArray;
 
 use super::super::assembly::Expected;
 use super::super::floats::Floats;
 use super::super::outputs::UNWRITTEN;
 use super::probes::{self, Counts, Resampler};
 use super::work::{Batch, Method, Resampling};
-use crate::gpu::{Buffer, Call, Compiler, Defines, Frame, Gpu, Pass, Program, Sampling};
+use crate::gpu::{Buffer, Call, Compiler, Frame, Gpu, Pass, Program, Sampling};
 use crate::measure::{Case, Check};
 
 const SHADER: &str = "experiments/shared_memory/resample.comp";
@@ -62,11 +61,7 @@ impl Kernel {
     pub fn new(compiler: &mut Compiler, resampling: Resampling) -> Result<Self> {
         let gpu = compiler.gpu().clone();
         gpu.capabilities().require_workgroup(resampling.workgroup, resampling.shared_bytes())?;
-        let defines = Defines::default()
-            .one_of(Method::VARIANTS, &resampling.method)
-            .with("WORKGROUP", resampling.workgroup)
-            .with("SLOTS", resampling.slots)
-            .with("PAGE_FLOATS", resampling.page_floats());
+        let defines = resampling.defines().with("WORKGROUP", resampling.workgroup);
         let mut compile = |counting| compiler.compute(SHADER, &defines.clone().flag("COUNTING", counting));
         let counting_program = (resampling.method == Method::Cache).then(|| compile(true)).transpose()?;
         let (program, batch) = (compile(false)?, resampling.batch());
@@ -126,6 +121,8 @@ impl Case for Kernel {
 
 #[cfg(test)]
 mod tests {
+    use strum::VariantArray;
+
     use super::super::super::testing::compiler;
     use super::super::work::Coordinates;
     use super::*;

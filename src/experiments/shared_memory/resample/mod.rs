@@ -1,5 +1,6 @@
 //! `resample`: is a software cache in shared memory, with racing requests and no atomics, worth having?
 
+mod cuda;
 mod findings;
 mod gl;
 mod probes;
@@ -12,8 +13,9 @@ use self::probes::Minority;
 use self::work::{Coordinates, Method, Resampling};
 use super::assembly::Expected;
 use crate::gpu::Compiler;
+use crate::kernel::Api;
 use crate::measure::{Axis, Case, Chart, Declaration, Domain, Experiment, Finding, Grid, Metric, Params, Recipe};
-use crate::measure::{Record, Scale, Sweep, completed, typed};
+use crate::measure::{Record, Scale, Sweep, api_axis, completed, findings_by_api, typed};
 
 pub const NAME: &str = "resample";
 const MAGNIFICATIONS: [f64; 5] = [0.25, 0.5, 1.0, 2.0, 4.0];
@@ -31,6 +33,7 @@ fn axes() -> Vec<Axis> {
     let coordinates = "Evenly spaced; moved by up to 32 floats; or anywhere in the stretch that a workgroup covers";
     let among = |name, about, values| Axis { domain: Domain::Choice, ..Axis::integer(name, about, 0..=0, values) };
     vec![
+        api_axis(&[Api::Cuda]),
         Axis::choice("method", method, Method::VARIANTS),
         Axis::number("magnification", "Samples for each float of the source", 0.25..=4.0, &MAGNIFICATIONS)
             .with_default(default.magnification),
@@ -91,11 +94,12 @@ impl Experiment for Resample {
         let rows = if scale.software { [16, 4][usize::from(scale.quick)] } else { Resampling::DEFAULT.rows };
         let main = Grid::default().with("method", Method::VARIANTS.iter().map(Method::to_string)).with("rows", [rows]);
         let at = |magnifications: &[f64]| Grid::default().with("magnification", magnifications.iter().copied());
+        let cuda = scale.apis.side(&[Api::Cuda]).with("method", ["cache", "direct"]);
         if scale.quick {
-            let sides = vec![at(&[0.25]).with("coordinates", ["random"])];
+            let sides = vec![at(&[0.25]).with("coordinates", ["random"]), cuda];
             return Sweep { main: main.with("magnification", [0.25, 4.0]), sides };
         }
-        let sides = vec![at(&[0.25, 1.0, 4.0]).with("coordinates", ["jittered", "random"])];
+        let sides = vec![at(&[0.25, 1.0, 4.0]).with("coordinates", ["jittered", "random"]), cuda];
         Sweep { main: main.with("magnification", MAGNIFICATIONS), sides }
     }
 
@@ -119,7 +123,11 @@ impl Experiment for Resample {
     }
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
-        Ok(Box::new(gl::Kernel::new(compiler, typed(params)?)?))
+        let resampling: Resampling = typed(params)?;
+        Ok(match resampling.api {
+            Api::Glsl => Box::new(gl::Kernel::new(compiler, resampling)?),
+            _ => Box::new(cuda::CudaCase::new(compiler, resampling)?),
+        })
     }
 
     fn annotate(&self, record: &mut Record) {
@@ -133,6 +141,6 @@ impl Experiment for Resample {
     }
 
     fn findings(&self, record: &Record) -> Vec<Finding> {
-        findings::of(record)
+        findings_by_api(record, findings::of)
     }
 }

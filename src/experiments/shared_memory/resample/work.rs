@@ -5,6 +5,8 @@ use serde::Deserialize;
 use strum::{Display, VariantArray};
 
 use super::super::outputs::scrambled;
+use crate::gpu::Defines;
+use crate::kernel::Api;
 
 /// The consecutive samples of a row that one workgroup takes, and so the life of its cache.
 pub const RUN: u32 = 4096;
@@ -39,6 +41,7 @@ pub enum Coordinates {
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 pub struct Resampling {
+    pub api: Api,
     pub method: Method,
     pub magnification: f64,
     pub coordinates: Coordinates,
@@ -51,6 +54,7 @@ pub struct Resampling {
 
 impl Resampling {
     pub const DEFAULT: Self = Self {
+        api: Api::Glsl,
         method: Method::Cache,
         magnification: 1.0,
         coordinates: Coordinates::Smooth,
@@ -64,6 +68,13 @@ impl Resampling {
     /// The same work by a method that has no cache.
     pub fn by(&self, method: Method) -> Self {
         Self { method, slots: Self::DEFAULT.slots, page_bytes: Self::DEFAULT.page_bytes, ..*self }
+    }
+
+    pub fn defines(&self) -> Defines {
+        Defines::default()
+            .one_of(Method::VARIANTS, &self.method)
+            .with("SLOTS", self.slots)
+            .with("PAGE_FLOATS", self.page_floats())
     }
 
     pub fn page_floats(&self) -> u32 {

@@ -40,6 +40,17 @@ pub fn of(record: &Record) -> Vec<Finding> {
     ]
 }
 
+/// Only OpenCL has it.
+pub fn async_copy(record: &Record) -> Finding {
+    Finding::from_trials(
+        "OpenCL's async_work_group_copy is faster than a flat stride written by hand.",
+        "OpenCL, with the loaders async and flat",
+        throughout(&against_flat(&Cases::of(record), Loader::Async), |ratio| {
+            !ratio.exceeds(1.0 / (1.0 + CLAIM_MARGIN))
+        }),
+    )
+}
+
 fn shape(filter: &Filter) -> String {
     format!("{} in {}x{}", filter.loader, filter.workgroup.x, filter.workgroup.y)
 }
@@ -116,10 +127,11 @@ mod tests {
             Loader::Single => 9.0,
             Loader::Direct => f64::from(filter.radius) * 0.7,
             Loader::Texture => 2.0,
-            Loader::Flat | Loader::Edges => 1.0,
+            Loader::Flat | Loader::Edges | Loader::Async => 1.0,
         };
         let record = on_device(0.001, ms, |_| 8);
-        let expected = [Reproduced, NotReproduced, NotReproduced, Reproduced, Measured, NotReproduced, Untested];
+        let expected =
+            [Reproduced, NotReproduced, NotReproduced, Reproduced, Measured, NotReproduced, Untested, Untested];
         assert_eq!(verdicts(&record), expected);
         assert!(record.findings[2].evidence.starts_with("It holds in 7 and fails in 1 of 8."));
         assert!(record.findings[4].evidence.starts_with("At radius 1, direct in 16x16 is ahead of"));
@@ -129,9 +141,9 @@ mod tests {
     #[test]
     fn residency_gets_the_blame_only_where_it_falls() {
         let ms = |filter: &Filter| if filter.unused_kib >= 8 { 2.0 } else { 1.0 };
-        assert_eq!(verdicts(&on_device(0.001, ms, |filter| 64 / filter.unused_kib.max(4)))[5..], [Reproduced; 2]);
+        assert_eq!(verdicts(&on_device(0.001, ms, |filter| 64 / filter.unused_kib.max(4)))[5..7], [Reproduced; 2]);
         let falls_later = on_device(0.001, ms, |filter| 64 / filter.unused_kib.max(16));
-        assert_eq!(verdicts(&falls_later)[5..], [Reproduced, NotReproduced]);
+        assert_eq!(verdicts(&falls_later)[5..7], [Reproduced, NotReproduced]);
     }
 
     #[test]

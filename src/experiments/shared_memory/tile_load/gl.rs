@@ -88,16 +88,18 @@ mod tests {
     use super::super::super::testing::compiler;
     use super::*;
     use crate::gpu::Unsupported;
+    use crate::kernel::Api;
 
     #[test]
     fn every_loader_is_right_at_the_edges_of_awkward_images() {
         let mut compiler = compiler();
         // Ragged edges; a border wider than the workgroup; an image smaller than the border.
         let shapes = [([16, 16], 2, [37, 21], 0), ([8, 2], 3, [19, 7], 5), ([5, 3], 4, [2, 1], 0)];
-        for (&loader, (workgroup, radius, size, unused_kib)) in
-            Loader::VARIANTS.iter().flat_map(|loader| shapes.map(|shape| (loader, shape)))
+        for (loader, (workgroup, radius, size, unused_kib)) in
+            Loader::of(Api::Glsl).flat_map(|loader| shapes.map(|shape| (loader, shape)))
         {
-            let filter = Filter { loader, radius, workgroup: workgroup.into(), unused_kib, size: size.into() };
+            let filter =
+                Filter { api: Api::Glsl, loader, radius, workgroup: workgroup.into(), unused_kib, size: size.into() };
             let mut kernel = Kernel::new(&mut compiler, filter).unwrap();
             let pixels = filter.size.element_product() as usize;
             assert!(filter.fault(&kernel.sums.read(pixels).unwrap()).is_some(), "{filter:?} passes without running");
@@ -112,7 +114,8 @@ mod tests {
     #[test]
     fn a_workgroup_that_is_too_large_is_unsupported() {
         let side = UVec2::splat(16);
-        let fits = Filter { loader: Loader::Flat, radius: 1, workgroup: side, unused_kib: 0, size: side };
+        let fits =
+            Filter { api: Api::Glsl, loader: Loader::Flat, radius: 1, workgroup: side, unused_kib: 0, size: side };
         for (filter, reason) in [
             (Filter { workgroup: UVec2::splat(64), ..fits }, "4096 invocations"),
             (Filter { unused_kib: 256, ..fits }, "bytes of shared memory"),

@@ -2,17 +2,19 @@
 
 mod findings;
 mod gl;
+mod opencl;
 mod work;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use strum::VariantArray;
 
-use self::work::Loader;
+use self::work::{Filter, Loader};
 use super::assembly::Expected;
 use super::comparisons::focus_charts;
-use crate::gpu::Compiler;
+use crate::gpu::{Compiler, Unsupported};
+use crate::kernel::Api;
 use crate::measure::{Axis, Case, Chart, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe, Record};
-use crate::measure::{Scale, Sweep, typed};
+use crate::measure::{Scale, Sweep, api_axis, findings_by_api, typed};
 
 pub const NAME: &str = "tile-load";
 const WORKGROUPS: [&str; 5] = ["8x8", "16x16", "32x8", "64x4", "32x32"];
@@ -30,7 +32,8 @@ pub fn make(_recipe: &Recipe) -> Result<Box<dyn Experiment>> {
 impl Experiment for TileLoad {
     fn declaration(&self) -> Declaration {
         let loader = "Who loads the tile: all threads in a flat stride, each its own texel and those at the edges the \
-                      border, or a single thread. With direct and texture there is no tile";
+                      border, or a single thread. With direct and texture there is no tile. Async is OpenCL's \
+                      async_work_group_copy";
         let by = |title: &str, x: &str| Chart {
             title: title.into(),
             x: x.into(),
@@ -44,6 +47,7 @@ impl Experiment for TileLoad {
                        declaring more shared memory cost time?"
                 .into(),
             axes: vec![
+                api_axis(&[Api::Opencl]),
                 Axis::choice("loader", loader, Loader::VARIANTS),
                 Axis::integer("radius", "How far the box filter reaches", 1..=16, &[1, 2, 4, 8])
                     .with_default(2)
@@ -70,15 +74,21 @@ impl Experiment for TileLoad {
 
     fn sweep(&self, scale: Scale) -> Sweep {
         let size = SIZES[if scale.software { 1 + usize::from(scale.quick) } else { 0 }];
-        let main = Grid::default().with("loader", Loader::VARIANTS.iter().map(Loader::to_string)).with("size", [size]);
+        let loaders = |api| Loader::of(api).map(|loader| loader.to_string());
+        let opencl = scale.apis.side(&[Api::Opencl]).with("loader", loaders(Api::Opencl));
+        let main = Grid::default().with("loader", loaders(Api::Glsl)).with("size", [size]);
         let side = Grid::default().with("radius", [2]);
         let flat = side.clone().with("loader", ["flat"]);
         if scale.quick {
-            let sides = vec![flat.with("workgroup", ["8x8"]).with("unused_kib", [0, 8, 28])];
+            let sides =
+                vec![flat.with("workgroup", ["8x8"]).with("unused_kib", [0, 8, 28]), opencl.with("radius", [2])];
             return Sweep { main: main.with("radius", [2, 4]), sides };
         }
         let unused = flat.with("workgroup", ["8x8", "16x16"]).with("unused_kib", UNUSED_KIB);
-        Sweep { main: main.with("radius", [1, 2, 4, 8]), sides: vec![side.with("workgroup", WORKGROUPS), unused] }
+        Sweep {
+            main: main.with("radius", [1, 2, 4, 8]),
+            sides: vec![side.with("workgroup", WORKGROUPS), unused, opencl],
+        }
     }
 
     fn sharing_key(&self, _params: &Params) -> Option<String> {
@@ -86,7 +96,14 @@ impl Experiment for TileLoad {
     }
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
-        Ok(Box::new(gl::Kernel::new(compiler, typed(params)?)?))
+        let filter: Filter = typed(params)?;
+        if Loader::of(filter.api).all(|loader| loader != filter.loader) {
+            bail!(Unsupported(format!("the kernel in {} has no loader `{}`", filter.api.title(), filter.loader)));
+        }
+        Ok(match filter.api {
+            Api::Glsl => Box::new(gl::Kernel::new(compiler, filter)?),
+            _ => Box::new(opencl::OpenClCase::new(compiler, filter)?),
+        })
     }
 
     fn annotate(&self, record: &mut Record) {
@@ -98,6 +115,6 @@ impl Experiment for TileLoad {
     }
 
     fn findings(&self, record: &Record) -> Vec<Finding> {
-        findings::of(record)
+        [findings_by_api(record, findings::of), vec![findings::async_copy(record)]].concat()
     }
 }

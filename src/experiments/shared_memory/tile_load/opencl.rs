@@ -1,11 +1,11 @@
 //! The kernel of `tile-load` in OpenCL.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use strum::VariantArray;
 
 use super::super::outputs::UNWRITTEN;
 use super::work::{Filter, Loader};
-use crate::gpu::{Compiler, Defines, Frame, Unsupported};
+use crate::gpu::{Compiler, Defines, Frame};
 use crate::kernel::{Api, Argument, Kernel, Memory, Queue, Shape};
 use crate::measure::{Case, Check, open_queue};
 
@@ -19,9 +19,6 @@ pub struct OpenClCase {
 
 impl OpenClCase {
     pub fn new(compiler: &mut Compiler, filter: Filter) -> Result<Self> {
-        if filter.loader == Loader::Texture {
-            bail!(Unsupported("only the GLSL kernel samples a texture".into()));
-        }
         let queue = open_queue(Api::Opencl, compiler.gpu())?;
         let defines = Defines::default()
             .with("RADIUS", filter.radius)

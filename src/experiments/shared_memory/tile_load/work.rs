@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer};
 use strum::{Display, VariantArray};
 
 use super::super::outputs::{difference, scrambled};
+use crate::kernel::Api;
 use crate::measure::parse_size;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Display, VariantArray)]
@@ -22,9 +23,17 @@ pub enum Loader {
     Direct,
     /// No tile: every tap samples a texture.
     Texture,
+    /// OpenCL's `async_work_group_copy`, a row at a time.
+    Async,
 }
 
 impl Loader {
+    /// Those that an API's kernel has.
+    pub fn of(api: Api) -> impl Iterator<Item = Self> {
+        let lacking = if api == Api::Glsl { Self::Async } else { Self::Texture };
+        Self::VARIANTS.iter().copied().filter(move |loader| *loader != lacking)
+    }
+
     pub fn has_tile(self) -> bool {
         !matches!(self, Self::Direct | Self::Texture)
     }
@@ -33,6 +42,7 @@ impl Loader {
 /// A box filter that sums, so that its results are whole numbers and exact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub struct Filter {
+    pub api: Api,
     pub loader: Loader,
     pub radius: u32,
     #[serde(deserialize_with = "size")]
@@ -111,7 +121,8 @@ mod tests {
     #[test]
     fn the_running_sums_equal_the_filter_by_its_definition() {
         let size = UVec2::new(7, 4);
-        let filter = Filter { loader: Loader::Flat, radius: 5, workgroup: UVec2::ONE, unused_kib: 0, size };
+        let filter =
+            Filter { api: Api::Glsl, loader: Loader::Flat, radius: 5, workgroup: UVec2::ONE, unused_kib: 0, size };
         let image = filter.image();
         let texel = |x: i32, y: i32| image[(y.clamp(0, 3) * 7 + x.clamp(0, 6)) as usize];
         let square = |at: i32| (0..121).map(|tap| texel(at % 7 + tap % 11 - 5, at / 7 + tap / 11 - 5)).sum();
