@@ -1,12 +1,26 @@
 //! Reading the files that people write, and answering their typing mistakes.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 const MAX_FILE_BYTES: u64 = 2 << 30;
+
+thread_local! {
+    static READABLE_FOLDERS: RefCell<Option<Vec<PathBuf>>> = const { RefCell::new(None) };
+}
+
+/// Runs `work` unable to read any file outside these canonical folders. It is enforced where all reading happens, so it
+/// also holds for the files that a stranger's model names.
+pub fn confined<T>(folders: &[PathBuf], work: impl FnOnce() -> T) -> T {
+    let outer = READABLE_FOLDERS.replace(Some(folders.to_vec()));
+    let outcome = work();
+    READABLE_FOLDERS.set(outer);
+    outcome
+}
 
 /// Reads a text file: UTF-8, or whatever its byte-order mark says.
 pub fn read(path: &Path) -> Result<String> {
@@ -20,23 +34,38 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 
 /// Reads a whole file. Devices and pipes are refused, since they may never end.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let read = || {
+    check_readable(path)?;
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn check_readable(path: &Path) -> Result<()> {
+    let check = || {
+        if let Some(folders) = READABLE_FOLDERS.with_borrow(Clone::clone) {
+            let real = path.canonicalize()?;
+            ensure!(
+                folders.iter().any(|folder| real.starts_with(folder)),
+                "it is outside the experiment's own folder; --include DIR allows another"
+            );
+        }
         let metadata = fs::metadata(path)?;
         ensure!(!metadata.is_dir(), "it is a folder");
         ensure!(metadata.is_file(), "it is not a regular file");
         ensure!(metadata.len() <= MAX_FILE_BYTES, "it is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30);
-        Ok(fs::read(path)?)
+        Ok(())
     };
-    read().with_context(|| format!("cannot read {}", path.display()))
+    check().with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn nearest<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = |name: &str| strsim::jaro_winkler(&given.to_lowercase(), &name.to_lowercase());
+    names.into_iter().filter(|name| likeness(name) > 0.75).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
 /// The message for a name that is not among the valid ones, with the nearest if one is near.
 pub fn unknown(kind: &str, given: &str, valid: &[impl AsRef<str>]) -> String {
     const MOST_LISTED: usize = 40;
     let valid: Vec<&str> = valid.iter().map(AsRef::as_ref).collect();
-    let likeness = |name: &str| strsim::jaro_winkler(&given.to_lowercase(), &name.to_lowercase());
-    let nearest = valid.iter().filter(|name| likeness(name) > 0.75).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    let hint = nearest.map_or(".".to_owned(), |name| format!("; did you mean `{name}`?"));
+    let hint = nearest(given, valid.iter().copied()).map_or(".".to_owned(), |name| format!("; did you mean `{name}`?"));
     let list = match valid.len() {
         0 => "none".to_owned(),
         1..=MOST_LISTED => valid.join(", "),

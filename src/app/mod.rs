@@ -33,6 +33,7 @@ use self::subject::Subject;
 pub use self::subject::Wishes;
 use self::transparency::TransparencyTab;
 pub use self::window::{NoDisplay, open};
+use crate::experiments::user;
 use crate::gpu::{Clock, Gpu, ShaderFiles};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
@@ -56,9 +57,12 @@ pub struct Session {
     pub device: Option<usize>,
     /// Result files to show.
     pub results: Vec<PathBuf>,
+    /// Users' shaders and experiment files.
+    pub files: Vec<user::Options>,
     /// In pixels.
     pub size: Option<glam::UVec2>,
     pub position: Option<glam::IVec2>,
+    pub resumed: bool,
 }
 
 pub fn is_result_file(path: &Path) -> bool {
@@ -71,9 +75,9 @@ struct App {
     session: Session,
     subject: Subject,
     transparency: TransparencyTab,
-    compare: CompareTab,
     expansion: ExpansionTab,
     ping_pong: PingPongTab,
+    compare: CompareTab,
     experiments: ExperimentsTab,
 }
 
@@ -82,13 +86,15 @@ impl App {
         let (files, clock) = (ShaderFiles::new(session.glsl.as_deref())?, Clock::choose(gpu)?);
         let mut experiments =
             ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
+        // After a restart nothing runs by itself: that file may be what reset the GPU.
+        session.files.iter().for_each(|file| experiments.open_file(file.clone(), !session.resumed));
         session.results.iter().try_for_each(|path| experiments.open(path))?;
         let transparency = TransparencyTab::new(gpu, clock, files.clone())?;
         let (compare, subject) =
             (CompareTab::new(gpu, clock, files.clone())?, Subject::new(gpu, session.wishes.clone()));
         let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
         let (expansion, ping_pong) = Default::default();
-        Ok(Self { bench, session, subject, compare, transparency, expansion, ping_pong, experiments })
+        Ok(Self { bench, session, subject, transparency, compare, expansion, ping_pong, experiments })
     }
 
     fn show(&mut self, ui: &mut egui::Ui) {
@@ -99,13 +105,13 @@ impl App {
         self.experiments.advance();
         (self.bench.measuring, self.bench.primed) = (self.experiments.is_measuring(), self.transparency.is_primed());
         match self.session.tab {
+            Tab::Expansion => self.expansion.show(ui, &self.bench),
+            Tab::PingPong => self.ping_pong.show(ui, &self.bench),
             Tab::Transparency => self.transparency.show(ui, &mut self.subject, self.experiments.is_measuring()),
             Tab::Compare => {
                 self.compare.show(ui, &mut self.subject, self.experiments.is_measuring());
                 self.compare.drawn().for_each(|settings| self.transparency.note_array_of(settings));
             }
-            Tab::Expansion => self.expansion.show(ui, &self.bench),
-            Tab::PingPong => self.ping_pong.show(ui, &self.bench),
             Tab::Experiments => self.experiments.show(ui),
         }
         if ui.input(|input| !input.raw.hovered_files.is_empty()) {
@@ -116,7 +122,7 @@ impl App {
     }
 
     fn open(&mut self, path: &Path) {
-        if is_result_file(path) {
+        if is_result_file(path) || user::is_experiment_file(path) {
             self.session.tab = Tab::Experiments;
             self.experiments.open_or_complain(path);
         } else {
@@ -136,9 +142,11 @@ impl App {
         }
     }
 
-    /// The session to go on with in a new process, once the user has asked for that.
+    /// The session to go on with in a new process, once the user has asked for that or a reset has taken the context.
     fn restart_request(&self) -> Option<Session> {
-        let wishes = self.transparency.needs_restart(&self.subject.wishes).then(|| self.subject.wishes.clone())?;
-        Some(Session { wishes, results: self.experiments.keep_results(), ..self.session.clone() })
+        let wishes = &self.subject.wishes;
+        let wishes = (self.transparency.needs_restart(wishes) || self.bench.gpu.was_reset()).then(|| wishes.clone())?;
+        let (results, files) = (self.experiments.keep_results(), self.experiments.open_files());
+        Some(Session { wishes, results, files, resumed: true, ..self.session.clone() })
     }
 }

@@ -72,7 +72,7 @@ impl Ending {
     }
 }
 
-pub(super) mod base64_bytes {
+pub mod base64_bytes {
     use base64::prelude::*;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 

@@ -24,3 +24,4 @@ pub use colour::Srgb;
 pub use file::{PartStyles, SetUp};
 pub use model::{AlphaMode, Bounds, Material, Part, Scene, Texture, Vertex, Wrap};
 pub use source::{DEFAULT, EXTENSIONS, built_in, check_exists, load};
+pub use textures::{decode_image, image_size};

@@ -2,8 +2,10 @@
 #![cfg(target_os = "linux")]
 
 mod apis;
+mod compare;
 mod desktop;
 mod engine;
+mod gpgpu;
 mod outside_files;
 mod render;
 mod shared_memory;

@@ -23,7 +23,8 @@ const int BITS = 32 / IN_A_CELL;
 
 // What is written depends only on where, so threads that race for a cell agree.
 #if IN_A_CELL > 1
-#define READ(cell) bitfieldExtract(cells[cell], shift, BITS)
+// With bitfieldExtract, NVIDIA spends longer on unpacking the byte than on reading it.
+#define READ(cell) ((cells[cell] >> shift) & ((1u << BITS) - 1u))
 // GLSL cannot store less than a word, and a plain store of the word would lose a neighbour's.
 #define WRITE(cell, offset) atomicOr(cells[cell + offset], (((cell + offset) & 127u) + 1u) << shift)
 #else

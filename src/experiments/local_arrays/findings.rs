@@ -60,16 +60,8 @@ fn with_array(setup: &Setup, array: Array) -> Setup {
 
 /// The wanted cases in groups that differ only in length, shortest first.
 pub fn series(cases: &Cases, wanted: impl Fn(&Setup) -> bool) -> Vec<Vec<Setup>> {
-    let mut all: Vec<Vec<Setup>> = Vec::new();
-    for (setup, _) in cases.iter().filter(|(setup, _)| wanted(setup)) {
-        let differs_in_length = |series: &&mut Vec<Setup>| {
-            *setup == with_array(&series[0], Array { length: setup.array.length, ..series[0].array })
-        };
-        match all.iter_mut().find(differs_in_length) {
-            Some(series) => series.push(setup.clone()),
-            None => all.push(vec![setup.clone()]),
-        }
-    }
+    let groups = cases.grouped(|setup| wanted(setup).then(|| with_array(setup, Array { length: 0, ..setup.array })));
+    let mut all: Vec<Vec<Setup>> = groups.into_iter().map(|group| group.into_iter().cloned().collect()).collect();
     all.iter_mut().for_each(|series| series.sort_by_key(|setup| setup.array.length));
     all
 }
@@ -145,18 +137,23 @@ fn onset(cases: &Cases, series: &[Setup]) -> Option<(Verdict, String)> {
     let verdict_at =
         |setup: &Setup| cases.compare(setup, shortest).map_or(Verdict::Unclear, |(ratio, _)| ratio.is_slower());
     let slower = series[1..].iter().rev().take_while(|setup| verdict_at(setup) == Verdict::Reproduced).count();
-    let (unaffected, affected) = series.split_at(series.len() - slower);
-    let last_level =
-        unaffected[1..].iter().rfind(|setup| verdict_at(setup) == Verdict::NotReproduced).unwrap_or(shortest);
+    let affected = &series[series.len() - slower..];
     Some(match affected.first() {
         Some(first) => {
-            let (bytes, level) = (first.array.bytes(), last_level.array.length);
-            (
-                Verdict::Measured,
-                format!("{} ({bytes} bytes) is the first that is slower; length {level} is not.", describe(first)),
-            )
+            let (bytes, base) = (first.array.bytes(), shortest.array.length);
+            let is_doubled = |setup: &&Setup| {
+                cases.compare(setup, shortest).is_some_and(|(ratio, _)| ratio.exceeds(2.0) == Verdict::Reproduced)
+            };
+            let doubled = affected
+                .iter()
+                .find(is_doubled)
+                .map(|setup| format!(", and length {} the first over twice as slow", setup.array.length));
+            let first = format!("{} ({bytes} bytes) is the first over 10% slower than length {base}", describe(first));
+            (Verdict::Measured, format!("{first}{}.", doubled.unwrap_or_default()))
         }
-        None if last_level == longest => (Verdict::Measured, format!("{} is no slower yet.", describe(longest))),
+        None if verdict_at(longest) == Verdict::NotReproduced => {
+            (Verdict::Measured, format!("{} is no slower yet.", describe(longest)))
+        }
         None => (Verdict::Unclear, format!("{}: the times are too noisy to tell.", describe(longest))),
     })
 }
@@ -237,7 +234,9 @@ mod tests {
         ]);
         assert_eq!(first_four(&slowed), [Reproduced, Reproduced, Reproduced, Measured]);
         assert!(slowed[0].evidence.contains("5.30 ms against 0.600 ms, 8.83x"), "{}", slowed[0].evidence);
-        assert!(slowed[3].evidence.contains("vec4[128] (2048 bytes) is the first that is slower; length 32 is not"));
+        assert!(slowed[3].evidence.contains(
+            "vec4[128] (2048 bytes) is the first over 10% slower than length 4, and length 1024 the first over twice"
+        ));
 
         let flat = verdicts(&[
             ("local", 4, "off", about(1.0)),
