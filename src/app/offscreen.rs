@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use glam::UVec2;
 
-use super::{App, Session, Tab, theme};
-use crate::gpu::{Format, Framebuffer, Gpu, Texture};
+use super::{App, SMALLEST_WINDOW, Session, Tab, theme};
+use crate::gpu::{Format, Framebuffer, Gpu, Need, Texture};
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
 /// egui needs a few frames to lay itself out.
@@ -25,11 +25,14 @@ pub struct Screenshot {
 
 pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot> {
     let (gpu, size) = (Gpu::headless(session.device)?, session.size.unwrap_or(DEFAULT_SIZE));
+    ensure!(size.min_element() >= 64, "a screenshot needs at least 64 pixels a side");
     let mut app = App::new(&gpu, session)?;
     let texture = Texture::new(&gpu, "the screenshot", Format::Rgba8, size)?;
     let framebuffer = Framebuffer::new(&gpu, "the screenshot", &[&texture], None)?;
     let (context, mut painter) = (theme::context(), gpu.egui_painter()?);
 
+    // A picture smaller than the window may be gets smaller text.
+    let pixels_per_point = (size.as_vec2() / SMALLEST_WINDOW).min_element().min(pixels_per_point);
     let points = size.as_vec2() / pixels_per_point;
     let screen_rect = Some(egui::Rect::from_min_size(egui::Pos2::ZERO, egui::vec2(points.x, points.y)));
     let mut input =
@@ -67,9 +70,11 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
         }
     }
     painter.destroy();
+    // On an old context the window explains that it cannot draw scenes, and that is no fault.
+    let scene_error = app.subject.error.as_deref().or(app.transparency.error());
+    let scene_error = scene_error.filter(|_| gpu.capabilities().has(Need::Gl33));
     let live_error = app.expansion.error().or(app.ping_pong.error()).map(|error| anyhow!("{error:#}"));
-    let error =
-        app.subject.error.as_deref().or(app.transparency.error()).map(|error| anyhow!("{error}")).or(live_error);
+    let error = scene_error.map(|error| anyhow!("{error}")).or(live_error);
     let error = error.or(app.experiments.fault().map(|fault| anyhow!("{fault}")));
     Ok(Screenshot { picture: texture.read_image()?, complete_at: settled_at, error })
 }

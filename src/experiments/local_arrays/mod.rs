@@ -78,8 +78,7 @@ impl Experiment for LocalArrays {
             charts: vec![
                 Chart {
                     title: "Time by declared length".into(),
-                    split_by: vec!["stage".into()],
-                    only: [("api".into(), "glsl".into())].into(),
+                    split_by: vec!["api".into(), "stage".into()],
                     ..by_length.clone()
                 },
                 Chart {
@@ -108,8 +107,11 @@ impl Experiment for LocalArrays {
             .with("length", small.iter().copied())
             .with("primer", ["off"]);
         let others = scale.apis.side(&OTHER_APIS).with("stage", ["compute"]).with("primer", ["off"]);
-        let others_shared = others.clone().with("storage", ["local", "shared"]).with("length", small.iter().copied());
-        Sweep { main, sides: vec![shared, others, others_shared] }
+        let others_shared = others.clone().with("storage", ["shared"]).with("length", [4, 32]);
+        // Only CUDA lets a workgroup have 64 KiB.
+        let cuda_shared = scale.apis.side(&[Api::Cuda]).with("storage", ["shared"]).with("length", [64]);
+        let cuda_shared = cuda_shared.with("stage", ["compute"]).with("primer", ["off"]);
+        Sweep { main, sides: vec![shared, others, others_shared, cuda_shared] }
     }
 
     fn simplify(&self, params: &mut Params) -> Result<()> {
