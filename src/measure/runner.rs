@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow, bail};
 use indexmap::IndexMap;
 
 use super::Verdict;
-use super::apis::{API_AXIS, Apis};
+use super::apis::Apis;
 use super::experiment::completed;
 use super::process::Worker;
 use super::protocol::{Ending, Measured, Order, Reply, Task, Visit};
@@ -118,16 +118,19 @@ fn describe_device(device: Option<usize>, cancel: &AtomicBool) -> Result<Option<
     }
 }
 
-/// Each that the run could use is tried in a worker of its own, so that a broken driver costs nothing but itself.
-fn present_apis(experiment: &dyn Experiment, request: &Request, cancel: &AtomicBool) -> Result<Apis> {
-    let offered = experiment.declaration().axes.into_iter().find(|axis| axis.name == API_AXIS).unwrap_or_default();
-    let wanted = request.choices.get(API_AXIS).unwrap_or(&offered.values);
-    let is_present = |api: Api| -> Result<bool> {
+/// Each that would add cases is tried in a worker of its own, so that a broken driver costs nothing but itself.
+fn present_apis(experiment: &dyn Experiment, scale: Scale, request: &Request, cancel: &AtomicBool) -> Result<Apis> {
+    let count = |apis| Sweep::cases(experiment, Scale { apis, ..scale }, &request.choices).map(|all| all.len()).ok();
+    let none = Apis::default();
+    let is_present = |api: Api, with_it: Apis| -> Result<bool> {
         let order = Order { device: request.device, task: Task::Probe(api) };
-        Ok(wanted.contains(&api.to_string().into())
+        Ok(count(with_it) != count(none)
             && matches!(Worker::start()?.ask(&order, DESCRIBE_TIMEOUT, cancel), Some(Reply::Probed(true))))
     };
-    Ok(Apis { cuda: is_present(Api::Cuda)?, opencl: is_present(Api::Opencl)? })
+    Ok(Apis {
+        cuda: is_present(Api::Cuda, Apis { cuda: true, ..none })?,
+        opencl: is_present(Api::Opencl, Apis { opencl: true, ..none })?,
+    })
 }
 
 /// `watch` gets the record so far before each visit. Cancelling keeps what has been measured.
@@ -140,8 +143,8 @@ pub fn run(
     let experiment = catalogue(&request.recipe)?;
     ShaderFiles::new(request.recipe.glsl.as_deref())?;
     let Some((device, clock)) = describe_device(request.device, cancel)? else { return Err(Cancelled.into()) };
-    let apis = present_apis(experiment.as_ref(), request, cancel)?;
-    let scale = Scale { quick: request.plan.quick, software: device.software, apis };
+    let mut scale = Scale { quick: request.plan.quick, software: device.software, apis: Apis::default() };
+    scale.apis = present_apis(experiment.as_ref(), scale, request, cancel)?;
     let cases = Sweep::cases(experiment.as_ref(), scale, &request.choices)?;
     let mut header = Record::start(experiment.declaration(), device, request.command.clone());
     header.warnings = experiment.review(&cases.iter().map(|case| completed(&header.axes, case)).collect::<Vec<_>>())?;

@@ -117,7 +117,7 @@ fn a_crash_or_a_hang_ends_that_case_alone() {
 #[test]
 fn ctrl_c_keeps_the_finished_cases_and_leaves_no_worker() {
     let sandbox = Sandbox::new();
-    let mut runner = start(&sandbox, "run local-arrays -o kept.json");
+    let mut runner = start(&sandbox, "run local-arrays --set api=glsl -o kept.json");
     worker(&runner, 4);
     signal("INT", &format!("-{}", runner.id()));
     wait_for(|| runner.try_wait().unwrap().ok_or("it goes on".into()));
@@ -134,7 +134,8 @@ fn ctrl_c_keeps_the_finished_cases_and_leaves_no_worker() {
 #[test]
 fn a_killed_runner_leaves_no_worker() {
     let sandbox = Sandbox::new();
-    let mut runner = start(&sandbox, "run local-arrays --set touched=all --set length=2048 --set size=4096x4096");
+    let mut runner =
+        start(&sandbox, "run local-arrays --set api=glsl --set touched=all --set length=2048 --set size=4096x4096");
     worker(&runner, 2);
     runner.kill().unwrap();
     runner.wait().unwrap();
