@@ -134,14 +134,14 @@ impl Tokens {
         (1..code.len()).filter(assigned).filter_map(move |at| {
             let start =
                 code[..at].iter().rposition(|token| [";", "{", "}"].contains(&&*token.text)).map_or(0, |end| end + 1);
-            let first_name = start + code[start..].iter().position(|token| ["=", "["].contains(&&*token.text))? - 1;
+            let after_first = start + code[start..].iter().position(|token| ["=", "["].contains(&&*token.text))?;
             let end = at + length_of_item(&code[at..]);
             let tokens = match (word(code, at - 1), word(code, end)) {
                 (_, ",") => at..end + 1,
                 (",", _) => at - 1..end,
                 _ => start..end + 1,
             };
-            let kind = word(code, first_name.checked_sub(1)?);
+            let kind = word(code, after_first.checked_sub(2)?);
             (code[start].text == "const").then_some(Definition { tokens: code.get(tokens)?, kind })
         })
     }
