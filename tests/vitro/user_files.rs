@@ -268,7 +268,7 @@ fn the_window_runs_a_file_on_each_save_and_keeps_the_last_good_result() {
     desktop.see_no("Cancel");
     desktop.click("Transparency");
     desktop.click("Run a big-array compute shader first");
-    desktop.see("primer: ");
+    desktop.see("LIVE TIMES, primer on");
     desktop.click("Run a big-array compute shader first");
     desktop.see("primer off");
     desktop.click("Experiments");
