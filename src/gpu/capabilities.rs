@@ -32,6 +32,7 @@ pub enum Need {
     /// Compute shaders, storage buffers and images.
     Compute,
     VertexStorage,
+    SparseBuffers,
     Interlock,
     Tessellation,
     /// Persistent mapping.
@@ -65,6 +66,7 @@ impl Need {
             Self::Tessellation => ("tessellation", Some((4, 0)), &["GL_ARB_tessellation_shader"]),
             Self::BufferStorage => ("persistent mapping", Some((4, 4)), &["GL_ARB_buffer_storage"]),
             Self::ResetStatus => ("word of a reset", Some((4, 5)), &["GL_KHR_robustness"]),
+            Self::SparseBuffers => ("sparse buffers", None, &["GL_ARB_sparse_buffer"]),
             Self::TimerQueries => ("timer queries", Some((3, 3)), &["GL_ARB_timer_query"]),
             Self::Fences => ("fences", Some((3, 2)), &["GL_ARB_sync"]),
             Self::DebugOutput => ("debug output", Some((4, 3)), &["GL_KHR_debug"]),
@@ -106,7 +108,11 @@ impl Capabilities {
                 renderer: gl.get_parameter_string(glow::RENDERER),
                 vendor: gl.get_parameter_string(glow::VENDOR),
                 version_text: gl.get_parameter_string(glow::VERSION),
-                glsl_version_text: gl.get_parameter_string(glow::SHADING_LANGUAGE_VERSION),
+                glsl_version_text: match version {
+                    (2, 1) | (3.., _) => gl.get_parameter_string(glow::SHADING_LANGUAGE_VERSION),
+                    // Mesa gives no text here, on which glow panics.
+                    _ => "1.10 or earlier".into(),
+                },
                 version,
                 extensions: gl.supported_extensions().iter().cloned().collect(),
                 max_texture_side: gl.get_parameter_i32(glow::MAX_TEXTURE_SIZE).unsigned_abs(),

@@ -13,6 +13,7 @@ use super::{Capabilities, Need};
 
 const KEPT_DEBUG_MESSAGES: usize = 64;
 const GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX: u32 = 0x9049;
+const DEVICE_UUID_EXT: u32 = 0x9597;
 const TEXTURE_FREE_MEMORY_ATI: u32 = 0x87FC;
 
 #[derive(Clone)]
@@ -22,6 +23,7 @@ struct Shared {
     gl: Arc<glow::Context>,
     capabilities: Capabilities,
     extra: ExtraFunctions,
+    device_uuid: Option<[u8; 16]>,
     /// Core profiles refuse to draw without a vertex array, even when no attribute is read.
     empty_vertex_array: Option<glow::VertexArray>,
     debug_messages: Arc<Mutex<VecDeque<String>>>,
@@ -41,6 +43,7 @@ pub(super) struct ExtraFunctions {
     pub get_reset_status: Option<unsafe extern "system" fn() -> u32>,
     /// glow's own has room for only one value.
     pub get_program_parameter: Option<unsafe extern "system" fn(u32, u32, *mut i32)>,
+    pub commit_buffer_pages: Option<unsafe extern "system" fn(u32, isize, isize, u8)>,
     pub clip_control: Option<unsafe extern "system" fn(u32, u32)>,
     pub draw_transform_feedback: Option<unsafe extern "system" fn(u32, u32)>,
 }
@@ -70,9 +73,11 @@ impl Gpu {
                 get_program_resource: load!(c"glGetProgramResourceiv", Need::Compute),
                 get_reset_status: load!(c"glGetGraphicsResetStatus", Need::ResetStatus),
                 get_program_parameter: load!(c"glGetProgramiv", Need::Compute),
+                commit_buffer_pages: load!(c"glBufferPageCommitmentARB", Need::SparseBuffers),
                 clip_control: load!(c"glClipControl", Need::ClipControl),
                 draw_transform_feedback: load!(c"glDrawTransformFeedback", Need::FeedbackDraws),
             };
+            let device_uuid = device_uuid(&capabilities, &address_of);
             let debug_messages = Arc::new(Mutex::new(VecDeque::new()));
             if capabilities.has(Need::DebugOutput) {
                 collect_debug_messages(&mut gl, Arc::clone(&debug_messages));
@@ -84,6 +89,7 @@ impl Gpu {
                 gl,
                 capabilities,
                 extra,
+                device_uuid,
                 empty_vertex_array,
                 debug_messages,
                 was_reset: false.into(),
@@ -94,6 +100,11 @@ impl Gpu {
 
     pub fn capabilities(&self) -> &Capabilities {
         &self.0.capabilities
+    }
+
+    /// What CUDA and OpenCL know the same GPU by, where the driver tells.
+    pub fn device_uuid(&self) -> Option<[u8; 16]> {
+        self.0.device_uuid
     }
 
     /// A painter for egui in this context. It must be destroyed before the last `Gpu` is dropped.
@@ -179,6 +190,20 @@ fn with_ext_framebuffers(function: &CStr) -> CString {
     let name = function.to_string_lossy();
     let renamed = name.contains("Framebuffer") || name.contains("Renderbuffer") || name == "glGenerateMipmap";
     CString::new(format!("{name}{}", if renamed { "EXT" } else { "" })).expect("it came from a C string")
+}
+
+/// # Safety
+/// The context that `address_of` serves is current.
+unsafe fn device_uuid(capabilities: &Capabilities, address_of: impl Fn(&CStr) -> *const c_void) -> Option<[u8; 16]> {
+    capabilities.extensions.get("GL_EXT_memory_object")?;
+    let mut uuid = [0; 16];
+    // SAFETY: the extension has this function, which writes 16 bytes.
+    unsafe {
+        let get: Option<unsafe extern "system" fn(u32, u32, *mut u8)> =
+            std::mem::transmute_copy(&address_of(c"glGetUnsignedBytei_vEXT"));
+        get?(DEVICE_UUID_EXT, 0, uuid.as_mut_ptr());
+    }
+    Some(uuid).filter(|uuid| *uuid != [0; 16])
 }
 
 /// # Safety

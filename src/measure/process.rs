@@ -28,6 +28,8 @@ impl Worker {
     pub fn start() -> Result<Self> {
         let mut child = Command::new(crate::system::own_executable()?)
             .arg(WORKER_COMMAND)
+            // NVIDIA's OpenCL compiler says nothing of a kernel that it finds in its cache.
+            .env("CUDA_CACHE_DISABLE", "1")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())

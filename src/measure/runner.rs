@@ -10,12 +10,14 @@ use anyhow::{Result, anyhow, bail};
 use indexmap::IndexMap;
 
 use super::Verdict;
+use super::apis::Apis;
 use super::experiment::completed;
 use super::process::Worker;
 use super::protocol::{Ending, Measured, Order, Reply, Task, Visit};
 use super::sampling::{Effort, needs_more_processes};
 use super::{CaseResult, Catalogue, Choices, Device, Experiment, Params, Recipe, Record, Scale, Status, Sweep, median};
 use crate::gpu::{Clock, NoDevice, PassTimes, ShaderFiles};
+use crate::kernel::Api;
 
 /// A check that takes less is repeated in every process; a dearer one runs in the first.
 const CHEAP_CHECK_MS: f64 = 150.0;
@@ -112,8 +114,23 @@ fn describe_device(device: Option<usize>, cancel: &AtomicBool) -> Result<Option<
         Some(Reply::Described(device, clock)) => Ok(Some((device, clock))),
         Some(Reply::NoDevice(reason) | Reply::Ended(Ending { reason, .. })) => Err(NoDevice(reason).into()),
         Some(Reply::Refused(reason)) => Err(anyhow!(reason)),
-        Some(Reply::Ready | Reply::Measured(_)) => bail!("the worker answered another question"),
+        Some(Reply::Ready | Reply::Probed(_) | Reply::Measured(_)) => bail!("the worker answered another question"),
     }
+}
+
+/// Each that would add cases is tried in a worker of its own, so that a broken driver costs nothing but itself.
+fn present_apis(experiment: &dyn Experiment, scale: Scale, request: &Request, cancel: &AtomicBool) -> Result<Apis> {
+    let count = |apis| Sweep::cases(experiment, Scale { apis, ..scale }, &request.choices).map(|all| all.len()).ok();
+    let none = Apis::default();
+    let is_present = |api: Api, with_it: Apis| -> Result<bool> {
+        let order = Order { device: request.device, task: Task::Probe(api) };
+        Ok(count(with_it) != count(none)
+            && matches!(Worker::start()?.ask(&order, DESCRIBE_TIMEOUT, cancel), Some(Reply::Probed(true))))
+    };
+    Ok(Apis {
+        cuda: is_present(Api::Cuda, Apis { cuda: true, ..none })?,
+        opencl: is_present(Api::Opencl, Apis { opencl: true, ..none })?,
+    })
 }
 
 /// `watch` gets the record so far before each visit. Cancelling keeps what has been measured.
@@ -126,7 +143,8 @@ pub fn run(
     let experiment = catalogue(&request.recipe)?;
     ShaderFiles::new(request.recipe.glsl.as_deref())?;
     let Some((device, clock)) = describe_device(request.device, cancel)? else { return Err(Cancelled.into()) };
-    let scale = Scale { quick: request.plan.quick, software: device.software };
+    let mut scale = Scale { quick: request.plan.quick, software: device.software, apis: Apis::default() };
+    scale.apis = present_apis(experiment.as_ref(), scale, request, cancel)?;
     let cases = Sweep::cases(experiment.as_ref(), scale, &request.choices)?;
     let mut header = Record::start(experiment.declaration(), device, request.command.clone());
     header.warnings = experiment.review(&cases.iter().map(|case| completed(&header.axes, case)).collect::<Vec<_>>())?;
@@ -228,7 +246,7 @@ impl Run<'_> {
             Reply::NoDevice(reason) | Reply::Refused(reason) => {
                 tally.end(Ending::failed(format!("the device is gone: {reason}")))
             }
-            Reply::Ready | Reply::Described(..) => {
+            Reply::Ready | Reply::Described(..) | Reply::Probed(_) => {
                 tally.end(Ending::failed("the worker answered another question".into()))
             }
         }
@@ -294,6 +312,7 @@ impl Tally {
 
     fn add(&mut self, measured: Measured, clock: Clock) {
         let case = &mut self.case;
+        case.device = measured.device;
         if self.visits == 1 {
             case.driver_messages = measured.driver_messages;
         }
@@ -309,7 +328,7 @@ impl Tally {
         if measured.samples.is_empty() {
             return;
         }
-        case.clock = Some(clock);
+        case.clock = Some(if case.device.is_some() { Clock::Gpu } else { clock });
         case.samples_per_process.push(measured.samples.len());
         case.samples_ms.extend(measured.samples.iter().map(|passes| rounded(passes.values().sum())));
         case.median_ms = Some(median(&case.samples_ms));

@@ -38,8 +38,8 @@ fn banks_gives_the_rule_beside_the_times_and_its_diagram_follows_the_slider() {
 
 #[test]
 fn tile_load_counts_the_workgroups_that_run_at_once() {
-    // Whether residency explains a cost is untested where there is no cost.
-    for case in cases(&quick(&Sandbox::new(), "tile-load", 1)) {
+    // Whether residency explains a cost is untested where there is no cost, and OpenCL is hidden.
+    for case in cases(&quick(&Sandbox::new(), "tile-load", 2)) {
         assert!(case["metrics"]["resident_workgroups"].as_u64().unwrap() >= 1, "{case}");
     }
 }

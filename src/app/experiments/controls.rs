@@ -7,7 +7,7 @@ use super::{ExperimentsTab, Page};
 use crate::app::theme;
 use crate::app::widgets::{note, section};
 use crate::experiments::user;
-use crate::measure::{Axis, Choices, Domain, Sweep, text_of};
+use crate::measure::{API_AXIS, Axis, Choices, Domain, Sweep, text_of};
 
 pub fn show(ui: &mut Ui, tab: &mut ExperimentsTab) {
     section(ui, "Experiment");
@@ -105,7 +105,12 @@ fn actions(ui: &mut Ui, tab: &mut ExperimentsTab) {
     let (name, has_record, has_choices) =
         (page.declaration.name.clone(), page.record.is_some(), !page.choices.is_empty());
     match &cases {
-        Some(Ok(cases)) => note(ui, &format!("{} cases, each in at least three processes", cases.len()), theme::QUIET),
+        Some(Ok(cases)) => {
+            // Which are installed is found out by the run, since loading them would change this process.
+            let has_apis = page.declaration.axes.iter().any(|axis| axis.name == API_AXIS);
+            let more = if has_apis && !page.choices.contains_key(API_AXIS) { "; more with CUDA or OpenCL" } else { "" };
+            note(ui, &format!("{} cases, each in at least three processes{more}", cases.len()), theme::QUIET)
+        }
         Some(Err(error)) => note(ui, &format!("{error:#}"), theme::ERROR),
         None if page.file.is_some() => note(ui, "The file has a mistake in it.", theme::QUIET),
         None => note(ui, "This result cannot be run again from here.", theme::QUIET),

@@ -93,7 +93,7 @@ fn verdicts_follow_the_times_and_the_checks() {
     };
     let verdicts = |cases: &[CaseResult]| {
         let record = Record { axes: Expansion.declaration().axes, cases: cases.into(), ..Record::default() };
-        findings::of(&record).iter().map(|finding| finding.verdict).collect::<Vec<_>>()
+        findings::of(&record)[..5].iter().map(|finding| finding.verdict).collect::<Vec<_>>()
     };
     let small = [case("feedback", 8, 4, 0.1), case("scan", 8, 4, 0.3)];
     assert_eq!(verdicts(&small), [Reproduced, Reproduced, NotReproduced, Untested, Untested]);
