@@ -33,8 +33,25 @@ void sort_block(inout uint node, int first, int kept, bool in_array) {
 
 #if BLOCKS == 1
 void sort_and_blend(inout Layers layers, uint node, int kept, bool in_array) {
+#if BLOCK == 8
+    // Most pixels of most scenes end here, with four fragments or fewer.
+    if (kept == 0) return;
+    if (in_array) {
+        sort_block(node, 0, kept, true);
+    } else {
+        EACH_IN_BLOCK(run[i] = NO_KEY;)
+        REPEAT_4(if (i < kept) run[i] = pop(node);)
+        SORT_4(0)
+        if (kept > 4) {
+            REPEAT_4_FROM(4, if (i < kept) run[i] = pop(node);)
+            SORT_4(4)
+            MERGE_8(0, 1)
+        }
+    }
+#else
     sort_block(node, 0, kept, in_array);
-    EACH_IN_BLOCK(if (i < kept) add_behind(layers, run[i], i);)
+#endif
+    EACH_IN_BLOCK(if (i >= kept) return; add_behind(layers, run[i], i);)
 }
 #else
 

@@ -1,30 +1,43 @@
 // The sorts of keys[0 .. size-1], nearest first. SORT names the one to use.
 #include "oit/lists/array.glsl"
 
-void insert_with_gap(int size, int gap) {
-    for (int i = gap; i < size; i++) {
-        uvec2 key = keys[i];
-        int hole = i;
-        // With both tests in the loop's condition, llvmpipe 22.3 gives a wrong order.
-        while (hole >= gap) {
-            uvec2 before = keys[hole - gap];
-            if (!nearer(key, before)) break;
-            keys[hole] = before;
-            hole -= gap;
-        }
-        keys[hole] = key;
+// Moves the empty slot `hole` towards the front, `gap` at a time, until `key` belongs there.
+void insert(uvec2 key, int hole, int gap) {
+    // With both tests in the loop's condition, llvmpipe 22.3 gives a wrong order.
+    while (hole >= gap) {
+        uvec2 before = keys[hole - gap];
+        if (!nearer(key, before)) break;
+        keys[hole] = before;
+        hole -= gap;
     }
+    keys[hole] = key;
 }
 
 void insertion_sort(int size) {
-    insert_with_gap(size, 1);
+    for (int i = 1; i < size; i++) {
+        uvec2 key = keys[i];
+        int hole = i;
+        // Four moves for one test, so that the reads from local memory overlap. On NVIDIA this beat one and two.
+        while (hole >= 4) {
+            uvec2 first = keys[hole - 1], second = keys[hole - 2], third = keys[hole - 3], fourth = keys[hole - 4];
+            if (key.x <= fourth.x) break;
+            keys[hole] = first;
+            keys[hole - 1] = second;
+            keys[hole - 2] = third;
+            keys[hole - 3] = fourth;
+            hole -= 4;
+        }
+        insert(key, hole, 1);
+    }
 }
 
 // Knuth's gaps: 1, 4, 13, 40 and so on.
 void shell_sort(int size) {
     int gap = 1;
     while (gap < size / 3) gap = 3 * gap + 1;
-    for (; gap > 0; gap /= 3) insert_with_gap(size, gap);
+    for (; gap > 0; gap /= 3) {
+        for (int i = gap; i < size; i++) insert(keys[i], i, gap);
+    }
 }
 
 // Bottom up. A right-hand run is never longer than half the array, so it is the one set aside.
