@@ -12,6 +12,8 @@ mod opencl;
 mod report;
 mod scene;
 mod system;
+#[cfg(test)]
+mod testing;
 mod text;
 mod toml_file;
 

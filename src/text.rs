@@ -32,6 +32,24 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// Like `str::lines`, but a lone carriage return also ends a line, as in models from classic Mac OS.
+pub fn lines(text: &str) -> Lines<'_> {
+    Lines(text)
+}
+
+pub struct Lines<'a>(&'a str);
+
+impl<'a> Iterator for Lines<'a> {
+    type Item = &'a str;
+
+    fn next(&mut self) -> Option<&'a str> {
+        let text = Some(self.0).filter(|text| !text.is_empty())?;
+        let (line, rest) = text.split_at(memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len()));
+        self.0 = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or_default();
+        Some(line)
+    }
+}
+
 /// Reads a whole file. Devices and pipes are refused, since they may never end.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     check_readable(path)?;
@@ -84,6 +102,12 @@ mod tests {
         assert_eq!(decode(&utf16), "café");
         assert_eq!(decode("\u{feff}café".as_bytes()), "café");
         assert_eq!(decode(b"caf\xe9 1"), "caf\u{fffd} 1");
+    }
+
+    #[test]
+    fn lines_end_in_any_of_three_ways() {
+        assert_eq!(Vec::from_iter(lines("a\nb\r\n\r\né\r\rd")), ["a", "b", "", "é", "", "d"]);
+        assert_eq!(Vec::from_iter(lines("a\r\n")), ["a"]);
     }
 
     #[test]

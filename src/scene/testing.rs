@@ -8,6 +8,7 @@ use glam::DVec3;
 use image::{ImageFormat, RgbaImage};
 
 use super::{Scene, load};
+use crate::testing::damaged_copies;
 
 /// Writes the files into a fresh folder and loads the first.
 pub fn load_files(files: &[(&str, &[u8])]) -> Result<Scene> {
@@ -48,22 +49,9 @@ pub fn png(pixels: &[[u8; 4]]) -> Vec<u8> {
 
 /// Damages the first file in many ways. Each must be refused or give a scene that is fit to draw.
 pub fn assert_survives_damage(files: &[(&str, &[u8])]) {
-    const HOSTILE: [&str; 10] = ["0", "-1", "7", "4294967295", "9223372036854775807", "1e308", "nan", "é", "/", "\\\n"];
     let (name, original) = files[0];
     load_files(files).unwrap();
-    let digits: Vec<usize> = (0..original.len()).filter(|&at| original[at].is_ascii_digit()).collect();
-    let rounds = std::env::var("VITRO_MUTATIONS").map_or(400, |rounds| rounds.parse().unwrap());
-    for seed in 0..rounds {
-        let mut rng = fastrand::Rng::with_seed(seed);
-        let mut bytes = original.to_vec();
-        let at = rng.usize(..bytes.len());
-        match (seed % 6, rng.choice(&digits)) {
-            (0, _) => bytes.truncate(at),
-            (1, _) => drop(bytes.drain(at..bytes.len().min(at + rng.usize(1..12)))),
-            (2, Some(&at)) => bytes[at] = rng.digit(10) as u8,
-            (3 | 4, Some(&at)) => drop(bytes.splice(at..=at, rng.choice(HOSTILE).unwrap().bytes())),
-            _ => bytes[at] = rng.u8(..),
-        }
+    for (seed, bytes) in damaged_copies(original) {
         let damaged = [&[(name, bytes.as_slice())], &files[1..]].concat();
         match load_files(&damaged) {
             Ok(scene) => assert_fit_to_draw(&scene),

@@ -68,7 +68,7 @@ impl Library {
     fn parse(&mut self, text: &str, path: &Path, model: &mut Assembly) {
         let mut before_any = Definition::default();
         let mut definition = &mut before_any;
-        for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        for (number, line) in (1..).zip(text::lines(text).map(str::trim)) {
             let (keyword, rest) = first_word(line);
             let numbers = rest.split(['#', ' ', '\t']).filter_map(|word| word.parse::<f32>().ok());
             let levels: Vec<f32> =

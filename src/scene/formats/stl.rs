@@ -70,7 +70,7 @@ fn read_text(text: &str) -> Result<Vec<Solid>> {
     let mut solids = Vec::new();
     let mut solid = Solid::default();
     let mut corners = Vec::new();
-    for (number, line) in (1..).zip(text.lines()) {
+    for (number, line) in (1..).zip(text::lines(text)) {
         let mut words = line.split_whitespace();
         match words.next().unwrap_or_default().to_ascii_lowercase().as_str() {
             "solid" => solid.name = words.collect::<Vec<_>>().join(" "),

@@ -5,7 +5,6 @@
 
 use std::fmt::Write;
 use std::io::{self, BufRead, Read};
-use std::str::Lines;
 
 use anyhow::{Result, bail, ensure};
 use indexmap::IndexSet;
@@ -15,6 +14,7 @@ use crate::scene::assembly::Skipped;
 use crate::scene::formats::excerpt;
 use crate::scene::limits;
 use crate::scene::mesh::Mesh;
+use crate::text::{self, Lines};
 
 /// In the order of a face's `v/vt/vn`.
 const ATTRIBUTES: [&str; 3] = ["vertex", "texture coordinate", "normal"];
@@ -75,7 +75,7 @@ impl<'a> Statements<'a> {
             libraries: IndexSet::new(),
             skipped: Skipped::default(),
             colours_began_late: false,
-            lines: text.lines(),
+            lines: text::lines(text),
             line_number: 0,
             group: Group::default(),
             starts_run: true,
@@ -133,9 +133,9 @@ impl<'a> Statements<'a> {
     }
 
     fn translate(&mut self, statement: &str) -> Result<()> {
-        let (keyword, rest) = statement.split_once([' ', '\t']).unwrap_or((statement, ""));
+        let (keyword, rest) = cut(statement, |byte| byte == b' ' || byte == b'\t');
         // Names may hold a `#`; numbers may not.
-        let numbers = || rest.split_once('#').map_or(rest, |(numbers, _)| numbers);
+        let numbers = || cut(rest, |byte| byte == b'#').0;
         match keyword {
             "v" => self.vertex(numbers())?,
             "vt" => self.define(1, ["vt ", numbers(), " 0\n"]),
@@ -228,6 +228,11 @@ impl<'a> Statements<'a> {
         self.output.extend(["f ", corners, "\n"]);
         Ok(())
     }
+}
+
+/// What comes before and after the first such ASCII byte. On short lines this is far quicker than `split_once`.
+fn cut(text: &str, is_divider: impl Fn(u8) -> bool) -> (&str, &str) {
+    text.bytes().position(is_divider).map_or((text, ""), |at| (&text[..at], &text[at + 1..]))
 }
 
 /// Has no branches, unlike `split_ascii_whitespace`, since it runs for every vertex.
