@@ -54,6 +54,20 @@ fn outputs_match_the_cpu_on_either_side_of_a_tile_and_with_none() {
 }
 
 #[test]
+fn the_scan_is_right_for_any_length_and_counts() {
+    let (mut compiler, rule, mut random) = (compiler(), Rule::Repeat { words: 1 }, fastrand::Rng::with_seed(1));
+    let mut expander = Expander::new(&mut compiler, Method::Scan, rule, 0).unwrap();
+    for round in 0..40 {
+        let (inputs, most) = (random.u32(..2 << (round % 14)), random.u32(1..=2 << (round % 6)));
+        let seed: Vec<u32> =
+            (0..inputs).map(|_| repeated_letter(random.uppercase() as u8, random.u32(..=most))).collect();
+        expander.load(&seed, &[0]).unwrap();
+        let found = expanded(compiler.gpu(), &mut expander, &[0]).unwrap();
+        assert_eq!(difference(&found, &rule.apply(&seed, 0), 1), None, "round {round}");
+    }
+}
+
+#[test]
 fn workgroups_take_several_tiles_of_a_long_list() {
     let (mut compiler, rule) = (compiler(), Rule::Repeat { words: 4 });
     let seed = Counts::MostlyZero.seed(compute::MOST_GROUPS * 512 + 1, 4, 0);

@@ -202,3 +202,28 @@ impl Experiment for UserExperiment {
         findings::of(&self.study, &self.claims, record)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_file_is_refused_by_name_or_planned() {
+        let (folder, fixture) = (tempfile::tempdir().unwrap(), Path::new("tests/fixtures/format-1"));
+        std::fs::copy(fixture.join("experiment.png"), folder.path().join("experiment.png")).unwrap();
+        let options = Options { paths: vec![folder.path().join("damaged.toml")], ..Options::default() };
+        let mut planned = 0;
+        for (seed, bytes) in crate::testing::damaged_copies(&std::fs::read(fixture.join("experiment.toml")).unwrap()) {
+            std::fs::write(&options.paths[0], bytes).unwrap();
+            let plan = |recipe| {
+                let experiment = make(&recipe)?;
+                experiment.review(&[crate::measure::completed(&experiment.declaration().axes, &Params::new())])
+            };
+            match options.open().0.and_then(plan) {
+                Ok(_) => planned += 1,
+                Err(error) => assert!(format!("{error:#}").contains("damaged.toml"), "seed {seed}: {error:#}"),
+            }
+        }
+        assert!(planned > 20);
+    }
+}

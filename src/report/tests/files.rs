@@ -172,3 +172,38 @@ fn realistic_records_are_written_in_every_format() {
         assert!(folder.join(format!("{name}-3.png")).is_file());
     }
 }
+
+#[test]
+fn any_times_come_back_from_a_file_bit_for_bit() {
+    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let (path, mut records) = (folder.path().join("result.json"), [oit_sort(), local_arrays(), hostile()]);
+    for _ in 0..20 {
+        for case in records.iter_mut().flat_map(|record| &mut record.cases) {
+            let mut time = || f64::from_bits(random.u64(..f64::MAX.to_bits()));
+            (case.median_ms, case.interval_ms) = (Some(time()), Some([time(), time()]));
+            case.samples_ms.iter_mut().chain(case.passes.values_mut()).for_each(|ms| *ms = time());
+            case.reason = Some((0..12).map(|_| random.char(..'\u{2100}')).collect());
+        }
+        write(&records, &path, true).unwrap();
+        assert_eq!(Record::read(&path).unwrap(), records);
+    }
+}
+
+#[test]
+fn a_damaged_result_is_refused_by_name_or_shown_in_every_format() {
+    let (folder, original) = (tempfile::tempdir().unwrap(), oit_sort());
+    let (path, mut shown) = (folder.path().join("damaged.json"), 0);
+    for (seed, bytes) in crate::testing::damaged_copies(serde_json::to_string(&original).unwrap().as_bytes()) {
+        fs::write(&path, bytes).unwrap();
+        match Record::read(&path) {
+            Ok(records) => {
+                assert!(!table(&records[0]).is_empty(), "seed {seed}");
+                let name = if seed % 4 == 0 { "a.html" } else { "a.csv" };
+                assert!(!written(&records, name).is_empty(), "seed {seed}");
+                shown += 1;
+            }
+            Err(error) => assert!(error.to_string().contains("damaged.json"), "seed {seed}: {error:#}"),
+        }
+    }
+    assert!(shown > 20);
+}
