@@ -7,7 +7,7 @@ packages=(
     build-essential
     libegl1 libegl-mesa0 libgl1-mesa-dri                                  # OpenGL without a display
     libgl1 libglx-mesa0 libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 # a window
-    xvfb xauth xdotool procps                                             # driving it, and watching workers
+    xvfb xauth xdotool procps weston                                      # driving it, and watching workers
     pocl-opencl-icd python3-pip                                           # OpenCL on the processor; fetching NVRTC
     glslang-tools shellcheck python3                                      # linters, and an outside oracle
 )
@@ -36,7 +36,21 @@ nvrtc=$PWD/target/nvrtc
     echo "NVRTC could not be installed, so the CUDA kernels are not compiled."
 export LD_LIBRARY_PATH=$nvrtc/nvidia/cuda_nvrtc/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
+# The Windows code is type-checked against that target's standard library: rustup's, or else conda-forge's.
+windows=x86_64-pc-windows-msvc
+if [[ ! -d $(rustc --print target-libdir --target $windows) ]]; then
+    release=$(rustc --version | cut -d' ' -f2)
+    sysroot=$PWD/target/windows-std-$release
+    if [[ -d $sysroot/lib/rustlib/$windows ]] || { command -v micromamba >/dev/null &&
+        micromamba create -qy -p "$sysroot" --override-channels -c conda-forge --no-deps "rust-std-$windows=$release"; }; then
+        export CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS="--sysroot $sysroot"
+    else
+        rustup target add $windows
+    fi
+fi
+
 shellcheck test.sh .ci/run
 cargo fmt --check
 cargo clippy --locked --all-targets -- -D warnings
+cargo clippy --locked --target $windows -- -D warnings
 cargo test --locked --no-fail-fast "$@"

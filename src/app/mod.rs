@@ -7,10 +7,13 @@ mod files;
 mod header;
 mod live_tab;
 mod live_times;
+mod memory;
 mod offscreen;
 mod ping_pong;
 mod subject;
 mod task;
+#[cfg(test)]
+mod tests;
 mod theme;
 mod transparency;
 mod watcher;
@@ -27,6 +30,7 @@ pub use self::compare::{Arrangement, Rendition};
 use self::expansion::ExpansionTab;
 use self::experiments::ExperimentsTab;
 use self::live_tab::Bench;
+pub use self::memory::Memory;
 pub use self::offscreen::{Screenshot, screenshot};
 use self::ping_pong::PingPongTab;
 use self::subject::Subject;
@@ -38,8 +42,11 @@ use crate::gpu::{Clock, Gpu, ShaderFiles};
 
 /// In points.
 const SMALLEST_WINDOW: glam::Vec2 = glam::Vec2::new(720.0, 480.0);
+const USUAL_WINDOW: glam::UVec2 = glam::UVec2::new(1280, 800);
+const RESET_WARNING: &str = "The driver reset the GPU, so the window has started again. Finished results are kept.";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
+#[serde(rename_all = "kebab-case")]
 pub enum Tab {
     #[default]
     Transparency,
@@ -68,6 +75,7 @@ pub struct Session {
     pub size: Option<glam::UVec2>,
     pub position: Option<glam::IVec2>,
     pub resumed: bool,
+    pub after_reset: bool,
 }
 
 pub fn is_result_file(path: &Path) -> bool {
@@ -84,12 +92,14 @@ struct App {
     ping_pong: PingPongTab,
     compare: CompareTab,
     experiments: ExperimentsTab,
+    /// About the window as a whole.
+    warning: Option<String>,
 }
 
 impl App {
     fn new(gpu: &Gpu, mut session: Session) -> Result<Self> {
         let method = &mut session.wishes.settings.method;
-        if std::mem::take(&mut session.any_method) {
+        if std::mem::take(&mut session.any_method) && !gpu.capabilities().has(method.needs) {
             *method = crate::oit::METHODS.iter().find(|method| gpu.capabilities().has(method.needs)).unwrap_or(method);
         }
         let (files, clock) = (ShaderFiles::new(session.glsl.as_deref())?, Clock::choose(gpu)?);
@@ -103,14 +113,22 @@ impl App {
             (CompareTab::new(gpu, clock, files.clone())?, Subject::new(gpu, session.wishes.clone()));
         let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
         let (expansion, ping_pong) = Default::default();
-        Ok(Self { bench, session, subject, transparency, compare, expansion, ping_pong, experiments })
+        let warning = session.after_reset.then(|| RESET_WARNING.into());
+        Ok(Self { bench, session, subject, transparency, compare, expansion, ping_pong, experiments, warning })
     }
 
     fn show(&mut self, ui: &mut egui::Ui) {
+        // A tiling window manager may give less than the smallest size. Then the edges are cut off, not the layout.
+        let size = ui.max_rect().size().max(SMALLEST_WINDOW.to_array().into());
+        let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(egui::Rect::from_min_size(ui.max_rect().min, size)));
         for dropped in ui.input(|input| input.raw.dropped_files.clone()) {
             self.open(dropped.path());
         }
         header::show(ui, &mut self.session.tab, self.bench.gpu.capabilities(), self.bench.clock);
+        if self.warning.is_some() {
+            let warning = |ui: &mut egui::Ui| widgets::dismissable(ui, theme::WARNING, &mut self.warning);
+            egui::Panel::top("warning").frame(theme::panel()).show(ui, warning);
+        }
         self.experiments.advance();
         (self.bench.measuring, self.bench.primed) = (self.experiments.is_measuring(), self.transparency.is_primed());
         match self.session.tab {
@@ -153,9 +171,13 @@ impl App {
 
     /// The session to go on with in a new process, once the user has asked for that or a reset has taken the context.
     fn restart_request(&self) -> Option<Session> {
-        let wishes = &self.subject.wishes;
-        let wishes = (self.transparency.needs_restart(wishes) || self.bench.gpu.was_reset()).then(|| wishes.clone())?;
+        let (wishes, after_reset) = (&self.subject.wishes, self.bench.gpu.was_reset());
+        let mut wishes = (after_reset || self.transparency.needs_restart(wishes)).then(|| wishes.clone())?;
+        // If the window's own drawing is the cause, drawing the same again would never end.
+        if after_reset && self.session.after_reset && !self.experiments.is_measuring() {
+            wishes = Wishes::default();
+        }
         let (results, files) = (self.experiments.keep_results(), self.experiments.open_files());
-        Some(Session { wishes, results, files, resumed: true, ..self.session.clone() })
+        Some(Session { wishes, results, files, resumed: true, after_reset, ..self.session.clone() })
     }
 }

@@ -3,12 +3,10 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
-use glam::UVec2;
 
-use super::{App, SMALLEST_WINDOW, Session, Tab, theme};
+use super::{App, SMALLEST_WINDOW, Session, Tab, USUAL_WINDOW, theme};
 use crate::gpu::{Format, Framebuffer, Gpu, Need, Texture};
 
-const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 800);
 /// egui needs a few frames to lay itself out.
 const FEWEST_FRAMES: usize = 4;
 /// Once the picture is there, the rolling plot gets this many frames or this long to fill.
@@ -24,7 +22,7 @@ pub struct Screenshot {
 }
 
 pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot> {
-    let (gpu, size) = (Gpu::headless(session.device)?, session.size.unwrap_or(DEFAULT_SIZE));
+    let (gpu, size) = (Gpu::headless(session.device)?, session.size.unwrap_or(USUAL_WINDOW));
     ensure!(size.min_element() >= 64, "a screenshot needs at least 64 pixels a side");
     let mut app = App::new(&gpu, session)?;
     let texture = Texture::new(&gpu, "the screenshot", Format::Rgba8, size)?;
@@ -52,6 +50,7 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
             &mut output.textures_delta,
         );
         gpu.finish();
+        gpu.check("painting the window")?;
 
         let is_live = app.session.tab != Tab::Experiments;
         settled_frames += 1;

@@ -12,7 +12,7 @@ use winit::event::{StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::{Window, WindowId};
 
-use super::{App, SMALLEST_WINDOW, Session, theme};
+use super::{App, Memory, SMALLEST_WINDOW, Session, USUAL_WINDOW, theme};
 use crate::gpu::{GlWindow, NoDevice};
 
 /// Names a file that gets each frame's text and controls with their places, so that tests can drive the window.
@@ -31,20 +31,26 @@ impl std::fmt::Display for NoDisplay {
 impl std::error::Error for NoDisplay {}
 
 /// Runs until the window is closed. Gives a session if that has to go on in a new process.
-pub fn open(session: Session) -> Result<Option<Session>> {
+pub fn open(session: Session, memory: Result<Memory>) -> Result<Option<Session>> {
     let event_loop = event_loop()?;
     let mut attributes = Window::default_attributes()
         .with_title("vitro")
         .with_min_inner_size(LogicalSize::new(SMALLEST_WINDOW.x, SMALLEST_WINDOW.y));
+    let (points, maximised) =
+        memory.as_ref().map_or((USUAL_WINDOW, false), |memory| (memory.stored.size, memory.stored.maximised));
     attributes = match session.size {
         Some(size) => attributes.with_inner_size(PhysicalSize::new(size.x, size.y)),
-        None => attributes.with_inner_size(LogicalSize::new(1280, 800)),
+        None => attributes.with_inner_size(LogicalSize::new(points.x, points.y)).with_maximized(maximised),
     };
     if let Some(position) = session.position {
         attributes = attributes.with_position(PhysicalPosition::new(position.x, position.y));
     }
+    // The name by which Wayland and X11 desktops tell programs apart.
+    #[cfg(target_os = "linux")]
+    let attributes = winit::platform::wayland::WindowAttributesExtWayland::with_name(attributes, "vitro", "vitro");
     let window = GlWindow::open(&event_loop, attributes)?;
-    let app = App::new(window.gpu(), session)?;
+    let mut app = App::new(window.gpu(), session)?;
+    let memory = memory.inspect_err(|error| app.warning = Some(forgetting(error))).ok();
     let painter = window.gpu().egui_painter().map_err(|error| NoDevice(format!("{error:#}")))?;
 
     let (context, widgets_file) = (theme::context(), std::env::var_os(WIDGETS_VARIABLE).map(PathBuf::from));
@@ -53,11 +59,15 @@ pub fn open(session: Session) -> Result<Option<Session>> {
     }
     let (scale, side) = (window.window().scale_factor() as f32, painter.max_texture_side());
     let input = egui_winit::State::new(context, ViewportId::ROOT, window.window(), Some(scale), None, Some(side));
-    let mut shell = Shell { app, input, painter, window, widgets_file, outcome: Ok(None) };
+    let mut shell = Shell { app, input, painter, window, memory, widgets_file, outcome: Ok(None) };
     let ran = event_loop.run_app(&mut shell);
     shell.painter.destroy();
     ran.context("the window's event loop failed")?;
     std::mem::replace(&mut shell.outcome, Ok(None))
+}
+
+fn forgetting(error: &anyhow::Error) -> String {
+    format!("Settings are not remembered: {error:#}")
 }
 
 /// winit panics where a library that it loads at run time is missing.
@@ -85,6 +95,7 @@ struct Shell {
     input: egui_winit::State,
     painter: egui_glow::Painter,
     window: GlWindow,
+    memory: Option<Memory>,
     widgets_file: Option<PathBuf>,
     outcome: Result<Option<Session>>,
 }
@@ -115,6 +126,20 @@ impl Shell {
         }
         let delay = output.viewport_output.get(&ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
         Ok(delay.and_then(|delay| Instant::now().checked_add(delay)))
+    }
+
+    fn remember(&mut self) {
+        let (Some(memory), window, app) = (&mut self.memory, self.window.window(), &mut self.app) else { return };
+        let mut settings = memory.stored.clone();
+        settings.note(app.session.tab, &app.subject.wishes, app.subject.own_opacity());
+        settings.maximised = window.is_maximized();
+        let points: [u32; 2] = window.inner_size().to_logical::<u32>(window.scale_factor()).into();
+        if !settings.maximised && !points.contains(&0) {
+            settings.size = points.into();
+        }
+        if let Err(error) = memory.store(settings) {
+            (self.memory, app.warning) = (None, Some(forgetting(&error)));
+        }
     }
 
     fn finish(&mut self, event_loop: &ActiveEventLoop, outcome: Result<Option<Session>>) {
@@ -150,12 +175,20 @@ impl ApplicationHandler for Shell {
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _window: WindowId, event: WindowEvent) {
         match event {
             _ if event_loop.exiting() => {}
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => event_loop.exit(),
+            WindowEvent::CloseRequested => {
+                self.remember();
+                event_loop.exit();
+            }
+            WindowEvent::Destroyed => event_loop.exit(),
             WindowEvent::RedrawRequested => {
                 match self.redraw() {
                     Ok(next) => event_loop.set_control_flow(next.map_or(ControlFlow::Wait, ControlFlow::WaitUntil)),
                     Err(_) if self.window.gpu().was_reset() => {}
                     Err(error) => return self.finish(event_loop, Err(error)),
+                }
+                // Not before they have been drawn: settings that hang the GPU would do so at every launch.
+                if self.memory.as_ref().is_some_and(Memory::is_due) && !self.app.is_busy() {
+                    self.remember();
                 }
                 if let Some(session) = self.app.restart_request() {
                     let window = self.window.window();

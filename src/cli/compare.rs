@@ -1,12 +1,13 @@
 //! `vitro compare`
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
 use super::options::{DeviceOptions, PictureOptions, warn_of_unused_settings};
-use super::{Exit, measuring, output};
+use super::results::Destinations;
+use super::{Exit, measuring};
 use crate::experiments::{COMPARE, TURN, conclude, technique_of};
 use crate::measure::{Cancelled, Plan, Recipe, Record, Request, Status};
 use crate::oit::Method;
@@ -30,12 +31,8 @@ pub struct Arguments {
     /// End a technique that takes longer than this in one process [default: 120]
     #[arg(long, value_name = "SECONDS", value_parser = measuring::parse_seconds)]
     timeout: Option<Duration>,
-    /// Also write the result: a page with the pictures (.html), or JSON, CSV or Markdown. May be given more than once
-    #[arg(short, long, value_name = "FILE")]
-    output: Vec<PathBuf>,
-    /// Print the result record as JSON in place of the table
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    destinations: Destinations,
     #[command(flatten)]
     device: DeviceOptions,
     #[command(flatten)]
@@ -46,19 +43,9 @@ pub struct Arguments {
 const BUDGET: Duration = Duration::from_secs(30);
 
 pub fn execute(arguments: Arguments) -> Result<Exit> {
-    for path in &arguments.output {
-        Format::of(path)?;
-        system::check_writable(path)?;
-    }
+    arguments.destinations.check()?;
     let record = conclude(measuring::measure(&arguments.request()?)?, arguments.max_error);
-    let saved: Vec<Result<()>> = arguments.output.iter().map(|path| save(&record, path)).collect();
-    if arguments.json {
-        record.warnings.iter().for_each(|warning| output::tell("warning", warning));
-        output::print_json(&record)?;
-    } else {
-        output::print(&report::table(&record))?;
-    }
-    saved.into_iter().collect::<Result<()>>()?;
+    arguments.destinations.deliver(std::slice::from_ref(&record), false, |path| write(&record, path))?;
     if record.interrupted {
         return Err(Cancelled).context("the techniques finished so far are kept");
     }
@@ -95,13 +82,12 @@ impl Arguments {
     }
 }
 
-fn save(record: &Record, path: &std::path::Path) -> Result<()> {
-    if Format::of(path)? != Format::Html {
-        return super::run::save(std::slice::from_ref(record), path, false);
+/// A page holds the pictures, which the record does not store.
+fn write(record: &Record, path: &Path) -> Result<()> {
+    match Format::of(path)? {
+        Format::Html => system::write_atomically(path, report::comparison_page(record, technique_of)?.as_bytes()),
+        _ => report::write(std::slice::from_ref(record), path, false),
     }
-    system::write_atomically(path, report::comparison_page(record, technique_of)?.as_bytes())?;
-    output::tell("wrote", &path.display().to_string());
-    Ok(())
 }
 
 fn parse_flip(text: &str) -> Result<f64> {

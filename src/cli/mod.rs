@@ -10,6 +10,7 @@ mod options;
 mod output;
 mod render;
 mod report;
+mod results;
 mod run;
 mod shaders;
 mod view;

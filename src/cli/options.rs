@@ -25,9 +25,8 @@ pub struct DeviceOptions {
 
 #[derive(Args, Clone)]
 pub struct PictureOptions {
-    /// A built-in scene, a scene file or a model
-    #[arg(default_value = scene::DEFAULT)]
-    pub scene: String,
+    #[arg(help = format!("A built-in scene, a scene file or a model [default: {}]", scene::DEFAULT))]
+    pub scene: Option<String>,
     /// The size in pixels
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     pub size: Option<UVec2>,
@@ -78,6 +77,10 @@ pub struct PictureOptions {
 }
 
 impl PictureOptions {
+    pub fn scene(&self) -> &str {
+        self.scene.as_deref().unwrap_or(scene::DEFAULT)
+    }
+
     /// One value for each of the `render` experiment's axes that the user named.
     pub fn choices(&self) -> Result<Choices> {
         let choices = self.sweeping(RENDER, [])?;
@@ -107,7 +110,7 @@ impl PictureOptions {
                 choices.entry(axis.name.clone()).or_default().push(axis.parse(text)?);
             }
         }
-        choices.entry("scene".into()).or_default().push(self.scene.as_str().into());
+        choices.entry("scene".into()).or_default().push(self.scene().into());
         Ok(choices)
     }
 

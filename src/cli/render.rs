@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::options::{DeviceOptions, PictureOptions};
-use super::{Exit, measuring, output};
+use super::{Exit, measuring, output, results};
 use crate::experiments::RENDER;
 use crate::measure::{Plan, Recipe, Record, Request, Status, label_of, milliseconds};
 use crate::{report, system};
@@ -54,7 +54,8 @@ pub fn execute(Arguments { output: path, json, device, picture }: Arguments) -> 
         }
     }
     let png = record.cases.first().and_then(|case| case.picture.as_ref());
-    let written = png.map(|png| system::write_atomically(&path, png)).transpose();
+    let written =
+        png.map(|png| system::write_atomically(&path, png).inspect_err(|_| results::rescue("png", png))).transpose();
     match json {
         true => output::print_json(&record)?,
         false if png.is_some() => output::print(&pass_times(&record))?,

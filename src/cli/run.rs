@@ -1,15 +1,16 @@
 //! `vitro run`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
 use super::options::DeviceOptions;
+use super::results::Destinations;
 use super::{Exit, measuring, output};
 use crate::experiments::user;
 use crate::measure::{Cancelled, Domain, Plan, Recipe, Record, Request, parse_choices};
-use crate::{experiments, report, system};
+use crate::{experiments, report};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,12 +38,8 @@ pub struct Arguments {
     /// Give noisy cases further processes until the run has taken this long [default: 75]
     #[arg(long, value_name = "SECONDS", value_parser = measuring::parse_seconds)]
     budget: Option<Duration>,
-    /// Also write the result: JSON, CSV, Markdown or HTML by the extension. May be given more than once
-    #[arg(short, long, value_name = "FILE")]
-    output: Vec<PathBuf>,
-    /// Print the result record as JSON in place of the table
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    destinations: Destinations,
     #[command(flatten)]
     device: DeviceOptions,
     #[command(flatten)]
@@ -56,10 +53,7 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
         "--set names an axis of one experiment, so it does not go with `all`"
     );
     let recipes = arguments.recipes(all)?;
-    for path in &arguments.output {
-        report::Format::of(path)?;
-        system::check_writable(path)?;
-    }
+    arguments.destinations.check()?;
 
     let (mut records, mut stopped) = (Vec::new(), Ok(()));
     for recipe in recipes {
@@ -73,16 +67,9 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
         }
     }
 
-    // Files first: they matter more than a terminal that may be gone.
-    let saved: Vec<Result<()>> = arguments.output.iter().map(|path| save(&records, path, all)).collect();
-    if arguments.json {
-        records.iter().flat_map(|record| &record.warnings).for_each(|warning| output::tell("warning", warning));
-        output::print(&report::json(&records, all))?;
-    } else {
-        output::print(&records.iter().map(report::table).collect::<Vec<_>>().join("\n\n"))?;
-    }
+    let delivered = arguments.destinations.deliver(&records, all, |path| report::write(&records, path, all));
     records.iter().for_each(tell_compile_errors);
-    saved.into_iter().chain([stopped]).collect::<Result<()>>()?;
+    delivered.and(stopped)?;
     if records.iter().any(|record| record.interrupted) {
         return Err(Cancelled).context("the cases finished so far are kept");
     }
@@ -141,16 +128,4 @@ impl Arguments {
 fn tell_compile_errors(record: &Record) {
     let reasons = record.cases.iter().filter(|case| case.did_not_compile).filter_map(|case| case.reason.as_ref());
     reasons.collect::<indexmap::IndexSet<_>>().into_iter().take(3).for_each(|reason| output::tell("error", reason));
-}
-
-/// A measurement is dear, so one that cannot be written where it was meant to goes to the temporary folder.
-pub fn save(records: &[Record], path: &Path, as_array: bool) -> Result<()> {
-    report::write(records, path, as_array).inspect(|()| output::tell("wrote", &path.display().to_string())).inspect_err(
-        |_| {
-            let rescue = std::env::temp_dir().join(format!("vitro-result-{}.json", std::process::id()));
-            if report::write(records, &rescue, as_array).is_ok() {
-                output::tell("note", &format!("the result is kept in {}", rescue.display()));
-            }
-        },
-    )
 }

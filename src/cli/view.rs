@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 
 use super::options::{DeviceOptions, PictureOptions, params_of};
 use super::{Exit, output, render};
-use crate::app::{self, Arrangement, NoDisplay, Rendition, Session, Tab, Wishes};
+use crate::app::{self, Arrangement, Memory, NoDisplay, Rendition, Session, Tab};
 use crate::experiments::user;
 use crate::measure::typed;
-use crate::oit::Method;
+use crate::oit::{Method, Settings, ViewOptions};
 use crate::system;
 
 #[derive(clap::Args)]
@@ -24,12 +24,12 @@ pub struct Arguments {
     /// In Compare: technique B, to set against that of --method [default: weighted]
     #[arg(long, value_name = "NAME", value_parser = Method::named)]
     against: Option<&'static Method>,
-    /// In Compare: how the pictures are arranged
-    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, default_value = "wipe")]
-    layout: Arrangement,
-    /// In Compare: the pictures themselves, or their errors
-    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, default_value = "picture")]
-    show: Rendition,
+    /// In Compare: how the pictures are arranged [default: wipe]
+    #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
+    layout: Option<Arrangement>,
+    /// In Compare: the pictures themselves, or their errors [default: picture]
+    #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
+    show: Option<Rendition>,
     /// Pixels a point in a screenshot, as on a HiDPI screen
     #[arg(long, value_name = "FACTOR", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=4))]
     scale: u8,
@@ -46,15 +46,16 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments) -> Result<Exit> {
+    if let Some(path) = &arguments.screenshot {
+        return screenshot(arguments.session(Session::default())?, arguments.scale, path);
+    }
+    let memory = Memory::open();
     let session = match &arguments.resume {
         Some(json) => serde_json::from_str(json).context("the window's state could not be resumed")?,
-        None => arguments.session()?,
+        None => arguments.session(memory.as_ref().map(|memory| memory.stored.session()).unwrap_or_default())?,
     };
-    if let Some(path) = &arguments.screenshot {
-        return screenshot(session, arguments.scale, path);
-    }
     let is_scene = session.results.is_empty() && session.files.is_empty();
-    match app::open(session) {
+    match app::open(session, memory) {
         Ok(None) => Ok(Exit::Done),
         Ok(Some(session)) => {
             match system::restart(&["view".into(), "--resume".into(), serde_json::to_string(&session)?.into()])? {}
@@ -62,7 +63,7 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
         Err(error) if error.is::<NoDisplay>() && is_scene => {
             output::tell(
                 "note",
-                &format!("{error}, so {} is rendered to {}", arguments.picture.scene, render::DEFAULT_FILE),
+                &format!("{error}, so {} is rendered to {}", arguments.picture.scene(), render::DEFAULT_FILE),
             );
             let Arguments { device, picture, .. } = arguments;
             render::execute(render::Arguments { output: render::DEFAULT_FILE.into(), json: false, device, picture })
@@ -72,41 +73,57 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
 }
 
 impl Arguments {
-    fn session(&self) -> Result<Session> {
+    /// What the command line names replaces that part of `start`.
+    fn session(&self, start: Session) -> Result<Session> {
         let choices = self.picture.choices()?;
-        let params = params_of(&choices);
-        let mut wishes = Wishes {
-            options: self.picture.view_options(&choices),
-            settings: typed(&params)?,
-            primer: params.get("primer").is_some_and(|primer| primer == "on"),
-            ..Wishes::default()
-        };
-        let comparing = &mut wishes.comparing;
-        (comparing.arrangement, comparing.rendition) = (self.layout, self.show);
-        comparing.against.method = self.against.unwrap_or(comparing.against.method);
+        let (params, mut wishes) = (params_of(&choices), start.wishes);
+        let names_technique = serde_json::json!(wishes.settings)
+            .as_object()
+            .into_iter()
+            .flatten()
+            .any(|(name, _)| params.contains_key(name));
+        if names_technique {
+            wishes.settings = typed(&params)?;
+        }
+        wishes.primer = params.get("primer").is_some_and(|primer| primer == "on");
         if let Some(length) = params.get("primer_length").and_then(|length| length.as_u64()) {
             wishes.primer_length = length as u32;
         }
-        let source = &self.picture.scene;
+        let comparing = &mut wishes.comparing;
+        comparing.arrangement = self.layout.unwrap_or(comparing.arrangement);
+        comparing.rendition = self.show.unwrap_or(comparing.rendition);
+        comparing.against = self.against.map_or(comparing.against, |method| Settings { method, ..Settings::default() });
+
+        let source = self.picture.scene();
         let results = Vec::from_iter(app::is_result_file(source.as_ref()).then(|| source.into()));
         let file = user::Options { paths: vec![source.into()], includes: self.includes.clone(), ..Default::default() };
         let files = Vec::from_iter(user::is_experiment_file(source.as_ref()).then_some(file));
         let is_scene = results.is_empty() && files.is_empty();
-        if is_scene {
+        let options = self.picture.view_options(&choices);
+        let names_view = options != ViewOptions::default();
+        let names_scene = is_scene && self.picture.scene.is_some();
+        if names_scene {
             crate::scene::check_exists(source)?;
-            wishes.scene = source.clone();
+            wishes.scene = source.into();
         }
+        if names_scene || names_view {
+            wishes.options = options;
+        }
+        let tab = match start.tab {
+            _ if !is_scene => Tab::Experiments,
+            tab if tab != Tab::Compare && (names_scene || names_view || names_technique) => Tab::Transparency,
+            tab => tab,
+        };
         Ok(Session {
-            tab: self.tab.unwrap_or(if is_scene { Tab::Transparency } else { Tab::Experiments }),
+            tab: self.tab.unwrap_or(tab),
             wishes,
             glsl: self.device.glsl.clone(),
             device: self.device.device,
             results,
             files,
-            resumed: false,
             any_method: !choices.contains_key("method"),
             size: self.picture.size,
-            position: None,
+            ..Session::default()
         })
     }
 }

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
 use glow::HasContext;
@@ -26,10 +26,29 @@ struct Shared {
     device_uuid: Option<[u8; 16]>,
     /// Core profiles refuse to draw without a vertex array, even when no attribute is read.
     empty_vertex_array: Option<glow::VertexArray>,
-    debug_messages: Arc<Mutex<VecDeque<String>>>,
+    debug_output: Arc<Mutex<DebugOutput>>,
     was_reset: std::cell::Cell<bool>,
     /// Last, so that the context outlives the fields that call into it when dropped.
     _context: Box<dyn Any>,
+}
+
+#[derive(Default)]
+struct DebugOutput {
+    messages: VecDeque<String>,
+    /// Only debug builds note this, for the errors that egui and glow take away before a check can see them.
+    unreported_error: bool,
+}
+
+fn lock(output: &Mutex<DebugOutput>) -> MutexGuard<'_, DebugOutput> {
+    output.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// So that no test passes with an error after its last check.
+impl Drop for Shared {
+    fn drop(&mut self) {
+        let DebugOutput { messages, unreported_error } = &*lock(&self.debug_output);
+        assert!(!unreported_error || std::thread::panicking(), "an OpenGL error went unseen: {messages:?}");
+    }
 }
 
 type GetProgramResource = unsafe extern "system" fn(u32, u32, u32, i32, *const u32, i32, *mut i32, *mut i32);
@@ -52,6 +71,8 @@ impl Gpu {
     /// # Safety
     /// `context` owns the context that `address_of` serves, which is and stays current on this thread.
     pub(super) unsafe fn new(context: Box<dyn Any>, address_of: impl Fn(&CStr) -> *const c_void) -> Self {
+        #[cfg(test)]
+        let address_of = |name: &CStr| super::testing::intercept(name, address_of(name));
         // SAFETY: the caller's promise. Each function is looked up by the name that has its field's signature.
         unsafe {
             let mut gl = glow::Context::from_loader_function_cstr(&address_of);
@@ -77,10 +98,10 @@ impl Gpu {
                 clip_control: load!(c"glClipControl", Need::ClipControl),
                 draw_transform_feedback: load!(c"glDrawTransformFeedback", Need::FeedbackDraws),
             };
-            let device_uuid = device_uuid(&capabilities, &address_of);
-            let debug_messages = Arc::new(Mutex::new(VecDeque::new()));
+            let device_uuid = device_uuid(&capabilities, address_of);
+            let debug_output = Arc::default();
             if capabilities.has(Need::DebugOutput) {
-                collect_debug_messages(&mut gl, Arc::clone(&debug_messages));
+                collect_debug_messages(&mut gl, Arc::clone(&debug_output));
             }
             let empty_vertex_array = if capabilities.version >= (3, 0) { gl.create_vertex_array().ok() } else { None };
             #[allow(clippy::arc_with_non_send_sync, reason = "egui's painter takes an Arc")]
@@ -91,7 +112,7 @@ impl Gpu {
                 extra,
                 device_uuid,
                 empty_vertex_array,
-                debug_messages,
+                debug_output,
                 was_reset: false.into(),
                 _context: context,
             }))
@@ -118,17 +139,19 @@ impl Gpu {
         let errors = std::iter::repeat_with(|| unsafe { self.gl().get_error() });
         // Bounded, because a lost context may report an error for ever.
         let errors: Vec<u32> = errors.take(8).take_while(|&error| error != glow::NO_ERROR).collect();
-        match errors.first() {
+        let unreported = std::mem::take(&mut lock(&self.0.debug_output).unreported_error);
+        match errors.first().copied() {
+            None if unreported => bail!("OpenGL error while {doing}: {}", self.take_debug_messages().join("; ")),
             None => Ok(()),
-            Some(&glow::OUT_OF_MEMORY) => bail!("the GPU ran out of memory while {doing}"),
-            Some(&glow::CONTEXT_LOST) => bail!("the OpenGL context was lost while {doing}: the driver reset the GPU"),
+            Some(glow::OUT_OF_MEMORY) => bail!("the GPU ran out of memory while {doing}"),
+            Some(glow::CONTEXT_LOST) => bail!("the OpenGL context was lost while {doing}: the driver reset the GPU"),
             Some(error) => bail!("OpenGL error {error:#06x} while {doing}: {}", self.take_debug_messages().join("; ")),
         }
     }
 
     /// What the driver has said through its debug output since the last call.
     pub fn take_debug_messages(&self) -> Vec<String> {
-        self.0.debug_messages.lock().unwrap_or_else(PoisonError::into_inner).drain(..).collect()
+        lock(&self.0.debug_output).messages.drain(..).collect()
     }
 
     /// Whether a reset of the GPU has taken this context. The driver says so only for a while, so this remembers.
@@ -208,14 +231,17 @@ unsafe fn device_uuid(capabilities: &Capabilities, address_of: impl Fn(&CStr) ->
 
 /// # Safety
 /// The context is current and has debug output.
-unsafe fn collect_debug_messages(gl: &mut glow::Context, messages: Arc<Mutex<VecDeque<String>>>) {
+unsafe fn collect_debug_messages(gl: &mut glow::Context, output: Arc<Mutex<DebugOutput>>) {
     // SAFETY: the caller's promise.
     unsafe {
         gl.enable(glow::DEBUG_OUTPUT);
         gl.debug_message_control(glow::DONT_CARE, glow::DONT_CARE, glow::DONT_CARE, &[], true);
         gl.debug_message_control(glow::DEBUG_SOURCE_APPLICATION, glow::DONT_CARE, glow::DONT_CARE, &[], false);
-        gl.debug_message_callback(move |_source, _kind, _id, _severity, text| {
-            let mut messages = messages.lock().unwrap_or_else(PoisonError::into_inner);
+        gl.debug_message_callback(move |source, kind, _id, _severity, text| {
+            let DebugOutput { messages, unreported_error } = &mut *lock(&output);
+            if cfg!(debug_assertions) && (source, kind) == (glow::DEBUG_SOURCE_API, glow::DEBUG_TYPE_ERROR) {
+                *unreported_error = true;
+            }
             if messages.len() == KEPT_DEBUG_MESSAGES {
                 messages.pop_front();
             }

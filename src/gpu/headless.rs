@@ -65,7 +65,10 @@ mod platform {
 
 #[cfg(windows)]
 mod platform {
-    use anyhow::Result;
+    use std::cell::OnceCell;
+
+    use anyhow::{Result, anyhow};
+    use winit::error::EventLoopError;
     use winit::event_loop::EventLoop;
     use winit::window::Window;
 
@@ -76,8 +79,14 @@ mod platform {
         Ok(1)
     }
 
+    thread_local! {
+        /// winit makes only one in a process. It is never run, and never dropped, since windows may outlive it.
+        static EVENT_LOOP: OnceCell<&'static Result<EventLoop<()>, EventLoopError>> = const { OnceCell::new() };
+    }
+
     pub fn open(_number: usize) -> Result<Gpu> {
-        let hidden = Window::default_attributes().with_visible(false);
-        Ok(GlWindow::open(&EventLoop::new()?, hidden)?.gpu().clone())
+        let event_loop = EVENT_LOOP.with(|made| *made.get_or_init(|| Box::leak(Box::new(EventLoop::new()))));
+        let event_loop = event_loop.as_ref().map_err(|error| anyhow!("{error}"))?;
+        Ok(GlWindow::open(event_loop, Window::default_attributes().with_visible(false))?.gpu().clone())
     }
 }

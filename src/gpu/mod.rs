@@ -26,6 +26,8 @@ mod reflection;
 mod source;
 mod state;
 mod stream;
+#[cfg(test)]
+pub mod testing;
 mod texture;
 mod vertices;
 mod window;

@@ -137,7 +137,11 @@ impl Program {
             return None;
         }
         // SAFETY: program binaries are supported, and glow sizes the buffer.
-        let binary = unsafe { gpu.gl().get_program_binary(self.0.name) }?;
+        let binary = unsafe {
+            // Mesa has no format while its shader cache is off.
+            let has_format = gpu.gl().get_parameter_i32(glow::NUM_PROGRAM_BINARY_FORMATS) > 0;
+            has_format.then(|| gpu.gl().get_program_binary(self.0.name))??
+        };
         let text = String::from_utf8_lossy(&binary.buffer);
         let listings =
             text.match_indices("!!NV").filter_map(|(start, _)| text[start..].split_inclusive("\nEND\n").next());

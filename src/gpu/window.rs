@@ -74,6 +74,9 @@ impl GlWindow {
             unsafe { self.gpu.gl().bind_framebuffer(glow::FRAMEBUFFER, None) };
         }
         paint();
+        if cfg!(debug_assertions) {
+            self.gpu.check("painting the window")?;
+        }
         window.pre_present_notify();
         surface.swap_buffers(context).context("the window's picture could not be shown")
     }

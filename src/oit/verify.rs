@@ -47,7 +47,8 @@ pub fn verify(
     })?;
     let mut counts = census.read()?;
     if counts.fragments() == 0 {
-        // NVIDIA 580 has counted nothing here after `sorted`, for which this is the first draw of the scene's own mesh.
+        // After `sorted`, NVIDIA 580 sometimes counts nothing, and again if the same program and texture are used.
+        // New ones count rightly. The cause is not known.
         let mut census = Census::new(&mut compiler)?;
         Frame::once(gpu, |frame| census.draw(frame, renderer, surfaces, view))?;
         counts = census.read()?;

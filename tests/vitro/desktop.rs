@@ -1,4 +1,4 @@
-//! The real window on a virtual X server, driven by real clicks and keys.
+//! The real window on a virtual X server, driven by real clicks and keys, or on a Wayland compositor.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -33,15 +33,31 @@ pub struct Desktop<'a> {
 }
 
 impl<'a> Desktop<'a> {
+    /// Under Weston with no screen. Nothing can be clicked there.
+    pub fn start_on_wayland(sandbox: &'a Sandbox, arguments: &str, scale: u8) -> Self {
+        let mut server = Command::new("weston");
+        server.args(["--backend=headless-backend.so", "--socket=wayland", "--no-config", "--idle-time=0"]);
+        server.args(["--width=1280", "--height=900", &format!("--scale={scale}")]);
+        let server = Process(server.env("XDG_RUNTIME_DIR", sandbox.path("")).stderr(Stdio::null()).spawn().unwrap());
+        wait_for(|| sandbox.path("wayland").metadata().map_err(|error| format!("Weston has no socket: {error}")));
+        let mut vitro = sandbox.command(arguments);
+        vitro.env("XDG_RUNTIME_DIR", sandbox.path("")).env("WAYLAND_DISPLAY", "wayland");
+        Self::open(sandbox, server, String::new(), &mut vitro)
+    }
+
     pub fn start(sandbox: &'a Sandbox, arguments: &str, environment: &[(&str, &str)]) -> Self {
         let mut server = Command::new("Xvfb");
         server.args(["-displayfd", "1", "-screen", "0", "1600x1200x24", "-nolisten", "tcp", "-noreset"]);
         let mut server = Process(server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
         let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
         let mut vitro = sandbox.command(arguments);
-        vitro.env("DISPLAY", &display).env("VITRO_WIDGETS_FILE", sandbox.path("widgets.json"));
-        let vitro =
-            Process(vitro.env("WINIT_X11_SCALE_FACTOR", "1").envs(environment.iter().copied()).spawn().unwrap());
+        vitro.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", "1").envs(environment.iter().copied());
+        Self::open(sandbox, server, display, &mut vitro)
+    }
+
+    fn open(sandbox: &'a Sandbox, server: Process, display: String, vitro: &mut Command) -> Self {
+        sandbox.write("widgets.json", "[]");
+        let vitro = Process(vitro.env("VITRO_WIDGETS_FILE", sandbox.path("widgets.json")).spawn().unwrap());
         let desktop = Self { sandbox, display, vitro, _server: server };
         desktop.see("vitro");
         // The controls move when the scene's description appears.
@@ -58,8 +74,7 @@ impl<'a> Desktop<'a> {
 
     /// What the last frame showed.
     pub fn widgets(&self) -> Vec<Widget> {
-        std::fs::read(self.sandbox.path("widgets.json"))
-            .map_or(Vec::new(), |json| serde_json::from_slice(&json).unwrap())
+        serde_json::from_str(&self.sandbox.read("widgets.json")).unwrap()
     }
 
     #[track_caller]

@@ -191,7 +191,7 @@ fn a_stored_format_1_result_opens_and_is_compared() {
     assert_eq!(verdicts(sandbox.run("diff new.json old.json --json").expect(0))[..2], ["faster", "same"]);
     sandbox.run("report old.json new.json -o both.html").expect(0);
     let page = sandbox.read("both.html");
-    assert!(page.contains("NVIDIA H200") && page.contains("&lt;script&gt;") && !page.contains("<script>"));
+    assert!(page.contains("NVIDIA H100") && page.contains("&lt;script&gt;") && !page.contains("<script>"));
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod apis;
 mod compare;
 mod desktop;
 mod engine;
+mod faults;
 mod gpgpu;
 mod outside_files;
 mod render;

@@ -167,5 +167,5 @@ fn list_names_experiments_axes_techniques_and_scenes() {
     let sandbox = Sandbox::new();
     let all = sandbox.run("list").expect(0).output;
     assert!(["local-arrays", "oit-sort", "primer_kind", "rbs", "smoke"].iter().all(|name| all.contains(name)), "{all}");
-    assert_eq!(sandbox.json("list Local_Arrays")["axes"][0]["values"], json!(["fragment", "compute", "vertex"]));
+    assert_eq!(sandbox.json("list Local_Arrays")["axes"][1]["values"], json!(["fragment", "compute", "vertex"]));
 }

@@ -57,6 +57,14 @@ impl Sandbox {
         command
     }
 
+    /// Like [`Self::run`], after a line of shell such as a `ulimit`.
+    pub fn run_after(&self, prelude: &str, arguments: &str) -> Ran {
+        let (vitro, mut shell) = (self.command(arguments), Command::new("/bin/bash"));
+        shell.args(["-c", &format!("{prelude}; exec \"$0\" \"$@\"")]).arg(vitro.get_program()).args(vitro.get_args());
+        shell.env_clear().envs(vitro.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        shell.current_dir(self.0.path()).output().unwrap().into()
+    }
+
     pub fn run(&self, arguments: &str) -> Ran {
         self.command(arguments).output().unwrap().into()
     }

@@ -155,3 +155,75 @@ fn an_experiment_runs_from_its_tab_and_can_be_cancelled_and_exported() {
         3
     );
 }
+
+const SETTINGS: &str = "config/vitro/window.toml";
+
+fn wait_until_remembered(sandbox: &Sandbox, lines: &[&str]) {
+    wait_for(|| {
+        let text = std::fs::read_to_string(sandbox.path(SETTINGS)).unwrap_or_default();
+        if lines.iter().all(|line| text.contains(line)) { Ok(()) } else { Err(format!("{lines:?} in:\n{text}")) }
+    });
+}
+
+#[test]
+fn settings_come_back_at_the_next_launch_unless_the_command_line_names_others() {
+    let sandbox = Sandbox::new();
+    sandbox.write("solid.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    let desktop = Desktop::start(&sandbox, &format!("solid.obj {SMALL} --method lists --array-size 8"), &[]);
+    for control in ["heap", "Cull back faces"] {
+        desktop.click(control);
+    }
+    let before = saved_picture(&desktop, &sandbox);
+    wait_until_remembered(&sandbox, &["heap", "cull = true", sandbox.path("solid.obj").to_str().unwrap()]);
+    drop(desktop);
+
+    let desktop = Desktop::start(&sandbox, "", &[]);
+    desktop.see("uvec2[8], lists");
+    assert!(desktop.see("heap").on && desktop.see("Cull back faces").on);
+    assert_eq!(steps_between(&before, &saved_picture(&desktop, &sandbox)), 0);
+    drop(desktop);
+
+    let desktop = Desktop::start(&sandbox, "twice --method bma --array-size 4", &[]);
+    desktop.see("uvec2[4], bma");
+    assert!(!desktop.see("heap").on && !desktop.see("Cull back faces").on);
+}
+
+#[test]
+fn settings_that_cannot_be_read_are_named_and_left_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write(SETTINGS, "format = 99\n");
+    let desktop = Desktop::start(&sandbox, &format!("{SMALL} --method unsorted"), &[]);
+    desktop
+        .see("window.toml: line 1, column 10: it is format 99, and this vitro reads format 1; it needs a newer vitro");
+    desktop.click("Experiments");
+    (0..3).for_each(|_| desktop.settle());
+    assert_eq!(sandbox.read(SETTINGS), "format = 99\n");
+}
+
+#[test]
+fn the_window_outlasts_fast_resizes_down_to_one_pixel_and_being_hidden() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox, &format!("{SMALL} --method lists --array-size 8"), &[]);
+    let before = saved_picture(&desktop, &sandbox);
+    let resizes = (0..200).map(|step| format!("windowsize {} {} ", 1 + step * 37 % 900, 1 + step * 91 % 800));
+    for change in
+        [resizes.collect::<String>().as_str(), "windowsize 1 1", "windowunmap sleep 1 windowmap", "windowsize 760 700"]
+    {
+        desktop.xdotool(&format!("search --name ^vitro$ {change}"));
+        desktop.settle();
+    }
+    assert_eq!(steps_between(&before, &saved_picture(&desktop, &sandbox)), 0);
+}
+
+#[test]
+fn the_window_draws_on_wayland_at_the_screens_scale() {
+    let places = [1, 2].map(|scale| {
+        let sandbox = Sandbox::new();
+        sandbox.write(SETTINGS, "size = [760, 600]\n");
+        let desktop = Desktop::start_on_wayland(&sandbox, "shells --method lists --array-size 4", scale);
+        desktop.see("truncated to their nearest 4");
+        wait_until_remembered(&sandbox, &["shells", "[760, 600]"]);
+        desktop.see("Experiments").centre[0]
+    });
+    assert!((places[1] / places[0] - 2.0).abs() < 0.05, "{places:?}");
+}

@@ -19,6 +19,7 @@ use crate::gpu::{Clock, Gpu, Need, ShaderFiles};
 use crate::oit::{Method, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, VariantArray, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Arrangement {
     Wipe,
@@ -28,6 +29,7 @@ pub enum Arrangement {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, VariantArray, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Rendition {
     Picture,
@@ -37,13 +39,14 @@ pub enum Rendition {
 }
 
 /// What the user has chosen here. Technique A is that of the Transparency tab.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Comparing {
     pub against: Settings,
     pub arrangement: Arrangement,
     pub rendition: Rendition,
     /// Where the wipe divides, from 0 to 1.
-    wipe: f32,
+    pub(super) wipe: f32,
     magnifier: bool,
 }
 

@@ -109,6 +109,11 @@ impl Subject {
         self.loading.is_some()
     }
 
+    /// The opacity that the scene opens at by itself.
+    pub fn own_opacity(&self) -> Option<f32> {
+        self.scene.as_ref()?.default_opacity
+    }
+
     pub fn advance(&mut self, context: &egui::Context) {
         if let Some(path) = self.opening.answer(context) {
             self.open(&path.to_string_lossy());

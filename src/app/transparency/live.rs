@@ -104,7 +104,8 @@ impl Live {
         if self.surfaces.replace(Rc::clone(surfaces)).is_some_and(|former| Rc::ptr_eq(&former, surfaces)) {
             return;
         }
-        (self.in_flight, self.last, self.counts_read, self.failed_view) = (None, None, None, None);
+        (self.in_flight, self.last, self.counts_read) = (None, None, None);
+        self.forget_failed_view();
         self.pipeline.iter_mut().for_each(|pipeline| pipeline.counted = None);
         self.timeline = Timeline::default();
     }
@@ -177,6 +178,12 @@ impl Live {
         match self.build.take() {
             Some(Build::OnTrial(former)) => self.pipeline = former,
             _ => self.failed_view = view,
+        }
+    }
+
+    fn forget_failed_view(&mut self) {
+        if self.failed_view.take().is_some() {
+            self.error = None;
         }
     }
 
@@ -259,9 +266,7 @@ impl Live {
         } else {
             self.timeline.push(times, settings.method, view_moved);
         }
-        if self.failed_view.take().is_some() {
-            self.error = None;
-        }
+        self.forget_failed_view();
         self.last = Some(Shown { view: view.clone(), settings, report, gpu_bytes, frames, overlay });
         Ok(())
     }

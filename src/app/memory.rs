@@ -1,0 +1,168 @@
+//! The settings that the window remembers between launches. `docs/window.md` describes the file.
+//!
+//! Stored files must stay readable: add fields with defaults, and never change or remove one.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use etcetera::BaseStrategy;
+use glam::UVec2;
+use serde::{Deserialize, Serialize};
+
+use super::compare::Comparing;
+use super::{Session, Tab, Wishes};
+use crate::experiments::{self, RENDER};
+use crate::measure::text_of;
+use crate::oit::{Settings, ViewOptions};
+use crate::toml_file::{Fault, check_format};
+use crate::{scene, system, text};
+
+const FORMAT: u64 = 1;
+/// A drag changes the settings at every frame.
+const WRITE_INTERVAL: Duration = Duration::from_secs(1);
+const LARGEST_SIDE: u32 = 8192;
+
+/// The primer is left out, since it would change every time shown without having been asked for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Remembered {
+    format: u64,
+    /// In points, and from before it was maximised.
+    pub size: UVec2,
+    pub maximised: bool,
+    tab: Tab,
+    scene: String,
+    opacity: Option<f32>,
+    cull: bool,
+    heat_map: bool,
+    mark_truncated: bool,
+    technique: Settings,
+    compare: Comparing,
+}
+
+impl Default for Remembered {
+    fn default() -> Self {
+        let Wishes { scene, settings: technique, comparing: compare, .. } = Wishes::default();
+        let (maximised, tab, opacity, cull, heat_map, mark_truncated) = Default::default();
+        let (format, size) = (FORMAT, super::USUAL_WINDOW);
+        Self { format, size, maximised, tab, scene, opacity, cull, heat_map, mark_truncated, technique, compare }
+    }
+}
+
+impl Remembered {
+    fn parse(text: &str) -> Result<Self> {
+        let read = || Ok(check_format(text, FORMAT).map(|()| toml::from_str(text))??);
+        let remembered: Self = read().map_err(|fault: Fault| fault.in_words(text))?;
+        let Self { size, opacity, technique, compare, .. } = &remembered;
+        ensure!(
+            size.min_element() > 0 && size.max_element() <= LARGEST_SIDE,
+            "`size` has sides of 1 to {LARGEST_SIDE}"
+        );
+        ensure!(opacity.is_none_or(|opacity| (0.0..=1.0).contains(&opacity)), "`opacity` is from 0 to 1");
+        ensure!((0.0..=1.0).contains(&compare.wipe), "`wipe` is from 0 to 1");
+        for axis in experiments::declaration(RENDER)?.axes {
+            for settings in [technique, &compare.against] {
+                serde_json::json!(settings).get(&axis.name).map(|value| axis.parse(&text_of(value))).transpose()?;
+            }
+        }
+        Ok(remembered)
+    }
+
+    /// A scene whose file is gone gives way to the default one.
+    pub fn session(&self) -> Session {
+        let Self { tab, opacity, cull, heat_map, mark_truncated, technique: settings, .. } = *self;
+        let mut wishes =
+            Wishes { settings, heat_map, mark_truncated, comparing: self.compare.clone(), ..Wishes::default() };
+        if scene::check_exists(&self.scene).is_ok() {
+            wishes.scene = self.scene.clone();
+            wishes.options = ViewOptions { opacity, cull, ..ViewOptions::default() };
+        }
+        Session { tab, wishes, ..Session::default() }
+    }
+
+    /// `own_opacity` is the one that the scene opens at by itself. A scene that has not loaded is not noted.
+    pub fn note(&mut self, tab: Tab, wishes: &Wishes, own_opacity: Option<f32>) {
+        (self.tab, self.technique, self.compare) = (tab, wishes.settings, wishes.comparing.clone());
+        (self.heat_map, self.mark_truncated) = (wishes.heat_map, wishes.mark_truncated);
+        let Some(view) = &wishes.view else { return };
+        (self.opacity, self.cull) = (view.opacity.filter(|_| view.opacity != own_opacity), view.cull);
+        let file = Path::new(&wishes.scene).extension().and_then(|_| std::path::absolute(&wishes.scene).ok());
+        self.scene = file.map_or(wishes.scene.clone(), |file| file.to_string_lossy().into_owned());
+    }
+}
+
+pub struct Memory {
+    path: PathBuf,
+    pub stored: Remembered,
+    written_at: Instant,
+}
+
+impl Memory {
+    /// A file that cannot be read gives no `Memory`, and so is never written over.
+    pub fn open() -> Result<Self> {
+        let path = etcetera::choose_base_strategy()?.config_dir().join("vitro").join("window.toml");
+        let read = || Remembered::parse(&text::read(&path)?).with_context(|| path.display().to_string());
+        let stored = if path.exists() { read()? } else { Remembered::default() };
+        Ok(Self { path, stored, written_at: Instant::now() })
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.written_at.elapsed() >= WRITE_INTERVAL
+    }
+
+    pub fn store(&mut self, settings: Remembered) -> Result<()> {
+        self.written_at = Instant::now();
+        if settings != self.stored {
+            let folder = self.path.parent().context("the settings have no folder")?;
+            std::fs::create_dir_all(folder).with_context(|| format!("{} cannot be made", folder.display()))?;
+            system::write_atomically(&self.path, toml::to_string(&settings)?.as_bytes())?;
+            self.stored = settings;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::app::{Arrangement, Rendition};
+    use crate::oit::{ResolveStage, Sort, Weight};
+
+    const FIXTURE: &str = include_str!("../../tests/fixtures/format-1/window.toml");
+
+    #[test]
+    fn the_format_1_fixture_keeps_its_meaning() {
+        let remembered = Remembered::parse(FIXTURE).unwrap();
+        assert_eq!((remembered.size, remembered.maximised), (UVec2::new(900, 640), true));
+        let Session { tab, wishes, .. } = remembered.session();
+        let Wishes { scene, options, settings, heat_map, mark_truncated, comparing, .. } = wishes;
+        assert_eq!((tab, scene.as_str(), options.opacity, options.cull), (Tab::PingPong, "shells", Some(0.25), true));
+        assert_eq!((settings.method.name, settings.stage, settings.sort), ("bma", ResolveStage::Compute, Sort::Heap));
+        assert_eq!((settings.array_size, heat_map, mark_truncated), (24, true, true));
+        assert_eq!((comparing.arrangement, comparing.rendition), (Arrangement::Flicker, Rendition::Flip));
+        assert_eq!((comparing.against.method.name, comparing.against.weight), ("weighted", Weight::Eq7));
+        assert_eq!(Remembered::parse(&toml::to_string(&remembered).unwrap()).unwrap(), remembered);
+    }
+
+    #[test]
+    fn values_that_no_control_could_give_are_refused() {
+        for (from, to, cause) in [
+            ("array_size = 24", "array_size = 0", "`array_size` takes"),
+            ("moments = 6", "moments = 5", "unknown moments `5`"),
+            ("opacity = 0.25", "opacity = nan", "`opacity` is from"),
+            ("[900, 640]", "[0, 640]", "`size` has"),
+            ("cull", "cul", "line 7, column 1: unknown key `cul`; did you mean `cull`?"),
+            ("format = 1", "format = 2", "a newer vitro"),
+        ] {
+            let error = Remembered::parse(&FIXTURE.replace(from, to)).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_scene_that_is_gone_takes_its_opacity_with_it() {
+        let wishes = Remembered::parse(&FIXTURE.replace("shells", "/gone/model.obj")).unwrap().session().wishes;
+        assert_eq!((wishes.scene.as_str(), wishes.options.opacity), (scene::DEFAULT, None));
+    }
+}
