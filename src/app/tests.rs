@@ -8,6 +8,8 @@ use super::{App, Session, Tab, theme};
 use crate::gpu::{Gpu, testing};
 use crate::oit::{METHODS, Method, Settings};
 
+const PATIENCE: Duration = Duration::from_secs(180);
+
 struct Driver {
     app: App,
     context: egui::Context,
@@ -37,7 +39,7 @@ impl Driver {
         let started = Instant::now();
         self.frame();
         while self.app.is_busy() {
-            assert!(started.elapsed() < Duration::from_secs(180));
+            assert!(started.elapsed() < PATIENCE);
             self.app.bench.gpu.finish();
             self.frame();
         }
@@ -109,9 +111,11 @@ fn every_tab_survives_a_window_of_no_size() {
 #[test]
 fn running_out_of_memory_in_a_frame_is_said_and_the_next_scene_is_drawn() {
     let mut driver = Driver::new();
-    driver.size.x += 40.0;
     testing::run_out_of_memory();
-    driver.settle();
+    let started = Instant::now();
+    while driver.errors()[1].is_none() && started.elapsed() < PATIENCE {
+        driver.frame();
+    }
     assert!(driver.errors()[1].unwrap().contains("the GPU ran out of memory"));
     driver.app.subject.open("crossing");
     driver.settle();
