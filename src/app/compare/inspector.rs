@@ -67,7 +67,7 @@ fn fragments(ui: &mut Ui, contest: &Contest, pixel: UVec2, layers: &[PixelLayer]
 
 fn colours(ui: &mut Ui, contest: &Contest, pixel: UVec2, exact: [u8; 3]) {
     let [red, green, blue] = exact;
-    note(ui, &format!("BESIDE THE EXACT {red:02X}{green:02X}{blue:02X}, OFF BY"), theme::QUIET)
+    note(ui, &format!("STEPS FROM THE EXACT COLOUR, #{red:02X}{green:02X}{blue:02X}"), theme::QUIET)
         .on_hover_text("The exact colour, then the technique's, and their largest difference in 8-bit steps.");
     let drawn = contest
         .entries

@@ -7,6 +7,7 @@ use egui::{Align2, FontId, RichText, Ui, UiBuilder, vec2};
 use super::TransparencyTab;
 use crate::app::subject::{STEERING_HINT, Subject};
 use crate::app::{theme, widgets};
+use crate::gpu::Need;
 use crate::oit::heat_colour;
 use crate::report;
 
@@ -37,6 +38,10 @@ pub fn show(ui: &mut Ui, tab: &TransparencyTab, subject: &mut Subject, measuring
 }
 
 fn messages(ui: &mut Ui, tab: &TransparencyTab, subject: &mut Subject, measuring: bool) {
+    if let Err(lack) = subject.gpu.capabilities().require(Need::Gl33) {
+        widgets::banner(ui, theme::WARNING, |ui| ui.label(format!("Drawing a scene {lack}. Try the Ping-pong tab.")));
+        return;
+    }
     subject.show_status(ui, measuring, tab.live.activity());
     if let Some(error) = &tab.live.error {
         widgets::banner(ui, theme::ERROR, |ui| {

@@ -111,13 +111,15 @@ pub struct Ply<'a> {
 impl<'a> Ply<'a> {
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
         let mut length = 0;
-        let has_end = bytes.split_inclusive(|&byte| byte == b'\n').any(|line| {
+        // A binary body may start with either byte, so the first line says which ends the header.
+        let line_end = if bytes.starts_with(b"ply\r") && bytes.get(4) != Some(&b'\n') { b'\r' } else { b'\n' };
+        let has_end = bytes.split_inclusive(|&byte| byte == line_end).any(|line| {
             length += line.len();
             line.trim_ascii() == b"end_header"
         });
         ensure!(has_end, "it is not a PLY file, or is truncated: `end_header` is missing");
         let (header, body) = bytes.split_at(length);
-        let lines: Vec<String> = text::decode(header).lines().map(tidy_header_line).collect();
+        let lines: Vec<String> = text::lines(&text::decode(header)).map(tidy_header_line).collect();
         let header = Parser::<Row>::new().read_header(&mut Reader::new(lines.join("\n").as_bytes()));
         let header =
             header.map_err(|error| match error.line().and_then(|number| Some((number, lines.get(number - 1)?))) {

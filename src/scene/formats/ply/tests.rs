@@ -93,3 +93,9 @@ fn damage_never_panics() {
         assert_survives_damage(&[("a.ply", &quad(encoding))]);
     }
 }
+
+#[test]
+fn lines_may_end_in_carriage_returns() {
+    let text = crate::text::decode(&quad("ascii")).replace("\r\n", "\n").replace('\n', "\r");
+    assert_bounds(&load_file("a.ply", text), [0.0, 0.0, 3.0], [2.0, 1.0, 3.0]);
+}
