@@ -32,11 +32,18 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
 }
 
+/// Web pages and word processors put non-breaking spaces in place of plain ones.
+pub fn with_plain_spaces(text: Cow<'_, str>) -> Cow<'_, str> {
+    const NON_BREAKING: [char; 2] = ['\u{a0}', '\u{202f}'];
+    if !text.is_ascii() && text.contains(NON_BREAKING) { text.replace(NON_BREAKING, " ").into() } else { text }
+}
+
 /// Like `str::lines`, but a lone carriage return also ends a line, as in models from classic Mac OS.
 pub fn lines(text: &str) -> Lines<'_> {
     Lines(text)
 }
 
+#[derive(Clone)]
 pub struct Lines<'a>(&'a str);
 
 impl<'a> Iterator for Lines<'a> {

@@ -24,7 +24,7 @@ impl Fault {
     /// `line 3, column 9: …`
     pub fn in_words(&self, text: &str) -> Error {
         let (line, column) = position(text, self.span.start);
-        anyhow!("line {line}, column {column}: {}{}", self.message, self.lookalike(text))
+        anyhow!("line {line}, column {column}: {}{}", self.message, self.hint(text))
     }
 
     /// `file:3:9: …`, and then the line. Without text, as for what the command line describes, the message alone.
@@ -34,11 +34,15 @@ impl Fault {
         }
         let (line, column) = position(text, self.span.start);
         let quoted: String = text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(160).collect();
-        anyhow!("{file}:{line}:{column}: {}{}\n    {quoted}", self.message, self.lookalike(text))
+        anyhow!("{file}:{line}:{column}: {}{}\n    {quoted}", self.message, self.hint(text))
     }
 
-    /// What a word processor or a web page puts in place of plain quotes and spaces.
-    fn lookalike(&self, text: &str) -> String {
+    /// For a Windows path in double quotes, and what a word processor puts in place of plain quotes and spaces.
+    fn hint(&self, text: &str) -> String {
+        let line = text.lines().nth(position(text, self.span.start).0 - 1).unwrap_or_default();
+        if line.split_once('=').is_some_and(|(_, value)| value.trim_start().starts_with('"') && value.contains('\\')) {
+            return " (in double quotes a backslash is an escape: write a path with / or in single quotes)".into();
+        }
         let found = text[text.floor_char_boundary(self.span.start)..].chars().next();
         let found = found.filter(|c| !c.is_ascii() && !c.is_alphanumeric());
         found.map_or(String::new(), |c| format!(" (found `{c}`, U+{:04X})", u32::from(c)))

@@ -81,6 +81,13 @@ impl Remembered {
         Session { tab, wishes, ..Session::default() }
     }
 
+    pub fn note_window(&mut self, points: UVec2, maximised: bool) {
+        self.maximised = maximised;
+        if !maximised && points.min_element() > 0 {
+            self.size = points.min(UVec2::splat(LARGEST_SIDE));
+        }
+    }
+
     /// `own_opacity` is the one that the scene opens at by itself. A scene that has not loaded is not noted.
     pub fn note(&mut self, tab: Tab, wishes: &Wishes, own_opacity: Option<f32>) {
         (self.tab, self.technique, self.compare) = (tab, wishes.settings, wishes.comparing.clone());
@@ -157,6 +164,15 @@ mod tests {
         ] {
             let error = Remembered::parse(&FIXTURE.replace(from, to)).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn any_window_gives_a_file_that_can_be_read() {
+        for points in [UVec2::ZERO, UVec2::new(16_384, 500)] {
+            let mut remembered = Remembered::default();
+            remembered.note_window(points, false);
+            assert_eq!(Remembered::parse(&toml::to_string(&remembered).unwrap()).unwrap(), remembered);
         }
     }
 

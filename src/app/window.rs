@@ -132,11 +132,8 @@ impl Shell {
         let (Some(memory), window, app) = (&mut self.memory, self.window.window(), &mut self.app) else { return };
         let mut settings = memory.stored.clone();
         settings.note(app.session.tab, &app.subject.wishes, app.subject.own_opacity());
-        settings.maximised = window.is_maximized();
         let points: [u32; 2] = window.inner_size().to_logical::<u32>(window.scale_factor()).into();
-        if !settings.maximised && !points.contains(&0) {
-            settings.size = points.into();
-        }
+        settings.note_window(points.into(), window.is_maximized());
         if let Err(error) = memory.store(settings) {
             (self.memory, app.warning) = (None, Some(forgetting(&error)));
         }

@@ -104,13 +104,13 @@ impl Arguments {
         let names_scene = is_scene && self.picture.scene.is_some();
         if names_scene {
             crate::scene::check_exists(source)?;
-            wishes.scene = source.into();
+            (wishes.scene, wishes.options) = (source.into(), ViewOptions::default());
         }
-        if names_scene || names_view {
-            wishes.options = options;
-        }
+        let ViewOptions { opacity, cull, .. } = wishes.options;
+        wishes.options = ViewOptions { opacity: options.opacity.or(opacity), cull: options.cull || cull, ..options };
         let tab = match start.tab {
             _ if !is_scene => Tab::Experiments,
+            _ if self.against.is_some() || self.layout.is_some() || self.show.is_some() => Tab::Compare,
             tab if tab != Tab::Compare && (names_scene || names_view || names_technique) => Tab::Transparency,
             tab => tab,
         };

@@ -155,10 +155,11 @@ impl Expanded {
             if let Some((index, odd)) = before_comment.chars().enumerate().find(|(_, character)| !character.is_ascii())
             {
                 let (column, code_point) = (index + 1, u32::from(odd));
-                let _ = writeln!(
-                    explained,
-                    "    column {column} has `{odd}` (U+{code_point:04X}), which GLSL does not allow"
-                );
+                let cause = match odd {
+                    char::REPLACEMENT_CHARACTER => "a byte that is not UTF-8".into(),
+                    _ => format!("`{odd}` (U+{code_point:04X})"),
+                };
+                let _ = writeln!(explained, "    column {column} has {cause}, which GLSL does not allow");
             }
         }
         explained.trim_end().to_owned()

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::axis::same_name;
-use super::experiment::completed;
+use super::experiment::{Declaration, completed};
 use super::{Axis, Experiment, Params, Scale, label_of};
 
 const MOST_CASES: usize = 2000;
@@ -61,10 +61,10 @@ pub fn parse_choices(axes: &[Axis], arguments: &[String]) -> Result<Choices> {
 
 impl Sweep {
     pub fn cases(experiment: &dyn Experiment, scale: Scale, choices: &Choices) -> Result<Vec<Params>> {
-        let axes = experiment.declaration().axes;
+        let Declaration { name, axes, .. } = experiment.declaration();
         let (mut cases, mut seen) = (Vec::new(), HashSet::new());
         for grid in experiment.sweep(scale).grids(choices) {
-            for mut case in combinations(&axes, &grid)? {
+            for mut case in combinations(&axes, &grid).context(name.clone())? {
                 experiment.simplify(&mut case)?;
                 case.retain(|_, value| !value.is_null());
                 if seen.insert(label_of(&case)) {
@@ -72,7 +72,7 @@ impl Sweep {
                 }
             }
         }
-        ensure!(cases.len() <= MOST_CASES, "the sweep has {} cases; the limit is {MOST_CASES}", cases.len());
+        ensure!(cases.len() <= MOST_CASES, "{name}: the sweep has {} cases; the limit is {MOST_CASES}", cases.len());
         Ok(cases)
     }
 
@@ -92,7 +92,8 @@ impl Sweep {
 fn combinations(axes: &[Axis], grid: &Choices) -> Result<Vec<Params>> {
     // Simplifying may yet merge many of them.
     let count = grid.values().fold(1usize, |count, values| count.saturating_mul(values.len()));
-    ensure!(count <= MOST_CASES * 20, "the sweep has {count} cases; the limit is {MOST_CASES}");
+    let counted = if count == usize::MAX { "countless".into() } else { count.to_string() };
+    ensure!(count <= MOST_CASES * 20, "the sweep has {counted} cases; the limit is {MOST_CASES}");
     let mut cases = vec![completed(axes, &Params::new())];
     for (name, values) in axes.iter().filter_map(|axis| grid.get_key_value(&axis.name)) {
         let with =

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DVec3, Vec3};
 
 use super::mesh::Mesh;
 use super::{AlphaMode, Bounds, Camera, Material, Part, Scene, Vertex, limits};
@@ -14,6 +14,9 @@ use super::{AlphaMode, Bounds, Camera, Material, Part, Scene, Vertex, limits};
 const FAR_RADII: f64 = 4.0;
 /// Vertices are stored as `f32`.
 const LARGEST_COORDINATE: f64 = 1e37;
+
+pub const NEEDS_OPACITY: &str = "its materials make it wholly invisible; set an opacity (--opacity) to see it";
+const CLEAR_AT_ANY_OPACITY: &str = "the alpha of its textures or vertices makes it wholly invisible, at any opacity";
 
 #[derive(Clone, Default)]
 pub struct Assembly {
@@ -109,15 +112,21 @@ impl Assembly {
         let is_far = bounds.centre().length() > FAR_RADII * bounds.radius();
         let origin = if is_far { bounds.centre() } else { DVec3::ZERO };
         if self.pieces.iter().all(Piece::is_invisible) {
-            self.warnings.push("its materials make it wholly invisible; set an opacity (--opacity) to see it".into());
+            let is_curable = !self.pieces.iter().all(Piece::is_clear);
+            self.warnings.push(if is_curable { NEEDS_OPACITY } else { CLEAR_AT_ANY_OPACITY }.into());
         }
-        Ok(Scene {
+        let mut scene = Scene {
             parts: self.pieces.into_iter().map(|piece| piece.bake(origin)).collect(),
             origin,
             camera: self.camera.map(|camera| focused_on(bounds, camera)),
             warnings: self.warnings,
             ..Scene::default()
-        })
+        };
+        let has_area = |[a, b, c]: [Vec3; 3]| (b - a).as_dvec3().cross((c - a).as_dvec3()) != DVec3::ZERO;
+        if !scene.parts.iter().flat_map(Part::triangles).any(has_area) {
+            scene.warnings.push("none of its triangles has any area, so nothing is drawn".into());
+        }
+        Ok(scene)
     }
 
     fn bounds(&self) -> Result<Bounds> {
@@ -144,16 +153,17 @@ fn focused_on(bounds: Bounds, camera: Camera) -> Camera {
 }
 
 impl Piece {
+    fn is_clear(&self) -> bool {
+        (!self.mesh.colours.is_empty() && self.mesh.colours.iter().all(|colour| colour.w == 0.0))
+            || self.material.texture.as_ref().is_some_and(|texture| texture.image.pixels().all(|pixel| pixel[3] == 0))
+    }
+
     fn is_invisible(&self) -> bool {
-        let Material { colour, texture, alpha_mode, .. } = &self.material;
-        let is_clear = || {
-            (!self.mesh.colours.is_empty() && self.mesh.colours.iter().all(|colour| colour.w == 0.0))
-                || texture.as_ref().is_some_and(|texture| texture.image.pixels().all(|pixel| pixel[3] == 0))
-        };
+        let Material { colour, alpha_mode, .. } = &self.material;
         match *alpha_mode {
             AlphaMode::Opaque => false,
-            AlphaMode::Mask { cutoff } => colour[3] == 0.0 || cutoff > 1.0 || (cutoff > 0.0 && is_clear()),
-            AlphaMode::Blend => colour[3] == 0.0 || is_clear(),
+            AlphaMode::Mask { cutoff } => colour[3] == 0.0 || cutoff > 1.0 || (cutoff > 0.0 && self.is_clear()),
+            AlphaMode::Blend => colour[3] == 0.0 || self.is_clear(),
         }
     }
 

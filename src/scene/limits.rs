@@ -9,6 +9,8 @@ pub struct Limit {
 
 pub const TRIANGLES: Limit = Limit { most: 50_000_000, counts: "triangles" };
 pub const PARTS: Limit = Limit { most: 1_000_000, counts: "parts" };
+pub const INSTANCES: Limit = Limit { most: 2_000_000, counts: "instances" };
+pub const EMPTY_ELEMENTS: Limit = Limit { most: 1 << 22, counts: "elements with no data" };
 pub const POLYGON_CORNERS: Limit = Limit { most: 65_536, counts: "corners in one polygon" };
 pub const NODES: Limit = Limit { most: 1_000_000, counts: "nodes" };
 pub const NODE_DEPTH: Limit = Limit { most: 1024, counts: "levels of nested nodes" };

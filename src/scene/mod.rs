@@ -19,6 +19,7 @@ mod source;
 mod testing;
 mod textures;
 
+pub use assembly::NEEDS_OPACITY;
 pub use camera::{Camera, DEFAULT_FOV_DEGREES, Projection, Up};
 pub use colour::Srgb;
 pub use file::{PartStyles, SetUp};

@@ -61,7 +61,7 @@ impl Files {
             MOST_TEXT_BYTES >> 20
         );
         let text = self.confined(|| text::read(path))?.replace("\r\n", "\n").replace('\r', "\n");
-        let text = unfenced(&text.replace(['\u{a0}', '\u{202f}'], " "));
+        let text = unfenced(&text::with_plain_spaces(text.into()));
         self.texts.insert(path.to_owned(), text.clone());
         Ok(text)
     }

@@ -56,6 +56,7 @@ fn mistakes_are_located_and_explained() {
         (format!("{PANE}colour = 'red'"), "`red` is not a colour"),
         (format!("{PANE}count = 2"), "line 3, column 9: `pane` takes no `count`"),
         (format!("{PANE}translate = [1, 2]"), "three finite numbers"),
+        ("[[object]]\nmodel = \"C:\\Users\\a.glb\"".to_owned(), "write a path with / or in single quotes"),
         (format!("{PANE}name = “sheet”"), "U+201C"),
         (format!("[camera]\neye = [0, 0, 0]\n{PANE}"), "`eye` is at its `target`"),
         ("format = 2\nnew = 1".to_owned(), "needs a newer vitro"),

@@ -6,6 +6,7 @@ mod obj;
 mod ply;
 mod stl;
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
@@ -77,7 +78,8 @@ pub fn locate(folder: &Path, written: &str) -> PathBuf {
             return Some(at.join(name));
         }
         let entries = Path::new(".").join(&at).read_dir().ok()?;
-        entries.flatten().find(|entry| entry.file_name().eq_ignore_ascii_case(name)).map(|entry| entry.path())
+        let lower = |name: &OsStr| name.to_string_lossy().to_lowercase();
+        entries.flatten().find(|entry| lower(&entry.file_name()) == lower(name)).map(|entry| entry.path())
     };
     let names: Vec<Component> = written.components().collect();
     let mut endings = (0..names.len()).map(|first| &names[first..]);
@@ -92,6 +94,20 @@ fn plain_material(mesh: &Mesh) -> Material {
         alpha_mode: if mesh.has_alpha() { AlphaMode::Blend } else { AlphaMode::Opaque },
         ..Material::default()
     }
+}
+
+/// Microsoft's C library writes `-1.#IND00`, `1.#INF` and `-nan(ind)`.
+fn is_foreign_non_finite(word: &str) -> bool {
+    ["1.#IN", "1.#QNAN", "1.#SNAN", "nan("].iter().any(|start| word.trim_start_matches(['-', '+']).starts_with(start))
+}
+
+fn number(word: &str) -> Option<f64> {
+    word.parse().ok().or_else(|| is_foreign_non_finite(word).then_some(f64::NAN))
+}
+
+/// A name may hold a `#`, as `Material #25` does, so only one that stands alone starts a comment.
+fn without_comment(name: &str) -> &str {
+    name.split_once(" # ").map_or(name, |(name, _)| name).trim()
 }
 
 /// The start of some text from a damaged file, fit to print.

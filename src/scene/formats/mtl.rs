@@ -9,7 +9,7 @@ use glam::{Vec2, Vec3};
 use image::{Pixel, Rgba, RgbaImage, imageops};
 use indexmap::IndexSet;
 
-use super::{excerpt, folder, locate};
+use super::{excerpt, folder, locate, without_comment};
 use crate::scene::assembly::Assembly;
 use crate::scene::mesh::Mesh;
 use crate::scene::textures::{TextureDecoder, without_alpha};
@@ -55,9 +55,12 @@ impl Library {
         for name in statements.iter().flat_map(|statement| file_names(obj_folder, statement)) {
             let path = locate(obj_folder, &name);
             match text::read(&path) {
-                Ok(text) => library.parse(&text, &path, model),
+                Ok(text) => library.parse(&text::with_plain_spaces(text.into()), &path, model),
                 Err(error) => {
                     library.incomplete = true;
+                    if name.contains('\u{fffd}') {
+                        model.warn(not_utf8("the OBJ file"));
+                    }
                     model.warn(format!("material library `{name}` is left out: {}", error.root_cause()));
                 }
             }
@@ -66,10 +69,15 @@ impl Library {
     }
 
     fn parse(&mut self, text: &str, path: &Path, model: &mut Assembly) {
+        if text::lines(text)
+            .any(|line| !line.trim_start().starts_with('#') && without_comment(line).contains('\u{fffd}'))
+        {
+            model.warn(not_utf8(&path.display().to_string()));
+        }
         let mut before_any = Definition::default();
         let mut definition = &mut before_any;
         for (number, line) in (1..).zip(text::lines(text).map(str::trim)) {
-            let (keyword, rest) = first_word(line);
+            let (keyword, rest) = first_word(without_comment(line));
             let numbers = rest.split(['#', ' ', '\t']).filter_map(|word| word.parse::<f32>().ok());
             let levels: Vec<f32> =
                 numbers.filter(|level| level.is_finite()).map(|level| level.clamp(0.0, 1.0)).collect();
@@ -127,7 +135,7 @@ impl Library {
             });
             let image = match (diffuse?, dissolve?) {
                 (diffuse, Some(dissolve)) => {
-                    Some(Picture { image: combine(diffuse, &dissolve).into(), has_alpha: true })
+                    Some(Picture { image: combine(diffuse, dissolve).into(), has_alpha: true })
                 }
                 (diffuse, None) => {
                     diffuse.map(|diffuse| Picture { image: without_alpha(diffuse).into(), has_alpha: false })
@@ -139,13 +147,24 @@ impl Library {
     }
 }
 
+fn not_utf8(file: &str) -> String {
+    format!("{file} has names that are not UTF-8, so files may be missed and materials confused; save it as UTF-8")
+}
+
 /// Takes alpha from the dissolve map's alpha channel if it uses one, and otherwise from its brightness.
-fn combine(diffuse: Option<RgbaImage>, dissolve: &RgbaImage) -> RgbaImage {
+fn combine(diffuse: Option<RgbaImage>, dissolve: RgbaImage) -> RgbaImage {
     let diffuse = diffuse.unwrap_or_else(|| RgbaImage::from_pixel(1, 1, Rgba([u8::MAX; 4])));
     let (width, height) = if diffuse.len() > dissolve.len() { diffuse.dimensions() } else { dissolve.dimensions() };
-    let fit = |image| imageops::resize(image, width, height, imageops::FilterType::Triangle);
+    // `imageops::resize` works in floats, which for a large map takes gigabytes.
+    let fit = |image: RgbaImage| {
+        let sample = |x, y| {
+            let [u, v] = [(x, width), (y, height)].map(|(at, side)| (at as f32 + 0.5) / side as f32);
+            imageops::sample_bilinear(&image, u, v).unwrap_or(Rgba([u8::MAX; 4]))
+        };
+        if image.dimensions() == (width, height) { image } else { RgbaImage::from_fn(width, height, sample) }
+    };
     let uses_alpha = dissolve.pixels().any(|pixel| pixel[3] < u8::MAX);
-    let mut image = fit(&diffuse);
+    let mut image = fit(diffuse);
     for (pixel, level) in image.pixels_mut().zip(fit(dissolve).pixels()) {
         pixel[3] = if uses_alpha { level[3] } else { level.to_luma()[0] };
     }

@@ -17,7 +17,7 @@ use crate::scene::{colour, polygon};
 use crate::text;
 
 pub fn read(bytes: Vec<u8>, path: &Path, model: &mut Assembly) -> Result<()> {
-    let text = text::decode(&bytes);
+    let text = text::with_plain_spaces(text::decode(&bytes));
     let (mut statements, mut runs) = parse(&text, false);
     if statements.colours_began_late {
         (statements, runs) = parse(&text, true);

@@ -9,9 +9,7 @@ use gltf::json::accessor::{ComponentType, sparse::Sparse};
 use gltf::json::validation::Checked::Valid;
 
 use super::document::{Document, item};
-
-/// An accessor without a buffer view is zeros that cost the file nothing, so its count needs a limit of its own.
-const MOST_WITHOUT_VIEW: usize = 1 << 22;
+use crate::scene::limits;
 
 /// Elements are decoded on demand. All `count` of them are known to be present.
 pub struct Accessor<'a> {
@@ -34,12 +32,13 @@ impl<'a> Accessor<'a> {
             let mut accessor = Self::zeros(declared)?;
             match declared.buffer_view {
                 Some(view) => accessor.attach(document, view.value(), declared.byte_offset.map_or(0, |at| at.0))?,
-                None => ensure!(accessor.count <= MOST_WITHOUT_VIEW, "it has {} elements but no data", accessor.count),
+                // These zeros cost the file nothing, so their count needs a limit of its own.
+                None => limits::EMPTY_ELEMENTS.check(accessor.count as u64)?,
             }
             if let Some(sparse) = &declared.sparse {
                 accessor.replaced = accessor.read_sparse(document, sparse)?;
             }
-            Ok(accessor)
+            anyhow::Ok(accessor)
         };
         open().with_context(|| format!("accessor {index}"))
     }

@@ -61,21 +61,24 @@ pub fn read(bytes: Vec<u8>, path: &Path, model: &mut Assembly) -> Result<()> {
 
 /// Counts from the declared sizes, so that a small file cannot multiply itself into all of memory.
 fn check_size(document: &Document, hierarchy: &Hierarchy) -> Result<()> {
-    let (mut triangles, mut parts) = (0_u64, 0);
+    let (mut triangles, mut parts, mut all_copies, mut empty_vertices) = (0_u64, 0, 0_u64, 0_u64);
     for (&(number, mesh_number), placements) in &hierarchy.placements {
         let mesh = item(&document.root.meshes, mesh_number, "mesh").with_context(|| format!("node {number}"))?;
         parts += mesh.primitives.len() as u64;
         limits::PARTS.check(parts)?;
         let instances = document.nodes[number].instance_count(document).with_context(|| format!("node {number}"))?;
+        let copies = instances.saturating_mul(placements.len() as u64);
+        all_copies = all_copies.saturating_add(copies.saturating_mul(mesh.primitives.len().max(1) as u64));
         for (place, primitive) in mesh.primitives.iter().enumerate() {
             let each = primitive::declared_triangles(document, primitive);
             let each = each.with_context(|| format!("mesh {mesh_number}, primitive {place}"))?;
-            // Copies of nothing still cost a transform each.
-            let copies = instances.saturating_mul(placements.len() as u64);
-            triangles = triangles.saturating_add(each.max(1).saturating_mul(copies));
+            triangles = triangles.saturating_add(each.saturating_mul(copies));
+            empty_vertices = empty_vertices.saturating_add(primitive::empty_vertices(document, primitive));
         }
     }
-    limits::TRIANGLES.check(triangles)
+    limits::TRIANGLES.check(triangles)?;
+    limits::INSTANCES.check(all_copies)?;
+    limits::EMPTY_ELEMENTS.check(empty_vertices)
 }
 
 #[cfg(test)]

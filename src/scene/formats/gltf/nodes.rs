@@ -88,7 +88,9 @@ impl Hierarchy {
     pub fn walk(document: &Document) -> Result<Self> {
         let roots: Vec<usize> = if document.root.scenes.is_empty() {
             let children: HashSet<usize> = document.nodes.iter().flat_map(|node| &node.children).copied().collect();
-            (0..document.nodes.len()).filter(|number| !children.contains(number)).collect()
+            let roots = Vec::from_iter((0..document.nodes.len()).filter(|number| !children.contains(number)));
+            ensure!(!roots.is_empty() || children.is_empty(), "the nodes form a cycle: each has a parent");
+            roots
         } else {
             let scene = item(&document.root.scenes, document.root.scene.map_or(0, |index| index.value()), "scene")?;
             scene.nodes.iter().map(|index| index.value()).collect()

@@ -21,6 +21,14 @@ pub fn declared_triangles(document: &Document, primitive: &Primitive) -> Result<
     })
 }
 
+/// The vertices whose positions the file holds no data for.
+pub fn empty_vertices(document: &Document, primitive: &Primitive) -> u64 {
+    let positions =
+        primitive.attributes.get(&Valid(Semantic::Positions)).filter(|_| Draco::extension(primitive).is_none());
+    let accessor = positions.and_then(|index| document.root.accessors.get(index.value()));
+    accessor.filter(|accessor| accessor.buffer_view.is_none()).map_or(0, |accessor| accessor.count.0)
+}
+
 fn declared_corners(document: &Document, primitive: &Primitive) -> Result<u64> {
     let Some(&positions) = primitive.attributes.get(&Valid(Semantic::Positions)) else { return Ok(0) };
     let index = primitive.indices.unwrap_or(positions).value();

@@ -170,6 +170,7 @@ fn bad_files_are_refused_with_the_cause() {
         assert_refused("a.gltf", square(&[(pointer, value)]), cause);
     }
     assert_refused("a.glb", &glb()[..100], "truncated");
+    assert_refused("a.gltf", square(&[("/scenes", json!([])), ("/nodes/0/children", json!([0]))]), "cycle");
 }
 
 #[test]
@@ -178,6 +179,15 @@ fn instancing_and_textures_are_counted_before_they_are_made() {
     let instancing = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}});
     let file = square(&[("/accessors", json!([zeros])), ("/nodes/0/extensions", instancing)]);
     assert_refused("a.gltf", file, "triangles is over the limit");
+    let instancing = json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 2}}});
+    let with_zeros = |changes: &[(&str, Value)]| {
+        let mut file: Value = serde_json::from_str(&square(changes)).unwrap();
+        file["accessors"][2] = zeros.clone();
+        file.to_string()
+    };
+    assert_refused("a.gltf", with_zeros(&[("/nodes/0/extensions", instancing)]), "3000000 instances is over");
+    let primitives = json!(vec![json!({"attributes": {"POSITION": 2}}); 2]);
+    assert_refused("a.gltf", with_zeros(&[("/meshes/0/primitives", primitives)]), "6000000 elements with no data");
 
     let tga_header = "data:,%00%00%02%00%00%00%00%00%00%00%00%00%00%30%00%30%18%00";
     let materials = json!([{"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}]);

@@ -3,6 +3,7 @@
 //! tobj knows no line numbers, continued lines or trailing comments, and it misaligns attributes that only some faces
 //! or vertices have. So it sees only geometry, cut into runs of faces that agree in name, material and attributes.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::io::{self, BufRead, Read};
 
@@ -11,7 +12,7 @@ use indexmap::IndexSet;
 use tobj::LoadError;
 
 use crate::scene::assembly::Skipped;
-use crate::scene::formats::excerpt;
+use crate::scene::formats::{excerpt, is_foreign_non_finite, without_comment};
 use crate::scene::limits;
 use crate::scene::mesh::Mesh;
 use crate::text::{self, Lines};
@@ -54,6 +55,7 @@ pub struct Statements<'a> {
     /// Vertices without colour came before one with, so the file must be read again with `coloured` set.
     pub colours_began_late: bool,
     lines: Lines<'a>,
+    ends_in_mid_line: bool,
     line_number: usize,
     group: Group,
     starts_run: bool,
@@ -76,6 +78,7 @@ impl<'a> Statements<'a> {
             skipped: Skipped::default(),
             colours_began_late: false,
             lines: text::lines(text),
+            ends_in_mid_line: !text.ends_with(['\n', '\r']),
             line_number: 0,
             group: Group::default(),
             starts_run: true,
@@ -124,9 +127,9 @@ impl<'a> Statements<'a> {
             let line = line.trim_ascii();
             match line.strip_suffix('\\') {
                 _ if line.starts_with('#') => {}
-                Some(start) => continued.extend([start, " "]),
-                None if continued.is_empty() => self.translate(line)?,
-                None => self.translate(&(std::mem::take(&mut continued) + line))?,
+                Some(start) if !start.contains('#') => continued.extend([start, " "]),
+                _ if continued.is_empty() => self.translate(line)?,
+                _ => self.translate(&(std::mem::take(&mut continued) + line))?,
             }
         }
         Ok(())
@@ -134,18 +137,17 @@ impl<'a> Statements<'a> {
 
     fn translate(&mut self, statement: &str) -> Result<()> {
         let (keyword, rest) = cut(statement, |byte| byte == b' ' || byte == b'\t');
-        // Names may hold a `#`; numbers may not.
-        let numbers = || cut(rest, |byte| byte == b'#').0;
+        let numbers = || plain_numbers(rest);
         match keyword {
-            "v" => self.vertex(numbers())?,
-            "vt" => self.define(1, ["vt ", numbers(), " 0\n"]),
-            "vn" => self.define(2, ["vn ", numbers(), "\n"]),
-            "f" => self.face(numbers())?,
+            "v" => self.vertex(&numbers())?,
+            "vt" => self.define(1, ["vt ", &numbers(), " 0\n"]),
+            "vn" => self.define(2, ["vn ", &numbers(), "\n"]),
+            "f" => self.face(&numbers())?,
             "l" => self.skipped.lines += numbers().split_whitespace().skip(1).count() as u64,
             "p" => self.skipped.points += numbers().split_whitespace().count() as u64,
             "o" | "g" => (self.group.name, self.starts_run) = (rest.trim().to_owned(), true),
-            "usemtl" => (self.group.material, self.starts_run) = (rest.trim().to_owned(), true),
-            "mtllib" => self.libraries.extend([rest.trim().to_owned()]),
+            "usemtl" => (self.group.material, self.starts_run) = (without_comment(rest).to_owned(), true),
+            "mtllib" => self.libraries.extend([without_comment(rest).to_owned()]),
             _ => {}
         }
         Ok(())
@@ -197,6 +199,8 @@ impl<'a> Statements<'a> {
             }
         }
         if counts[0] < 3 {
+            let is_cut_off = self.ends_in_mid_line && self.lines.clone().next().is_none();
+            ensure!(!is_cut_off, "it is truncated: the file ends inside a face");
             self.skipped.points += u64::from(counts[0] == 1);
             self.skipped.lines += u64::from(counts[0] == 2);
             return Ok(());
@@ -228,6 +232,15 @@ impl<'a> Statements<'a> {
         self.output.extend(["f ", corners, "\n"]);
         Ok(())
     }
+}
+
+/// Without a comment, and with every non-finite value in a form that Rust parses.
+fn plain_numbers(text: &str) -> Cow<'_, str> {
+    if !text.bytes().any(|byte| byte == b'#' || byte == b'(') {
+        return text.into();
+    }
+    let words = text.split_whitespace().map(|word| if is_foreign_non_finite(word) { "nan" } else { word });
+    cut(&Vec::from_iter(words).join(" "), |byte| byte == b'#').0.to_owned().into()
 }
 
 /// What comes before and after the first such ASCII byte. On short lines this is far quicker than `split_once`.

@@ -92,6 +92,7 @@ fn errors_give_the_line() {
         ("vt 0 0\nf 1/-2 2/1 3/1", "line 5: texture coordinate index -2"),
         ("v 1 2", "line 4: a vertex needs three numbers"),
         ("v 1,5 2 3", "line 4: position parse error in `v 1,5 2 3`"),
+        ("f 1 2 3\nf 1 3", "line 5: it is truncated"),
         ("l 1 2", "no triangles (skipped 1 line)"),
     ] {
         assert_refused("a.obj", format!("{TRIANGLE}{last}"), cause);
@@ -101,4 +102,41 @@ fn errors_give_the_line() {
 #[test]
 fn damage_never_panics() {
     assert_survives_damage(&[("a.obj", UNTIDY.as_bytes())]);
+}
+
+#[test]
+fn pasted_spaces_and_comments_move_no_vertex() {
+    let obj = "v\u{a0}9 9 9\n\u{a0}v 0 0 0\nv 2\u{a0}0 0 # C:\\dir\\\nv 0 1 0\nf 2\u{a0}3 4";
+    assert_eq!(load_file("a.obj", obj).area(), 1.0);
+}
+
+#[test]
+fn microsofts_non_finite_values_are_skipped_with_a_count() {
+    for value in ["-1.#IND00", "1.#QNAN0", "1.#INF", "-nan(ind)"] {
+        let scene = load_file("a.obj", format!("{TRIANGLE}v 0 0 {value}\nvn {value} 0 0\nf 1//1 2//1 3//1\nf 1 2 4"));
+        assert_eq!(scene.warnings, ["skipped 1 triangle with a non-finite vertex"], "{value}");
+        assert_eq!(scene.parts[0].vertices[0].normal, Vec3::Z);
+    }
+}
+
+#[test]
+fn a_comment_is_no_part_of_a_materials_name() {
+    let obj = format!("mtllib a.mtl # ours\n{TRIANGLE}usemtl Material #25 # red\nf 1 2 3");
+    let mtl = b"newmtl Material #25 # glass\nd 0.5\nnewmtl Material #26\nd 0.1";
+    let scene = load_files(&[("a.obj", obj.as_bytes()), ("a.mtl", mtl)]).unwrap();
+    assert_eq!((scene.parts[0].material.colour[3], scene.warnings.len()), (0.5, 0));
+}
+
+#[test]
+fn names_in_an_old_encoding_are_warned_of_and_comments_are_not() {
+    let obj = format!("mtllib a.mtl\n{TRIANGLE}f 1 2 3");
+    let warnings = |mtl: &[u8]| load_files(&[("a.obj", obj.as_bytes()), ("a.mtl", mtl)]).unwrap().warnings;
+    assert!(warnings(b"newmtl v\xe9")[0].contains("a.mtl has names that are not UTF-8"));
+    assert!(warnings(b"# caf\xe9\nnewmtl a").is_empty());
+}
+
+#[test]
+fn a_model_that_cannot_be_seen_says_why() {
+    assert!(with_material("map_d a.png", &[("a.png", &png(&[[0; 4]]))]).warnings[0].ends_with("at any opacity"));
+    assert!(load_file("a.obj", "v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3").warnings[0].contains("has any area"));
 }

@@ -6,7 +6,7 @@ use ply_rs_bw::ply::{
     ElementDef, Encoding, Header, Property, PropertyAccess, PropertyAccessResult, PropertyType, ScalarType,
 };
 
-use crate::scene::formats::excerpt;
+use crate::scene::formats::{self, excerpt};
 use crate::text;
 
 /// The properties that vitro uses, of a vertex or a face.
@@ -60,7 +60,7 @@ impl Row {
     fn from_words<'a>(element: &ElementDef, words: &mut impl Iterator<Item = &'a str>) -> Result<Self> {
         let mut number = || {
             let word = words.next().context("the file is truncated")?;
-            word.parse::<f64>().map_err(|_| anyhow!("`{}` is not a number", excerpt(word)))
+            formats::number(word).with_context(|| format!("`{}` is not a number", excerpt(word)))
         };
         let mut row = Self::default();
         for (name, property) in &element.properties {
@@ -144,26 +144,30 @@ impl<'a> Ply<'a> {
         let is_text = self.header.encoding == Encoding::Ascii;
         let text = text::decode(if is_text { self.body } else { &[] });
         let mut words = text.split_ascii_whitespace();
-        let mut reader = Reader::new(self.body);
+        let mut rest = self.body;
         for element in self.header.elements.values().filter(|element| !element.properties.is_empty()) {
             // One at a time, so that a large file is never held as rows.
             let one = ElementDef { count: 1, ..element.clone() };
             for number in 0..element.count {
-                let row =
-                    if is_text { Row::from_words(element, &mut words) } else { self.binary_row(&one, &mut reader) };
+                let row = if is_text { Row::from_words(element, &mut words) } else { self.binary_row(&one, &mut rest) };
                 let visited = row.and_then(|row| visit(&element.name, row));
                 visited.with_context(|| format!("{} {number} of {}", element.name, element.count))?;
             }
         }
+        let has_more = match is_text {
+            true => words.next().and_then(formats::number).is_some(),
+            false => rest.iter().any(|&byte| byte != 0 && !byte.is_ascii_whitespace() && byte != 0x1a),
+        };
+        ensure!(!has_more, "it holds more data than its header declares");
         Ok(())
     }
 
-    fn binary_row(&self, one: &ElementDef, reader: &mut Reader<&[u8]>) -> Result<Row> {
+    fn binary_row(&self, one: &ElementDef, rest: &mut &[u8]) -> Result<Row> {
         let explain = |error: ParseError| match error.kind() {
             std::io::ErrorKind::UnexpectedEof => anyhow!("the file is truncated"),
             _ => error.into(),
         };
-        let rows = Parser::<Row>::new().read_payload_for_element(reader, one, &self.header);
+        let rows = Parser::<Row>::new().read_payload_for_element(&mut Reader::new(rest), one, &self.header);
         Ok(rows.map_err(explain)?.pop().unwrap_or_default())
     }
 }

@@ -99,3 +99,11 @@ fn lines_may_end_in_carriage_returns() {
     let text = crate::text::decode(&quad("ascii")).replace("\r\n", "\n").replace('\n', "\r");
     assert_bounds(&load_file("a.ply", text), [0.0, 0.0, 3.0], [2.0, 1.0, 3.0]);
 }
+
+#[test]
+fn data_beyond_the_declared_counts_is_refused() {
+    for encoding in ["ascii", "binary_big_endian"] {
+        assert_refused("a.ply", [quad(encoding), b"\n3 0 1 2".to_vec()].concat(), "more data than its header declares");
+        assert_eq!(load_file("a.ply", [quad(encoding), b"\r\n".to_vec()].concat()).triangle_count(), 2);
+    }
+}

@@ -39,3 +39,17 @@ fn damage_never_panics() {
     assert_survives_damage(&[("a.stl", TEXT.as_bytes())]);
     assert_survives_damage(&[("a.stl", &binary(2))]);
 }
+
+#[test]
+fn triangles_beyond_the_count_are_refused_and_padding_is_not() {
+    assert_refused("a.stl", binary(1), "declares 1 triangles, but 2 follow");
+    assert!(load_file("a.stl", [binary(2), vec![0; 100]].concat()).warnings.is_empty());
+    assert!(load_file("a.stl", [binary(2), vec![b'x'; 70]].concat()).warnings[0].starts_with("70 bytes after"));
+}
+
+#[test]
+fn text_is_told_from_binary_in_spite_of_stray_control_characters() {
+    assert_eq!(load_file("a.stl", TEXT.replacen("solid", "solid a\0\0", 1) + "\u{1a}").triangle_count(), 2);
+    assert_refused("a.stl", "<!DOCTYPE html>\n".repeat(9), "not STL: it begins `<!DOCTYPE html>`");
+    assert_refused("a.stl", format!("{TEXT}\nsolid cut\nfacet normal"), "`endsolid` is missing");
+}
