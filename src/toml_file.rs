@@ -1,10 +1,11 @@
-//! What scene files and experiment files share: the format number, and errors that point at the place.
+//! What scene files, experiment files and settings share: the format number, and errors that point at the place.
 
 use std::fmt::Display;
 use std::ops::Range;
 
 use anyhow::{Error, anyhow};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use toml::Spanned;
 
 use crate::text;
@@ -74,6 +75,11 @@ impl From<toml::de::Error> for Fault {
 pub fn position(text: &str, byte: usize) -> (usize, usize) {
     let before = &text[..text.floor_char_boundary(byte)];
     (before.matches('\n').count() + 1, before.chars().rev().take_while(|&c| c != '\n').count() + 1)
+}
+
+/// Reads a whole file of this format.
+pub fn parse<T: DeserializeOwned>(text: &str, format: u64) -> Result<T, Error> {
+    check_format(text, format).and_then(|()| Ok(toml::from_str(text)?)).map_err(|fault| fault.in_words(text))
 }
 
 /// Comes before reading the other keys, which a later format may change.

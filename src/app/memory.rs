@@ -15,8 +15,7 @@ use super::{Session, Tab, Wishes};
 use crate::experiments::{self, RENDER};
 use crate::measure::text_of;
 use crate::oit::{Settings, ViewOptions};
-use crate::toml_file::{Fault, check_format};
-use crate::{scene, system, text};
+use crate::{scene, system, text, toml_file};
 
 const FORMAT: u64 = 1;
 /// A drag changes the settings at every frame.
@@ -52,8 +51,7 @@ impl Default for Remembered {
 
 impl Remembered {
     fn parse(text: &str) -> Result<Self> {
-        let read = || Ok(check_format(text, FORMAT).map(|()| toml::from_str(text))??);
-        let remembered: Self = read().map_err(|fault: Fault| fault.in_words(text))?;
+        let remembered: Self = toml_file::parse(text, FORMAT)?;
         let Self { size, opacity, technique, compare, .. } = &remembered;
         ensure!(
             size.min_element() > 0 && size.max_element() <= LARGEST_SIDE,
@@ -61,9 +59,10 @@ impl Remembered {
         );
         ensure!(opacity.is_none_or(|opacity| (0.0..=1.0).contains(&opacity)), "`opacity` is from 0 to 1");
         ensure!((0.0..=1.0).contains(&compare.wipe), "`wipe` is from 0 to 1");
+        let techniques = [technique, &compare.against].map(|settings| serde_json::json!(settings));
         for axis in experiments::declaration(RENDER)?.axes {
-            for settings in [technique, &compare.against] {
-                serde_json::json!(settings).get(&axis.name).map(|value| axis.parse(&text_of(value))).transpose()?;
+            for settings in &techniques {
+                settings.get(&axis.name).map(|value| axis.parse(&text_of(value))).transpose()?;
             }
         }
         Ok(remembered)

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use glam::{DAffine3, DMat3, DVec3, Vec3};
+use glam::{DAffine3, DMat3, DVec3};
 
 use super::mesh::Mesh;
 use super::{AlphaMode, Bounds, Camera, Material, Part, Scene, Vertex, limits};
@@ -122,8 +122,7 @@ impl Assembly {
             warnings: self.warnings,
             ..Scene::default()
         };
-        let has_area = |[a, b, c]: [Vec3; 3]| (b - a).as_dvec3().cross((c - a).as_dvec3()) != DVec3::ZERO;
-        if !scene.parts.iter().flat_map(Part::triangles).any(has_area) {
+        if scene.triangle_areas().all(|area| area == 0.0) {
             scene.warnings.push("none of its triangles has any area, so nothing is drawn".into());
         }
         Ok(scene)

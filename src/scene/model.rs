@@ -136,8 +136,12 @@ impl Scene {
     }
 
     pub fn area(&self) -> f64 {
+        self.triangle_areas().sum()
+    }
+
+    pub(super) fn triangle_areas(&self) -> impl Iterator<Item = f64> {
         let triangles =
             self.parts.iter().flat_map(Part::triangles).map(|corners| corners.map(|corner| corner.as_dvec3()));
-        triangles.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0).sum()
+        triangles.map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
     }
 }

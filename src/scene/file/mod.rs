@@ -13,7 +13,7 @@ use toml::Spanned;
 
 pub use self::save::{PartStyles, SetUp};
 use super::colour::Srgb;
-use crate::toml_file::{Fault, check_format};
+use crate::toml_file::{self, Fault};
 
 const FORMAT: u64 = 1;
 
@@ -105,8 +105,7 @@ enum Scale {
 
 impl SceneFile {
     pub fn parse(text: &str) -> Result<Self> {
-        let parse = || check_format(text, FORMAT).and_then(|()| Ok(toml::from_str(text)?));
-        parse().map_err(|fault| fault.in_words(text))
+        toml_file::parse(text, FORMAT)
     }
 }
 

@@ -79,7 +79,8 @@ pub fn locate(folder: &Path, written: &str) -> PathBuf {
         }
         let entries = Path::new(".").join(&at).read_dir().ok()?;
         let lower = |name: &OsStr| name.to_string_lossy().to_lowercase();
-        entries.flatten().find(|entry| lower(&entry.file_name()) == lower(name)).map(|entry| entry.path())
+        let wanted = lower(name);
+        entries.flatten().find(|entry| lower(&entry.file_name()) == wanted).map(|entry| entry.path())
     };
     let names: Vec<Component> = written.components().collect();
     let mut endings = (0..names.len()).map(|first| &names[first..]);

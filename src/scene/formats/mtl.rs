@@ -69,15 +69,14 @@ impl Library {
     }
 
     fn parse(&mut self, text: &str, path: &Path, model: &mut Assembly) {
-        if text::lines(text)
-            .any(|line| !line.trim_start().starts_with('#') && without_comment(line).contains('\u{fffd}'))
-        {
-            model.warn(not_utf8(&path.display().to_string()));
-        }
         let mut before_any = Definition::default();
         let mut definition = &mut before_any;
         for (number, line) in (1..).zip(text::lines(text).map(str::trim)) {
-            let (keyword, rest) = first_word(without_comment(line));
+            let statement = without_comment(line);
+            if !statement.starts_with('#') && statement.contains('\u{fffd}') {
+                model.warn(not_utf8(&path.display().to_string()));
+            }
+            let (keyword, rest) = first_word(statement);
             let numbers = rest.split(['#', ' ', '\t']).filter_map(|word| word.parse::<f32>().ok());
             let levels: Vec<f32> =
                 numbers.filter(|level| level.is_finite()).map(|level| level.clamp(0.0, 1.0)).collect();

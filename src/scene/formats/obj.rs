@@ -26,19 +26,18 @@ pub fn read(bytes: Vec<u8>, path: &Path, model: &mut Assembly) -> Result<()> {
     // Some scanners write colours from 0 to 255.
     let full_scale =
         if runs.iter().flat_map(|run| &run.mesh.vertex_color).any(|&level| level > 2.0) { 255.0 } else { 1.0 };
-    let Statements { groups, libraries, skipped, .. } = statements;
-    let mut meshes: Vec<Mesh> = groups.iter().map(|_| Mesh::default()).collect();
+    let mut meshes: Vec<Mesh> = statements.groups.iter().map(|_| Mesh::default()).collect();
     for run in runs {
         if let Ok(group) = run.name.parse::<usize>() {
             let mut mesh = convert(run.mesh, full_scale)?;
-            groups[group].drop_absent_attributes(&mut mesh);
+            statements.groups[group].drop_absent_attributes(&mut mesh);
             meshes[group].append(mesh);
         }
     }
-    model.skipped = skipped;
+    model.skipped = statements.skipped;
 
-    let mut library = Library::read(folder(path), &libraries, model);
-    for (group, mut mesh) in groups.iter().zip(meshes) {
+    let mut library = Library::read(folder(path), &statements.libraries, model);
+    for (group, mut mesh) in statements.groups.iter().zip(meshes) {
         let material = library.dress(&group.material, &mut mesh, model)?.unwrap_or_else(|| plain_material(&mesh));
         for uv in &mut mesh.uvs {
             *uv = Vec2::new(uv.x, 1.0 - uv.y);
