@@ -11,8 +11,10 @@ use crate::gpu::{Buffer, Call, Gpu, Rect};
 const FEWEST_FRAGMENTS: u64 = 1 << 12;
 /// Room to spare, so that a moving camera seldom overflows.
 const HEADROOM: f64 = 1.2;
-/// The blocks in which `index_of` in `oit/status.glsl` lays out pixels.
-const PIXEL_BLOCK: UVec2 = UVec2::new(8, 4);
+/// Fragments that the arrays hold beyond their capacity, so that a shader may read them in bulk.
+const SLACK: u64 = 32;
+/// Mirrors `oit/pixel_order.glsl`.
+const TILE: UVec2 = UVec2::new(16, 8);
 
 /// Mirrors `oit/status.glsl`.
 #[repr(C)]
@@ -56,7 +58,7 @@ impl Pool {
             layout,
             arrays: Vec::new(),
             capacity: 0,
-            most_fragments: by_budget.min(by_device).max(FEWEST_FRAGMENTS),
+            most_fragments: by_budget.min(by_device).saturating_sub(SLACK).max(FEWEST_FRAGMENTS),
             preferred_fragments: u64::MAX,
             size: UVec2::ZERO,
             parts: Vec::new(),
@@ -72,12 +74,11 @@ impl Pool {
 
     /// A buffer with one word for each pixel, in the order of `index_of`.
     pub fn word_a_pixel(&self, label: &str) -> Result<Buffer> {
-        let padded = self.blocks() * PIXEL_BLOCK;
-        Buffer::storage(&self.gpu, label, padded.as_u64vec2().element_product() * 4)
+        Buffer::storage(&self.gpu, label, self.tile_count() * u64::from(TILE.element_product()) * 4)
     }
 
-    fn blocks(&self) -> UVec2 {
-        (self.size + PIXEL_BLOCK - 1) / PIXEL_BLOCK
+    pub fn tile_count(&self) -> u64 {
+        tiles_over(Rect::whole(self.size)).as_u64vec2().element_product()
     }
 
     pub fn capacity(&self) -> u64 {
@@ -103,7 +104,7 @@ impl Pool {
             .uniform("u_capacity", self.capacity as u32)
             .uniform("u_part_origin", area.origin.as_ivec2())
             .uniform("u_part_end", (area.origin + area.size).as_ivec2())
-            .uniform("u_blocks_a_row", self.blocks().x as i32);
+            .uniform("u_tiles_a_row", self.size.x.div_ceil(TILE.x) as i32);
     }
 
     /// Reads the finished frame's status, and makes room for the next. `None` if this one overflowed.
@@ -112,7 +113,7 @@ impl Pool {
         let overflowed = statuses.iter().any(|status| status.overflowed != 0);
         let report = (!overflowed).then(|| report_of(&statuses));
         // The 32-bit count may have wrapped, which the flag gives away.
-        let need = |status: &Status| match u64::from(status.fragments) {
+        let need = |status: &Status| match u64::from(status.fragments.max(status.allocated)) {
             wrapped if status.overflowed != 0 && wrapped <= self.capacity => wrapped + (1 << 32),
             counted => counted,
         };
@@ -145,8 +146,9 @@ impl Pool {
     fn allocate(&mut self, capacity: u64) -> Result<()> {
         // The old arrays go first, since both may not fit.
         (self.arrays, self.capacity) = (Vec::new(), 0);
-        let array =
-            |(block, bytes): &Array| Buffer::storage(&self.gpu, &format!("the pool's {block}"), capacity * bytes);
+        let array = |(block, bytes): &Array| {
+            Buffer::storage(&self.gpu, &format!("the pool's {block}"), (capacity + SLACK) * bytes)
+        };
         (self.arrays, self.capacity) = (self.layout.iter().map(array).collect::<Result<_>>()?, capacity);
         Ok(())
     }
@@ -156,6 +158,11 @@ impl Pool {
         self.parts = areas.into_iter().map(part).collect::<Result<_>>()?;
         Ok(())
     }
+}
+
+/// How many columns and rows of tiles an area touches.
+pub(super) fn tiles_over(area: Rect) -> UVec2 {
+    (area.origin % TILE + area.size + TILE - 1) / TILE
 }
 
 fn with_headroom(need: u64) -> u64 {
@@ -168,7 +175,7 @@ fn plan_parts(needs: impl Iterator<Item = (Rect, u64)>, limit: u64) -> Result<Ve
     let mut plan: Vec<(Rect, u64)> = Vec::new();
     for (area, need) in needs {
         if need > limit {
-            ensure!(area.size != UVec2::ONE, "one pixel's {need} fragments exceed the memory budget");
+            ensure!(area.size != UVec2::ONE, "one pixel's fragments exceed the memory budget");
             plan.extend(area.split(with_headroom(need).div_ceil(limit)).map(|piece| (piece, limit)));
         } else if let Some(last) = plan.last_mut().filter(|(_, before)| with_headroom(before + need) <= limit)
             && let Some(joined) = last.0.joined(area)

@@ -1,15 +1,16 @@
-//! The fastest exact method here: fragments streamed out, gathered by pixel in compute, and sorted by whole workgroups.
+//! The fastest exact method here: fragments streamed out, indexed in compute, and sorted by whole workgroups.
 //!
-//! Linked lists pay for one atomic a fragment while capturing, and for one scattered read a fragment while resolving.
-//! Here the rasteriser only appends to a stream, which writes neighbouring memory. A counting sort then puts each
-//! pixel's fragments side by side, like the linearised layers of Knowles, Leach and Zambetta (2012) but without drawing
-//! the scene twice. `glsl/oit/tuned/resolve.comp` describes the sort by depth. It has no local array, so neither the
-//! driver's scratch pool nor the primer matters to it.
+//! Linked lists pay for one atomic a fragment while capturing, and for one dependent read a fragment while resolving.
+//! Here the rasteriser only appends to a stream, and fragments stay where it put them. It emits them in *stamps*:
+//! neighbours in the stream that lie in one block of 32 pixels, and so need only a start and a mask. The `gather` pass
+//! is a counting sort of the stamps by block. The `resolve` pass reads each pixel's fragments through them, and sorts by
+//! one of three shaders according to depth. None has a local array, so neither the driver's scratch pool nor the primer
+//! matters to them.
 
 use anyhow::Result;
-use glam::{UVec2, UVec3};
+use glam::UVec3;
 
-use super::pool::{Array, Part, Pool};
+use super::pool::{Array, Part, Pool, tiles_over};
 use super::reference::Compositing;
 use super::renderer::{Input, Technique};
 use super::surfaces::surface_program;
@@ -19,7 +20,7 @@ use crate::gpu::{Buffer, Call, Compiler, Defines, Frame, Gpu, Need, Pass, PassTi
 
 pub const TUNED: Method = Method {
     name: "tuned",
-    about: "Exact at any depth: fragments gathered by pixel, and sorted in registers and shared memory",
+    about: "Exact at any depth: one stream of fragments, indexed in compute and sorted in registers and shared memory",
     colour: [0x3c, 0xc4, 0x8c],
     needs: Need::Compute,
     stages: &[ResolveStage::Compute],
@@ -27,15 +28,14 @@ pub const TUNED: Method = Method {
     build: Tuned::build,
 };
 
-const ARRAYS: &[Array] = &[("StreamKeys", 8), ("StreamPixels", 4), ("Keys", 8)];
+const ARRAYS: &[Array] = &[("StreamKeys", 8), ("StreamPixels", 4), ("Stamps", 8)];
 /// A frame is drawn in parts, to save memory, once each part has this many fragments, and this many for every triangle
 /// that has to be set up again for it.
 const PART_FRAGMENTS: u64 = 24 << 20;
 const PART_FRAGMENTS_A_TRIANGLE: u64 = 200;
-/// Each workgroup of the passes over the stream takes at least this many fragments.
-const STREAM_GROUP: u64 = 1024;
-/// No pixel with fewer fragments goes to the second resolve, even with a smaller tile or run in an edited shader.
-const FEWEST_IN_DEEP_PIXEL: u64 = 256;
+/// Each workgroup of the passes over the stream takes this many fragments at a time.
+const STREAM_GROUP: u64 = 512;
+const BLOCKS_A_TILE: u64 = 4;
 
 struct Tuned {
     gpu: Gpu,
@@ -43,12 +43,13 @@ struct Tuned {
     count: Program,
     allocate: Program,
     scatter: Program,
-    resolve: Program,
+    resolve_tile: Program,
+    resolve_batch: Program,
     resolve_deep: Program,
     pool: Pool,
-    deep_pixels: Buffer,
-    /// By storage block.
-    per_pixel: Vec<(&'static str, Buffer)>,
+    queues: Queues,
+    /// What has a word for each pixel or each block of pixels, by storage block.
+    tables: Vec<(&'static str, Buffer)>,
 }
 
 impl Tuned {
@@ -60,10 +61,11 @@ impl Tuned {
             count: compiler.compute("oit/tuned/count.comp", &plain)?,
             allocate: compiler.compute("oit/tuned/allocate.comp", &plain)?,
             scatter: compiler.compute("oit/tuned/scatter.comp", &plain)?,
-            resolve: compiler.compute("oit/tuned/resolve.comp", &plain)?,
+            resolve_tile: compiler.compute("oit/tuned/resolve_tile.comp", &plain)?,
+            resolve_batch: compiler.compute("oit/tuned/resolve_batch.comp", &plain)?,
             resolve_deep: compiler.compute("oit/tuned/resolve_deep.comp", &plain)?,
-            deep_pixels: deep_pixels_for(&gpu, &pool)?,
-            per_pixel: Vec::new(),
+            queues: Queues::new(&gpu, &pool)?,
+            tables: Vec::new(),
             pool,
             gpu,
         }))
@@ -71,14 +73,15 @@ impl Tuned {
 
     fn bind(&self, call: &mut Call, part: &Part) {
         self.pool.bind(call, part, part.area);
-        call.storage("Deep", &self.deep_pixels);
-        for (block, buffer) in &self.per_pixel {
+        call.storage("Batches", &self.queues.batches).storage("Deep", &self.queues.deep_pixels);
+        for (block, buffer) in &self.tables {
             call.storage(block, buffer);
         }
     }
 
     fn draw_part(&self, frame: &mut Frame, input: &Input, part: &Part) -> Result<()> {
-        let stream = UVec2::new(self.pool.capacity().div_ceil(STREAM_GROUP).clamp(1, u16::MAX.into()) as u32, 1);
+        let stream_groups = self.pool.capacity().div_ceil(STREAM_GROUP).min(u16::MAX.into()) as u32;
+        let tiles = tiles_over(part.area);
         let compute = |pass: &mut Pass, program, launch: &dyn Fn(&mut Call) -> Result<()>| {
             pass.barrier();
             let mut call = pass.program(program)?;
@@ -86,34 +89,59 @@ impl Tuned {
             input.bind_resolve(&mut call);
             launch(&mut call)
         };
-        let over_stream = |call: &mut Call| call.dispatch(UVec3::from((stream, 1)));
-        let over_pixels = |call: &mut Call| call.dispatch_over(part.area.size);
+        let over_stream = |call: &mut Call| call.dispatch(UVec3::new(stream_groups, 1, 1));
         frame.pass("capture", |pass| {
             part.status.fill(0);
             input.capture(pass, part.area, &self.capture, |call| self.bind(call, part))
         })?;
         frame.pass("gather", |pass| {
             compute(pass, &self.count, &over_stream)?;
-            compute(pass, &self.allocate, &over_pixels)?;
+            compute(pass, &self.allocate, &|call| call.dispatch_over(tiles))?;
             compute(pass, &self.scatter, &over_stream)
         })?;
         frame.pass("resolve", |pass| {
-            compute(pass, &self.resolve, &over_pixels)?;
-            compute(pass, &self.resolve_deep, &|call| call.dispatch_indirect(&self.deep_pixels))
+            compute(pass, &self.resolve_tile, &|call| call.dispatch(tiles.extend(1)))?;
+            compute(pass, &self.resolve_batch, &|call| call.dispatch_indirect(&self.queues.batches))?;
+            compute(pass, &self.resolve_deep, &|call| call.dispatch_indirect(&self.queues.deep_pixels))
         })
     }
 }
 
-/// Room for as many very deep pixels as the pool could hold, after a header of four words.
-fn deep_pixels_for(gpu: &Gpu, pool: &Pool) -> Result<Buffer> {
-    Buffer::storage(gpu, "the list of very deep pixels", 16 + 8 * pool.capacity().div_ceil(FEWEST_IN_DEEP_PIXEL))
+/// The buffers of `oit/tuned/queues.glsl`, each with room for the most that a full pool can queue.
+struct Queues {
+    batches: Buffer,
+    deep_pixels: Buffer,
+}
+
+impl Queues {
+    /// Those of a whole batch. A deep pixel has more.
+    const BATCH_FRAGMENTS: u64 = 1024;
+    /// The header, and the rest of the last row that is dispatched.
+    const SPARE_ENTRIES: u64 = 1 + 64;
+
+    fn new(gpu: &Gpu, pool: &Pool) -> Result<Self> {
+        let queue = |label, entries| Buffer::storage(gpu, label, 16 * (entries + Self::SPARE_ENTRIES));
+        let whole_batches = pool.capacity().div_ceil(Self::BATCH_FRAGMENTS);
+        // Any two batches in a row fill more than one. A tile can waste one more on partly filled lanes, and end on an odd one.
+        let batches = 2 * (whole_batches + pool.tile_count()) + pool.tile_count();
+        Ok(Self {
+            batches: queue("the queue of batches", batches)?,
+            deep_pixels: queue("the queue of deep pixels", whole_batches)?,
+        })
+    }
 }
 
 impl Technique for Tuned {
     fn resize(&mut self, _gpu: &Gpu, targets: &Targets) -> Result<()> {
         self.pool.resize(targets.depth.size())?;
-        let zeroed = |block| Ok((block, self.pool.word_a_pixel(block).inspect(|buffer| buffer.fill(0))?));
-        self.per_pixel = ["Counts", "Starts", "Ends"].into_iter().map(zeroed).collect::<Result<_>>()?;
+        let word_a_block = |label| Buffer::storage(&self.gpu, label, self.pool.tile_count() * BLOCKS_A_TILE * 4);
+        self.tables = vec![
+            ("Counts", word_a_block("the blocks' counts of stamps").inspect(|counts| counts.fill(0))?),
+            ("Starts", word_a_block("the starts of the blocks' stamps")?),
+            ("Ends", word_a_block("the ends of the blocks' stamps")?),
+            ("Plans", self.pool.word_a_pixel("the pixels' places in batches")?),
+        ];
+        self.queues = Queues::new(&self.gpu, &self.pool)?;
         Ok(())
     }
 
@@ -126,14 +154,15 @@ impl Technique for Tuned {
         let capacity = self.pool.capacity();
         let report = self.pool.collect()?;
         if self.pool.capacity() != capacity {
-            self.deep_pixels = deep_pixels_for(&self.gpu, &self.pool)?;
+            self.queues = Queues::new(&self.gpu, &self.pool)?;
         }
         Ok(report)
     }
 
     fn bytes(&self) -> u64 {
-        let per_pixel: u64 = self.per_pixel.iter().map(|(_, buffer)| buffer.bytes()).sum();
-        per_pixel + self.pool.bytes() + self.deep_pixels.bytes()
+        let tables = self.tables.iter().map(|(_, buffer)| buffer);
+        tables.chain([&self.queues.batches, &self.queues.deep_pixels]).map(Buffer::bytes).sum::<u64>()
+            + self.pool.bytes()
     }
 
     fn compositing(&self) -> Compositing {

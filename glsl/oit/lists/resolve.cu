@@ -98,8 +98,8 @@ run(const uint *__restrict__ heads, const uint2 *__restrict__ node_keys, const u
     Keys keys = {array};
 #endif
 
-    // Heads lie in blocks of 8 x 4, and links count from 1. A list that is too long keeps its nearest.
-    uint node = heads[(y / 4 * ((width + 7) / 8) + x / 8) * 32 + y % 4 * 8 + x % 8];
+    // Heads lie as in pixel_order.glsl, and links count from 1. A list that is too long keeps its nearest.
+    uint node = heads[y / 8 * ((width + 15) / 16) * 128 + x / 2 * 16 + y % 8 * 2 + x % 2];
     int count = 0;
     for (; node != 0 && count < ARRAY_SIZE; node = node_links[node - 1]) keys[count++] = node_keys[node - 1];
     int kept = count;

@@ -1,28 +1,33 @@
 #version 430
-// Gives each pixel room for the fragments counted, with one global atomic a tile.
-#include "oit/tuned/spans.glsl"
+// Gives each block room for the stamps counted, and empties the queues. A lane takes a tile.
+#define STAMP_ACCESS writeonly
+#include "common/unroll.glsl"
+#include "oit/tuned/queues.glsl"
+#include "oit/tuned/stamps.glsl"
 
-layout(local_size_x = 16, local_size_y = 16) in;
+layout(local_size_x = 16, local_size_y = 8) in;
+layout(std430) restrict buffer Counts { uint counts[]; };  // zero except while gathering
 
-shared uint tile_total;
-shared uint tile_start;
+shared uint group_total;
+shared uint group_start;
 
 void main() {
-    ivec2 pixel = u_part_origin + ivec2(gl_GlobalInvocationID);
-    bool inside = all(lessThan(pixel, u_part_end));
-    if (gl_GlobalInvocationID == uvec3(0u)) {
-        deep.groups_x = deep.count = 0u;
-        deep.groups_y = deep.groups_z = 1u;
-    }
-    if (gl_LocalInvocationIndex == 0u) tile_total = 0u;
+    if (gl_GlobalInvocationID == uvec3(0u)) batches.queue = deep.queue = EMPTY_QUEUE;
+    if (gl_LocalInvocationIndex == 0u) group_total = 0u;
     barrier();
-    uint count = inside ? counts[index_of(pixel)] : 0u;
-    uint offset = count > 0u ? atomicAdd(tile_total, count) : 0u;
+
+    ivec2 tile = u_part_origin / TILE + ivec2(gl_GlobalInvocationID);
+    bool inside = all(lessThan(tile * TILE, u_part_end));
+    int block = first_block_of(tile);
+    uvec4 counted = uvec4(0u);
+    REPEAT_4(if (inside) counted[i] = counts[block + i];)
+    uint start = atomicAdd(group_total, counted.x + counted.y + counted.z + counted.w);
     barrier();
-    if (gl_LocalInvocationIndex == 0u) tile_start = tile_total > 0u ? atomicAdd(status.allocated, tile_total) : 0u;
+    if (gl_LocalInvocationIndex == 0u) group_start = atomicAdd(status.allocated, group_total);
     barrier();
+
+    start += group_start;
     if (inside) {
-        starts[index_of(pixel)] = ends[index_of(pixel)] = tile_start + offset;
-        counts[index_of(pixel)] = 0u;
+        REPEAT_4(starts[block + i] = start; ends[block + i] = start; counts[block + i] = 0u; start += counted[i];)
     }
 }

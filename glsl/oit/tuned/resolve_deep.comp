@@ -1,16 +1,31 @@
 #version 430
-// One workgroup for each pixel too deep for shared memory: a bitonic sort in place, in the form whose comparisons all
-// point one way, so that any length works.
-#define KEY_ACCESS coherent
+// One workgroup for each pixel too deep for a batch. It copies the pixel's keys into the room that it was given in
+// `stamps`, and sorts them there: a bitonic sort whose comparisons all point one way, so that any length works.
+#define STAMP_ACCESS coherent
 #include "oit/layers.glsl"
-#include "oit/tuned/spans.glsl"
+#include "oit/tuned/queues.glsl"
+#include "oit/tuned/stamps.glsl"
 
 const int LANES = 256;
 
 layout(local_size_x = 256) in;
 layout(rgba8) writeonly uniform image2D u_picture;
+layout(std430) readonly restrict buffer StreamKeys { uvec2 stream_keys[]; };
 
 shared Layers shares[LANES];
+shared uint copied;
+
+void copy_keys(int block, int in_block, uint start) {
+    if (gl_LocalInvocationIndex == 0u) copied = 0u;
+    barrier();
+    uint end = ends[block];
+    for (uint index = starts[block] + gl_LocalInvocationIndex; index < end; index += uint(LANES)) {
+        uvec2 stamp = stamps[index];
+        if (covers(stamp.y, in_block)) stamps[start + atomicAdd(copied, 1u)] = stream_keys[fragment_of(stamp, in_block)];
+    }
+    memoryBarrierBuffer();
+    barrier();
+}
 
 // Orders each key in the front half of its block of 2 * `reach` with the one whose index differs by `flipped` bits.
 void compare_all(uint start, int count, int reach, int flipped) {
@@ -19,41 +34,41 @@ void compare_all(uint start, int count, int reach, int flipped) {
         if (front >= count) break;
         int back = front ^ flipped;
         if (back >= count) continue;
-        uvec2 front_key = keys[start + uint(front)];
-        uvec2 back_key = keys[start + uint(back)];
+        uvec2 front_key = stamps[start + uint(front)];
+        uvec2 back_key = stamps[start + uint(back)];
         if (nearer(back_key, front_key)) {
-            keys[start + uint(front)] = back_key;
-            keys[start + uint(back)] = front_key;
+            stamps[start + uint(front)] = back_key;
+            stamps[start + uint(back)] = front_key;
         }
     }
     memoryBarrierBuffer();
 }
 
-void main() {
-    int lane = int(gl_LocalInvocationIndex);
-    for (uint entry = gl_WorkGroupID.x; entry < deep.count; entry += gl_NumWorkGroups.x) {
-        ivec2 pixel = deep.pixels[entry];
-        uint start = starts[index_of(pixel)];
-        int count = int(ends[index_of(pixel)] - start);
-        for (int sorted = 1; sorted < count; sorted *= 2) {
-            for (int reach = sorted; reach > 0; reach /= 2) {
-                compare_all(start, count, reach, reach == sorted ? 2 * sorted - 1 : reach);
-                barrier();
-            }
+void resolve_pixel(ivec2 tile, int in_tile, uint start, int count) {
+    copy_keys(first_block_of(tile) + (in_tile >> 5), in_tile & 31, start);
+    for (int sorted = 1; sorted < count; sorted *= 2) {
+        for (int reach = sorted; reach > 0; reach /= 2) {
+            compare_all(start, count, reach, reach == sorted ? 2 * sorted - 1 : reach);
+            barrier();
         }
-
-        int each = (count + LANES - 1) / LANES;
-        Layers layers = NO_LAYERS;
-        for (int rank = lane * each; rank < min((lane + 1) * each, count); rank++) {
-            add_behind(layers, keys[start + uint(rank)], rank);
-        }
-        shares[lane] = layers;
-        barrier();
-        if (lane == 0) {
-            for (int other = 1; other < LANES; other++) add_behind(layers, shares[other]);
-            imageStore(u_picture, pixel, finish_pixel(pixel, layers, count));
-        }
-        barrier();
     }
+
+    int lane = int(gl_LocalInvocationIndex), each = (count + LANES - 1) / LANES;
+    Layers layers = NO_LAYERS;
+    for (int rank = lane * each; rank < min((lane + 1) * each, count); rank++) {
+        add_behind(layers, stamps[start + uint(rank)], rank);
+    }
+    shares[lane] = layers;
+    barrier();
+    if (lane == 0) {
+        for (int other = 1; other < LANES; other++) add_behind(layers, shares[other]);
+        ivec2 pixel = pixel_of(tile, in_tile);
+        imageStore(u_picture, pixel, finish_pixel(pixel, layers, count));
+    }
+}
+
+void main() {
+    uvec4 entry = deep.entries[own_entry()];
+    if (own_entry() < deep.queue.count) resolve_pixel(unpack_pair(entry.x), int(entry.y), entry.z, int(entry.w));
     report_cut_loops();
 }

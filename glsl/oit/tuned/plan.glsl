@@ -1,0 +1,72 @@
+// Queues a tile's deeper pixels. The workgroup has a lane for each pixel, and all of them call both functions.
+#include "oit/tuned/queues.glsl"
+#include "oit/tuned/stamps.glsl"
+
+const int TILE_PIXELS = TILE.x * TILE.y;
+
+// For each pixel of a tile with batches, as a pair: its `lanes_through`, and its fragments if it is in a batch.
+layout(std430) writeonly restrict buffer Plans { uint plans[]; };
+
+shared int lanes_through[TILE_PIXELS];  // the lanes needed by the tile's pixels up to and including each
+shared bool has_batches;
+
+void begin_plan() {
+    if (gl_LocalInvocationIndex == 0u) has_batches = false;
+    barrier();
+}
+
+void scan_lanes(int in_tile, int lanes) {
+    lanes_through[in_tile] = lanes;
+    for (int reach = 1; reach < TILE_PIXELS; reach *= 2) {
+        barrier();
+        if (in_tile >= reach) lanes += lanes_through[in_tile - reach];
+        barrier();
+        lanes_through[in_tile] = lanes;
+    }
+    barrier();
+}
+
+// The pixel that the tile's `wanted`th lane belongs to.
+int owner_of(int wanted) {
+    int in_tile = 0;
+    for (int reach = TILE_PIXELS / 2; reach > 0; reach /= 2) {
+        if (lanes_through[in_tile + reach - 1] <= wanted) in_tile += reach;
+    }
+    return in_tile;
+}
+
+// Each batch stops before the first pixel that does not fit whole.
+void queue_nth_batch(ivec2 tile, int nth) {
+    int total = lanes_through[TILE_PIXELS - 1];
+    int start = 0, end = 0;
+    for (int batch = 0; batch <= nth && start < total; batch++) {
+        start = end;
+        end = start + BATCH_LANES < total ? lanes_through[owner_of(start + BATCH_LANES) - 1] : total;
+    }
+    if (start == total) return;
+    ivec2 blocks = first_block_of(tile) + (ivec2(owner_of(start), owner_of(end - 1)) >> 5);
+    ENQUEUE(batches, uvec4(pack_pair(tile), pack_pair(ivec2(start, end)), starts[blocks.x], ends[blocks.y]))
+}
+
+// Its keys are sorted in the unused part of `stamps`. If that is too small, the frame is drawn again with more.
+void queue_deep_pixel(ivec2 tile, int in_tile, uint count) {
+    uint start = atomicAdd(status.allocated, count);
+    if (start + count > u_capacity) status.overflowed = 1u;
+    else ENQUEUE(deep, uvec4(pack_pair(tile), in_tile, start, count))
+}
+
+// `count` is zero for a pixel that needs nothing more.
+void plan(ivec2 tile, int count) {
+    int in_tile = int(gl_LocalInvocationIndex);
+    if (count > BATCH_LANES * RUN) {
+        queue_deep_pixel(tile, in_tile, uint(count));
+        count = 0;
+    }
+    if (count > 0) has_batches = true;
+    barrier();
+    if (has_batches) {
+        scan_lanes(in_tile, lanes_for(count));
+        plans[first_block_of(tile) * 32 + in_tile] = pack_pair(ivec2(lanes_through[in_tile], count));
+        queue_nth_batch(tile, in_tile);
+    }
+}

@@ -1,0 +1,83 @@
+#version 430
+// One lane counts each pixel's fragments from its block's stamps. If they are few it sorts them in registers and is
+// done. Deeper pixels are queued: in batches, or singly if even one is too much for a batch.
+#include "oit/layers.glsl"
+#include "oit/network.glsl"
+#include "oit/tuned/plan.glsl"
+
+// Twice as many of either were measured to be no faster, for the registers that they take.
+const int MOST_FRAGMENTS_ALONE = 16;
+const uint MOST_STAMPS_ALONE = 64u;
+
+layout(local_size_x = 16, local_size_y = 8) in;
+layout(rgba8) writeonly uniform image2D u_picture;
+layout(std430) readonly restrict buffer StreamKeys { uvec2 stream_keys[]; };
+
+uvec2 run[MOST_FRAGMENTS_ALONE];
+
+#define MARK_IF_COVERED if (covers(stamps[first + uint(i)].y, in_block)) hits |= 1u << i;
+
+// A bit for each of up to 32 stamps that covers the pixel. Reads in bulk, some way past `end`: the pool has slack.
+uint hits_among(uint first, uint end, int in_block) {
+    uint hits = 0u, wanted = min(end - first, 32u);
+    REPEAT_4(MARK_IF_COVERED)
+    if (wanted > 16u) {
+        REPEAT_4_FROM(4, MARK_IF_COVERED) REPEAT_8_FROM(8, MARK_IF_COVERED) REPEAT_16_FROM(16, MARK_IF_COVERED)
+    } else if (wanted > 4u) {
+        REPEAT_4_FROM(4, MARK_IF_COVERED) REPEAT_8_FROM(8, MARK_IF_COVERED)
+    }
+    return hits & ~0u >> 32u - wanted;
+}
+
+// The stamps of a pixel that are yet to be read: a bit for each of the 64 from `first`.
+struct Hits {
+    uint first;
+    uvec2 bits;
+};
+
+uvec2 take_stamp(inout Hits hits) {
+    if (hits.bits.x == 0u) hits = Hits(hits.first + 32u, uvec2(hits.bits.y));
+    int offset = findMSB(hits.bits.x);
+    hits.bits.x ^= 1u << offset;
+    return stamps[hits.first + uint(offset)];
+}
+
+// Reads the stamps and then their keys, so that the reads of each kind overlap.
+#define FETCH(REPEAT_FROM, first) \
+    REPEAT_FROM(first, run[i] = NO_KEY; if (i < count) run[i] = take_stamp(hits);) \
+    REPEAT_FROM(first, if (i < count) run[i] = stream_keys[fragment_of(run[i], in_block)];)
+
+Layers resolve_alone(Hits hits, int count, int in_block) {
+    Layers layers = NO_LAYERS;
+    if (count == 0) return layers;
+    FETCH(REPEAT_4_FROM, 0) SORT_4(0)
+    if (count > 4) { FETCH(REPEAT_4_FROM, 4) SORT_4(4) MERGE_8(0, 1) }
+    if (count > 8) { FETCH(REPEAT_8_FROM, 8) SORT_8(8) MERGE_16(0, 1) }
+    REPEAT_16(if (i >= count) return layers; add_behind(layers, run[i], i);)
+    return layers;
+}
+
+void main() {
+    int in_tile = int(gl_LocalInvocationIndex), in_block = in_tile & 31;
+    ivec2 tile = u_part_origin / TILE + ivec2(gl_WorkGroupID);
+    int block = first_block_of(tile) + (in_tile >> 5);
+    uint start = starts[block], end = ends[block];
+    begin_plan();
+
+    int count = 0;
+    Hits hits = Hits(start, uvec2(0u));
+    for (uint first = start; first < end; first += 32u) {
+        uint found = hits_among(first, end, in_block);
+        count += bitCount(found);
+        if (first == start) hits.bits.x = found;
+        if (first == start + 32u) hits.bits.y = found;
+    }
+
+    bool alone = count == 0 || (count <= MOST_FRAGMENTS_ALONE && end - start <= MOST_STAMPS_ALONE);
+    plan(tile, alone ? 0 : count);
+    ivec2 pixel = pixel_of(tile, in_tile);
+    if (alone && all(greaterThanEqual(pixel, u_part_origin)) && all(lessThan(pixel, u_part_end))) {
+        imageStore(u_picture, pixel, finish_pixel(pixel, resolve_alone(hits, count, in_block), count));
+    }
+    report_cut_loops();
+}

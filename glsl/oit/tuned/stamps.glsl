@@ -1,0 +1,26 @@
+// A stamp is a stretch of the stream whose fragments lie in one block, in the order of `index_of`. Its two words:
+//   x  its first fragment, and in the low 2 bits the block's place in its tile
+//   y  a bit for each pixel that it covers
+#include "oit/status.glsl"
+
+#ifndef STAMP_ACCESS
+#define STAMP_ACCESS readonly
+#endif
+
+layout(std430) STAMP_ACCESS restrict buffer Stamps { uvec2 stamps[]; };
+// A block's stamps are stamps[starts[block] .. ends[block] - 1], and a tile's blocks follow one another.
+layout(std430) STAMP_ACCESS restrict buffer Starts { uint starts[]; };
+layout(std430) STAMP_ACCESS restrict buffer Ends { uint ends[]; };
+
+uvec2 stamp_of(uint first_fragment, uint block, uint covered) {
+    return uvec2(first_fragment << 2 | block & 3u, covered);
+}
+
+bool covers(uint covered, int in_block) {
+    return (covered & 1u << in_block) != 0u;
+}
+
+// Where in the stream the stamp has its fragment of a pixel that it covers.
+uint fragment_of(uvec2 stamp, int in_block) {
+    return (stamp.x >> 2) + uint(bitCount(stamp.y & (1u << in_block) - 1u));
+}
