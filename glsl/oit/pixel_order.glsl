@@ -4,6 +4,7 @@
 // in which order; any other GPU gets the same picture, with less sharing of cache lines. A tile is 4 blocks in a row.
 
 const ivec2 TILE = ivec2(16, 8);
+const int TILE_PIXELS = 128;
 
 uniform int u_tiles_a_row;
 
@@ -13,7 +14,7 @@ int first_block_of(ivec2 tile) {
 
 // The block's number, and then the pixel's within it in the low 5 bits.
 int index_of(ivec2 pixel) {
-    return (pixel.y >> 3) * u_tiles_a_row * 128 + (pixel.x >> 1 << 4 | (pixel.y & 7) << 1 | pixel.x & 1);
+    return (pixel.y >> 3) * u_tiles_a_row * TILE_PIXELS + (pixel.x >> 1 << 4 | (pixel.y & 7) << 1 | pixel.x & 1);
 }
 
 ivec2 pixel_of(ivec2 tile, int in_tile) {

@@ -6,7 +6,8 @@ layout(std430) buffer Status {
     uint overflowed;
     uint truncated_pixels;
     uint cut_short;
-    uint allocated;  // places that `tuned` has taken in its array of stamps; also counts past the capacity
+    uint stamps;
+    uint copies;  // of very deep pixels' keys, which take room like further fragments; also keeps counting
 } status;
 
 uniform uint u_capacity;

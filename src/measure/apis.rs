@@ -32,19 +32,22 @@ pub fn api_axis(others: &[Api]) -> Axis {
     Axis::choice(API_AXIS, about, &[&[Api::Glsl], others].concat())
 }
 
-/// Judges each API's cases alone, since they may come from different devices. Besides GLSL's findings, only those that
-/// were tested are kept.
+/// Judges each API's cases alone, since they may come from different devices. Only the first API that has cases lists
+/// the claims that it left untested.
 pub fn findings_by_api(record: &Record, judge: fn(&Record) -> Vec<Finding>) -> Vec<Finding> {
-    let of = |api: Api| {
+    let cases_of = |api: Api| -> Vec<CaseResult> {
         let is_own = |case: &&CaseResult| record.value_of(case, API_AXIS) == Some(&api.to_string().into());
-        let cases = record.cases.iter().filter(is_own).cloned().collect();
-        judge(&Record { cases, axes: record.axes.clone(), ..Record::default() })
+        record.cases.iter().filter(is_own).cloned().collect()
     };
-    let others = [Api::Cuda, Api::Opencl].into_iter().flat_map(|api| {
-        let tested = of(api).into_iter().filter(|finding| finding.verdict != Verdict::Untested);
-        tested.map(move |finding| Finding { claim: format!("{}: {}", api.title(), finding.claim), ..finding })
-    });
-    of(Api::Glsl).into_iter().chain(others).collect()
+    let apis = [Api::Glsl, Api::Cuda, Api::Opencl];
+    let first = apis.into_iter().find(|&api| !cases_of(api).is_empty()).unwrap_or(Api::Glsl);
+    let findings_of = |api: Api| {
+        let findings = judge(&Record { cases: cases_of(api), axes: record.axes.clone(), ..Record::default() });
+        let prefix = if api == Api::Glsl { String::new() } else { format!("{}: ", api.title()) };
+        let kept = findings.into_iter().filter(move |finding| api == first || finding.verdict != Verdict::Untested);
+        kept.map(move |finding| Finding { claim: format!("{prefix}{}", finding.claim), ..finding })
+    };
+    apis.into_iter().flat_map(findings_of).collect()
 }
 
 /// The metrics that [`Check::usage`] fills.

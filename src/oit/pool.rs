@@ -24,7 +24,8 @@ struct Status {
     overflowed: u32,
     truncated_pixels: u32,
     cut_short: u32,
-    allocated: u32,
+    stamps: u32,
+    copies: u32,
 }
 
 pub(super) struct Part {
@@ -112,8 +113,8 @@ impl Pool {
         let statuses = self.parts.iter().map(|part| part.status.read_first()).collect::<Result<Vec<Status>>>()?;
         let overflowed = statuses.iter().any(|status| status.overflowed != 0);
         let report = (!overflowed).then(|| report_of(&statuses));
-        // The 32-bit count may have wrapped, which the flag gives away.
-        let need = |status: &Status| match u64::from(status.fragments.max(status.allocated)) {
+        // The 32-bit count may have wrapped, which the flag gives away. Needs have to add up when parts are joined.
+        let need = |status: &Status| match u64::from(status.fragments) + u64::from(status.copies) {
             wrapped if status.overflowed != 0 && wrapped <= self.capacity => wrapped + (1 << 32),
             counted => counted,
         };
@@ -190,8 +191,8 @@ fn plan_parts(needs: impl Iterator<Item = (Rect, u64)>, limit: u64) -> Result<Ve
 
 fn report_of(statuses: &[Status]) -> FrameReport {
     let sum = |field: fn(&Status) -> u32| statuses.iter().map(|status| u64::from(field(status))).sum::<u64>();
-    let cut_short = "the driver cut a shader loop short (llvmpipe allows 65,535 iterations an invocation), so lists \
-                     were left unsorted; `tuned`, or a sort other than insertion, needs fewer";
+    let cut_short = "the driver cut a shader loop short (llvmpipe allows 65,535 iterations an invocation), so a sort \
+                     was left unfinished; insertion sort needs the most iterations, and `tuned` the fewest";
     FrameReport {
         stored_fragments: Some(sum(|status| status.fragments)),
         truncated_pixels: sum(|status| status.truncated_pixels),

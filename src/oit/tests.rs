@@ -2,6 +2,7 @@
 
 mod hard_cases;
 mod techniques;
+mod tuned;
 
 use glam::{DVec3, UVec2, Vec2, Vec3};
 use strum::VariantArray;
@@ -161,57 +162,21 @@ impl Bench {
 
 /// A folder in which one built-in shader has one piece of text replaced.
 fn edited(path: &str, from: &str, to: &str) -> (tempfile::TempDir, ShaderFiles) {
+    edited_in_places(path, &[(from, to)])
+}
+
+fn edited_in_places(path: &str, edits: &[(&str, &str)]) -> (tempfile::TempDir, ShaderFiles) {
     let folder = tempfile::tempdir().unwrap();
     let (_, bytes) = ShaderFiles::built_in().find(|(built_in, _)| *built_in == std::path::Path::new(path)).unwrap();
-    let text = std::str::from_utf8(bytes).unwrap();
-    assert!(text.contains(from), "{path} no longer has `{from}`");
+    let mut text = std::str::from_utf8(bytes).unwrap().to_owned();
+    for (from, to) in edits {
+        assert!(text.contains(from), "{path} no longer has `{from}`");
+        text = text.replace(from, to);
+    }
     std::fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
-    std::fs::write(folder.path().join(path), text.replace(from, to)).unwrap();
+    std::fs::write(folder.path().join(path), text).unwrap();
     let files = ShaderFiles::new(Some(folder.path())).unwrap();
     (folder, files)
-}
-
-#[test]
-fn tuned_is_exact_at_every_depth() {
-    let gpu = Gpu::headless(None).unwrap();
-    Bench::new(&gpu, "tuned", Settings::default())
-        .assert_exact_at(&[1, 8, 9, 16, 17, 33, 200, 500, 1024, 1025, 2000, 6000]);
-}
-
-/// `count` cards of at most 2 x 2 pixels, anywhere.
-fn specks(count: usize, size: UVec2) -> Vec<Card> {
-    let mut random = fastrand::Rng::with_seed(3);
-    let mut shrink = |card| {
-        let min = UVec2::new(random.u32(..size.x), random.u32(..size.y));
-        Card { min, max: (min + UVec2::new(random.u32(1..=2), random.u32(1..=2))).min(size), ..card }
-    };
-    cards(count, Depths::Clustered, size)[..count]
-        .iter()
-        .map(|&card| shrink(Card { alpha: card.alpha * 3, ..card }))
-        .collect()
-}
-
-#[test]
-fn tuned_is_exact_where_every_triangle_is_a_speck() {
-    let gpu = Gpu::headless(None).unwrap();
-    let mut bench = Bench::new(&gpu, "tuned", Settings::default());
-    // From blocks of under 32 stamps, past the 64 that a lane takes alone, to batches of many hundreds.
-    for count in [100, 250, 400, 1500, 12_000] {
-        bench.assert_exact(&specks(count, SIZE), SIZE);
-    }
-}
-
-#[test]
-fn tuned_makes_room_to_sort_pixels_that_all_are_very_deep() {
-    let (gpu, size) = (Gpu::headless(None).unwrap(), UVec2::new(5, 3));
-    // The fragments alone fit in 1 MiB, but not with their copies.
-    let layers = specks(23_000, size);
-    for (memory_mib, in_parts) in [(64, false), (1, true)] {
-        let report =
-            Bench::new(&gpu, "tuned", Settings { memory_mib, ..Settings::default() }).assert_exact(&layers, size);
-        assert!(report.stored_fragments.is_some_and(|fragments| fragments * 20 < 1 << 20));
-        assert_eq!(report.parts > 1, in_parts);
-    }
 }
 
 #[test]

@@ -4,8 +4,8 @@
 //! Here the rasteriser only appends to a stream, and fragments stay where it put them. It emits them in *stamps*:
 //! neighbours in the stream that lie in one block of 32 pixels, and so need only a start and a mask. The `gather` pass
 //! is a counting sort of the stamps by block. The `resolve` pass reads each pixel's fragments through them, and sorts by
-//! one of three shaders according to depth. None has a local array, so neither the driver's scratch pool nor the primer
-//! matters to them.
+//! one of three shaders according to depth. None indexes a local array at run time, so neither the driver's scratch pool
+//! nor the primer matters to them.
 
 use anyhow::Result;
 use glam::UVec3;
@@ -33,8 +33,8 @@ const ARRAYS: &[Array] = &[("StreamKeys", 8), ("StreamPixels", 4), ("Stamps", 8)
 /// that has to be set up again for it.
 const PART_FRAGMENTS: u64 = 24 << 20;
 const PART_FRAGMENTS_A_TRIANGLE: u64 = 200;
-/// Each workgroup of the passes over the stream takes this many fragments at a time.
-const STREAM_GROUP: u64 = 512;
+/// Each workgroup of the passes over the stream takes about this many fragments, or more of a very long one.
+const STREAM_GROUP: u64 = 1024;
 const BLOCKS_A_TILE: u64 = 4;
 
 struct Tuned {
@@ -111,6 +111,8 @@ impl Tuned {
 struct Queues {
     batches: Buffer,
     deep_pixels: Buffer,
+    /// The pool's capacity and tiles.
+    sized_for: (u64, u64),
 }
 
 impl Queues {
@@ -122,12 +124,21 @@ impl Queues {
     fn new(gpu: &Gpu, pool: &Pool) -> Result<Self> {
         let queue = |label, entries| Buffer::storage(gpu, label, 16 * (entries + Self::SPARE_ENTRIES));
         let whole_batches = pool.capacity().div_ceil(Self::BATCH_FRAGMENTS);
-        // Any two batches in a row fill more than one. A tile can waste one more on partly filled lanes, and end on an odd one.
+        // Two batches in a row hold more lanes than one can. Rounding pixels up to whole lanes adds less than a batch
+        // to each tile, and a tile's last batch may have no partner.
         let batches = 2 * (whole_batches + pool.tile_count()) + pool.tile_count();
         Ok(Self {
             batches: queue("the queue of batches", batches)?,
             deep_pixels: queue("the queue of deep pixels", whole_batches)?,
+            sized_for: (pool.capacity(), pool.tile_count()),
         })
+    }
+
+    fn follow(&mut self, gpu: &Gpu, pool: &Pool) -> Result<()> {
+        if self.sized_for != (pool.capacity(), pool.tile_count()) {
+            *self = Self::new(gpu, pool)?;
+        }
+        Ok(())
     }
 }
 
@@ -141,22 +152,17 @@ impl Technique for Tuned {
             ("Ends", word_a_block("the ends of the blocks' stamps")?),
             ("Plans", self.pool.word_a_pixel("the pixels' places in batches")?),
         ];
-        self.queues = Queues::new(&self.gpu, &self.pool)?;
         Ok(())
     }
 
     fn draw(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
+        self.queues.follow(&self.gpu, &self.pool)?;
         self.pool.preferred_fragments = PART_FRAGMENTS.max(input.surfaces.triangle_count() * PART_FRAGMENTS_A_TRIANGLE);
         self.pool.parts.iter().try_for_each(|part| self.draw_part(frame, input, part))
     }
 
     fn collect(&mut self, _times: &PassTimes) -> Result<Option<FrameReport>> {
-        let capacity = self.pool.capacity();
-        let report = self.pool.collect()?;
-        if self.pool.capacity() != capacity {
-            self.queues = Queues::new(&self.gpu, &self.pool)?;
-        }
-        Ok(report)
+        self.pool.collect()
     }
 
     fn bytes(&self) -> u64 {

@@ -58,6 +58,16 @@ fn a_present_api_joins_the_sweep_and_no_verdict_crosses_devices() {
 }
 
 #[test]
+fn a_run_in_one_api_has_only_its_findings() {
+    let arguments = "run banks --quick --set api=opencl --set memory=shared --set access=read --set element=uint \
+                     --set padding=off --set stride=1 --set workgroups=1 --json";
+    let record = with_pocl(&Sandbox::new(), arguments).json();
+    let findings = record["findings"].as_array().unwrap();
+    assert!(findings.iter().any(|finding| finding["verdict"] == "untested"), "{record}");
+    assert!(findings.iter().all(|finding| finding["claim"].as_str().unwrap().starts_with("OpenCL: ")), "{record}");
+}
+
+#[test]
 fn an_edited_kernel_is_checked_and_its_errors_have_their_line() {
     const KERNEL: &str = "edited/experiments/local_arrays.cl";
     let sandbox = Sandbox::new();

@@ -32,23 +32,31 @@ __device__ void make_heap(Keys keys, int size) {
     for (int parent = size / 2; parent-- > 0;) sift_down(keys, parent, keys[parent], size);
 }
 
-__device__ void insert_with_gap(Keys keys, int size, int gap) {
-    for (int next = gap; next < size; next++) {
-        uint2 key = keys[next];
-        int hole = next;
-        for (; hole >= gap && nearer(key, keys[hole - gap]); hole -= gap) keys[hole] = keys[hole - gap];
-        keys[hole] = key;
-    }
+__device__ void insert(Keys keys, uint2 key, int hole, int gap) {
+    for (; hole >= gap && nearer(key, keys[hole - gap]); hole -= gap) keys[hole] = keys[hole - gap];
+    keys[hole] = key;
 }
 
+// Four moves for one test, as in sort.glsl.
 __device__ void insertion_sort(Keys keys, int size) {
-    insert_with_gap(keys, size, 1);
+    for (int next = 1; next < size; next++) {
+        uint2 key = keys[next];
+        int hole = next;
+        for (; hole >= 4; hole -= 4) {
+            uint2 passed[4] = {keys[hole - 1], keys[hole - 2], keys[hole - 3], keys[hole - 4]};
+            if (key.x <= passed[3].x) break;
+            for (int i = 0; i < 4; i++) keys[hole - i] = passed[i];
+        }
+        insert(keys, key, hole, 1);
+    }
 }
 
 __device__ void shell_sort(Keys keys, int size) {
     int gap = 1;
     while (gap < size / 3) gap = 3 * gap + 1;
-    for (; gap > 0; gap /= 3) insert_with_gap(keys, size, gap);
+    for (; gap > 0; gap /= 3) {
+        for (int next = gap; next < size; next++) insert(keys, keys[next], next, gap);
+    }
 }
 
 // The run that is set aside is in local memory either way.

@@ -23,9 +23,10 @@ void main() {
     REPEAT_4(if (inside) counted[i] = counts[block + i];)
     uint start = atomicAdd(group_total, counted.x + counted.y + counted.z + counted.w);
     barrier();
-    if (gl_LocalInvocationIndex == 0u) group_start = atomicAdd(status.allocated, group_total);
+    if (gl_LocalInvocationIndex == 0u) group_start = atomicAdd(status.stamps, group_total);
     barrier();
 
+    // The scatter moves each end along as it writes.
     start += group_start;
     if (inside) {
         REPEAT_4(starts[block + i] = start; ends[block + i] = start; counts[block + i] = 0u; start += counted[i];)

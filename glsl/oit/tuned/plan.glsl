@@ -2,8 +2,6 @@
 #include "oit/tuned/queues.glsl"
 #include "oit/tuned/stamps.glsl"
 
-const int TILE_PIXELS = TILE.x * TILE.y;
-
 // For each pixel of a tile with batches, as a pair: its `lanes_through`, and its fragments if it is in a batch.
 layout(std430) writeonly restrict buffer Plans { uint plans[]; };
 
@@ -48,9 +46,10 @@ void queue_nth_batch(ivec2 tile, int nth) {
     ENQUEUE(batches, uvec4(pack_pair(tile), pack_pair(ivec2(start, end)), starts[blocks.x], ends[blocks.y]))
 }
 
-// Its keys are sorted in the unused part of `stamps`. If that is too small, the frame is drawn again with more.
+// Its keys are copied to `stamps`, past as many places as there are fragments. The stamps need no more, and their own
+// number differs from frame to frame. If the array is too small, the frame is drawn again with a larger one.
 void queue_deep_pixel(ivec2 tile, int in_tile, uint count) {
-    uint start = atomicAdd(status.allocated, count);
+    uint start = status.fragments + atomicAdd(status.copies, count);
     if (start + count > u_capacity) status.overflowed = 1u;
     else ENQUEUE(deep, uvec4(pack_pair(tile), in_tile, start, count))
 }

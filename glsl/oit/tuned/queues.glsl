@@ -1,4 +1,5 @@
 // The work that resolve_tile.comp leaves to the other two resolves, one entry to a workgroup.
+// `Queues` in tuned.rs sizes the buffers by the three numbers here.
 
 // A batch is as many of a tile's pixels as fit in BATCH_LANES lanes, at one lane for every RUN fragments.
 #define BATCH_LANES 128

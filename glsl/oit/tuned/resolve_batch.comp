@@ -13,9 +13,9 @@ layout(std430) readonly restrict buffer Plans { uint plans[]; };  // see plan.gl
 // Until the sort needs it, `shared_keys` holds these.
 #define FRAGMENT(position) shared_keys[position].x
 #define PLAN(in_tile) shared_keys[in_tile].y
-#define NEXT_POSITION(in_tile) shared_keys[128 + (in_tile)].y
-#define WANTED(block) shared_keys[256 + (block)].y  // a bit for each of its pixels that is in the batch
-#define MOST_LANES shared_keys[260].y
+#define NEXT_POSITION(in_tile) shared_keys[TILE_PIXELS + (in_tile)].y
+#define WANTED(block) shared_keys[2 * TILE_PIXELS + (block)].y  // a bit for each of its pixels that is in the batch
+#define MOST_LANES shared_keys[3 * TILE_PIXELS].y
 
 // A batch has as many lanes as a tile has pixels, so each lane reads one.
 void read_plans(ivec2 tile, ivec2 batch_lanes) {
@@ -37,7 +37,7 @@ void read_plans(ivec2 tile, ivec2 batch_lanes) {
 // The pixel that the tile's `wanted`th lane belongs to, or the last if there is no such lane.
 int owner_of(int wanted) {
     int in_tile = 0;
-    for (int reach = 64; reach > 0; reach /= 2) {
+    for (int reach = TILE_PIXELS / 2; reach > 0; reach /= 2) {
         if (unpack_pair(PLAN(in_tile + reach - 1)).x <= wanted) in_tile += reach;
     }
     return in_tile;

@@ -36,7 +36,7 @@ struct Hits {
 };
 
 uvec2 take_stamp(inout Hits hits) {
-    if (hits.bits.x == 0u) hits = Hits(hits.first + 32u, uvec2(hits.bits.y));
+    if (hits.bits.x == 0u) hits = Hits(hits.first + 32u, uvec2(hits.bits.y, 0u));
     int offset = findMSB(hits.bits.x);
     hits.bits.x ^= 1u << offset;
     return stamps[hits.first + uint(offset)];

@@ -7,6 +7,7 @@
 #define STAMP_ACCESS readonly
 #endif
 
+// Past the stamps, resolve_deep.comp sorts keys here.
 layout(std430) STAMP_ACCESS restrict buffer Stamps { uvec2 stamps[]; };
 // A block's stamps are stamps[starts[block] .. ends[block] - 1], and a tile's blocks follow one another.
 layout(std430) STAMP_ACCESS restrict buffer Starts { uint starts[]; };

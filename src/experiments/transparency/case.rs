@@ -5,7 +5,7 @@ use glam::DVec2;
 use image::RgbImage;
 
 use super::{Purpose, Setup, comparison};
-use crate::gpu::{Compiler, Frame, Gpu, ShaderFiles};
+use crate::gpu::{Compiler, Frame, Gpu, PassTimes, ShaderFiles};
 use crate::measure::{Case, Check, parse_size};
 use crate::oit::{Renderer, Surfaces, View, ViewOptions, verify};
 use crate::scene;
@@ -60,6 +60,7 @@ impl Case for FrameCase {
     }
 
     fn check(&mut self) -> Result<Check> {
+        let timed_frame_fitted = self.renderer.collect(&PassTimes::new())?.is_some();
         let verified = verify(&self.gpu, &self.files, &mut self.renderer, &self.surfaces, &self.view)?;
         let (truncated, deepest) = (verified.report.truncated_pixels, verified.counts.deepest());
         let unranked = (truncated > 0).then(|| {
@@ -69,6 +70,7 @@ impl Case for FrameCase {
             )
         });
         let fault = match verified.fault {
+            None if !timed_frame_fitted => Some("the timed frames ran out of room, and so left work undone".into()),
             None => self.departure_from_built_in(&verified.picture)?,
             fault => fault,
         };
@@ -89,5 +91,27 @@ impl Case for FrameCase {
             .metric("parts", verified.report.parts.max(1))
             .metric("checked_pixels", verified.checked_pixels)
             .metric("primer_bytes", self.primer_bytes))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::measure::{Params, completed, typed};
+
+    #[test]
+    fn a_timed_frame_that_ran_out_of_room_is_wrong() {
+        let gpu = Gpu::headless(None).unwrap();
+        let chosen = Params::from([("scene".into(), "spheres".into()), ("size".into(), "16x9".into())]);
+        let setup: Setup = typed(&completed(&super::super::axes(), &chosen)).unwrap();
+        let mut compiler = Compiler::new(&gpu, ShaderFiles::default());
+        let mut case = FrameCase::new(&mut compiler, &setup, &ViewOptions::default(), Purpose::Render).unwrap();
+        case.view.size *= 10;
+        let mut fault_after_a_frame = || {
+            Frame::once(&gpu, |frame| case.run(frame)).unwrap();
+            case.check().unwrap().fault
+        };
+        assert!(fault_after_a_frame().is_some_and(|fault| fault.contains("ran out of room")));
+        assert_eq!(fault_after_a_frame(), None);
     }
 }
