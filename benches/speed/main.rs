@@ -111,6 +111,7 @@ impl Bench {
             let (resolve, rbs_resolve) = (tuned.pass("resolve"), Some(("rbs in compute", rbs.pass("resolve"))));
             row(&format!("{scene}: tuned, frame"), tuned.ms(), "ms", Some(("the peer's best", PEER_FRAMES[index])));
             row(&format!("{scene}: tuned, frame"), tuned.ms(), "ms", Some(("rbs in compute", rbs.ms())));
+            row(&format!("{scene}: tuned, capture"), tuned.pass("capture"), "ms", Some(("rbs", rbs.pass("capture"))));
             row(&format!("{scene}: tuned, resolve"), resolve, "ms", rbs_resolve);
             row(&format!("{scene}: tuned, gather and resolve"), resolve + tuned.pass("gather"), "ms", rbs_resolve);
             for (method, peer) in PEER_RESOLVES {
@@ -164,21 +165,28 @@ impl Bench {
         Ok(())
     }
 
-    /// The first of each pair of runs warms the caches.
     fn waiting(&self) -> Result<()> {
         let first_frame = || -> Result<f64> {
             let said = String::from_utf8(self.vitro("view --screenshot window.png", None)?.stderr)?;
             let line = said.lines().find_map(|line| line.strip_prefix("first frame: ")).context("no time was given")?;
             Ok(line.trim_end_matches(" s after launch").parse()?)
         };
-        row("From launch to the first frame, off screen", first_frame().and_then(|_| first_frame())?, "s", None);
+        row("From launch to the first frame, off screen", median_of_five(first_frame)?, "s", None);
         let load = || {
             let started = Instant::now();
             self.vitro("info", Some(&self.path("hair"))).map(|_| started.elapsed().as_secs_f64())
         };
-        row("Loading hair.obj", load().and_then(|_| load())?, "s", None);
+        row("Loading hair.obj", median_of_five(load)?, "s", None);
         Ok(())
     }
+}
+
+/// After one more run, which warms the caches.
+fn median_of_five(seconds: impl Fn() -> Result<f64>) -> Result<f64> {
+    seconds()?;
+    let mut times = (0..5).map(|_| seconds()).collect::<Result<Vec<_>>>()?;
+    times.sort_by(f64::total_cmp);
+    Ok(times[2])
 }
 
 /// `None` without nvcc.

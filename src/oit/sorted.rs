@@ -5,14 +5,14 @@
 use std::rc::Rc;
 
 use anyhow::Result;
-use glam::{Vec3, Vec4};
+use glam::{UVec2, Vec3, Vec4};
 
 use super::reference::Compositing;
 use super::renderer::{Input, Technique};
 use super::surfaces::{Batches, surface_program};
 use super::targets::Targets;
 use super::{Method, ResolveStage};
-use crate::gpu::{Blend, Defines, Frame, Gpu, Need, Program};
+use crate::gpu::{Blend, Defines, Frame, Gpu, Need, Program, Rect};
 
 pub const SORTED: Method = Method {
     name: "sorted",
@@ -54,7 +54,11 @@ impl Technique for Sorted {
         let (surfaces, view, opaque) = (input.surfaces, input.view, &input.targets.opaque);
         self.depth_plane = surfaces.depth_plane(view);
         if !self.batches.as_ref().is_some_and(|batches| batches.suit(surfaces, view)) {
-            frame.untimed_pass("batch", |_| {
+            frame.untimed_pass("batch", |pass| {
+                // The scene's own mesh would otherwise wait for the census. When its first draw comes that late, NVIDIA
+                // 580 can rasterise nothing until the program is changed.
+                let unseen = (&opaque.framebuffer, Blend::Keep, Some(Rect::whole(UVec2::ONE)));
+                input.draw_transparent(pass, unseen, &self.blend, |_| {})?;
                 Batches::new(&self.gpu, surfaces, view).map(|new| self.batches = Some(new))
             })?;
         }

@@ -45,14 +45,7 @@ pub fn verify(
         frame.pass("opaque", |pass| renderer.draw_opaque(pass, surfaces, view))?;
         census.draw(frame, renderer, surfaces, view)
     })?;
-    let mut counts = census.read()?;
-    if counts.fragments() == 0 {
-        // After `sorted`, NVIDIA 580 sometimes counts nothing, and again if the same program and texture are used.
-        // New ones count rightly. The cause is not known.
-        let mut census = Census::new(&mut compiler)?;
-        Frame::once(gpu, |frame| census.draw(frame, renderer, surfaces, view))?;
-        counts = census.read()?;
-    }
+    let counts = census.read()?;
     let mut verified = Verified { fault: report.fault.clone(), report, counts, picture, checked_pixels: 0 };
 
     if verified.fault.is_none() && !repeats {
