@@ -2,14 +2,18 @@
 #include "oit/tuned/queues.glsl"
 #include "oit/tuned/stamps.glsl"
 
+// Only counts of fragments may choose a pixel's shader: each rounds differently, and stamps differ from frame to frame.
+// 8 and 32 were measured to be slower.
+const int MOST_FRAGMENTS_ALONE = 16;
+
 // For each pixel of a tile with batches, as a pair: its `lanes_through`, and its fragments if it is in a batch.
 layout(std430) writeonly restrict buffer Plans { uint plans[]; };
 
 shared int lanes_through[TILE_PIXELS];  // the lanes needed by the tile's pixels up to and including each
-shared bool has_batches;
+shared bool is_crowded[4];  // for each block
 
 void begin_plan() {
-    if (gl_LocalInvocationIndex == 0u) has_batches = false;
+    if (gl_LocalInvocationIndex < 4u) is_crowded[gl_LocalInvocationIndex] = false;
     barrier();
 }
 
@@ -54,18 +58,19 @@ void queue_deep_pixel(ivec2 tile, int in_tile, uint count) {
     else ENQUEUE(deep, uvec4(pack_pair(tile), in_tile, start, count))
 }
 
-// `count` is zero for a pixel that needs nothing more.
-void plan(ivec2 tile, int count) {
+// Returns whether the pixel was queued. The lanes of a block run in step, so one deep pixel takes the others with it.
+bool queue_if_crowded(ivec2 tile, int count) {
     int in_tile = int(gl_LocalInvocationIndex);
-    if (count > BATCH_LANES * RUN) {
-        queue_deep_pixel(tile, in_tile, uint(count));
-        count = 0;
-    }
-    if (count > 0) has_batches = true;
+    if (count > MOST_FRAGMENTS_ALONE) is_crowded[in_tile >> 5] = true;
     barrier();
-    if (has_batches) {
-        scan_lanes(in_tile, lanes_for(count));
-        plans[first_block_of(tile) * 32 + in_tile] = pack_pair(ivec2(lanes_through[in_tile], count));
+    bool queued = count > 0 && is_crowded[in_tile >> 5];
+    if (is_crowded[0] || is_crowded[1] || is_crowded[2] || is_crowded[3]) {
+        bool is_deep = count > BATCH_LANES * RUN;
+        if (is_deep) queue_deep_pixel(tile, in_tile, uint(count));
+        int batched = queued && !is_deep ? count : 0;
+        scan_lanes(in_tile, lanes_for(batched));
+        plans[first_block_of(tile) * 32 + in_tile] = pack_pair(ivec2(lanes_through[in_tile], batched));
         queue_nth_batch(tile, in_tile);
     }
+    return queued;
 }

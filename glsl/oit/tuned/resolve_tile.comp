@@ -1,13 +1,9 @@
 #version 430
-// One lane counts each pixel's fragments from its block's stamps. If they are few it sorts them in registers and is
-// done. Deeper pixels are queued: in batches, or singly if even one is too much for a batch.
+// One lane counts each pixel's fragments from its block's stamps. If all the block's pixels have few, it sorts them in
+// registers and is done. Other pixels are queued: in batches, or singly if even one is too much for a batch.
 #include "oit/layers.glsl"
 #include "oit/network.glsl"
 #include "oit/tuned/plan.glsl"
-
-// Twice as many of either were measured to be no faster, for the registers that they take.
-const int MOST_FRAGMENTS_ALONE = 16;
-const uint MOST_STAMPS_ALONE = 64u;
 
 layout(local_size_x = 16, local_size_y = 8) in;
 layout(rgba8) writeonly uniform image2D u_picture;
@@ -29,27 +25,29 @@ uint hits_among(uint first, uint end, int in_block) {
     return hits & ~0u >> 32u - wanted;
 }
 
-// The stamps of a pixel that are yet to be read: a bit for each of the 64 from `first`.
-struct Hits {
-    uint first;
-    uvec2 bits;
-};
-
-uvec2 take_stamp(inout Hits hits) {
-    if (hits.bits.x == 0u) hits = Hits(hits.first + 32u, uvec2(hits.bits.y, 0u));
-    int offset = findMSB(hits.bits.x);
-    hits.bits.x ^= 1u << offset;
-    return stamps[hits.first + uint(offset)];
+// Puts the places of the pixel's stamps in `run`. Shifting them in keeps every index constant, and `run` in registers.
+void list_stamps(uint start, uint end, uint first_hits, int in_block) {
+    REPEAT_16(run[i] = NO_KEY;)
+    for (uint first = start; first < end; first += 32u) {
+        uint hits = first_hits;
+        if (first > start) hits = hits_among(first, end, in_block);
+        while (hits != 0u) {
+            int offset = findMSB(hits);
+            hits ^= 1u << offset;
+            REPEAT_16(run[15 - i].x = i < 15 ? run[max(14 - i, 0)].x : first + uint(offset);)
+        }
+    }
 }
 
 // Reads the stamps and then their keys, so that the reads of each kind overlap.
 #define FETCH(REPEAT_FROM, first) \
-    REPEAT_FROM(first, run[i] = NO_KEY; if (i < count) run[i] = take_stamp(hits);) \
+    REPEAT_FROM(first, if (i < count) run[i] = stamps[run[i].x];) \
     REPEAT_FROM(first, if (i < count) run[i] = stream_keys[fragment_of(run[i], in_block)];)
 
-Layers resolve_alone(Hits hits, int count, int in_block) {
+Layers resolve_alone(uint start, uint end, uint first_hits, int count, int in_block) {
     Layers layers = NO_LAYERS;
     if (count == 0) return layers;
+    list_stamps(start, end, first_hits, in_block);
     FETCH(REPEAT_4_FROM, 0) SORT_4(0)
     if (count > 4) { FETCH(REPEAT_4_FROM, 4) SORT_4(4) MERGE_8(0, 1) }
     if (count > 8) { FETCH(REPEAT_8_FROM, 8) SORT_8(8) MERGE_16(0, 1) }
@@ -65,19 +63,18 @@ void main() {
     begin_plan();
 
     int count = 0;
-    Hits hits = Hits(start, uvec2(0u));
+    uint first_hits = 0u;
     for (uint first = start; first < end; first += 32u) {
-        uint found = hits_among(first, end, in_block);
-        count += bitCount(found);
-        if (first == start) hits.bits.x = found;
-        if (first == start + 32u) hits.bits.y = found;
+        uint hits = hits_among(first, end, in_block);
+        count += bitCount(hits);
+        if (first == start) first_hits = hits;
     }
 
-    bool alone = count == 0 || (count <= MOST_FRAGMENTS_ALONE && end - start <= MOST_STAMPS_ALONE);
-    plan(tile, alone ? 0 : count);
+    bool alone = !queue_if_crowded(tile, count);
     ivec2 pixel = pixel_of(tile, in_tile);
     if (alone && all(greaterThanEqual(pixel, u_part_origin)) && all(lessThan(pixel, u_part_end))) {
-        imageStore(u_picture, pixel, finish_pixel(pixel, resolve_alone(hits, count, in_block), count));
+        Layers layers = resolve_alone(start, end, first_hits, count, in_block);
+        imageStore(u_picture, pixel, finish_pixel(pixel, layers, count));
     }
     report_cut_loops();
 }

@@ -19,7 +19,7 @@ fn specks(count: usize, size: UVec2) -> Vec<Card> {
     };
     cards(count, Depths::Clustered, size)[..count]
         .iter()
-        .map(|&card| shrink(Card { alpha: card.alpha * 3, ..card }))
+        .map(|&card| shrink(Card { alpha: card.alpha.saturating_mul(3).min(254), ..card }))
         .collect()
 }
 
@@ -27,7 +27,7 @@ fn specks(count: usize, size: UVec2) -> Vec<Card> {
 fn it_is_exact_where_every_triangle_is_a_speck() {
     let gpu = Gpu::headless(None).unwrap();
     let mut bench = Bench::new(&gpu, "tuned", Settings::default());
-    // From blocks of under 32 stamps, past the 64 that a lane takes alone, to batches of many hundreds.
+    // From blocks of under 32 stamps, past those that a lane reads at once, to batches of many hundreds.
     for count in [100, 250, 400, 1500, 12_000] {
         bench.assert_exact(&specks(count, SIZE), SIZE);
     }
@@ -67,6 +67,28 @@ fn it_is_exact_with_stamps_that_fill_their_block() {
     let mut bench = Bench::with_files(&gpu, files, Settings::default());
     for layers in [3, 40] {
         bench.assert_exact(&cards(layers, Depths::Spread, size), size);
+    }
+}
+
+/// A rasteriser cuts its stamps differently in every frame. The edit shows the last bits of the blended light.
+#[test]
+fn how_fragments_fall_into_stamps_changes_no_bit() {
+    let last_bits = "vec3(floatBitsToUint(layers.light) & 255u) / 255.0";
+    let (_folder, files) =
+        edited("oit/layers.glsl", "srgb_from_linear(layers.light + behind * layers.transmittance)", last_bits);
+    let (gpu, size) = (Gpu::headless(None).unwrap(), UVec2::new(4, 8));
+    let mut renderer = Bench::with_files(&gpu, files, Settings::default()).renderer;
+    for layers in [3, 12, 16, 17, 40] {
+        let in_block_order = (0..32).map(|i| UVec2::new(i / 16 * 2 + i % 2, i / 2 % 8)).cycle();
+        let placed = |(min, card)| Card { min, max: min + 1, ..card };
+        let forwards = Vec::from_iter(in_block_order.zip(specks(32 * layers, size)).map(placed));
+        let backwards = Vec::from_iter(forwards.iter().rev().copied());
+        let [long_stamps, short_stamps] = [forwards, backwards].map(|cards| {
+            renderer.draw_complete(&Surfaces::upload(&gpu, &scene_of(&cards)).unwrap(), &view_of(size)).unwrap();
+            renderer.picture().unwrap().read::<u32>().unwrap()
+        });
+        assert_ne!(long_stamps[0], long_stamps[1]);
+        assert_eq!(long_stamps, short_stamps, "{layers} layers");
     }
 }
 
