@@ -10,6 +10,7 @@ layout(rgba8) writeonly uniform image2D u_picture;
 layout(std430) readonly restrict buffer StreamKeys { uvec2 stream_keys[]; };
 
 uvec2 run[MOST_FRAGMENTS_ALONE];
+uint offsets[8];  // of the pixel's stamps within its block's: eight in the low halves, then eight in the high
 
 #define MARK_IF_COVERED if (covers(stamps[first + uint(i)].y, in_block)) hits |= 1u << i;
 
@@ -25,23 +26,25 @@ uint hits_among(uint first, uint end, int in_block) {
     return hits & ~0u >> 32u - wanted;
 }
 
-// Puts the places of the pixel's stamps in `run`. Shifting them in keeps every index constant, and `run` in registers.
+// Fills `offsets`. Shifting them in keeps every index constant, and so the array in registers.
 void list_stamps(uint start, uint end, uint first_hits, int in_block) {
-    REPEAT_16(run[i] = NO_KEY;)
+    REPEAT_8(offsets[i] = 0u;)
     for (uint first = start; first < end; first += 32u) {
         uint hits = first_hits;
         if (first > start) hits = hits_among(first, end, in_block);
         while (hits != 0u) {
-            int offset = findMSB(hits);
-            hits ^= 1u << offset;
-            REPEAT_16(run[15 - i].x = i < 15 ? run[max(14 - i, 0)].x : first + uint(offset);)
+            int hit = findMSB(hits);
+            hits ^= 1u << hit;
+            uint newest = offsets[7] << 16 | first - start + uint(hit);
+            REPEAT_8(offsets[7 - i] = i < 7 ? offsets[max(6 - i, 0)] : newest;)
         }
     }
 }
 
 // Reads the stamps and then their keys, so that the reads of each kind overlap.
 #define FETCH(REPEAT_FROM, first) \
-    REPEAT_FROM(first, if (i < count) run[i] = stamps[run[i].x];) \
+    REPEAT_FROM(first, run[i] = NO_KEY;) \
+    REPEAT_FROM(first, if (i < count) run[i] = stamps[start + bitfieldExtract(offsets[i % 8], i / 8 * 16, 16)];) \
     REPEAT_FROM(first, if (i < count) run[i] = stream_keys[fragment_of(run[i], in_block)];)
 
 Layers resolve_alone(uint start, uint end, uint first_hits, int count, int in_block) {
