@@ -1,4 +1,4 @@
-//! The materials of an OBJ file. tobj's reader is not used: it panics on `Kd 0.5`, and one bad line costs it the file.
+//! The materials of an OBJ file. tobj's reader panics on `Kd 0.5`, and one bad line costs it the file.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -34,6 +34,16 @@ fn attributes_that_only_some_have_stay_with_their_owners() {
 }
 
 #[test]
+fn corners_share_a_vertex_only_within_a_part_and_where_all_their_attributes_agree() {
+    let faces = "g a\nf 1/1 2/1 3/1\ng b\nf 3/1 2/1 4/1\ng a\nf 1/2 3/1 4/1\nf 1/1 2/1 4/1\n";
+    let scene = load_file("a.obj", format!("vt 0 1\nvt 1 1\n{faces}{TRIANGLE}v -1 -1 0"));
+    let (a, b) = (&scene.parts[0], &scene.parts[1]);
+    assert_eq!((a.name.as_str(), a.vertices[3].position, a.vertices[3].uv), ("a", Vec3::ZERO, Vec2::X));
+    assert_eq!((&a.indices[..6], a.indices.len()), (&[0, 1, 2, 3, 2, 4][..], 9));
+    assert_eq!(Vec::from_iter(b.triangles()), [[Vec3::Y, Vec3::X, Vec3::new(-1.0, -1.0, 0.0)]]);
+}
+
+#[test]
 fn thousands_of_separate_faces_stay_one_part_in_order() {
     let card = |i: usize| format!("v 0 0 {i}\nv 1 0 {i}\nv 0 1 {i}\nf {} {} {}\n", 3 * i + 1, 3 * i + 2, 3 * i + 3);
     let scene = load_file("a.obj", (0..3000).map(card).collect::<String>());
@@ -91,7 +101,10 @@ fn errors_give_the_line() {
         ("f 1 2 0", "line 4: vertex index 0"),
         ("vt 0 0\nf 1/-2 2/1 3/1", "line 5: texture coordinate index -2"),
         ("v 1 2", "line 4: a vertex needs three numbers"),
-        ("v 1,5 2 3", "line 4: position parse error in `v 1,5 2 3`"),
+        ("v 1,5 2 3", "line 4: a vertex needs three numbers, not `1,5 2 3`"),
+        ("vn 0 1", "line 4: a normal needs three numbers"),
+        ("vt u v", "line 4: a texture coordinate needs one or two numbers"),
+        ("vn 0 0 1\nf 1//1 2//2 3//1", "line 5: normal index 2 is out of range"),
         ("f 1 2 3\nf 1 3", "line 5: it is truncated"),
         ("l 1 2", "no triangles (skipped 1 line)"),
     ] {
