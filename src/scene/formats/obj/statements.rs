@@ -1,7 +1,7 @@
 //! The statements of an OBJ file, read in one pass.
 //!
 //! tobj is not used. It knows no line numbers, continued lines or trailing comments, and it misaligns attributes that only
-//! some faces or vertices have. Tidying each line for it took more code than this, and twice the time.
+//! some faces or vertices have. Tidying each line for it took more code than this, and nearly twice the time.
 
 use std::borrow::Cow;
 
@@ -105,7 +105,11 @@ impl Reader {
 
     /// A lone fourth number is a weight for curves, which polygons ignore.
     fn vertex(&mut self, words: &str) -> Result<()> {
-        let ([x, y, z, red, green, blue], count) = numbers(words, 3, "a vertex needs three numbers")?;
+        const NEED: &str = "a vertex needs three numbers";
+        let ([x, y, z, red, green, blue], count) = numbers(words, 3, NEED)?;
+        // A further word may be the next statement, after a lost line break.
+        let ends_in_numbers = || words.split_ascii_whitespace().skip(6).all(|word| word.parse::<f64>().is_ok());
+        ensure!(count < 6 || ends_in_numbers(), "{NEED}, not `{}`", excerpt(words.trim()));
         let Statements { positions, colours, .. } = &mut self.read;
         if count == 6 || !colours.is_empty() {
             colours.resize(positions.len(), Vec3::NAN);

@@ -102,6 +102,7 @@ fn errors_give_the_line() {
         ("vt 0 0\nf 1/-2 2/1 3/1", "line 5: texture coordinate index -2"),
         ("v 1 2", "line 4: a vertex needs three numbers"),
         ("v 1,5 2 3", "line 4: a vertex needs three numbers, not `1,5 2 3`"),
+        ("v 0 0 0 1 1 1 v 5 5 5 1 1 1", "line 4: a vertex needs three numbers"),
         ("vn 0 1", "line 4: a normal needs three numbers"),
         ("vt u v", "line 4: a texture coordinate needs one or two numbers"),
         ("vn 0 0 1\nf 1//1 2//2 3//1", "line 5: normal index 2 is out of range"),
