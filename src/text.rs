@@ -39,22 +39,15 @@ pub fn with_plain_spaces(text: Cow<'_, str>) -> Cow<'_, str> {
 }
 
 /// Like `str::lines`, but a lone carriage return also ends a line, as in models from classic Mac OS.
-pub fn lines(text: &str) -> Lines<'_> {
-    Lines(text)
-}
-
-#[derive(Clone)]
-pub struct Lines<'a>(&'a str);
-
-impl<'a> Iterator for Lines<'a> {
-    type Item = &'a str;
-
-    fn next(&mut self) -> Option<&'a str> {
-        let text = Some(self.0).filter(|text| !text.is_empty())?;
+pub fn lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        if text.is_empty() {
+            return None;
+        }
         let (line, rest) = text.split_at(memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len()));
-        self.0 = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or_default();
+        text = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or_default();
         Some(line)
-    }
+    })
 }
 
 /// Reads a whole file. Devices and pipes are refused, since they may never end.

@@ -35,19 +35,18 @@ pub fn api_axis(others: &[Api]) -> Axis {
 /// Judges each API's cases alone, since they may come from different devices. Only the first API that has cases lists
 /// the claims that it left untested.
 pub fn findings_by_api(record: &Record, judge: fn(&Record) -> Vec<Finding>) -> Vec<Finding> {
-    let cases_of = |api: Api| -> Vec<CaseResult> {
+    let by_api = [Api::Glsl, Api::Cuda, Api::Opencl].map(|api| {
         let is_own = |case: &&CaseResult| record.value_of(case, API_AXIS) == Some(&api.to_string().into());
-        record.cases.iter().filter(is_own).cloned().collect()
-    };
-    let apis = [Api::Glsl, Api::Cuda, Api::Opencl];
-    let first = apis.into_iter().find(|&api| !cases_of(api).is_empty()).unwrap_or(Api::Glsl);
-    let findings_of = |api: Api| {
-        let findings = judge(&Record { cases: cases_of(api), axes: record.axes.clone(), ..Record::default() });
+        (api, Vec::from_iter(record.cases.iter().filter(is_own).cloned()))
+    });
+    let first = by_api.iter().find(|(_, cases)| !cases.is_empty()).map_or(Api::Glsl, |(api, _)| *api);
+    let findings_of = |(api, cases): (Api, _)| {
+        let findings = judge(&Record { cases, axes: record.axes.clone(), ..Record::default() });
         let prefix = if api == Api::Glsl { String::new() } else { format!("{}: ", api.title()) };
         let kept = findings.into_iter().filter(move |finding| api == first || finding.verdict != Verdict::Untested);
         kept.map(move |finding| Finding { claim: format!("{prefix}{}", finding.claim), ..finding })
     };
-    apis.into_iter().flat_map(findings_of).collect()
+    by_api.into_iter().flat_map(findings_of).collect()
 }
 
 /// The metrics that [`Check::usage`] fills.

@@ -105,7 +105,7 @@ impl Pool {
             .uniform("u_capacity", self.capacity as u32)
             .uniform("u_part_origin", area.origin.as_ivec2())
             .uniform("u_part_end", (area.origin + area.size).as_ivec2())
-            .uniform("u_tiles_a_row", self.size.x.div_ceil(TILE.x) as i32);
+            .uniform("u_tiles_a_row", tiles_over(Rect::whole(self.size)).x as i32);
     }
 
     /// Reads the finished frame's status, and makes room for the next. `None` if this one overflowed.

@@ -17,7 +17,7 @@ void insertion_sort(int size) {
     for (int i = 1; i < size; i++) {
         uvec2 key = keys[i];
         int hole = i;
-        // Four moves for one test, so that the reads from local memory overlap. On NVIDIA this beat one and two.
+        // Four moves for one test, so that the reads from local memory overlap. That pays in NVIDIA's fragment stage.
         while (hole >= 4) {
             uvec2 first = keys[hole - 1], second = keys[hole - 2], third = keys[hole - 3], fourth = keys[hole - 4];
             if (key.x <= fourth.x) break;

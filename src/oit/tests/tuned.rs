@@ -23,6 +23,11 @@ fn specks(count: usize, size: UVec2) -> Vec<Card> {
         .collect()
 }
 
+/// `count` cards of one pixel each, at the first of `places`.
+fn dots(count: usize, size: UVec2, places: impl Iterator<Item = UVec2>) -> Vec<Card> {
+    places.zip(specks(count, size)).map(|(min, card)| Card { min, max: min + 1, ..card }).collect()
+}
+
 #[test]
 fn it_is_exact_where_every_triangle_is_a_speck() {
     let gpu = Gpu::headless(None).unwrap();
@@ -80,8 +85,7 @@ fn how_fragments_fall_into_stamps_changes_no_bit() {
     let mut renderer = Bench::with_files(&gpu, files, Settings::default()).renderer;
     for layers in [3, 12, 16, 17, 40] {
         let in_block_order = (0..32).map(|i| UVec2::new(i / 16 * 2 + i % 2, i / 2 % 8)).cycle();
-        let placed = |(min, card)| Card { min, max: min + 1, ..card };
-        let forwards = Vec::from_iter(in_block_order.zip(specks(32 * layers, size)).map(placed));
+        let forwards = dots(32 * layers, size, in_block_order);
         let backwards = Vec::from_iter(forwards.iter().rev().copied());
         let [long_stamps, short_stamps] = [forwards, backwards].map(|cards| {
             renderer.draw_complete(&Surfaces::upload(&gpu, &scene_of(&cards)).unwrap(), &view_of(size)).unwrap();
@@ -115,8 +119,7 @@ fn parts_of_very_deep_pixels_settle() {
     let (gpu, size) = (Gpu::headless(None).unwrap(), UVec2::new(8, 5));
     let places =
         [0, 3].into_iter().flat_map(|row| (0..30_000).map(move |i| UVec2::new(i / 2 % 4 + i % 2 * 4, row + i % 2)));
-    let placed = |(min, card)| Card { min, max: min + 1, ..card };
-    let scene = scene_of(&Vec::from_iter(places.zip(specks(60_000, size)).map(placed)));
+    let scene = scene_of(&dots(60_000, size, places));
     let mut bench = Bench::new(&gpu, "tuned", Settings { memory_mib: 1, ..Settings::default() });
     let surfaces = Surfaces::upload(&gpu, &scene).unwrap();
     assert_eq!(bench.renderer.draw_complete(&surfaces, &view_of(size)).unwrap().stored_fragments, Some(60_000));
