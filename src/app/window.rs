@@ -13,7 +13,7 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::{Window, WindowId};
 
 use super::{App, Memory, SMALLEST_WINDOW, Session, USUAL_WINDOW, theme};
-use crate::gpu::{GlWindow, NoDevice};
+use crate::gpu::{GlWindow, NoDevice, Role};
 
 /// Names a file that gets each frame's text and controls with their places, so that tests can drive the window.
 const WIDGETS_VARIABLE: &str = "VITRO_WIDGETS_FILE";
@@ -48,7 +48,7 @@ pub fn open(session: Session, memory: Result<Memory>) -> Result<Option<Session>>
     // The name by which Wayland and X11 desktops tell programs apart.
     #[cfg(target_os = "linux")]
     let attributes = winit::platform::wayland::WindowAttributesExtWayland::with_name(attributes, "vitro", "vitro");
-    let window = GlWindow::open(&event_loop, attributes)?;
+    let window = GlWindow::open(&event_loop, attributes, Role::Interface)?;
     let mut app = App::new(window.gpu(), session)?;
     let memory = memory.inspect_err(|error| app.warning = Some(forgetting(error))).ok();
     let painter = window.gpu().egui_painter().map_err(|error| NoDevice(format!("{error:#}")))?;

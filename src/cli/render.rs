@@ -46,6 +46,7 @@ pub fn execute(Arguments { output: path, json, device, picture }: Arguments) -> 
 
     let mut exit = measuring::exit_of(&record);
     record.warnings.iter().for_each(|warning| output::tell("warning", warning));
+    report::driver_messages(&record).iter().for_each(|message| output::tell("driver", message));
     for case in &record.cases {
         case.unranked.iter().for_each(|reason| output::tell("warning", reason));
         case.reason.iter().for_each(|reason| output::tell(&case.status.to_string(), reason));

@@ -31,6 +31,8 @@ impl Destinations {
         let mut outcomes: Vec<Result<()>> = self.output.iter().map(save).collect();
         outcomes.push(if self.json {
             records.iter().flat_map(|record| &record.warnings).for_each(|warning| output::tell("warning", warning));
+            records.iter().flat_map(|record| &record.notes).for_each(|note| output::tell("adapted", note));
+            records.iter().flat_map(report::driver_messages).for_each(|message| output::tell("driver", &message));
             output::print(&report::json(records, as_array))
         } else {
             output::print(&records.iter().map(report::table).collect::<Vec<_>>().join("\n\n"))

@@ -28,7 +28,7 @@ struct Cuda {
     stream: Arc<CudaStream>,
     device: KernelDevice,
     limits: Limits,
-    capability: (i32, i32),
+    target: String,
 }
 
 struct Function {
@@ -50,6 +50,10 @@ pub fn open(gpu: &Gpu) -> Result<Box<dyn Driver>> {
     let devices = (0..CudaContext::device_count()?).map(identify).collect::<Result<Vec<_>>>()?;
     let same = same_as_gl((&gpu.capabilities().renderer, gpu.device_uuid()), &devices);
     let context = CudaContext::new(same.unwrap_or(0))?;
+    let (capability, mut driver) = (context.compute_capability()?, 0);
+    // SAFETY: it writes the one number.
+    unsafe { sys::cuDriverGetVersion(&raw mut driver) }.result()?;
+    let driver = (driver / 1000, driver % 1000 / 10);
     let limit = |attribute| context.attribute(attribute).map(|limit| u64::from(limit.unsigned_abs()));
     Ok(Box::new(Cuda {
         device: KernelDevice {
@@ -65,7 +69,7 @@ pub fn open(gpu: &Gpu) -> Result<Box<dyn Driver>> {
             // Kernels index with 32 bits.
             buffer_bytes: (context.total_mem()? as u64 / 2).min(u32::MAX.into()),
         },
-        capability: context.compute_capability()?,
+        target: nvrtc::target(capability.0 * 10 + capability.1, &nvrtc::architectures()?, (major, minor), driver)?,
         stream: context.default_stream(),
     }))
 }
@@ -119,7 +123,7 @@ impl Driver for Cuda {
     }
 
     fn build(&self, source: &str, shape: Shape) -> Result<Built> {
-        let compiled = nvrtc::compile(source, self.capability)?;
+        let compiled = nvrtc::compile(source, &self.target)?;
         let parameters = compiled.parameters();
         let function = self.stream.context().load_module(compiled.image)?.load_function(ENTRY)?;
         let declared = u64::try_from(function.shared_size_bytes()?)?;

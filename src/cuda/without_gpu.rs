@@ -23,7 +23,7 @@ impl Driver for CompileOnly {
     }
 
     fn build(&self, source: &str, _shape: Shape) -> Result<Built> {
-        let compiled = nvrtc::compile(source, (8, 6))?;
+        let compiled = nvrtc::compile(source, "sm_86")?;
         assert_eq!(compiled.log, "", "a kernel compiles with warnings");
         let kernel = Handle::new(compiled.parameters());
         Ok(Built { kernel, usage: Usage::default(), log: compiled.log, ptx: Some(compiled.ptx) })

@@ -94,6 +94,8 @@ pub struct Capabilities {
     pub max_workgroup_invocations: u32,
     /// Storage blocks or images in a vertex shader, whichever it has fewer of.
     max_vertex_writes: u32,
+    /// Zero without timer queries.
+    pub(super) timestamp_bits: u32,
 }
 
 impl Capabilities {
@@ -122,6 +124,7 @@ impl Capabilities {
                 max_workgroup_invocations: compute_limit(glow::MAX_COMPUTE_WORK_GROUP_INVOCATIONS) as u32,
                 max_vertex_writes: compute_limit(glow::MAX_VERTEX_SHADER_STORAGE_BLOCKS)
                     .min(compute_limit(glow::MAX_VERTEX_IMAGE_UNIFORMS)) as u32,
+                timestamp_bits: 0,
             }
         }
     }
@@ -150,6 +153,11 @@ impl Capabilities {
             "needs {name} ({}), which this OpenGL {major}.{minor} context lacks",
             ways.join(" or ")
         )))
+    }
+
+    /// After this long, timestamps start again from zero.
+    pub fn timestamp_period(&self) -> std::time::Duration {
+        std::time::Duration::from_nanos(1u64.checked_shl(self.timestamp_bits).unwrap_or(u64::MAX))
     }
 
     pub fn is_software(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Decides whether the driver's timer can be believed.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use glam::UVec2;
@@ -10,8 +10,12 @@ use super::{Compiler, Defines, Format, Frame, Framebuffer, Gpu, Need, Pass, Shad
 
 /// Long enough that the cost of submitting and waiting is a small part of it.
 const TRIAL_MS: f64 = 8.0;
+/// Long enough that a busy processor's delays are a small part of it too.
+const LONGEST_TRIAL_MS: f64 = 128.0;
 const AGREEMENT: std::ops::Range<f64> = 0.75..1.05;
-const ATTEMPTS: usize = 4;
+const REPEATS: usize = 3;
+/// A counter that wraps sooner could do so twice within one slow pass. Intel's 36 bits last 69 s.
+const SHORTEST_PERIOD: Duration = Duration::from_secs(60);
 const SIZE: UVec2 = UVec2::splat(256);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -27,7 +31,12 @@ pub enum Clock {
 impl Clock {
     /// Times a draw and a dispatch by both clocks. The driver's is chosen only if it agrees on both.
     pub fn choose(gpu: &Gpu) -> Result<Self> {
-        if !gpu.capabilities().has(Need::TimerQueries) || !gpu.capabilities().has(Need::Gl33) {
+        let capabilities = gpu.capabilities();
+        // A software renderer's timer shows how its threads were scheduled, which under load can pass any trial.
+        if capabilities.is_software()
+            || !capabilities.has(Need::Gl33)
+            || capabilities.timestamp_period() < SHORTEST_PERIOD
+        {
             return Ok(Self::Wall);
         }
         let mut compiler = Compiler::new(gpu, ShaderFiles::default());
@@ -37,7 +46,7 @@ impl Clock {
             let dispatch = |pass: &mut Pass, steps| {
                 pass.program(&program)?.uniform("u_steps", steps).image("u_result", &texture).dispatch_over(SIZE)
             };
-            if !timer_agrees(gpu, dispatch)? {
+            if !timer_agrees(|steps| trial(gpu, dispatch, steps))? {
                 return Ok(Self::Wall);
             }
         }
@@ -46,31 +55,40 @@ impl Clock {
         let draw = |pass: &mut Pass, steps| {
             pass.target(&target, State::default()).program(&program)?.uniform("u_steps", steps).draw_fullscreen()
         };
-        Ok(if timer_agrees(gpu, draw)? { Self::Gpu } else { Self::Wall })
+        Ok(if timer_agrees(|steps| trial(gpu, draw, steps))? { Self::Gpu } else { Self::Wall })
     }
 }
 
-fn timer_agrees(gpu: &Gpu, work: impl Fn(&mut Pass, i32) -> Result<()>) -> Result<bool> {
-    let trial = |steps| -> Result<(f64, f64)> {
-        gpu.finish();
-        let (started, mut frame) = (Instant::now(), Frame::timed(gpu, Clock::Gpu));
-        frame.pass("clock check", |pass| work(pass, steps))?;
-        let submitted = frame.submit()?;
-        gpu.finish();
-        let wall_ms = started.elapsed().as_secs_f64() * 1e3;
-        Ok((submitted.times()?.values().sum(), wall_ms))
-    };
+/// Milliseconds by the driver's timer and by the wall clock.
+fn trial(gpu: &Gpu, work: impl Fn(&mut Pass, i32) -> Result<()>, steps: i32) -> Result<[f64; 2]> {
+    gpu.finish();
+    let (started, mut frame) = (Instant::now(), Frame::timed(gpu, Clock::Gpu));
+    frame.pass("clock check", |pass| work(pass, steps))?;
+    let submitted = frame.submit()?;
+    gpu.finish();
+    let wall_ms = started.elapsed().as_secs_f64() * 1e3;
+    Ok([submitted.times()?.values().sum(), wall_ms])
+}
+
+/// Load only ever lengthens a time, so each clock is judged by its shortest.
+fn timer_agrees(mut trial: impl FnMut(i32) -> Result<[f64; 2]>) -> Result<bool> {
     // The first use of a program may include compiling it.
     trial(1)?;
-    let (mut steps, mut failures) = (16, 0);
-    while failures < ATTEMPTS {
-        let (timer_ms, wall_ms) = trial(steps)?;
+    for steps in (4..=26).map(|power| 1 << power) {
+        let (mut timer_ms, mut wall_ms) = (f64::INFINITY, f64::INFINITY);
+        for _ in 0..REPEATS {
+            let [timer, wall] = trial(steps)?;
+            (timer_ms, wall_ms) = (timer_ms.min(timer), wall_ms.min(wall));
+            if wall_ms < TRIAL_MS {
+                break;
+            }
+        }
         if wall_ms >= TRIAL_MS && AGREEMENT.contains(&(timer_ms / wall_ms)) {
             return Ok(true);
         }
-        // Longer work also tells a wrong timer from a wait behind another program's work.
-        failures += usize::from(wall_ms >= TRIAL_MS || steps > 1 << 24);
-        steps *= 2;
+        if wall_ms >= LONGEST_TRIAL_MS {
+            break;
+        }
     }
     Ok(false)
 }
@@ -80,9 +98,26 @@ mod tests {
     use super::*;
 
     #[test]
+    fn load_makes_no_timer_right_or_wrong() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            for is_right in [true, false] {
+                let trial = |steps: i32| {
+                    let (work_ms, delay_ms) = (f64::from(steps) / 1000.0, 30.0 * random.f64());
+                    // A wrong timer misses the work, unless the driver is held up at the right moment.
+                    let timer_ms = if is_right || random.f64() < 0.02 { work_ms } else { work_ms / 20.0 };
+                    Ok([timer_ms, work_ms + delay_ms])
+                };
+                assert_eq!(timer_agrees(trial).unwrap(), is_right);
+            }
+        }
+    }
+
+    #[test]
     fn the_chosen_clock_gives_each_pass_its_own_time() {
         let gpu = Gpu::headless(None).unwrap();
         let clock = Clock::choose(&gpu).unwrap();
+        assert!(clock == Clock::Wall || !gpu.capabilities().is_software());
         let texture = Texture::new(&gpu, "result", Format::Rgba8, SIZE).unwrap();
         let program =
             Compiler::new(&gpu, ShaderFiles::default()).compute("common/busy.comp", &Defines::default()).unwrap();

@@ -1,6 +1,7 @@
 //! Builds the programs of one technique or case together, and keeps what the shader inspector shows of them.
 
 use anyhow::Result;
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::source::VERSION_DEFINE;
@@ -80,7 +81,7 @@ impl Compiler {
     /// A program whose `varyings` go, interleaved, into a [`super::Feedback`].
     pub fn capturing(&mut self, stages: &[(Stage, &str)], defines: &Defines, varyings: &[&str]) -> Result<Program> {
         let expand = |&(stage, path): &(Stage, &str)| {
-            let defines = defines.clone().flag(&format!("{stage}_stage").to_uppercase(), true);
+            let defines = defines.clone().flag(&stage.macro_name(), true);
             Ok((stage, self.files.expand(path, &defines.0).map_err(|error| DidNotCompile(format!("{error:#}")))?))
         };
         let sources = stages.iter().map(expand).collect::<Result<_>>()?;
@@ -132,6 +133,14 @@ impl Compiler {
     pub fn finish(&self) -> Result<()> {
         self.programs.iter().try_for_each(|program| program.activate().map(drop))?;
         self.gpu.check("compiling shaders")
+    }
+
+    /// The compiler's warnings at their authors' lines, and whatever else the driver has said so far.
+    pub fn take_messages(&self) -> IndexSet<String> {
+        let (logs, warnings): (Vec<String>, Vec<String>) = self.programs.iter().flat_map(Program::logs).unzip();
+        let mut others = self.gpu.take_debug_messages();
+        others.retain(|message| !logs.iter().any(|log| log.contains(message)));
+        warnings.into_iter().chain(others).filter(|message| !message.is_empty()).collect()
     }
 
     pub fn listings(&self) -> Vec<ShaderListing> {

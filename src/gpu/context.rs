@@ -35,12 +35,36 @@ impl std::fmt::Display for NoDevice {
 
 impl std::error::Error for NoDevice {}
 
+/// Laptops with two GPUs give a program that exports these the discrete one. `build.rs` exports them.
+#[cfg(windows)]
+#[allow(non_upper_case_globals, reason = "the drivers look for these names")]
+mod discrete_gpu {
+    #[unsafe(no_mangle)]
+    #[used]
+    static NvOptimusEnablement: u32 = 1;
+    #[unsafe(no_mangle)]
+    #[used]
+    static AmdPowerXpressRequestHighPerformance: u32 = 1;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// Asks to be told when a reset takes its context.
+    Interface,
+    /// Never robust, since bounds checks change the very array code that is timed.
+    Measuring,
+}
+
 /// # Safety
 /// `window`, if given, outlives the context.
-pub(super) unsafe fn best_context(config: &Config, window: Option<RawWindowHandle>) -> Result<NotCurrentContext> {
+pub(super) unsafe fn best_context(
+    config: &Config,
+    window: Option<RawWindowHandle>,
+    role: Role,
+) -> Result<NotCurrentContext> {
     let mut refusal = String::new();
-    // A window asks to be told when a reset takes its context. Workers do not, since robust access can cost time.
-    let robustness = window.map(|_| Robustness::RobustLoseContextOnReset).into_iter().chain([Robustness::NotRobust]);
+    let robust = (role == Role::Interface).then_some(Robustness::RobustLoseContextOnReset);
+    let robustness = robust.into_iter().chain([Robustness::NotRobust]);
     for ((major, minor), robustness) in
         VERSIONS.into_iter().flat_map(|version| robustness.clone().map(move |kind| (version, kind)))
     {

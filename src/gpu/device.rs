@@ -1,15 +1,15 @@
 //! The handle to a current context: its functions, capabilities and error reporting.
 
 use std::any::Any;
-use std::collections::VecDeque;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
 use glow::HasContext;
+use indexmap::IndexSet;
 
-use super::{Capabilities, Need};
+use super::{Capabilities, Need, Stage};
 
 const KEPT_DEBUG_MESSAGES: usize = 64;
 const GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX: u32 = 0x9049;
@@ -34,7 +34,9 @@ struct Shared {
 
 #[derive(Default)]
 struct DebugOutput {
-    messages: VecDeque<String>,
+    /// Each once, and the first ones only.
+    messages: IndexSet<String>,
+    last_error: Option<String>,
     /// Only debug builds note this, for the errors that egui and glow take away before a check can see them.
     unreported_error: bool,
 }
@@ -46,8 +48,8 @@ fn lock(output: &Mutex<DebugOutput>) -> MutexGuard<'_, DebugOutput> {
 /// So that no test passes with an error after its last check.
 impl Drop for Shared {
     fn drop(&mut self) {
-        let DebugOutput { messages, unreported_error } = &*lock(&self.debug_output);
-        assert!(!unreported_error || std::thread::panicking(), "an OpenGL error went unseen: {messages:?}");
+        let DebugOutput { last_error, unreported_error, .. } = &*lock(&self.debug_output);
+        assert!(!unreported_error || std::thread::panicking(), "an OpenGL error went unseen: {last_error:?}");
     }
 }
 
@@ -76,7 +78,7 @@ impl Gpu {
         // SAFETY: the caller's promise. Each function is looked up by the name that has its field's signature.
         unsafe {
             let mut gl = glow::Context::from_loader_function_cstr(&address_of);
-            let capabilities = Capabilities::query(&gl);
+            let mut capabilities = Capabilities::query(&gl);
             if capabilities.version < (3, 0) && !capabilities.extensions.contains("GL_ARB_framebuffer_object") {
                 gl = glow::Context::from_loader_function_cstr(|name| address_of(&with_ext_framebuffers(name)));
             }
@@ -86,6 +88,11 @@ impl Gpu {
                     let address = if capabilities.has($need) { address_of($name) } else { std::ptr::null() };
                     std::mem::transmute_copy(&address)
                 }};
+            }
+            let get_query: Option<unsafe extern "system" fn(u32, u32, *mut u32)> =
+                load!(c"glGetQueryiv", Need::TimerQueries);
+            if let Some(get_query) = get_query {
+                get_query(glow::TIMESTAMP, glow::QUERY_COUNTER_BITS, &mut capabilities.timestamp_bits);
             }
             let extra = ExtraFunctions {
                 clear_buffer_data: load!(c"glClearBufferData", Need::Compute),
@@ -141,17 +148,58 @@ impl Gpu {
         let errors: Vec<u32> = errors.take(8).take_while(|&error| error != glow::NO_ERROR).collect();
         let unreported = std::mem::take(&mut lock(&self.0.debug_output).unreported_error);
         match errors.first().copied() {
-            None if unreported => bail!("OpenGL error while {doing}: {}", self.take_debug_messages().join("; ")),
+            None if unreported => bail!("OpenGL error while {doing}: {}", self.take_last_error()),
             None => Ok(()),
             Some(glow::OUT_OF_MEMORY) => bail!("the GPU ran out of memory while {doing}"),
             Some(glow::CONTEXT_LOST) => bail!("the OpenGL context was lost while {doing}: the driver reset the GPU"),
-            Some(error) => bail!("OpenGL error {error:#06x} while {doing}: {}", self.take_debug_messages().join("; ")),
+            Some(error) => {
+                let name = match error {
+                    glow::INVALID_ENUM => "GL_INVALID_ENUM".into(),
+                    glow::INVALID_VALUE => "GL_INVALID_VALUE".into(),
+                    glow::INVALID_OPERATION => "GL_INVALID_OPERATION".into(),
+                    glow::INVALID_FRAMEBUFFER_OPERATION => "GL_INVALID_FRAMEBUFFER_OPERATION".into(),
+                    _ => format!("{error:#06x}"),
+                };
+                bail!("OpenGL error {name} while {doing}: {}", self.take_last_error())
+            }
         }
     }
 
     /// What the driver has said through its debug output since the last call.
     pub fn take_debug_messages(&self) -> Vec<String> {
         lock(&self.0.debug_output).messages.drain(..).collect()
+    }
+
+    fn take_last_error(&self) -> String {
+        lock(&self.0.debug_output).last_error.take().unwrap_or("the driver gives no reason".into())
+    }
+
+    /// Whether the driver takes an otherwise empty shader with these directives. It is asked in silence.
+    pub fn compiles(&self, stage: Stage, version_line: &str, directives: &str) -> bool {
+        let gl = self.gl();
+        // SAFETY: glow passes the source with its length, and messages are muted only where there are any.
+        unsafe {
+            let listen = |on| {
+                if self.capabilities().has(Need::DebugOutput) {
+                    gl.debug_message_control(
+                        glow::DEBUG_SOURCE_SHADER_COMPILER,
+                        glow::DONT_CARE,
+                        glow::DONT_CARE,
+                        &[],
+                        on,
+                    );
+                }
+            };
+            let Ok(shader) = gl.create_shader(stage as u32) else { return false };
+            let layout = if stage == Stage::Compute { "layout(local_size_x = 1) in;" } else { "" };
+            listen(false);
+            gl.shader_source(shader, &format!("{version_line}\n{directives}\n{layout}\nvoid main() {{}}\n"));
+            gl.compile_shader(shader);
+            let compiled = gl.get_shader_compile_status(shader);
+            gl.delete_shader(shader);
+            listen(true);
+            compiled
+        }
     }
 
     /// Whether a reset of the GPU has taken this context. The driver says so only for a while, so this remembers.
@@ -237,15 +285,16 @@ unsafe fn collect_debug_messages(gl: &mut glow::Context, output: Arc<Mutex<Debug
         gl.enable(glow::DEBUG_OUTPUT);
         gl.debug_message_control(glow::DONT_CARE, glow::DONT_CARE, glow::DONT_CARE, &[], true);
         gl.debug_message_control(glow::DEBUG_SOURCE_APPLICATION, glow::DONT_CARE, glow::DONT_CARE, &[], false);
-        gl.debug_message_callback(move |source, kind, _id, _severity, text| {
-            let DebugOutput { messages, unreported_error } = &mut *lock(&output);
-            if cfg!(debug_assertions) && (source, kind) == (glow::DEBUG_SOURCE_API, glow::DEBUG_TYPE_ERROR) {
-                *unreported_error = true;
+        gl.debug_message_callback(move |source, kind, _id, severity, text| {
+            let DebugOutput { messages, last_error, unreported_error } = &mut *lock(&output);
+            if (source, kind) == (glow::DEBUG_SOURCE_API, glow::DEBUG_TYPE_ERROR) {
+                (*last_error, *unreported_error) = (Some(text.trim().to_owned()), cfg!(debug_assertions));
             }
-            if messages.len() == KEPT_DEBUG_MESSAGES {
-                messages.pop_front();
+            // A flood of notifications must not crowd out a warning.
+            let room = KEPT_DEBUG_MESSAGES * if severity == glow::DEBUG_SEVERITY_NOTIFICATION { 1 } else { 2 };
+            if messages.len() < room {
+                messages.insert(text.trim().to_owned());
             }
-            messages.push_back(text.trim().to_owned());
         });
     }
 }

@@ -33,6 +33,29 @@ pub enum Format {
     Rgba8ui,
     R16ui,
     Rgba16ui,
+    Rg16,
+    #[strum(serialize = "r8_snorm")]
+    R8Snorm,
+    #[strum(serialize = "r16_snorm")]
+    R16Snorm,
+    #[strum(serialize = "rg8_snorm")]
+    Rg8Snorm,
+    #[strum(serialize = "rg16_snorm")]
+    Rg16Snorm,
+    #[strum(serialize = "rgba8_snorm")]
+    Rgba8Snorm,
+    #[strum(serialize = "rgba16_snorm")]
+    Rgba16Snorm,
+    R8i,
+    R16i,
+    Rg8i,
+    Rg16i,
+    Rgba8i,
+    Rgba16i,
+    Rg8ui,
+    Rg16ui,
+    #[strum(serialize = "rgb10_a2ui")]
+    Rgb10A2ui,
     #[strum(serialize = "depth32f_stencil8")]
     Depth32fStencil8,
 }
@@ -48,6 +71,7 @@ pub struct Transfer {
 impl Transfer {
     pub const RGBA_FLOATS: Self = Self { channels: glow::RGBA, channel_type: glow::FLOAT, bytes: 16 };
     pub const RGBA_HALVES: Self = Self { channels: glow::RGBA, channel_type: glow::HALF_FLOAT, bytes: 8 };
+    pub const DEPTH: Self = Self { channels: glow::DEPTH_COMPONENT, channel_type: glow::FLOAT, bytes: 4 };
     pub const BGRA_BYTES: Self = Self { channels: glow::BGRA, channel_type: glow::UNSIGNED_BYTE, bytes: 4 };
 
     /// For the transfer of a [`Format`]. Depth and stencil count as two floats.
@@ -122,6 +146,22 @@ impl Format {
             Self::Rgba8ui => (RGBA8UI, RGBA_INTEGER, UNSIGNED_INT, 16, 4),
             Self::R16ui => (R16UI, RED_INTEGER, UNSIGNED_INT, 4, 2),
             Self::Rgba16ui => (RGBA16UI, RGBA_INTEGER, UNSIGNED_INT, 16, 8),
+            Self::Rg16 => (RG16, RG, FLOAT, 8, 4),
+            Self::R8Snorm => (R8_SNORM, RED, FLOAT, 4, 1),
+            Self::R16Snorm => (R16_SNORM, RED, FLOAT, 4, 2),
+            Self::Rg8Snorm => (RG8_SNORM, RG, FLOAT, 8, 2),
+            Self::Rg16Snorm => (RG16_SNORM, RG, FLOAT, 8, 4),
+            Self::Rgba8Snorm => (RGBA8_SNORM, RGBA, FLOAT, 16, 4),
+            Self::Rgba16Snorm => (RGBA16_SNORM, RGBA, FLOAT, 16, 8),
+            Self::R8i => (R8I, RED_INTEGER, INT, 4, 1),
+            Self::R16i => (R16I, RED_INTEGER, INT, 4, 2),
+            Self::Rg8i => (RG8I, RG_INTEGER, INT, 8, 2),
+            Self::Rg16i => (RG16I, RG_INTEGER, INT, 8, 4),
+            Self::Rgba8i => (RGBA8I, RGBA_INTEGER, INT, 16, 4),
+            Self::Rgba16i => (RGBA16I, RGBA_INTEGER, INT, 16, 8),
+            Self::Rg8ui => (RG8UI, RG_INTEGER, UNSIGNED_INT, 8, 2),
+            Self::Rg16ui => (RG16UI, RG_INTEGER, UNSIGNED_INT, 8, 4),
+            Self::Rgb10A2ui => (RGB10_A2UI, RGBA_INTEGER, UNSIGNED_INT, 16, 4),
             Self::Depth32fStencil8 => (DEPTH32F_STENCIL8, DEPTH_STENCIL, FLOAT_32_UNSIGNED_INT_24_8_REV, 8, 8),
         };
         Layout { internal, transfer: Transfer { channels, channel_type, bytes }, stored_bytes }

@@ -132,10 +132,11 @@ impl SubmittedFrame {
             Mark::Fenced(at) => at.duration_since(started.unwrap_or(*at)).as_nanos() as u64,
         };
         let moments: Vec<u64> = marks.iter().map(|(mark, _)| nanoseconds(mark)).collect();
+        let bits = if started.is_some() { 64 } else { gpu.capabilities().timestamp_bits };
         let mut times = PassTimes::new();
         for ((_, name), interval) in marks.iter().zip(moments.windows(2)) {
             if let Some(name) = name {
-                *times.entry(name.clone()).or_default() += interval[1].saturating_sub(interval[0]) as f64 / 1e6;
+                *times.entry(name.clone()).or_default() += elapsed(interval, bits) as f64 / 1e6;
             }
         }
         gpu.check("reading the timers")?;
@@ -149,5 +150,25 @@ impl Drop for SubmittedFrame {
             // SAFETY: this is the fence's only owner.
             unsafe { self.frame.gpu.gl().delete_sync(fence) }
         }
+    }
+}
+
+/// From one reading of a counter of so many bits to the next, across its wrap.
+fn elapsed(readings: &[u64], bits: u32) -> u64 {
+    match bits {
+        // This one never wraps, so a step back is two units' clocks disagreeing.
+        64.. => readings[1].saturating_sub(readings[0]),
+        _ => readings[1].wrapping_sub(readings[0]) % (1 << bits),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_interval_across_the_counters_wrap_keeps_its_length() {
+        for bits in [30, 36] {
+            assert_eq!(super::elapsed(&[(1 << bits) - 400, 600], bits), 1000);
+        }
+        assert_eq!([[5, 1005], [6, 5]].map(|readings| super::elapsed(&readings, 64)), [1000, 0]);
     }
 }

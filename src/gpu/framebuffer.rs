@@ -38,7 +38,12 @@ impl Framebuffer {
         gpu.label(glow::FRAMEBUFFER, framebuffer.name.0, label);
         gpu.check(&format!("setting up {label}"))?;
         if status != glow::FRAMEBUFFER_COMPLETE {
-            return Err(Unsupported(format!("{CANNOT_DRAW} {label} (status {status:#06x})")).into());
+            let status = match status {
+                glow::FRAMEBUFFER_UNSUPPORTED => "GL_FRAMEBUFFER_UNSUPPORTED".into(),
+                glow::FRAMEBUFFER_INCOMPLETE_ATTACHMENT => "GL_FRAMEBUFFER_INCOMPLETE_ATTACHMENT".into(),
+                _ => format!("status {status:#06x}"),
+            };
+            return Err(Unsupported(format!("{CANNOT_DRAW} {label} ({status})")).into());
         }
         Ok(framebuffer)
     }

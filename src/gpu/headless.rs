@@ -32,7 +32,7 @@ mod platform {
     use glutin::context::NotCurrentContext;
     use glutin::prelude::*;
 
-    use crate::gpu::{Gpu, NoDevice, context};
+    use crate::gpu::{Gpu, NoDevice, Role, context};
 
     fn devices() -> Result<Vec<egl::device::Device>, NoDevice> {
         let devices = egl::device::Device::query_devices();
@@ -54,7 +54,8 @@ mod platform {
         unsafe {
             let display = egl::display::Display::with_device(&device, None)?;
             let config = display.find_configs(template.build())?.next().context("it has no OpenGL configuration")?;
-            let NotCurrentContext::Egl(context) = context::best_context(&Config::Egl(config), None)? else {
+            let NotCurrentContext::Egl(context) = context::best_context(&Config::Egl(config), None, Role::Measuring)?
+            else {
                 unreachable!("an EGL configuration gives an EGL context")
             };
             let context = context.make_current_surfaceless()?;
@@ -72,7 +73,7 @@ mod platform {
     use winit::event_loop::EventLoop;
     use winit::window::Window;
 
-    use crate::gpu::{GlWindow, Gpu, NoDevice};
+    use crate::gpu::{GlWindow, Gpu, NoDevice, Role};
 
     /// WGL cannot choose among GPUs: the system's graphics settings do.
     pub fn device_count() -> Result<usize, NoDevice> {
@@ -87,6 +88,6 @@ mod platform {
     pub fn open(_number: usize) -> Result<Gpu> {
         let event_loop = EVENT_LOOP.with(|made| *made.get_or_init(|| Box::leak(Box::new(EventLoop::new()))));
         let event_loop = event_loop.as_ref().map_err(|error| anyhow!("{error}"))?;
-        Ok(GlWindow::open(event_loop, Window::default_attributes().with_visible(false))?.gpu().clone())
+        Ok(GlWindow::open(event_loop, Window::default_attributes().with_visible(false), Role::Measuring)?.gpu().clone())
     }
 }

@@ -36,7 +36,7 @@ pub use buffer::Buffer;
 pub use capabilities::{Capabilities, Need, Unsupported, is_software_renderer};
 pub use clock::Clock;
 pub use compiler::{Compiler, Defines, ShaderListing, ShaderSource};
-pub use context::NoDevice;
+pub use context::{NoDevice, Role};
 pub use device::Gpu;
 pub use feedback::{Captured, Feedback};
 pub use format::{Format, Number, Transfer};

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Error, Result, anyhow, ensure};
 use glow::HasContext;
 
-use super::source::Expanded;
-use super::{Gpu, Need, Stage};
+use super::source::{Expanded, directive};
+use super::{Gpu, Need, Stage, Unsupported};
 
 /// An error in a shader's text, as opposed to a limit met in linking.
 #[derive(Clone, Debug)]
@@ -26,6 +26,7 @@ impl std::error::Error for DidNotCompile {}
 enum Failure {
     Compile(DidNotCompile),
     Link(String),
+    Unsupported(String),
 }
 
 /// A program that the driver may still be compiling. Its first use waits for that.
@@ -96,8 +97,10 @@ impl Program {
     /// Compiles and links a user's text, and waits for that. Here a failed link is the text's fault too.
     pub fn from_text(gpu: &Gpu, label: &str, stages: Vec<(Stage, Expanded)>, varyings: &[&str]) -> Result<Self> {
         let program = Self::start(gpu, label.to_owned(), stages, varyings)?;
-        program.activate().map_err(|error| DidNotCompile(error.to_string()))?;
-        Ok(program)
+        match program.activate() {
+            Err(error) if !error.is::<Unsupported>() => Err(DidNotCompile(error.to_string()).into()),
+            outcome => outcome.map(|_| program.clone()),
+        }
     }
 
     pub(super) fn name(&self) -> glow::Program {
@@ -120,6 +123,7 @@ impl Program {
         let interface = self.0.outcome.get_or_init(|| self.0.finish()).as_ref().map_err(|failure| match failure {
             Failure::Compile(error) => anyhow!(error.clone()),
             Failure::Link(log) => anyhow!("{log}"),
+            Failure::Unsupported(reason) => anyhow!(Unsupported(reason.clone())),
         })?;
         // SAFETY: the program is linked.
         unsafe { self.0.gpu.gl().use_program(Some(self.0.name)) };
@@ -128,6 +132,22 @@ impl Program {
 
     pub(super) fn sources(&self) -> impl Iterator<Item = (Stage, String)> {
         self.0.shaders.iter().map(|(stage, _, source)| (*stage, source.text()))
+    }
+
+    /// What the compiler said of each stage: as it said it, and with the author's files and lines.
+    pub(super) fn logs(&self) -> impl Iterator<Item = (String, String)> {
+        self.0.shaders.iter().map(|(_, shader, source)| {
+            // SAFETY: the shader is alive, and glow sizes the log.
+            let log = unsafe { self.0.gpu.gl().get_shader_info_log(*shader) };
+            let explained = source.explain(&log);
+            (log, explained)
+        })
+    }
+
+    /// Of a fragment shader's output. Needs OpenGL 3.0.
+    pub fn output_location(&self, name: &str) -> Option<u32> {
+        // SAFETY: the program is alive, and a name from a shader holds no zero byte.
+        unsafe { self.0.gpu.gl().get_frag_data_location(self.0.name, name) }.try_into().ok()
     }
 
     /// The readable assembly that NVIDIA leaves in a program's binary, for each stage.
@@ -158,14 +178,21 @@ impl Linking {
                 return Ok(self.reflect(self.submitting + started.elapsed()));
             }
             Err(match self.shaders.iter().find(|(_, shader, _)| !gl.get_shader_compile_status(*shader)) {
-                Some((_, shader, source)) => {
-                    let log = source.explain(&gl.get_shader_info_log(*shader));
-                    Failure::Compile(DidNotCompile(format!("{} did not compile:\n{log}", self.label)))
+                Some((stage, shader, source)) => {
+                    let log = gl.get_shader_info_log(*shader);
+                    match lacking(&self.gpu, *stage, &source.text(), &log) {
+                        Some(lack) => Failure::Unsupported(format!("{} needs {lack}", self.label)),
+                        None => Failure::Compile(DidNotCompile(format!(
+                            "{} did not compile:\n{}",
+                            self.label,
+                            source.explain(&log)
+                        ))),
+                    }
                 }
                 None => {
                     // NVIDIA appends its whole assembly to some link errors.
                     let log = gl.get_program_info_log(self.name);
-                    let log = log.lines().take(12).collect::<Vec<_>>().join("\n");
+                    let log = log.lines().filter(|line| !line.trim().is_empty()).take(6).collect::<Vec<_>>().join("\n");
                     Failure::Link(format!("{} did not link:\n{log}", self.label))
                 }
             })
@@ -210,6 +237,29 @@ impl Linking {
             Interface { uniforms, resources, inputs, workgroup_size, compile_time }
         }
     }
+}
+
+/// The version or extension for lack of which a shader did not compile, if that is why.
+fn lacking(gpu: &Gpu, stage: Stage, text: &str, log: &str) -> Option<String> {
+    const VERSIONS: [&str; 12] =
+        ["140", "150", "330", "400", "410", "420", "430", "440", "450", "460", "310 es", "320 es"];
+    let version = text.lines().find_map(|line| directive(line, "version"))?;
+    let version_line = format!("#version {version}");
+    if !gpu.compiles(Stage::Fragment, &version_line, "") {
+        return VERSIONS.contains(&version).then(|| format!("GLSL {version}, which this device lacks"));
+    }
+    text.lines().filter_map(|line| directive(line, "extension")?.split_once(':')).find_map(|(name, behaviour)| {
+        let name = name.trim();
+        // The log tells that the line was not skipped. A shader that also asks for the macro copes without it.
+        let asks = text
+            .lines()
+            .any(|line| line.contains(name) && ["if", "elif"].iter().any(|own| directive(line, own).is_some()));
+        let is_needed = behaviour.trim().starts_with("require") || behaviour.trim().starts_with("enable") && !asks;
+        (is_needed
+            && log.contains(name)
+            && !gpu.compiles(stage, &version_line, &format!("#extension {name} : require")))
+        .then(|| format!("{name}, which this device lacks in a {stage} shader of GLSL {version}"))
+    })
 }
 
 /// In order of index. None before OpenGL 4.3.

@@ -4,9 +4,9 @@ use anyhow::{Context, Result, bail, ensure};
 use glam::UVec3;
 use glow::HasContext;
 
-use super::reflection::{Reflected, Takes};
+use super::reflection::{Reflected, Scalar, Takes, Variable};
 use super::{Buffer, Framebuffer, Input, Need, Number, Pass, Primitive, State, Stream, Texture, Vertices};
-use super::{Gpu, Target};
+use super::{Depth, Gpu, Target};
 
 #[derive(Clone, Copy)]
 pub enum Bound<'a> {
@@ -21,6 +21,8 @@ pub struct Draw<'a> {
     pub vertices: Option<u32>,
     pub instances: u32,
     pub source: Option<(&'a Stream, &'a [Input<'a>])>,
+    /// Inputs that the source lacks, each with a buffer of its own.
+    pub further: Vec<(&'a Variable, &'a Stream)>,
     /// 32 bits each, and all within the source.
     pub indices: Option<&'a Buffer>,
     pub capture: Option<&'a Stream>,
@@ -49,13 +51,17 @@ impl Gpu {
 }
 
 impl Pass<'_> {
-    /// As [`Self::target`], but nearer is less and clip space runs from -1. `clear` also clears the depth.
+    /// As [`Self::target`], but nearer is less, clip space runs from -1, and an sRGB texture encodes what it is given.
+    /// `clear` also clears the depth.
     pub fn plain_target(&mut self, target: &Framebuffer, colours: &[&Texture], state: State, clear: Option<[f64; 4]>) {
         self.target(target, state);
         let gl = self.gpu.gl();
         // SAFETY: each clear is given the four values that it reads.
         unsafe {
-            gl.depth_func(glow::LESS);
+            if state.depth != Depth::Write {
+                gl.depth_func(glow::LESS);
+            }
+            gl.enable(glow::FRAMEBUFFER_SRGB);
             gl.enable(glow::PROGRAM_POINT_SIZE);
             if let Some(clip_control) = self.gpu.extra().clip_control {
                 clip_control(glow::LOWER_LEFT, glow::NEGATIVE_ONE_TO_ONE);
@@ -116,10 +122,40 @@ impl Pass<'_> {
                 (None, None) => gl.draw_arrays_instanced(mode, 0, count, instances),
             }
         };
-        let wanted = &program.program.activate()?.inputs;
+        let mut wanted = program.program.activate()?.inputs.clone();
+        // Indices and captured vertices may reach all of the source.
+        let reached = source.filter(|_| draw.indices.is_some() || captured.is_some());
+        let reached =
+            reached.map_or(count as u64, |(stream, vertices)| stream.bytes() / vertices.stride_bytes().max(1));
+        let mut columns = Vec::new();
+        for &(input, stream) in &draw.further {
+            let name = &input.name;
+            ensure!(
+                reached * u64::from(input.components()) * 4 <= stream.bytes(),
+                "`{name}` has values for under {reached} vertices"
+            );
+            let location =
+                wanted.remove(name).or_else(|| wanted.remove(&format!("{name}[0]"))).context("it is no input")?;
+            columns.extend((0..input.columns * input.length).map(|column| (location + column, column, input, stream)));
+        }
+        // SAFETY: the attributes point into buffer objects that hold every vertex drawn.
+        let submit = || unsafe {
+            for &(at, column, input, stream) in &columns {
+                let (size, stride) = (input.rows as i32, input.components() as i32 * 4);
+                let offset = stream.offset() + column as i32 * size * 4;
+                gl.bind_buffer(glow::ARRAY_BUFFER, Some(stream.buffer().name));
+                gl.enable_vertex_attrib_array(at);
+                match input.scalar {
+                    Scalar::Float => gl.vertex_attrib_pointer_f32(at, size, glow::FLOAT, false, stride, offset),
+                    _ => gl.vertex_attrib_pointer_i32(at, size, glow::UNSIGNED_INT, stride, offset),
+                }
+            }
+            submit();
+            columns.iter().for_each(|&(at, ..)| gl.disable_vertex_attrib_array(at));
+        };
         let feed = || {
             match source {
-                Some((stream, vertices)) => return vertices.feed_from(gpu, stream.offset(), wanted, submit),
+                Some((stream, vertices)) => return vertices.feed_from(gpu, stream.offset(), &wanted, submit),
                 None => gpu.bind_no_vertices(),
             }
             submit();

@@ -26,6 +26,12 @@ pub struct Variable {
     pub length: u32,
 }
 
+impl Variable {
+    pub fn components(&self) -> u32 {
+        self.columns * self.rows * self.length
+    }
+}
+
 /// A variable in a block. Distances are in bytes.
 #[derive(Clone, Debug)]
 pub struct Member {
@@ -75,6 +81,8 @@ pub struct Reflected {
     /// In order of name.
     pub slots: Vec<Slot>,
     pub vertex_inputs: Vec<Variable>,
+    /// Uniforms and vertex inputs of types that cannot be supplied.
+    pub others: Vec<String>,
     pub workgroup_size: UVec3,
     /// What a geometry or tessellation stage emits.
     pub(super) emits: Option<Primitive>,
@@ -83,11 +91,12 @@ pub struct Reflected {
 impl Reflected {
     pub fn new(gpu: &Gpu, program: Program) -> Result<Self> {
         let workgroup_size = program.activate()?.workgroup_size;
-        let (uniforms, slots, vertex_inputs) = Default::default();
-        let mut this = Self { program, gpu: gpu.clone(), uniforms, slots, vertex_inputs, workgroup_size, emits: None };
+        let (uniforms, slots, vertex_inputs, others) = Default::default();
+        let mut this =
+            Self { program, gpu: gpu.clone(), uniforms, slots, vertex_inputs, others, workgroup_size, emits: None };
         // SAFETY: the program is linked and current.
         unsafe {
-            this.find_uniforms()?;
+            this.find_uniforms();
             this.find_storage_blocks();
             this.find_vertex_stages();
         }
@@ -98,8 +107,8 @@ impl Reflected {
 
     /// Sets a uniform from all its components, a matrix column by column.
     pub fn set_uniform(&self, variable: &Variable, values: &[f64]) -> Result<()> {
-        let Variable { name, scalar, columns, rows, length } = variable;
-        ensure!(values.len() == (columns * rows * length) as usize, "`{name}` has another number of components");
+        let Variable { name, scalar, columns, rows, .. } = variable;
+        ensure!(values.len() == variable.components() as usize, "`{name}` has another number of components");
         self.program.activate()?;
         let gl = self.gpu.gl();
         let floats: Vec<f32> = values.iter().map(|&value| value as f32).collect();
@@ -142,7 +151,7 @@ impl Reflected {
     ///
     /// # Safety
     /// The program is linked and current.
-    unsafe fn find_uniforms(&mut self) -> Result<()> {
+    unsafe fn find_uniforms(&mut self) {
         let (gl, program) = (self.gpu.gl(), self.program.name());
         // SAFETY: the caller's promise; glow sizes every buffer.
         unsafe {
@@ -167,9 +176,10 @@ impl Reflected {
                         found.name,
                     ));
                 } else {
-                    let (is_image, target, scalar) = texture_type(found.utype).ok_or_else(|| {
-                        Unsupported(format!("vitro cannot supply `{}`, of type {:#06x}", found.name, found.utype))
-                    })?;
+                    let Some((is_image, target, scalar)) = texture_type(found.utype) else {
+                        self.others.push(found.name);
+                        continue;
+                    };
                     for element in 0..found.size {
                         let name = match found.name.strip_suffix("[0]") {
                             Some(array) => format!("{array}[{element}]"),
@@ -199,7 +209,6 @@ impl Reflected {
                 self.slots.push(Slot { name: name.trim_end_matches("[0]").into(), takes, number });
             }
         }
-        Ok(())
     }
 
     /// # Safety
@@ -236,8 +245,12 @@ impl Reflected {
         // SAFETY: the caller's promise; a stage is asked about only if the program has it.
         unsafe {
             let inputs = (0..gl.get_active_attributes(program)).filter_map(|i| gl.get_active_attribute(program, i));
-            let inputs = inputs.filter(|input| !input.name.starts_with("gl_"));
-            self.vertex_inputs = inputs.filter_map(|input| variable(&input.name, input.atype, input.size)).collect();
+            for input in inputs.filter(|input| !input.name.starts_with("gl_")) {
+                match variable(&input.name, input.atype, input.size).filter(|own| own.scalar != Scalar::Double) {
+                    Some(variable) => self.vertex_inputs.push(variable),
+                    None => self.others.push(input.name),
+                }
+            }
             let ask = |property| gl.get_program_parameter_i32(program, property) as u32;
             let emitted = match () {
                 () if has(Stage::Geometry) => ask(glow::GEOMETRY_OUTPUT_TYPE),

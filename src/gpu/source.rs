@@ -9,9 +9,12 @@ use include_dir::{Dir, include_dir};
 
 pub(super) const VERSION_DEFINE: &str = "__VERSION__";
 
+/// Later errors mostly follow from the first.
+const MOST_QUOTED: usize = 3;
+
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/glsl");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "lowercase")]
 #[repr(u32)]
 pub enum Stage {
@@ -23,6 +26,13 @@ pub enum Stage {
     Geometry = glow::GEOMETRY_SHADER,
     Fragment = glow::FRAGMENT_SHADER,
     Compute = glow::COMPUTE_SHADER,
+}
+
+impl Stage {
+    /// Defined in each shader of this stage, so that one file can serve several.
+    pub fn macro_name(self) -> String {
+        format!("{self}_stage").to_uppercase()
+    }
 }
 
 /// The built-in shaders, and perhaps a folder whose files take their place.
@@ -110,17 +120,18 @@ impl ShaderFiles {
 }
 
 /// What follows `#name` on a line that starts with it.
-fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+pub(super) fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
     Some(line.trim_start().strip_prefix('#')?.trim_start().strip_prefix(name)?.trim())
 }
 
 /// Text for the driver, with each line's origin: Mesa ignores the file number of `#line`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Expanded {
     files: Vec<String>,
     lines: Vec<Line>,
 }
 
+#[derive(Clone)]
 struct Line {
     text: String,
     file: usize,
@@ -138,10 +149,11 @@ impl Expanded {
         self.lines.iter().flat_map(|line| [line.text.as_str(), "\n"]).collect()
     }
 
-    /// A driver's log with its positions turned into the author's files and lines, each line quoted.
+    /// The start of a driver's log with its positions turned into the author's files and lines, each line quoted.
     pub fn explain(&self, log: &str) -> String {
         let mut explained = String::new();
-        for entry in log.lines().filter(|entry| !entry.trim().is_empty()) {
+        let entries = worth_quoting(log);
+        for entry in entries.iter().take(MOST_QUOTED) {
             let located = position(entry)
                 .and_then(|(line, column, message)| Some((self.lines.get(line.checked_sub(1)?)?, column, message)));
             let Some((line, column, message)) = located else {
@@ -162,8 +174,23 @@ impl Expanded {
                 let _ = writeln!(explained, "    column {column} has {cause}, which GLSL does not allow");
             }
         }
+        if entries.len() > MOST_QUOTED {
+            let _ = write!(explained, "and {} more", entries.len() - MOST_QUOTED);
+        }
         explained.trim_end().to_owned()
     }
+}
+
+/// The errors if there are any, and otherwise the warnings. Mesa and NVIDIA go on to list every overload of a function.
+fn worth_quoting(log: &str) -> Vec<&str> {
+    let is_overload =
+        |entry: &str| entry.contains("error:    ") || entry.starts_with("    ") || entry.contains(" :     ");
+    let entries = log.lines().filter(|entry| !entry.trim().is_empty() && !is_overload(entry));
+    let entries = entries.map(|entry| entry.trim_end().trim_end_matches("; candidates are:"));
+    let (warnings, errors): (Vec<&str>, Vec<&str>) = entries.partition(|entry| {
+        entry.starts_with("WARNING") || position(entry).is_some_and(|(.., message)| message.starts_with("warning"))
+    });
+    if errors.is_empty() { warnings } else { errors }
 }
 
 /// Mesa counts a run of spaces as one, and other drivers give no column. Most messages quote a word, which is better.

@@ -65,6 +65,8 @@ pub enum Depth {
     Ignore,
     Test,
     TestAndWrite,
+    /// Keeps the last fragment's, with no test.
+    Write,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -114,7 +116,7 @@ impl State {
             gl.disable(glow::DITHER);
 
             switch(glow::DEPTH_TEST, self.depth != Depth::Ignore);
-            gl.depth_func(glow::GEQUAL);
+            gl.depth_func(if self.depth == Depth::Write { glow::ALWAYS } else { glow::GEQUAL });
             gl.depth_mask(self.depth != Depth::Test);
             if let Some(clip_control) = gpu.extra().clip_control {
                 clip_control(glow::LOWER_LEFT, glow::ZERO_TO_ONE);
@@ -132,6 +134,7 @@ impl State {
 
             if gpu.capabilities().version >= (3, 0) {
                 switch(glow::RASTERIZER_DISCARD, self.rasteriser_off);
+                gl.disable(glow::FRAMEBUFFER_SRGB);
             }
             switch(glow::CULL_FACE, self.cull_back_faces);
             switch(glow::SCISSOR_TEST, self.scissor.is_some());

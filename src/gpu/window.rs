@@ -14,7 +14,7 @@ use glutin_winit::{DisplayBuilder, GlWindow as _};
 use winit::raw_window_handle::HasWindowHandle;
 use winit::window::{Window, WindowAttributes};
 
-use super::{Gpu, Need, NoDevice, context};
+use super::{Gpu, Need, NoDevice, Role, context};
 
 pub struct GlWindow {
     gpu: Gpu,
@@ -29,11 +29,19 @@ struct Parts {
 }
 
 impl GlWindow {
-    pub fn open(event_loop: &winit::event_loop::EventLoop<()>, attributes: WindowAttributes) -> Result<Self, NoDevice> {
-        Self::try_open(event_loop, attributes).map_err(|error| NoDevice(format!("{error:#}")))
+    pub fn open(
+        event_loop: &winit::event_loop::EventLoop<()>,
+        attributes: WindowAttributes,
+        role: Role,
+    ) -> Result<Self, NoDevice> {
+        Self::try_open(event_loop, attributes, role).map_err(|error| NoDevice(format!("{error:#}")))
     }
 
-    fn try_open(event_loop: &winit::event_loop::EventLoop<()>, attributes: WindowAttributes) -> Result<Self> {
+    fn try_open(
+        event_loop: &winit::event_loop::EventLoop<()>,
+        attributes: WindowAttributes,
+        role: Role,
+    ) -> Result<Self> {
         let template = ConfigTemplateBuilder::new().with_alpha_size(0).with_depth_size(0).with_stencil_size(0);
         let (window, config) = DisplayBuilder::new()
             .with_window_attributes(Some(attributes))
@@ -45,7 +53,7 @@ impl GlWindow {
         let window = window.context("the window could not be made")?;
         // SAFETY: `Parts` drops the context and surface before their window, and the `Gpu` keeps all three alive.
         unsafe {
-            let context = context::best_context(&config, Some(window.window_handle()?.as_raw()))?;
+            let context = context::best_context(&config, Some(window.window_handle()?.as_raw()), role)?;
             let display = config.display();
             let surface =
                 display.create_window_surface(&config, &window.build_surface_attributes(Default::default())?)?;

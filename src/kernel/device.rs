@@ -51,11 +51,17 @@ pub fn same_as_gl(gl: (&str, Option<[u8; 16]>), devices: &[(String, Option<[u8; 
     let (renderer, gl_uuid) = gl;
     let matches = |(name, uuid): &(String, Option<[u8; 16]>)| match gl_uuid.zip(*uuid) {
         Some((one, other)) => one == other,
-        // NVIDIA appends `/PCIe/SSE2`, and Mesa details in brackets.
-        None => renderer.split(['/', '(']).next().is_some_and(|model| model.trim() == name.trim()),
+        None => model(renderer) == model(name),
     };
     let first = devices.iter().position(matches)?;
     (!devices[first + 1..].iter().any(matches)).then_some(first)
+}
+
+/// A device's name without what drivers add to it: trade marks, `Mesa`, NVIDIA's `/PCIe/SSE2` and details in brackets.
+fn model(name: &str) -> String {
+    let name = name.to_lowercase().replace("(r)", " ").replace("(tm)", " ");
+    let words = name.split(['/', '(', '[']).next().unwrap_or_default().split_whitespace();
+    Vec::from_iter(words.skip_while(|word| ["mesa", "dri"].contains(word))).join(" ")
 }
 
 #[cfg(test)]
@@ -70,5 +76,17 @@ mod tests {
         assert_eq!(same_as_gl(("RTX 4070/PCIe/SSE2", None), &twins), None);
         assert_eq!(same_as_gl(("RTX 4070/PCIe/SSE2", None), &twins[..1]), Some(0));
         assert_eq!(same_as_gl(("RTX 4070 Ti/PCIe/SSE2", None), &twins[..1]), None);
+    }
+
+    #[test]
+    fn intels_names_match_whatever_surrounds_them() {
+        for (renderer, opencl, expected) in [
+            ("Mesa Intel(R) UHD Graphics 620 (KBL GT2)", "Intel(R) UHD Graphics 620 [0x5917]", Some(0)),
+            ("Mesa DRI Intel(R) HD Graphics 530 (SKL GT2)", "Intel(R) HD Graphics 530", Some(0)),
+            ("Intel(R) Arc(TM) A770 Graphics", "Intel(R) Arc(TM) A770 Graphics", Some(0)),
+            ("Mesa Intel(R) UHD Graphics 770 (ADL-S GT1)", "Intel(R) Arc(TM) A770 Graphics", None),
+        ] {
+            assert_eq!(same_as_gl((renderer, None), &[(opencl.into(), None)]), expected, "{renderer}");
+        }
     }
 }

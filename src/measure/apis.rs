@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow};
 
-use super::{Axis, CaseResult, Check, Finding, Grid, Metric, Record, Verdict};
+use super::{Axis, Check, Finding, Grid, Metric, Params, Record, Verdict};
 use crate::gpu::{Gpu, Unsupported};
 use crate::kernel::{Api, Driver, Queue, Usage};
 use crate::{cuda, opencl};
@@ -32,18 +32,20 @@ pub fn api_axis(others: &[Api]) -> Axis {
     Axis::choice(API_AXIS, about, &[&[Api::Glsl], others].concat())
 }
 
-/// Judges each API's cases alone, since they may come from different devices. Only the first API that has cases lists
-/// the claims that it left untested.
+/// Judges each API's cases alone, since they may come from different devices. The claims left untested are listed only
+/// for the first API that has cases, and for any that lacks results.
 pub fn findings_by_api(record: &Record, judge: fn(&Record) -> Vec<Finding>) -> Vec<Finding> {
     let by_api = [Api::Glsl, Api::Cuda, Api::Opencl].map(|api| {
-        let is_own = |case: &&CaseResult| record.value_of(case, API_AXIS) == Some(&api.to_string().into());
-        (api, Vec::from_iter(record.cases.iter().filter(is_own).cloned()))
+        let is_own = |params: &Params| record.value_in(params, API_AXIS) == Some(&api.to_string().into());
+        let cases = record.cases.iter().filter(|case| is_own(&case.params)).cloned().collect();
+        let not_reached = record.not_reached.iter().filter(|params| is_own(params)).cloned().collect();
+        (api, Record { cases, not_reached, axes: record.axes.clone(), ..Record::default() })
     });
-    let first = by_api.iter().find(|(_, cases)| !cases.is_empty()).map_or(Api::Glsl, |(api, _)| *api);
-    let findings_of = |(api, cases): (Api, _)| {
-        let findings = judge(&Record { cases, axes: record.axes.clone(), ..Record::default() });
+    let first = by_api.iter().find(|(_, own)| !own.cases.is_empty()).map_or(Api::Glsl, |(api, _)| *api);
+    let findings_of = |(api, own): (Api, Record)| {
+        let (findings, lists_all) = (judge(&own), api == first || own.gaps().next().is_some());
         let prefix = if api == Api::Glsl { String::new() } else { format!("{}: ", api.title()) };
-        let kept = findings.into_iter().filter(move |finding| api == first || finding.verdict != Verdict::Untested);
+        let kept = findings.into_iter().filter(move |finding| lists_all || finding.verdict != Verdict::Untested);
         kept.map(move |finding| Finding { claim: format!("{prefix}{}", finding.claim), ..finding })
     };
     by_api.into_iter().flat_map(findings_of).collect()

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::experiment::completed;
-use super::{CaseResult, Finding, Ratio, Record, Verdict, typed};
+use super::{CaseResult, Finding, Gap, Holds, Ratio, Record, Trial, Verdict, typed};
 
 /// A claim that something is slower or faster needs this much of an effect. Less is not what anyone reported.
 pub const CLAIM_MARGIN: f64 = 0.10;
@@ -19,22 +19,57 @@ pub enum Switch {
     On,
 }
 
-/// A record's ranked cases, each with the experiment's own parameters. Findings see no others.
-pub struct Ranked<'a, P>(Vec<(P, &'a CaseResult)>);
+/// A record's ranked cases, each with the experiment's own parameters, and the gaps among them.
+pub struct Ranked<'a, P> {
+    record: &'a Record,
+    cases: Vec<(P, &'a CaseResult)>,
+    gaps: Vec<(P, Gap<'a>)>,
+}
 
-impl<'a, P: DeserializeOwned + PartialEq> Ranked<'a, P> {
+impl<'a, P: DeserializeOwned + PartialEq + Clone> Ranked<'a, P> {
     pub fn of(record: &'a Record) -> Self {
+        let own = |params| typed(&completed(&record.axes, params)).ok();
         let ranked = record.cases.iter().filter(|case| case.is_ranked());
-        Self(ranked.filter_map(|case| Some((typed(&completed(&record.axes, &case.params)).ok()?, case))).collect())
+        let cases = ranked.filter_map(|case| Some((own(&case.params)?, case))).collect();
+        Self { record, cases, gaps: record.gaps().filter_map(|gap| Some((own(gap.params)?, gap))).collect() }
     }
 
-    pub fn only(mut self, wanted: impl Fn(&P) -> bool) -> Self {
-        self.0.retain(|(params, _)| wanted(params));
-        self
+    pub fn only(&self, wanted: impl Fn(&P) -> bool) -> Self {
+        let cases = self.cases.iter().filter(|(params, _)| wanted(params)).cloned().collect();
+        let gaps = self.gaps.iter().filter(|(params, _)| wanted(params)).cloned().collect();
+        Self { record: self.record, cases, gaps }
+    }
+
+    /// The trials see only the cases that the claim is `about`, so it cannot rest on one whose absence goes unseen.
+    /// `needed` says which cases would test it.
+    pub fn finding<T: IntoIterator<Item = Trial>>(
+        &self,
+        holds: Holds,
+        claim: &str,
+        needed: &str,
+        about: impl Fn(&P) -> bool,
+        trials: impl FnOnce(&Self) -> T,
+    ) -> Finding {
+        let own = self.only(about);
+        let gaps: Vec<Gap> = own.gaps.iter().map(|(_, gap)| *gap).collect();
+        self.record.finding(holds, (claim, needed), trials(&own).into_iter().collect(), &gaps)
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&P, &'a CaseResult)> {
-        self.0.iter().map(|(params, case)| (params, *case))
+        self.cases.iter().map(|(params, case)| (params, *case))
+    }
+
+    pub fn gaps(&self) -> impl Iterator<Item = Gap<'a>> {
+        self.gaps.iter().map(|(_, gap)| *gap)
+    }
+
+    /// Whether the sweep has such a case, with a result or without.
+    pub fn has(&self, wanted: impl Fn(&P) -> bool) -> bool {
+        self.cases.iter().map(|(params, _)| params).chain(self.gaps.iter().map(|(params, _)| params)).any(wanted)
+    }
+
+    pub fn includes(&self, wanted: &P) -> bool {
+        self.has(|params| params == wanted)
     }
 
     pub fn get(&self, wanted: &P) -> Option<&'a CaseResult> {
@@ -112,33 +147,6 @@ impl Verdict {
     pub fn or(self, other: Self) -> Self {
         let strongest_first = [Self::Reproduced, Self::Measured, Self::Unclear, Self::NotReproduced];
         strongest_first.into_iter().find(|verdict| [self, other].contains(verdict)).unwrap_or(self)
-    }
-}
-
-impl Finding {
-    /// A claim that holds if it does in any of the trials, all of which are cited. With none it is untested, and
-    /// `needed` says which cases would test it.
-    pub fn from_trials(claim: &str, needed: &str, trials: impl IntoIterator<Item = (Verdict, String)>) -> Self {
-        Self::combining(Verdict::or, claim, needed, trials)
-    }
-
-    /// Like [`Self::from_trials`], for a general claim: it is unclear unless the trials agree.
-    pub fn from_all_trials(claim: &str, needed: &str, trials: impl IntoIterator<Item = (Verdict, String)>) -> Self {
-        Self::combining(|one, other| if one == other { one } else { Verdict::Unclear }, claim, needed, trials)
-    }
-
-    fn combining(
-        combine: fn(Verdict, Verdict) -> Verdict,
-        claim: &str,
-        needed: &str,
-        trials: impl IntoIterator<Item = (Verdict, String)>,
-    ) -> Self {
-        let (verdicts, evidence): (Vec<Verdict>, Vec<String>) = trials.into_iter().unzip();
-        let (verdict, evidence) = match verdicts.into_iter().reduce(combine) {
-            Some(verdict) => (verdict, evidence.join(" ")),
-            None => (Verdict::Untested, format!("This needs {needed}.")),
-        };
-        Self { claim: claim.into(), verdict, evidence }
     }
 }
 

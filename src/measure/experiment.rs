@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Apis, Axis, Chart, Finding, Metric, Params, Record, Sweep};
+use super::{Apis, Axis, Chart, Finding, Metric, Params, Record, Sweep, Work};
 use crate::gpu::{Compiler, Frame};
 use crate::kernel::Queue;
 
@@ -31,6 +31,13 @@ pub struct Scale {
     pub apis: Apis,
 }
 
+#[derive(Default)]
+pub struct Review {
+    pub warnings: Vec<String>,
+    /// One for each case, or none where the axes say it all.
+    pub work: Vec<Work>,
+}
+
 /// Every `Params` handed to these has a value for each axis. [`typed`] turns it into the experiment's own struct.
 pub trait Experiment {
     fn declaration(&self) -> Declaration;
@@ -42,9 +49,9 @@ pub trait Experiment {
         Ok(())
     }
 
-    /// Refuses bad input before anything runs, and gives what the user should hear about the rest.
-    fn review(&self, _cases: &[Params]) -> Result<Vec<String>> {
-        Ok(Vec::new())
+    /// Refuses bad input before anything runs.
+    fn review(&self, _cases: &[Params]) -> Result<Review> {
+        Ok(Review::default())
     }
 
     /// Cases with the same key may share a process. `None` is for any that can change the driver's state, as a large

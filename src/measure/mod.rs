@@ -4,21 +4,26 @@ mod apis;
 mod axis;
 mod claims;
 mod experiment;
+mod finding;
 mod process;
 mod protocol;
 mod record;
 mod runner;
 mod sampling;
+#[cfg(test)]
+mod simulation;
 mod statistics;
 mod sweep;
+mod tally;
 mod worker;
 
 pub use apis::{API_AXIS, Apis, api_axis, findings_by_api, open_queue, usage_metrics};
 pub use axis::{Axis, Domain, Params, label_of, parse_size, text_of};
 pub use claims::{CLAIM_MARGIN, Ranked, Switch, knees, milliseconds};
-pub use experiment::{Case, Catalogue, Check, Declaration, Experiment, Recipe, Scale, completed, typed};
+pub use experiment::{Case, Catalogue, Check, Declaration, Experiment, Recipe, Review, Scale, completed, typed};
+pub use finding::{Gap, Holds, Trial};
 pub use protocol::base64_bytes;
-pub use record::{CaseResult, Chart, ChartKind, Device, Finding, Metric, Record, Status, Verdict};
+pub use record::{CaseResult, Chart, ChartKind, Device, Finding, Metric, Record, Status, Verdict, Work};
 pub use runner::{Cancelled, Plan, Progress, Request, command_line, run};
 pub use statistics::{Difference, MARGIN, Ratio, median};
 pub use sweep::{Choices, Grid, Sweep, parse_choices};

@@ -48,7 +48,7 @@ pub(super) enum Reply {
     Ended(Ending),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Measured {
     pub samples: Vec<PassTimes>,
     pub device: Option<KernelDevice>,

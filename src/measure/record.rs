@@ -38,7 +38,13 @@ pub struct Record {
     pub interrupted: bool,
     #[serde(default)]
     pub warnings: Vec<String>,
+    /// What vitro changed or supplied so that a shader would run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     pub cases: Vec<CaseResult>,
+    /// The cases that an interrupted or unfinished run lacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_reached: Vec<Params>,
     #[serde(default)]
     pub findings: Vec<Finding>,
     #[serde(default)]
@@ -84,9 +90,16 @@ pub enum Status {
     Failed,
 }
 
+/// What decides a case's work besides its axes and its shaders' text, such as uniforms or the camera. An entry with an
+/// axis's name says what that axis's value stands for, so that a file may be named in several ways.
+pub type Work = IndexMap<String, String>;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CaseResult {
     pub params: Params,
+    /// Absent where the axes say it all, and in older results.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub work: Option<Work>,
     pub status: Status,
     /// Where a CUDA or OpenCL case ran. Others ran on the record's device.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -155,6 +168,14 @@ impl CaseResult {
         (self.status, self.reason, self.checked) = (status, Some(reason), self.checked && status == Status::Wrong);
         (self.unverified, self.unranked, self.clock, self.median_ms, self.interval_ms) = Default::default();
         (self.samples_ms, self.samples_per_process, self.passes) = Default::default();
+    }
+
+    /// Where its work differs from another's, with both values. Nothing is known of a case that states none.
+    pub fn work_against<'a>(&'a self, other: &'a Self) -> Vec<(&'a str, [Option<&'a str>; 2])> {
+        let Some((own, theirs)) = self.work.as_ref().zip(other.work.as_ref()) else { return Vec::new() };
+        let names = own.keys().chain(theirs.keys().filter(|name| !own.contains_key(*name)));
+        let entries = names.map(|name| (name.as_str(), [own, theirs].map(|work| work.get(name).map(String::as_str))));
+        entries.filter(|(_, [own, theirs])| own != theirs).collect()
     }
 
     pub fn has_fault(&self) -> bool {
@@ -302,7 +323,11 @@ impl Record {
 
     /// A case's value on an axis, or that axis's default.
     pub fn value_of<'a>(&'a self, case: &'a CaseResult, axis: &str) -> Option<&'a Value> {
-        case.params.get(axis).or_else(|| Some(&self.axes.iter().find(|declared| declared.name == axis)?.default))
+        self.value_in(&case.params, axis)
+    }
+
+    pub fn value_in<'a>(&'a self, params: &'a Params, axis: &str) -> Option<&'a Value> {
+        params.get(axis).or_else(|| Some(&self.axes.iter().find(|declared| declared.name == axis)?.default))
     }
 
     pub fn has_faults(&self) -> bool {

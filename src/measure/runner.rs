@@ -3,20 +3,22 @@
 //! Each round visits the open cases in a new random order, in fresh processes, one process at a time. A case stays
 //! open until it has its fewest processes, and then while its interval is wide and the budget lasts.
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
 use indexmap::IndexMap;
 
-use super::Verdict;
 use super::apis::Apis;
 use super::experiment::completed;
 use super::process::Worker;
-use super::protocol::{Ending, Measured, Order, Reply, Task, Visit};
-use super::sampling::{Effort, needs_more_processes};
-use super::{CaseResult, Catalogue, Choices, Device, Experiment, Params, Recipe, Record, Scale, Status, Sweep, median};
-use crate::gpu::{Clock, NoDevice, PassTimes, ShaderFiles};
+use super::protocol::{Ending, Order, Reply, Task, Visit};
+use super::sampling::Effort;
+use super::tally::Tally;
+use super::{CaseResult, Catalogue, Choices, Device, Experiment, Recipe, Record, Scale, Status, Sweep};
+use crate::gpu::{Clock, NoDevice, ShaderFiles};
 use crate::kernel::Api;
 
 /// A check that takes less is repeated in every process; a dearer one runs in the first.
@@ -107,11 +109,17 @@ pub fn command_line(arguments: impl IntoIterator<Item = String>) -> String {
     std::iter::once("vitro".to_owned()).chain(arguments.into_iter().map(quoted)).collect::<Vec<_>>().join(" ")
 }
 
-/// Asks a worker what the device is and whether its timer can be believed. `None` if cancelled.
+/// Asks a worker what the device is and whether its timer can be believed. `None` if cancelled. The answer stands for
+/// the whole process, so that all experiments of a run use one clock.
 fn describe_device(device: Option<usize>, cancel: &AtomicBool) -> Result<Option<(Device, Clock)>> {
+    static DESCRIBED: Mutex<BTreeMap<Option<usize>, (Device, Clock)>> = Mutex::new(BTreeMap::new());
+    let mut described = DESCRIBED.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    if let Some(known) = described.get(&device) {
+        return Ok(Some(known.clone()));
+    }
     match Worker::start()?.ask(&Order { device, task: Task::Describe }, DESCRIBE_TIMEOUT, cancel) {
         None => Ok(None),
-        Some(Reply::Described(device, clock)) => Ok(Some((device, clock))),
+        Some(Reply::Described(found, clock)) => Ok(Some(described.entry(device).or_insert((found, clock)).clone())),
         Some(Reply::NoDevice(reason) | Reply::Ended(Ending { reason, .. })) => Err(NoDevice(reason).into()),
         Some(Reply::Refused(reason)) => Err(anyhow!(reason)),
         Some(Reply::Ready | Reply::Probed(_) | Reply::Measured(_)) => bail!("the worker answered another question"),
@@ -147,9 +155,12 @@ pub fn run(
     scale.apis = present_apis(experiment.as_ref(), scale, request, cancel)?;
     let cases = Sweep::cases(experiment.as_ref(), scale, &request.choices)?;
     let mut header = Record::start(experiment.declaration(), device, request.command.clone());
-    header.warnings = experiment.review(&cases.iter().map(|case| completed(&header.axes, case)).collect::<Vec<_>>())?;
+    let review = experiment.review(&cases.iter().map(|case| completed(&header.axes, case)).collect::<Vec<_>>())?;
+    header.warnings = review.warnings;
 
-    let tallies = cases.into_iter().map(Tally::new).collect();
+    let mut work = review.work.into_iter();
+    let case = |params| CaseResult { params, work: work.next(), ..CaseResult::default() };
+    let tallies = cases.into_iter().map(case).map(Tally::new).collect();
     let mut run = Run { experiment, request, clock, header, tallies, started: Instant::now() };
     run.rounds(cancel, watch)?;
     run.header.interrupted = cancel.load(Ordering::Relaxed);
@@ -231,7 +242,6 @@ impl Run<'_> {
     fn take(&mut self, index: usize, reply: Reply) {
         let clock = self.clock_for(index);
         let tally = &mut self.tallies[index];
-        tally.visits += 1;
         match reply {
             Reply::Measured(mut measured) => {
                 for listing in std::mem::take(&mut measured.shaders) {
@@ -274,79 +284,14 @@ impl Run<'_> {
     }
 
     fn record(&self) -> Record {
-        let visited = self.tallies.iter().filter(|tally| tally.visits > 0);
-        let mut record = Record { cases: visited.map(|tally| tally.case.clone()).collect(), ..self.header.clone() };
+        let (visited, rest): (Vec<&Tally>, Vec<&Tally>) = self.tallies.iter().partition(|tally| tally.visits > 0);
+        let mut record = Record {
+            cases: visited.iter().map(|tally| tally.case.clone()).collect(),
+            not_reached: rest.iter().map(|tally| tally.case.params.clone()).collect(),
+            ..self.header.clone()
+        };
         self.experiment.annotate(&mut record);
         record.findings = self.experiment.findings(&record);
-        // What an untested claim lacks may have been asked for, and not have run.
-        if let Some(case) = record.cases.iter().find(|case| case.status != Status::Ok) {
-            let reason = case.reason.as_deref().and_then(|reason| reason.lines().next()).unwrap_or_default();
-            for finding in record.findings.iter_mut().filter(|finding| finding.verdict == Verdict::Untested) {
-                finding.evidence += &format!(" Some cases were {}: {reason}.", case.status);
-            }
-        }
         record
     }
-}
-
-/// One case's result so far.
-struct Tally {
-    case: CaseResult,
-    samples: Vec<PassTimes>,
-    visits: usize,
-    check_ms: f64,
-}
-
-impl Tally {
-    fn new(params: Params) -> Self {
-        Self { case: CaseResult { params, ..CaseResult::default() }, samples: Vec::new(), visits: 0, check_ms: 0.0 }
-    }
-
-    fn is_open(&self, plan: &Plan) -> bool {
-        let is_noisy =
-            || self.case.is_ranked() && self.case.estimate().is_some_and(|estimate| needs_more_processes(&estimate));
-        let is_timed = !self.samples.is_empty();
-        self.visits == 0
-            || self.case.status == Status::Ok && is_timed && (self.visits < plan.processes[0] || is_noisy())
-    }
-
-    fn add(&mut self, measured: Measured, clock: Clock) {
-        let case = &mut self.case;
-        case.device = measured.device;
-        if self.visits == 1 {
-            case.driver_messages = measured.driver_messages;
-        }
-        if let Some(check) = measured.check {
-            self.check_ms = measured.check_ms;
-            (case.checked, case.unranked, case.picture) = (check.compared, check.unranked, check.picture);
-            (case.metrics, case.attachments) = (check.metrics, check.attachments);
-            (case.unverified, case.aside) = (check.unverified, check.aside.into());
-            if let Some(reason) = check.fault {
-                return self.end(Ending { status: Status::Wrong, reason, did_not_compile: false });
-            }
-        }
-        if measured.samples.is_empty() {
-            return;
-        }
-        case.clock = Some(if case.device.is_some() { Clock::Gpu } else { clock });
-        case.samples_per_process.push(measured.samples.len());
-        case.samples_ms.extend(measured.samples.iter().map(|passes| rounded(passes.values().sum())));
-        case.median_ms = Some(median(&case.samples_ms));
-        case.interval_ms = case.estimate().and_then(|estimate| estimate.interval());
-        self.samples.extend(measured.samples);
-        let median_of = |name: &String| {
-            median(&self.samples.iter().filter_map(|passes| passes.get(name).copied()).collect::<Vec<_>>())
-        };
-        case.passes = self.samples[0].keys().map(|name| (name.clone(), rounded(median_of(name)))).collect();
-    }
-
-    fn end(&mut self, Ending { status, reason, did_not_compile }: Ending) {
-        self.case.end(status, reason);
-        self.case.did_not_compile = did_not_compile;
-    }
-}
-
-/// To a tenth of a nanosecond, which keeps result files short.
-fn rounded(ms: f64) -> f64 {
-    (ms * 1e7).round() / 1e7
 }

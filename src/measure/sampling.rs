@@ -80,45 +80,12 @@ pub(super) fn needs_more_processes(estimate: &Estimate) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::measure::{Difference, MARGIN, Plan};
-
-    /// Work whose time is a function of the time spent so far, on a timer that ticks every 0.032 ms.
-    struct Made<F> {
-        ms_at: F,
-        now_ms: f64,
-    }
-
-    impl<F: FnMut(f64) -> f64> Stopwatch for Made<F> {
-        fn time(&mut self, repeats: u32) -> Result<(PassTimes, f64)> {
-            let total = (self.ms_at)(self.now_ms) * f64::from(repeats);
-            self.now_ms += total;
-            Ok(([("work".to_owned(), (total / 0.032).round() * 0.032)].into(), total))
-        }
-    }
+    use crate::measure::Plan;
+    use crate::measure::simulation::Made;
 
     fn samples_of(ms_at: impl FnMut(f64) -> f64) -> Vec<f64> {
         let samples = sample(&mut Made { ms_at, now_ms: 0.0 }, Plan::THOROUGH.effort).unwrap();
         samples.iter().map(|passes| passes["work"]).collect()
-    }
-
-    fn normal(random: &mut fastrand::Rng) -> f64 {
-        (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos()
-    }
-
-    /// A case as the runner measures it, with these standard deviations between processes and between samples.
-    fn measured(ms: f64, [between, within]: [f64; 2], random: &mut fastrand::Rng) -> Estimate {
-        let (mut samples, mut per_process) = (Vec::new(), Vec::new());
-        loop {
-            let process_ms = ms * (1.0 + between * normal(random));
-            let own = samples_of(|_| process_ms * (1.0 + within * normal(random)));
-            per_process.push(own.len());
-            samples.extend(own);
-            let estimate = Estimate::new(&samples, &per_process).unwrap();
-            let [fewest, most] = Plan::THOROUGH.processes;
-            if per_process.len() >= most || per_process.len() >= fewest && !needs_more_processes(&estimate) {
-                return estimate;
-            }
-        }
     }
 
     #[test]
@@ -139,25 +106,5 @@ mod tests {
         assert_eq!(samples_of(|_| 2.0 + random.f64()).len(), MOST_SAMPLES);
         assert_eq!(samples_of(|_| 300.0).len(), 3);
         assert_eq!(samples_of(|_| 9000.0).len(), 1);
-    }
-
-    #[test]
-    fn at_one_percent_noise_the_same_is_called_the_same_and_five_percent_is_found() {
-        const TRIALS: usize = 1000;
-        let mut random = fastrand::Rng::with_seed(2);
-        for noise in [[0.0, 0.01], [0.01, 0.002]] {
-            let mut rate = |shift: f64, wanted: &[Difference]| {
-                let trial = |_: &usize| {
-                    let ratio = measured(10.0 * shift, noise, &mut random).over(&measured(10.0, noise, &mut random));
-                    wanted.contains(&ratio.difference(MARGIN))
-                };
-                (0..TRIALS).filter(trial).count() as f64 / TRIALS as f64
-            };
-            let (same, different) =
-                (rate(1.0, &[Difference::Same]), rate(1.0, &[Difference::Faster, Difference::Slower]));
-            let found = rate(1.05, &[Difference::Slower]);
-            println!("{noise:?}: same {same}, different {different}, found {found}");
-            assert!(same > 0.95 && different < 0.01 && found > 0.99, "{noise:?}: {same} {different} {found}");
-        }
     }
 }

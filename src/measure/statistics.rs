@@ -2,10 +2,18 @@
 //!
 //! Samples from one process are not independent, so the unit of evidence is a process's median. Their logarithms get
 //! Yuen's test (1974): Welch's, on means with the top and bottom fifth trimmed, so that from five processes on one
-//! disturbed process does no harm.
+//! disturbed process does no harm. What all processes of a run share cannot show between them, so it is allowed for.
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// Two times within this share of each other count as the same.
 pub const MARGIN: f64 = 0.025;
+/// The least standard deviation from run to run. It also makes up for stopping when the processes happen to agree.
+const RUN_NOISE: f64 = 0.0025;
+/// Samples that scatter follow the host's load, which wanders from run to run by about this share of their scatter.
+const RUN_SHARE_OF_SCATTER: f64 = 0.5;
+/// How often equal cases may be called different. Where the noise dwarfs the margin, a 95% interval alone allows 5%.
+const FALSE_DIFFERENCES: f64 = 0.005;
 
 /// Zero for no values.
 pub fn median(values: &[f64]) -> f64 {
@@ -17,21 +25,32 @@ pub fn median(values: &[f64]) -> f64 {
     }
 }
 
-/// The standard error of the median as a share of it, from the median absolute deviation.
-pub(super) fn relative_error_of_median(values: &[f64]) -> f64 {
+/// The standard deviation as a share of the median, from the median absolute deviation.
+fn scatter(values: &[f64]) -> f64 {
     let centre = median(values);
-    let deviations: Vec<f64> = values.iter().map(|value| (value - centre).abs()).collect();
-    // 1.4826 turns that deviation into a normal distribution's; 1.2533 is the median's error over the mean's.
-    1.4826 * 1.2533 * median(&deviations) / (values.len() as f64).sqrt() / centre
+    // 1.4826 turns that deviation into a normal distribution's.
+    1.4826 * median(&Vec::from_iter(values.iter().map(|value| (value - centre).abs()))) / centre
+}
+
+/// The standard error of the median as a share of it, which is 1.2533 times the mean's.
+pub(super) fn relative_error_of_median(values: &[f64]) -> f64 {
+    1.2533 * scatter(values) / (values.len() as f64).sqrt()
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Estimate {
+    /// Of the processes' medians, so that a process counts once however many samples it gave.
     pub median: f64,
     log_mean: f64,
-    /// Of `log_mean`. Not finite with a single process.
+    /// Of `log_mean`, as the processes show it. Not finite with a single one.
     variance: f64,
     degrees_of_freedom: f64,
+    /// Of the whole run, which further processes do not lessen.
+    run_variance: f64,
 }
 
 impl Estimate {
@@ -40,35 +59,51 @@ impl Estimate {
         let accounted =
             per_process.iter().try_fold(0usize, |sum, &count| sum.checked_add(count)) == Some(samples.len());
         let mut rest = samples;
-        let medians = match accounted {
-            true => per_process.iter().filter_map(|&count| rest.split_off(..count)).map(median).collect(),
-            false => samples.to_vec(),
+        let processes: Vec<&[f64]> = match accounted {
+            true => per_process.iter().filter_map(|&count| rest.split_off(..count)).collect(),
+            false => samples.chunks(1).collect(),
         };
+        let (medians, scatters): (Vec<f64>, Vec<f64>) = processes.iter().map(|own| (median(own), scatter(own))).unzip();
         if medians.is_empty() || !medians.iter().all(|median| median.is_normal() && *median > 0.0) {
             return None;
         }
-        let mut logs: Vec<f64> = medians.into_iter().map(f64::ln).collect();
+        let mut logs: Vec<f64> = medians.iter().map(|median| median.ln()).collect();
         logs.sort_by(f64::total_cmp);
         let kept = &logs[logs.len() / 5..logs.len() - logs.len() / 5];
-        let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
         let winsorised: Vec<f64> = logs.iter().map(|log| log.clamp(kept[0], kept[kept.len() - 1])).collect();
         let centre = mean(&winsorised);
         let squares: f64 = winsorised.iter().map(|log| (log - centre).powi(2)).sum();
         let degrees_of_freedom = kept.len() as f64 - 1.0;
-        let variance = squares / (kept.len() as f64 * degrees_of_freedom);
-        Some(Self { median: median(samples), log_mean: mean(kept), variance, degrees_of_freedom })
+        Some(Self {
+            median: median(&medians),
+            log_mean: mean(kept),
+            variance: squares / (kept.len() as f64 * degrees_of_freedom),
+            degrees_of_freedom,
+            run_variance: (median(&scatters) * RUN_SHARE_OF_SCATTER).max(RUN_NOISE).powi(2),
+        })
+    }
+
+    /// Half the width of the logarithm's interval that misses this often. Not finite with a single process.
+    fn reach(&self, misses: f64) -> f64 {
+        let part = |variance: f64, degrees_of_freedom: f64| {
+            let distribution =
+                StudentsT::new(0.0, 1.0, degrees_of_freedom.floor()).ok().filter(|_| variance.is_finite());
+            distribution.map_or(f64::INFINITY, |t| t.inverse_cdf(1.0 - misses / 2.0) * variance.sqrt())
+        };
+        // So many degrees of freedom make it the normal distribution.
+        part(self.variance, self.degrees_of_freedom).hypot(part(self.run_variance, 1000.0))
     }
 
     /// 95%, and never leaving out the median.
     pub fn interval(&self) -> Option<[f64; 2]> {
-        let reach = student_t(self.degrees_of_freedom) * self.variance.sqrt();
+        let reach = self.reach(0.05);
         let [low, high] = [self.log_mean - reach, self.log_mean + reach].map(f64::exp);
         reach.is_finite().then(|| [low.min(self.median), high.max(self.median)])
     }
 
-    /// Half the interval's width as a share of the time. Infinite with a single process.
+    /// The part of the interval's half width that further processes would lessen. Infinite with a single process.
     pub fn noise(&self) -> f64 {
-        self.interval().map_or(f64::INFINITY, |[low, high]| (high / low).sqrt() - 1.0)
+        Self { run_variance: 0.0, ..*self }.reach(0.05)
     }
 
     pub fn over(&self, other: &Self) -> Ratio {
@@ -80,19 +115,11 @@ impl Estimate {
             median: self.median / other.median,
             log_mean: self.log_mean - other.log_mean,
             variance,
-            degrees_of_freedom,
+            degrees_of_freedom: degrees_of_freedom.max(1.0),
+            run_variance: self.run_variance + other.run_variance,
         };
-        Ratio { value: ratio.median, interval: ratio.interval() }
-    }
-}
-
-/// The 97.5th percentile of Student's t.
-fn student_t(degrees_of_freedom: f64) -> f64 {
-    const FROM_ONE: [f64; 6] = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447];
-    match FROM_ONE.get((degrees_of_freedom as usize).saturating_sub(1)) {
-        Some(&tabled) => tabled,
-        // Fisher's expansion, within 0.3% from here on.
-        None => 1.96 + 2.372 / degrees_of_freedom + 2.823 / degrees_of_freedom.powi(2),
+        let may_be_chance = ratio.log_mean.abs() <= ratio.reach(FALSE_DIFFERENCES);
+        Ratio { value: ratio.median, interval: ratio.interval(), may_be_chance }
     }
 }
 
@@ -102,6 +129,8 @@ pub struct Ratio {
     pub value: f64,
     /// 95%. `None` if either time comes from a single process.
     pub interval: Option<[f64; 2]>,
+    /// Whether the wider interval that a verdict of difference needs takes in 1.
+    pub may_be_chance: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, strum::Display)]
@@ -115,12 +144,12 @@ pub enum Difference {
 }
 
 impl Ratio {
-    /// Different if the interval lies outside the margin, the same if it lies wholly inside.
+    /// Different if the interval lies outside the margin and that is no chance, the same if it lies wholly inside.
     pub fn difference(&self, margin: f64) -> Difference {
         let (least, most) = (1.0 / (1.0 + margin), 1.0 + margin);
         match self.interval {
-            Some([low, _]) if low > most => Difference::Slower,
-            Some([_, high]) if high < least => Difference::Faster,
+            Some([low, _]) if low > most && !self.may_be_chance => Difference::Slower,
+            Some([_, high]) if high < least && !self.may_be_chance => Difference::Faster,
             Some([low, high]) if low >= least && high <= most => Difference::Same,
             _ => Difference::Unclear,
         }
@@ -150,11 +179,10 @@ mod tests {
     }
 
     #[test]
-    fn the_interval_of_three_processes_is_students() {
+    fn the_interval_of_three_processes_is_students_with_the_runs_own_noise() {
         // The logarithms are -0.1, 0 and 0.1, with a standard error of 0.1 / sqrt(3).
         let [low, high] = of_processes(&[(-0.1f64).exp(), 1.0, 0.1f64.exp()]).interval().unwrap();
-        assert!((high.ln() - 0.24843).abs() < 1e-4 && (low * high - 1.0).abs() < 1e-9);
-        assert!((student_t(10.0) - 2.228).abs() < 0.005 && (student_t(7.0) - 2.365).abs() < 0.01);
+        assert!((high.ln() - 0.24841f64.hypot(1.96 * RUN_NOISE)).abs() < 1e-5 && (low * high - 1.0).abs() < 1e-9);
     }
 
     #[test]
@@ -166,14 +194,17 @@ mod tests {
     }
 
     #[test]
-    fn one_disturbed_process_in_five_does_no_harm() {
-        assert!(of_processes(&[6.0, 1.0, 1.001, 0.999, 1.0]).noise() < 0.005);
+    fn one_disturbed_process_in_five_moves_neither_the_time_nor_its_interval() {
+        let samples = [&[3.3; 60][..], &[2.0; 9], &[2.002; 9], &[1.998; 9], &[2.0; 9]].concat();
+        let estimate = Estimate::new(&samples, &[60, 9, 9, 9, 9]).unwrap();
+        let [low, high] = estimate.interval().unwrap();
+        assert!(estimate.median == 2.0 && low > 1.98 && high < 2.02, "{estimate:?}");
     }
 
     #[test]
     fn a_single_process_or_nonsense_gives_no_verdict() {
         let single = Estimate::new(&[1.0, 1.0, 1.0], &[3]).unwrap();
-        assert_eq!(of_processes(&[2.0; 3]).over(&single), Ratio { value: 2.0, interval: None });
+        assert_eq!(of_processes(&[2.0; 3]).over(&single), Ratio { value: 2.0, interval: None, may_be_chance: true });
         assert!(Estimate::new(&[], &[]).is_none() && Estimate::new(&[0.0, -1.0], &[]).is_none());
     }
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::mpsc;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::apis::suits_default_sweeps;
 use super::experiment::completed;
@@ -71,8 +71,10 @@ fn measure(gpu: &Gpu, catalogue: Catalogue, visit: &Visit) -> Result<Measured> {
     // Drivers finish compiling at the first use, so this run is never a sample.
     let mut timed = Timed { gpu, clock: visit.clock, case: case.as_mut() };
     let is_timed = !timed.time(1)?.0.is_empty();
-    let driver_messages = gpu.take_debug_messages();
+    let mut driver_messages = compiler.take_messages();
     let samples = if is_timed { sampling::sample(&mut timed, visit.effort)? } else { Vec::new() };
+    driver_messages.extend(gpu.take_debug_messages());
+    let driver_messages = driver_messages.into_iter().collect();
 
     let started = Instant::now();
     let check = visit.check.then(|| case.check()).transpose()?;
@@ -97,6 +99,12 @@ impl Stopwatch for Timed<'_> {
             Some(queue) => queue.finish()?,
             None => frame.submit()?.times()?,
         };
-        Ok((times, started.elapsed().as_secs_f64() * 1e3))
+        let (wall, is_stamped) = (started.elapsed(), self.clock == Clock::Gpu && self.case.queue().is_none());
+        let period = self.gpu.capabilities().timestamp_period();
+        ensure!(
+            !is_stamped || wall < period,
+            "one run took longer than this driver's timer counts, which is {period:.0?}"
+        );
+        Ok((times, wall.as_secs_f64() * 1e3))
     }
 }

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use glam::UVec2;
 
+use super::renderer::Input;
 use super::surfaces::surface_program;
 use super::targets::Target;
 use super::{Renderer, Surfaces, View};
@@ -22,7 +23,11 @@ impl Census {
 
     /// Counts against the depth of the renderer's last frame, which must be of this view.
     pub fn draw(&mut self, frame: &mut Frame, renderer: &Renderer, surfaces: &Surfaces, view: &View) -> Result<()> {
-        let input = renderer.input(surfaces, view)?;
+        self.count(frame, &renderer.input(surfaces, view)?)
+    }
+
+    pub(super) fn count(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
+        let view = input.view;
         let counts = match self.counts.take().filter(|counts| counts.size() == view.size) {
             Some(counts) => counts,
             None => Texture::new(&self.gpu, "the census", Format::R32f, view.size)?,
@@ -34,6 +39,11 @@ impl Census {
             pass.target(&framebuffer, State::default()).clear_colour([0.0; 4]);
             input.draw_transparent(pass, (&framebuffer, Blend::Add, None), &self.program, |_| {})
         })
+    }
+
+    /// Also frees the texture.
+    pub(super) fn take(&mut self) -> Result<DepthCounts> {
+        self.read().inspect(|_| self.counts = None)
     }
 
     pub(super) fn texture(&self) -> Result<&Texture> {

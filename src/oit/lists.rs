@@ -16,7 +16,7 @@ use super::reference::Compositing;
 use super::renderer::{Input, Technique};
 use super::surfaces::surface_program;
 use super::targets::Targets;
-use super::{FrameReport, Method, ResolveStage, Setting, Settings};
+use super::{Census, FrameReport, Method, ResolveStage, Setting, Settings, strips};
 use crate::gpu::{Blend, Buffer, Call, Compiler, Defines, Frame, Gpu, Need, Pass, PassTimes, Program, Rect, Stage};
 use crate::gpu::{State, Stencil};
 
@@ -49,9 +49,6 @@ pub const RBS: Method = Method {
 
 const ARRAYS: &[Array] = &[("NodeKeys", 8), ("NodeLinks", 4)];
 const FIRST_RANGE_END: u32 = 8;
-/// A resolve is submitted in strips of about this length, well below a desktop's GPU watchdog.
-const STRIP_MS: f64 = 150.0;
-const STRIPS_UNTIL_TIMED: u64 = 16;
 
 struct Lists {
     settings: Settings,
@@ -63,7 +60,11 @@ struct Lists {
     pool: Pool,
     heads: Option<Buffer>,
     counts: Option<Buffer>,
-    strips: u64,
+    census: Census,
+    /// Of the last complete frame.
+    resolve_ms: Option<f64>,
+    /// For each part. Empty until they are planned for the next frame.
+    strips: Vec<Vec<Rect>>,
 }
 
 impl Lists {
@@ -94,7 +95,9 @@ impl Lists {
             pool: Pool::new(compiler.gpu(), settings, ARRAYS)?,
             heads: None,
             counts: None,
-            strips: STRIPS_UNTIL_TIMED,
+            census: Census::new(compiler)?,
+            resolve_ms: None,
+            strips: Vec::new(),
         }))
     }
 
@@ -105,6 +108,17 @@ impl Lists {
                 call.storage(block, buffer);
             }
         }
+    }
+
+    /// Where that takes a census it waits for the GPU, which only a first or a slow frame does.
+    fn plan_strips(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
+        let parts = Vec::from_iter(self.pool.parts.iter().map(|part| part.area));
+        self.strips = parts.iter().map(|&part| vec![part]).collect();
+        if strips::are_needed(self.resolve_ms) {
+            self.census.count(frame, input)?;
+            self.strips = strips::plan(&self.census.take()?, self.settings.array_size, &parts, self.resolve_ms);
+        }
+        Ok(())
     }
 
     fn mark_ranges(&self, pass: &mut Pass, input: &Input, part: &Part, mark: &Program) -> Result<()> {
@@ -147,19 +161,23 @@ impl Lists {
 impl Technique for Lists {
     fn resize(&mut self, _gpu: &Gpu, targets: &Targets) -> Result<()> {
         self.pool.resize(targets.depth.size())?;
+        (self.resolve_ms, self.strips) = Default::default();
         self.heads = Some(self.pool.word_a_pixel("the list heads")?);
         self.counts = self.ranged.then(|| self.pool.word_a_pixel("the list lengths")).transpose()?;
         Ok(())
     }
 
     fn draw(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
+        if self.strips.is_empty() {
+            self.plan_strips(frame, input)?;
+        }
         let heads = self.heads.as_ref().context("the lists have no size yet")?;
         frame.pass("capture", |_| {
             heads.fill(0);
             self.counts.iter().chain(self.pool.parts.iter().map(|part| &part.status)).for_each(|buffer| buffer.fill(0));
             Ok(())
         })?;
-        for part in &self.pool.parts {
+        for (part, strips) in self.pool.parts.iter().zip(&self.strips) {
             frame.pass("capture", |pass| {
                 input.capture(pass, part.area, &self.capture, |call| self.bind(call, part, part.area))
             })?;
@@ -167,7 +185,7 @@ impl Technique for Lists {
                 if let Some(mark) = &self.mark {
                     self.mark_ranges(pass, input, part, mark)?;
                 }
-                for (index, strip) in part.area.split(self.strips.div_ceil(self.pool.parts.len() as u64)).enumerate() {
+                for (index, &strip) in strips.iter().enumerate() {
                     if index > 0 {
                         pass.flush();
                     }
@@ -181,8 +199,8 @@ impl Technique for Lists {
 
     fn collect(&mut self, times: &PassTimes) -> Result<Option<FrameReport>> {
         let report = self.pool.collect()?;
-        let resolve_ms = times.get("resolve").filter(|_| report.is_some());
-        self.strips = resolve_ms.map_or(STRIPS_UNTIL_TIMED, |ms| (ms / STRIP_MS).ceil() as u64);
+        self.resolve_ms = times.get("resolve").copied().filter(|_| report.is_some());
+        self.strips.clear();
         Ok(report)
     }
 

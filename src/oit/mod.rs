@@ -20,6 +20,7 @@ mod renderer;
 mod slots;
 mod sorted;
 mod stochastic;
+mod strips;
 mod surfaces;
 mod targets;
 #[cfg(test)]

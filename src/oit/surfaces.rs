@@ -1,6 +1,7 @@
 //! A scene on the GPU, and drawing its opaque or transparent parts.
 
 mod batches;
+mod rays;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -13,6 +14,7 @@ use anyhow::Result;
 use glam::{DVec3, UVec2, Vec3, Vec4};
 
 pub(super) use self::batches::Batches;
+pub(super) use self::rays::{Certainty, Ray};
 use super::View;
 use super::view::Transforms;
 use crate::gpu::{
@@ -48,6 +50,8 @@ struct Part {
     alpha_varies: bool,
     lit: bool,
     texture: Option<Rc<Texture>>,
+    /// The same on the CPU, if it has alpha.
+    cut_out: Option<scene::Texture>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,8 +89,9 @@ impl Surfaces {
             indices.extend(part.indices.iter().map(|index| first_vertex + index));
             let texture =
                 material.texture.as_ref().map(|texture| textures.upload(gpu, &part.name, texture)).transpose()?;
-            let carries_alpha = texture.as_ref().is_some_and(|(_, has_alpha)| *has_alpha)
-                || part.vertices.iter().any(|vertex| vertex.colour[3] < 1.0);
+            let cut_out =
+                material.texture.clone().filter(|_| texture.as_ref().is_some_and(|(_, has_alpha)| *has_alpha));
+            let carries_alpha = cut_out.is_some() || part.vertices.iter().any(|vertex| vertex.colour[3] < 1.0);
             let (opacity, cutoff, alpha_varies) = match material.alpha_mode {
                 AlphaMode::Opaque => (1.0, None, false),
                 AlphaMode::Mask { cutoff } => (material.colour[3], Some(cutoff.max(0.0)), true),
@@ -101,6 +106,7 @@ impl Surfaces {
                 alpha_varies,
                 lit: !material.unlit,
                 texture: texture.map(|(texture, _)| texture),
+                cut_out: cut_out.filter(|_| alpha_varies),
             });
         }
         Ok(Self {

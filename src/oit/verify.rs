@@ -1,19 +1,25 @@
 //! Checks a renderer's frame of any scene against the CPU.
 //!
-//! Every pixel's fragment count is compared with the census. For as many pixels as [`MOST_PROBED_FRAGMENTS`] allows,
+//! The census and the opaque picture are confirmed by rays that the CPU casts, so a driver that draws nothing cannot
+//! agree with itself. Every pixel's fragment count is compared with the census. For as many pixels as [`MOST_PROBED_FRAGMENTS`] allows,
 //! the deepest among them, the fragments are captured again by a separate shader, then sorted and blended on the CPU.
 
 use anyhow::Result;
 use glam::Vec4;
 
+use super::probe::Fragment;
 use super::reference::{keys_are_faithful, srgb_from_linear};
+use super::renderer::background_light;
+use super::surfaces::{Certainty, Ray};
 use super::{Census, DepthCounts, FrameReport, Renderer, Surfaces, View, probe};
-use crate::gpu::{Compiler, Frame, Gpu, Need, ShaderFiles};
+use crate::gpu::{Compiler, Frame, Gpu, Need, ShaderFiles, Transfer};
 
 const MOST_PROBED_FRAGMENTS: u64 = 2_000_000;
 const MOST_PROBED_PIXELS: usize = 500_000;
 /// In 8-bit steps: half of one for rounding the picture, and one for a colour that two shaders round differently.
 const TOLERANCE: f64 = 1.5;
+/// So many rays through the very edges of triangles cannot all be lost to rounding.
+const MANY_LIKELY_HITS: usize = 16;
 
 pub struct Verified {
     pub report: FrameReport,
@@ -48,6 +54,12 @@ pub fn verify(
     let counts = census.read()?;
     let mut verified = Verified { fault: report.fault.clone(), report, counts, picture, checked_pixels: 0 };
 
+    let (rays, targets) = (surfaces.cast_rays(view), renderer.targets()?);
+    let (opaque, mut depths) = (targets.opaque.texture.read()?, vec![0f32; verified.counts.per_pixel.len()]);
+    targets.depth.read_into(Transfer::DEPTH, &mut depths)?;
+    if let Some(fault) = verified.departure_from_scene(&rays, view, &opaque, &depths) {
+        verified.fault = Some(format!("the driver did not draw the scene: {fault}"));
+    }
     if verified.fault.is_none() && !repeats {
         verified.fault = Some("two frames of the same view differ".into());
     }
@@ -56,7 +68,10 @@ pub fn verify(
     }
     if verified.fault.is_none() && gpu.capabilities().has(Need::Compute) {
         let chosen = choose_pixels(&verified.counts, renderer.compositing().cost());
-        verified.fault = verified.mismatch(&mut compiler, renderer, surfaces, view, &chosen, &audit)?;
+        let expected = chosen.iter().map(|&pixel| verified.counts.per_pixel[pixel] as usize).sum();
+        let fragments = probe::fragments_of(&mut compiler, &renderer.input(surfaces, view)?, &chosen, expected)?;
+        let misplaced = verified.misplaced(&rays, &fragments);
+        verified.fault = misplaced.or_else(|| verified.mismatch(renderer, &fragments, &opaque, &chosen, &audit));
         verified.checked_pixels = chosen.len();
     }
     Ok(verified)
@@ -66,6 +81,53 @@ impl Verified {
     fn position(&self, pixel: usize) -> (u32, u32) {
         let (pixel, size) = (pixel as u32, self.counts.size);
         (pixel % size.x, size.y - 1 - pixel / size.x)
+    }
+
+    fn departure_from_scene(&self, rays: &[Ray], view: &View, opaque: &[[f32; 4]], depths: &[f32]) -> Option<String> {
+        let hits = |ray: &Ray, least| ray.transparent.iter().filter(|hit| hit.certainty >= least).count();
+        let departure = |ray: &Ray| {
+            let (count, colour) = (self.counts.per_pixel[ray.pixel] as usize, Vec4::from(opaque[ray.pixel]));
+            let (fewest, most, is_covered) =
+                (hits(ray, Certainty::Sure), ray.transparent.len(), depths[ray.pixel] > 0.0);
+            let what = match () {
+                () if count < fewest => format!("has {count} fragments, but a ray through it meets at least {fewest}"),
+                () if count > most => format!("has {count} fragments, but a ray through it meets at most {most}"),
+                () if !is_covered && ray.opaque.iter().any(|hit| hit.certainty == Certainty::Sure) => {
+                    "lacks its opaque surface".into()
+                }
+                () if is_covered && ray.opaque.is_empty() => "has an opaque surface that no ray meets".into(),
+                () if !is_covered && !colour.abs_diff_eq(background_light(view).extend(1.0), 0.002) => {
+                    "lacks the background".into()
+                }
+                () => return None,
+            };
+            Some(format!("pixel {:?} {what}", self.position(ray.pixel)))
+        };
+        // Triangles smaller than a pixel are never sure to be hit.
+        let likely: usize = rays.iter().map(|ray| hits(ray, Certainty::Likely)).sum();
+        let is_blank = self.counts.fragments() == 0 && likely >= MANY_LIKELY_HITS;
+        rays.iter().find_map(departure).or(is_blank.then(|| format!("there are no fragments, but rays meet {likely}")))
+    }
+
+    /// Whether the probed fragments are of the triangles that the rays meet, and in their order.
+    fn misplaced(&self, rays: &[Ray], fragments: &[Fragment]) -> Option<String> {
+        let is_wrong = |ray: &&Ray| {
+            let first = fragments.partition_point(|fragment| (fragment.pixel as usize) < ray.pixel);
+            let mut own = Vec::from_iter(fragments[first..].iter().take_while(|own| own.pixel as usize == ray.pixel));
+            own.sort_by(|a, b| a.depth.total_cmp(&b.depth));
+            let mut passed = f64::NEG_INFINITY;
+            own.iter().any(|fragment| {
+                let Ok(at) = ray.transparent.binary_search_by_key(&fragment.triangle, |hit| hit.triangle) else {
+                    return true;
+                };
+                let hit = &ray.transparent[at];
+                // Near an edge, a sliver's depth may be extrapolated far beyond its corners.
+                passed = if hit.certainty == Certainty::Sure { passed.max(hit.depths[0]) } else { passed };
+                hit.certainty == Certainty::Sure && hit.depths[1] < passed
+            })
+        };
+        let position = self.position(rays.iter().find(is_wrong)?.pixel);
+        Some(format!("the fragments of {position:?} are not those that a ray through it meets, in that order"))
     }
 
     fn miscount(&self, audit: &[[u32; 4]], limit: Option<u32>) -> Option<String> {
@@ -83,27 +145,20 @@ impl Verified {
 
     fn mismatch(
         &self,
-        compiler: &mut Compiler,
         renderer: &Renderer,
-        surfaces: &Surfaces,
-        view: &View,
+        fragments: &[Fragment],
+        opaque: &[[f32; 4]],
         chosen: &[usize],
         audit: &[[u32; 4]],
-    ) -> Result<Option<String>> {
-        let input = renderer.input(surfaces, view)?;
+    ) -> Option<String> {
         let count_of = |pixel: usize| self.counts.per_pixel[pixel] as usize;
-        let fragments = probe::fragments_of(compiler, &input, chosen, chosen.iter().copied().map(count_of).sum())?;
-        let opaque: Vec<[f32; 4]> = input.targets.opaque.texture.read()?;
-
         let compositing = renderer.compositing();
-        let (mut rest, mut faults, mut first_fault) = (&fragments[..], 0, None);
+        let (mut rest, mut faults, mut first_fault) = (fragments, 0, None);
         for &pixel in chosen {
             let own = rest.split_off(..count_of(pixel)).expect("the probe found as many as were counted");
             let (x, y) = self.position(pixel);
             if !keys_are_faithful(own) {
-                return Ok(Some(format!(
-                    "the keys stored for ({x}, {y}) do not match its fragments' depths and colours"
-                )));
+                return Some(format!("the keys stored for ({x}, {y}) do not match its fragments' depths and colours"));
             }
             let expected = compositing.pixel(own, Vec4::from(opaque[pixel]).truncate().as_dvec3());
             let drawn = self.picture.get_pixel(x, y).0;
@@ -123,8 +178,7 @@ impl Verified {
                 });
             }
         }
-        Ok(first_fault
-            .map(|first| format!("{faults} of {} checked pixels differ from the CPU's; {first}", chosen.len())))
+        first_fault.map(|first| format!("{faults} of {} checked pixels differ from the CPU's; {first}", chosen.len()))
     }
 }
 

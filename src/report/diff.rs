@@ -130,25 +130,53 @@ impl Diff {
             (old.interrupted, "The old run was interrupted."),
             (new.interrupted, "The new run was interrupted."),
         ];
-        for (applies, warning) in warnings {
-            if applies && self.warnings.iter().all(|known| known != warning) {
-                self.warnings.push(warning.into());
-            }
-        }
+        warnings.into_iter().filter(|(applies, _)| *applies).for_each(|(_, warning)| self.warn(warning));
         // A default may have changed between the runs, so each side's own comes first.
         let (old_space, new_space) = (Space::of(&[old, new]), Space::of(&[new, old]));
         let declared = old.axes.iter().chain(&new.axes).map(|axis| axis.name.as_str());
         let axes = distinct(declared.chain(old_space.names.iter().copied()));
-        let key = |space: &Space, case: &CaseResult| Vec::from_iter(axes.iter().map(|axis| space.text(case, axis)));
-        let mut waiting = grouped(new.cases.iter(), |case| key(&new_space, case));
-        for case in &old.cases {
-            match waiting.get_mut(&key(&old_space, case)).filter(|twins| !twins.is_empty()) {
-                Some(twins) => self.cases.push(Change::between(&new.experiment, case, twins.remove(0))),
-                None => self.only_old.push(Unmatched::of(old, case)),
+        // A file counts by what it holds, where both sides tell. What is left then goes by its name.
+        let tells = |record: &Record| record.cases.iter().any(|case| case.work.is_some());
+        let both_tell = tells(old) && tells(new);
+        let mut pairs: Vec<(&CaseResult, Option<&CaseResult>)> = old.cases.iter().map(|case| (case, None)).collect();
+        let mut left: Vec<Option<&CaseResult>> = new.cases.iter().map(Some).collect();
+        for (by_name, by_content) in [(true, both_tell), (!both_tell, both_tell), (true, false)] {
+            let key = |space: &Space, case: &CaseResult| {
+                let value = |axis: &&str| {
+                    let content = case.work.as_ref().and_then(|work| work.get(*axis)).filter(|_| by_content).cloned();
+                    (space.text(case, axis).filter(|_| by_name || content.is_none()), content)
+                };
+                Vec::from_iter(axes.iter().map(value))
+            };
+            let mut waiting = grouped(left.iter_mut().rev(), |case| case.map(|case| key(&new_space, case)));
+            for (case, twin) in pairs.iter_mut().filter(|(_, twin)| twin.is_none()) {
+                *twin = waiting.get_mut(&Some(key(&old_space, case))).and_then(|twins| twins.pop()?.take());
             }
         }
-        self.only_new.extend(waiting.values().flatten().map(|case| Unmatched::of(new, case)));
+        for (case, twin) in pairs {
+            let Some(twin) = twin else {
+                self.only_old.push(Unmatched::of(old, case));
+                continue;
+            };
+            let [before, after] = [(old, case), (new, twin)].map(|(record, case)| sources(record, case));
+            if !before.is_empty() && !after.is_empty() && before != after && case.work_against(twin).is_empty() {
+                self.warn("The shaders' text differs between the runs.");
+            }
+            self.cases.push(Change::between(&new.experiment, case, twin));
+        }
+        self.only_new.extend(left.into_iter().flatten().map(|case| Unmatched::of(new, case)));
     }
+
+    fn warn(&mut self, warning: &str) {
+        if self.warnings.iter().all(|known| known != warning) {
+            self.warnings.push(warning.into());
+        }
+    }
+}
+
+fn sources<'a>(record: &'a Record, case: &CaseResult) -> Vec<&'a str> {
+    let listings = case.shaders.iter().filter_map(|&place| record.shaders.get(place));
+    listings.flat_map(|listing| &listing.sources).map(|source| source.text.as_str()).collect()
 }
 
 impl Unmatched {
@@ -165,7 +193,11 @@ impl Change {
         let reason = match &compared {
             Err(reason) => Some(reason.as_str()),
             Ok(Ratio { interval: None, .. }) => Some("a time from a single process has no interval"),
-            Ok(_) => (verdict == Difference::Unclear).then_some("the interval lies partly inside the margin"),
+            Ok(_) if verdict != Difference::Unclear => None,
+            Ok(ratio) if (Ratio { may_be_chance: false, ..*ratio }).difference(MARGIN) != verdict => {
+                Some("times this noisy can lie so far apart by chance")
+            }
+            Ok(_) => Some("the interval lies partly inside the margin"),
         };
         Self {
             experiment: experiment.into(),
@@ -188,6 +220,13 @@ impl Change {
 
 /// New over old, or why there is no such ratio.
 fn compare(old: &CaseResult, new: &CaseResult) -> Result<Ratio, String> {
+    let differences = Vec::from_iter(old.work_against(new).into_iter().map(|(name, values)| {
+        let [old, new] = values.map(|value| value.unwrap_or("not set"));
+        plain(&format!("{name} is {old} in the old run, {new} in the new"))
+    }));
+    if !differences.is_empty() {
+        return Err(format!("the work differs: {}", differences.join("; ")));
+    }
     let sides = [("new", new), ("old", old)];
     if let Some((side, case, reason)) = sides.iter().find_map(|(side, case)| Some((side, case, why_unranked(case)?))) {
         return Err(format!("{} in the {side} run: {reason}", standing(case)));
@@ -220,7 +259,9 @@ fn cells(changes: &[&Change]) -> Cells {
     cells.fixed = fixed.join(" ");
     cells.add("old", true, changes.iter().map(|change| change.old_median_ms.map(time)));
     cells.add("new", true, changes.iter().map(|change| change.new_median_ms.map(time)));
-    let ratio = |change: &&Change| Some(Ratio { value: change.ratio?, interval: change.interval }.to_string());
+    let ratio = |change: &&Change| {
+        Some(Ratio { value: change.ratio?, interval: change.interval, may_be_chance: false }.to_string())
+    };
     cells.add("new / old", true, changes.iter().map(ratio));
     cells.add_noted("verdict", changes.iter().map(|change| (change.verdict.to_string(), change.reason.clone())));
     cells

@@ -4,7 +4,7 @@ use super::distinct;
 use super::words::plain;
 use crate::gpu::Clock;
 use crate::kernel::KernelDevice;
-use crate::measure::{Device, Record};
+use crate::measure::{Device, Record, label_of};
 
 /// Old and hand-written records lack the flag, so the name counts too.
 pub(super) fn is_software(device: &Device) -> bool {
@@ -16,12 +16,17 @@ pub(super) fn device_name(device: &Device) -> String {
     if is_software(device) { format!("{name} (software renderer)") } else { name }
 }
 
-/// A name for each record, numbered where renderers are alike.
+/// A name for each record, numbered where renderers are alike, and with what sets its work apart from the first one's.
 pub(super) fn machine_names(records: &[&Record]) -> Vec<String> {
     let names: Vec<String> = records.iter().map(|record| device_name(&record.device)).collect();
     let numbered = |(place, name): (usize, &String)| {
         let alike = |names: &[String]| names.iter().filter(|other| *other == name).count();
-        if alike(&names) > 1 { format!("#{} {name}", alike(&names[..=place])) } else { name.clone() }
+        let name = if alike(&names) > 1 { format!("#{} {name}", alike(&names[..=place])) } else { name.clone() };
+        let first = super::grouped(&records[0].cases, |case| label_of(&case.params));
+        let twins =
+            records[place].cases.iter().filter_map(|case| Some((case, *first.get(&label_of(&case.params))?.first()?)));
+        let others = distinct(twins.flat_map(|(case, twin)| case.work_against(twin)).map(|(name, _)| plain(name)));
+        if others.is_empty() { name } else { format!("{name}, with other work: {}", Vec::from_iter(others).join(", ")) }
     };
     names.iter().enumerate().map(numbered).collect()
 }
@@ -41,6 +46,7 @@ pub(super) fn facts(record: &Record) -> Vec<(&'static str, String)> {
         .map(|device| (device.api.title(), plain(&format!("{}, {}", device.name, device.version))));
     let facts = [("Clock", Vec::from_iter(clocks).join("; ")), ("Run", plain(&run.collect::<Vec<_>>().join(", ")))];
     let facts = [("OpenGL", plain(&record.device.version))].into_iter().chain(others).chain(facts);
+    let facts = facts.chain(record.notes.iter().map(|note| ("Adapted", plain(note))));
     facts.filter(|(_, text)| !text.is_empty()).collect()
 }
 
@@ -65,4 +71,31 @@ pub fn cautions(record: &Record) -> Vec<String> {
     });
     let own = software.into_iter().chain(interrupted).chain(record.warnings.iter().map(String::as_str));
     own.map(plain).chain(apart).collect()
+}
+
+/// What the driver said, each thing once and with its cases unless it is said of all.
+pub fn driver_messages(record: &Record) -> Vec<String> {
+    const MOST_SHOWN: usize = 8;
+    const MOST_NAMED: usize = 3;
+    let said =
+        record.cases.iter().flat_map(|case| case.driver_messages.iter().map(move |message| (plain(message), case)));
+    // NVIDIA tells where it put every buffer, which is no cause for concern.
+    let (routine, mut others): (Vec<_>, Vec<_>) = super::grouped(said, |(message, _)| message.clone())
+        .into_iter()
+        .partition(|(message, _)| message.contains(" detailed info: "));
+    let rest = others.split_off(others.len().min(MOST_SHOWN)).len() + routine.len();
+    let lines = others.into_iter().map(|(message, cases)| match cases.len() {
+        count if count >= record.cases.len() => message,
+        count if count > MOST_NAMED => format!("In {count} cases: {message}"),
+        _ => {
+            let labels = cases.iter().map(|(_, case)| record.label(&case.params, |_| true));
+            plain(&format!("With {}: {message}", Vec::from_iter(labels).join("; ")))
+        }
+    });
+    let mut lines = Vec::from_iter(lines);
+    let further = if lines.is_empty() { "routine" } else { "further" };
+    lines.extend((rest > 0).then(|| {
+        format!("The JSON and the HTML page have {rest} {further} message{}.", if rest == 1 { "" } else { "s" })
+    }));
+    lines
 }

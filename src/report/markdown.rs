@@ -1,12 +1,13 @@
 //! Records as a forum post, with their charts as PNG files beside it.
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::heading::{cautions, facts, machine_names};
+use super::heading::{cautions, driver_messages, facts, machine_names};
 use super::words::{plain, plain_lines};
 use super::{Cells, by_experiment, picture, plots};
 use crate::measure::Record;
@@ -61,19 +62,40 @@ fn results(record: &Record) -> Vec<String> {
     let rule: String = cells.numeric.iter().map(|numeric| if *numeric { "|--:" } else { "|---" }).collect();
     let table: Vec<String> = [line(&cells.header), rule + "|"].into_iter().chain(cells.rows.iter().map(line)).collect();
     let fixed = captioned("Fixed", &cells.fixed).unwrap_or_default();
-    vec!["### Results".into(), fixed, table.join("\n"), list(cells.footnotes.iter().map(|note| escaped(note)))]
+    let footnotes = list(cells.footnotes.iter().map(|note| escaped(note)));
+    let messages = list(driver_messages(record).iter().filter_map(|message| captioned("Driver", message)));
+    vec!["### Results".into(), fixed, table.join("\n"), footnotes, messages]
 }
 
-/// Each shader file once. A listing does not name all its files, so they are known by their text without the defines.
+/// Each shader once. Where one file was compiled again with other defines, those lines stand for it, unless its label
+/// tells them. A listing names only its last stage's file, so the others are known by their text.
 fn sources(records: &[&Record]) -> Vec<String> {
-    let mut blocks = Vec::new();
-    let mut shown = HashSet::new();
+    let (mut blocks, mut shown, mut firsts) = (Vec::new(), HashSet::new(), HashMap::new());
     for listing in records.iter().flat_map(|record| &record.shaders) {
-        for source in &listing.sources {
-            if shown.insert(Vec::from_iter(source.text.lines().filter(|line| !line.starts_with("#define")))) {
-                blocks.extend(blocks.is_empty().then(|| "## Shader source".into()));
-                blocks.push(format!("### {} ({})", escaped(&listing.label), escaped(&source.stage)));
-                blocks.push(fenced("glsl", &source.text));
+        let (settings, file): (Vec<&str>, Vec<&str>) = listing.label.split(' ').partition(|word| word.contains('='));
+        let is_in_label = |line: &&str| settings.contains(&line["#define ".len()..].replacen(' ', "=", 1).as_str());
+        for (place, source) in (1..).zip(&listing.sources) {
+            let (defines, code): (Vec<&str>, Vec<&str>) =
+                source.text.lines().partition(|line| line.starts_with("#define "));
+            let defines = Vec::from_iter(defines.into_iter().filter(|line| !is_in_label(line)));
+            let key = ((place == listing.sources.len()).then(|| file.clone()), code);
+            if !shown.insert((key.clone(), defines.clone())) {
+                continue;
+            }
+            blocks.extend(blocks.is_empty().then(|| "## Shader source".into()));
+            let title = format!("{} ({})", escaped(&listing.label), escaped(&source.stage));
+            match firsts.entry(key) {
+                Entry::Vacant(entry) => {
+                    entry.insert(defines);
+                    blocks.extend([format!("### {title}"), fenced("glsl", &source.text)]);
+                }
+                Entry::Occupied(first) => {
+                    let name = |line: &str| line.split_whitespace().nth(1).unwrap_or_default().to_owned();
+                    let gone = first.get().iter().filter(|line| defines.iter().all(|own| name(own) != name(line)));
+                    let changed = defines.iter().filter(|line| !first.get().contains(line)).map(ToString::to_string);
+                    let lines = Vec::from_iter(changed.chain(gone.map(|line| format!("#undef {}", name(line)))));
+                    blocks.extend([format!("Also {title}, with:"), fenced("glsl", &lines.join("\n"))]);
+                }
             }
         }
     }

@@ -27,7 +27,7 @@ use crate::measure::Record;
 pub use cells::Cells;
 pub use comparison::comparison_page;
 pub use diff::diff;
-pub use heading::cautions;
+pub use heading::{cautions, driver_messages};
 pub use plot::{Bar, Dash, Dimension, Marker, Marks, Plot, Segment, Series, plots};
 pub use terminal::table;
 pub use words::{bytes, count, is_lmem_line, metric_text};

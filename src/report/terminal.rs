@@ -1,7 +1,7 @@
 //! A record as text for the terminal.
 
 use super::Cells;
-use super::heading::{cautions, device_name, facts};
+use super::heading::{cautions, device_name, driver_messages, facts};
 use super::words::{plain, wrap};
 use crate::measure::Record;
 
@@ -29,7 +29,8 @@ pub fn table(record: &Record) -> String {
         let claim = if plain(&finding.claim).is_empty() { "-" } else { &finding.claim };
         hanging(&verdict, claim) + &hanging(&" ".repeat(verdict.len()), &finding.evidence)
     });
-    paragraphs([heading, rows, footnotes(&cells)].into_iter().chain(findings))
+    let messages = driver_messages(record).iter().map(|message| captioned("Driver", message)).collect();
+    paragraphs([heading, rows, footnotes(&cells), messages].into_iter().chain(findings))
 }
 
 pub(super) fn paragraphs(blocks: impl IntoIterator<Item = String>) -> String {

@@ -24,5 +24,5 @@ pub use camera::{Camera, DEFAULT_FOV_DEGREES, Projection, Up};
 pub use colour::Srgb;
 pub use file::{PartStyles, SetUp};
 pub use model::{AlphaMode, Bounds, Material, Part, Scene, Texture, Vertex, Wrap};
-pub use source::{DEFAULT, EXTENSIONS, built_in, check_exists, load};
+pub use source::{DEFAULT, EXTENSIONS, built_in, check_exists, identity, load};
 pub use textures::{decode_image, image_size};

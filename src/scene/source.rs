@@ -1,11 +1,12 @@
 //! From what the user names to a scene: a built-in name, a scene file or a model file.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
 use super::file::SceneFile;
-use super::{Scene, formats};
+use super::{AlphaMode, Part, Scene, Vertex, formats};
 use crate::text;
 
 pub const DEFAULT: &str = "panes";
@@ -64,6 +65,31 @@ pub fn load(source: &str) -> Result<Scene> {
         Scene { default_opacity, ..model.bake().with_context(|| formats::cannot_load(path))? }
     };
     Ok(Scene { name: formats::stem(path), ..scene })
+}
+
+/// The same for the same scene, under whatever name and in whatever folder: a built-in's name, or a checksum.
+pub fn identity(source: &str, scene: &Scene) -> String {
+    if BUILT_IN.iter().any(|(name, _)| name.eq_ignore_ascii_case(source)) {
+        return source.to_lowercase();
+    }
+    let (mut sum, mut images) = (crc32fast::Hasher::new(), std::collections::HashSet::new());
+    for Part { vertices, indices, material, .. } in &scene.parts {
+        // Generated normals may differ in their last bits between systems, and change no work.
+        for Vertex { position, uv, colour, .. } in vertices {
+            sum.update(bytemuck::bytes_of(&[position.x, position.y, position.z, uv.x, uv.y, colour[3]]));
+        }
+        sum.update(bytemuck::cast_slice(indices));
+        let (mode, alpha) = match material.alpha_mode {
+            AlphaMode::Opaque => (0.0, 1.0),
+            AlphaMode::Blend => (-1.0, material.colour[3]),
+            AlphaMode::Mask { cutoff } => (1.0 + cutoff, material.colour[3]),
+        };
+        sum.update(bytemuck::bytes_of(&[mode, alpha, material.unlit.into(), material.texture.is_some().into()]));
+        if let Some(texture) = material.texture.as_ref().filter(|own| images.insert(Arc::as_ptr(&own.image))) {
+            sum.update(texture.image.as_raw());
+        }
+    }
+    format!("checksum {:08x}", sum.finalize())
 }
 
 /// The text of a source that is a scene file, and the folder that its paths start from.

@@ -1,7 +1,9 @@
 //! The program as its users run it. This is one test binary because each takes long to link.
 #![cfg(target_os = "linux")]
 
+mod answers;
 mod apis;
+mod broken_shaders;
 mod compare;
 mod desktop;
 mod engine;

@@ -17,7 +17,7 @@ uniform sampler2D iChannel2; // iChannel2
 uniform sampler2D iChannel3; // iChannel3
 out vec4 vitro_colour; // gl_FragColor
 #define gl_FragColor vitro_colour // gl_FragColor
-out vec4 vitro_colours[4]; // gl_FragData
+out vec4 vitro_colours[8]; // gl_FragData
 #define gl_FragData vitro_colours // gl_FragData
 in vec4 vitro_corner; // gl_TexCoord
-#define gl_TexCoord vec4[2](vitro_corner, vitro_corner) // gl_TexCoord
+#define gl_TexCoord vec4[8](vitro_corner, vitro_corner, vitro_corner, vitro_corner, vitro_corner, vitro_corner, vitro_corner, vitro_corner) // gl_TexCoord

@@ -7,7 +7,7 @@ use anyhow::Result;
 use egui::{ColorImage, ComboBox, TextureHandle, TextureOptions, Ui};
 
 use crate::app::{theme, widgets};
-use crate::experiments::user::{Options, case_label};
+use crate::experiments::user::Options;
 use crate::measure::{Recipe, Record};
 
 const PREVIEW_HEIGHT: f32 = 170.0;
@@ -79,7 +79,7 @@ impl UserFile {
         self.previewed = self.previewed.min(last);
         widgets::section(ui, "Output");
         if last > 0 {
-            let label = |index: usize| case_label(record, pictured[index].0, &[]);
+            let label = |index: usize| record.label(&pictured[index].0.params, |_| true);
             let choice = ComboBox::from_id_salt("previewed").width(ui.available_width()).truncate();
             choice
                 .show_index(ui, &mut self.previewed, last + 1, label)

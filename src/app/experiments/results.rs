@@ -47,6 +47,9 @@ pub fn show(ui: &mut Ui, declaration: &Declaration, record: Option<&Record>, vie
     for caution in report::cautions(record) {
         widgets::note(ui, &caution, theme::WARNING);
     }
+    for note in &record.notes {
+        widgets::note(ui, note, theme::TEXT);
+    }
     ui.separator();
     match view.part {
         Part::Findings => drop(ScrollArea::vertical().auto_shrink(false).show(ui, |ui| findings(ui, record))),

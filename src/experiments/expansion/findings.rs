@@ -3,55 +3,78 @@
 use super::rule::Counts;
 use super::{FEWEST_VERTICES, Method, Setup};
 use crate::kernel::Api;
-use crate::measure::{CaseResult, Finding, Ranked, Ratio, Record, Status, Verdict, label_of, text_of};
+use crate::measure::{Finding, Holds, Ranked, Ratio, Record, Status, Trial, Verdict, label_of};
 
 type Cases<'a> = Ranked<'a, Setup>;
 
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = Cases::of(record);
-    let has_order = |case: &CaseResult| case.metric("outputs").is_some_and(|outputs| outputs > 1.0);
-    let feedback = || cases.iter().filter(|(setup, case)| setup.method == Method::Feedback && has_order(case));
-    let with_twin = feedback().filter(|(setup, _)| cases.get(&by(Method::Scan, setup)).is_some()).count();
-
-    let mut faster = Finding::from_all_trials(
+    let is_feedback = |setup: &Setup| setup.method == Method::Feedback;
+    let beside_scan = |method| {
+        let cases = &cases;
+        move |setup: &Setup| {
+            [method, Method::Scan].contains(&setup.method)
+                && [method, Method::Scan].into_iter().all(|other| has_twin(cases, other, setup))
+        }
+    };
+    let mut faster = cases.finding(
+        Holds::Alike,
         "Counting, scanning and scattering in compute is faster than transform feedback.",
         "`feedback` and `scan` on the same inputs",
-        against_scan(&cases, Method::Feedback).map(|(ratio, text)| (ratio.is_slower(), text)),
+        beside_scan(Method::Feedback),
+        |cases| Vec::from_iter(against_scan(cases, Method::Feedback).map(|(ratio, text)| (ratio.is_slower(), text))),
     );
     if faster.verdict != Verdict::Untested {
         faster.evidence += " This crosses stages: some GPUs give graphics fewer of their processors than compute.";
     }
     vec![
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::InEvery,
             "Transform feedback keeps the outputs in the order of their inputs.",
             "`feedback` with several outputs",
-            exactness(record, &[Method::Feedback], feedback().count(), "the output is"),
+            is_feedback,
+            |cases| exactness(cases, |_| true, "the output is"),
         ),
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::InEvery,
             "A scan gives the same bytes as transform feedback.",
             "`feedback` and `scan` on the same inputs",
-            exactness(record, &[Method::Feedback, Method::Scan], with_twin, "both outputs are"),
+            beside_scan(Method::Feedback),
+            |cases| exactness(cases, |setup| cases.get(&by(Method::Scan, setup)).is_some(), "both outputs are"),
         ),
         faster,
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::Alike,
             "A larger max_vertices costs time even when it is not used.",
             "`feedback` with two values of max_vertices",
-            declared_cost(&cases),
+            is_feedback,
+            declared_cost,
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "Does giving up the order, with an atomic append, save time?",
             "`atomic` and `scan` on the same inputs",
-            against_scan(&cases, Method::Atomic).map(|(_, text)| (Verdict::Measured, text)),
+            beside_scan(Method::Atomic),
+            |cases| Vec::from_iter(against_scan(cases, Method::Atomic).map(|(_, text)| (Verdict::Measured, text))),
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "How does the scan in CUDA compare with the scan in GLSL?",
             "`scan` in CUDA and in GLSL, on one GPU",
-            cases.iter().filter(|(setup, _)| setup.api == Api::Cuda).filter_map(|(setup, _)| {
-                let (_, figures) = cases.compare(setup, &Setup { api: Api::Glsl, ..*setup })?;
-                Some((Verdict::Measured, format!("{}, CUDA against GLSL: {figures}.", describe(setup))))
-            }),
+            |setup| cases.includes(&Setup { api: Api::Cuda, ..*setup }),
+            |cases| {
+                Vec::from_iter(cases.iter().filter(|(setup, _)| setup.api == Api::Cuda).filter_map(|(setup, _)| {
+                    let (_, figures) = cases.compare(setup, &Setup { api: Api::Glsl, ..*setup })?;
+                    Some((Verdict::Measured, format!("{}, CUDA against GLSL: {figures}.", describe(setup))))
+                }))
+            },
         ),
     ]
+}
+
+/// Whether the sweep has the same list by that method.
+fn has_twin(cases: &Cases, method: Method, setup: &Setup) -> bool {
+    cases.has(|other| other.method == method && by(method, other) == by(method, setup))
 }
 
 fn by(method: Method, setup: &Setup) -> Setup {
@@ -67,15 +90,11 @@ fn describe(setup: &Setup) -> String {
 }
 
 /// One wrong case refutes a claim about the output.
-fn exactness(record: &Record, methods: &[Method], right: usize, subject: &str) -> Option<(Verdict, String)> {
-    let is_meant = |case: &CaseResult| {
-        methods.iter().any(|method| record.value_of(case, "method").map(text_of) == Some(method.to_string()))
-    };
-    match record.cases.iter().find(|case| case.status == Status::Wrong && is_meant(case)) {
-        Some(case) => {
-            let reason = case.reason.as_deref().unwrap_or_default();
-            Some((Verdict::NotReproduced, format!("With {}, {reason}.", label_of(&case.params))))
-        }
+fn exactness(cases: &Cases, counts: impl Fn(&Setup) -> bool, subject: &str) -> Option<Trial> {
+    let with_order = cases.iter().filter(|(_, case)| case.metric("outputs").is_some_and(|outputs| outputs > 1.0));
+    let right = with_order.filter(|(setup, _)| setup.method == Method::Feedback && counts(setup)).count();
+    match cases.gaps().find_map(|gap| Some((gap.params, gap.ended_as(Status::Wrong)?))) {
+        Some((params, reason)) => Some((Verdict::NotReproduced, format!("With {}, {reason}.", label_of(params)))),
         None => (right > 0).then(|| {
             let cases = if right == 1 { "the one case".into() } else { format!("all {right} cases") };
             (Verdict::Reproduced, format!("In {cases} {subject} the CPU's, element for element."))
@@ -100,7 +119,7 @@ fn against_scan<'a>(cases: &'a Cases, method: Method) -> impl Iterator<Item = (R
 }
 
 /// Each declared size against the smallest, for the same output.
-fn declared_cost(cases: &Cases) -> Vec<(Verdict, String)> {
+fn declared_cost(cases: &Cases) -> Vec<Trial> {
     let trial = |(setup, _): (&Setup, _)| {
         let alike = cases.iter().filter(|(other, _)| **other == Setup { max_vertices: other.max_vertices, ..*setup });
         let (smallest, _) = alike.min_by_key(|(other, _)| other.max_vertices).filter(|(other, _)| *other != setup)?;

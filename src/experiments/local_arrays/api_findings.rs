@@ -1,51 +1,48 @@
 //! The claims of `local-arrays` about CUDA and OpenCL.
 
-use super::findings::{Cases, barely_used, describe, growth, series};
+use super::findings::{Cases, barely_used, describe, each_series, growth, series};
 use super::kernel::{Stage, Storage};
 use super::{OTHER_APIS, Setup};
 use crate::kernel::Api;
-use crate::measure::{Finding, Record, Verdict};
-
-type Trial = (Verdict, String);
+use crate::measure::{Finding, Holds, Record, Trial, Verdict};
 
 pub fn of(record: &Record) -> Vec<Finding> {
-    let cases = Cases::of(record);
-    let growths = |api, storage| {
-        let all = compute_series(&cases, api, storage);
-        Vec::from_iter(all.iter().filter_map(|series| growth(&cases, series)))
-    };
+    let cases = Cases::of(record).only(|setup| setup.array.stage == Stage::Compute && barely_used(setup));
+    let is_local = |setup: &Setup| setup.array.storage == Storage::Local;
     let needs = |what: &str| format!("CUDA, and {what} arrays of two lengths, barely touched");
     vec![
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::Alike,
             "In CUDA, a local array does not slow down as more is declared.",
             &needs("local"),
-            growths(Api::Cuda, Storage::Local).into_iter().map(|(grows, text)| (!grows, text)),
+            |setup| setup.api == Api::Cuda && is_local(setup),
+            |cases| each_series(cases, growth).into_iter().map(|(grows, text)| (!grows, text)),
         ),
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::Alike,
             "In CUDA, a shared array does slow down as more is declared.",
             &needs("shared"),
-            growths(Api::Cuda, Storage::Shared),
+            |setup| setup.api == Api::Cuda && setup.array.storage == Storage::Shared,
+            |cases| each_series(cases, growth),
         ),
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::Alike,
             "Is OpenCL like CUDA or like GLSL?",
             "local arrays of the same two lengths in GLSL compute and in OpenCL, on one GPU",
-            compute_series(&cases, Api::Opencl, Storage::Local).iter().filter_map(|series| likeness(&cases, series)),
+            |setup| is_local(setup) && cases.includes(&Setup { api: Api::Opencl, ..setup.clone() }),
+            |cases| {
+                let opencl = series(cases, |setup| setup.api == Api::Opencl);
+                Vec::from_iter(opencl.iter().filter_map(|series| likeness(cases, series)))
+            },
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "What do the CUDA and OpenCL compilers make of the array?",
             "CUDA, or OpenCL on a GPU",
-            OTHER_APIS
-                .into_iter()
-                .flat_map(|api| compute_series(&cases, api, Storage::Local))
-                .filter_map(|series| resources(&cases, series.last()?)),
+            |setup| OTHER_APIS.contains(&setup.api) && is_local(setup),
+            |cases| each_series(cases, |cases, series| resources(cases, series.last()?)),
         ),
     ]
-}
-
-fn compute_series(cases: &Cases, api: Api, storage: Storage) -> Vec<Vec<Setup>> {
-    series(cases, |setup| {
-        (setup.api, setup.array.stage, setup.array.storage) == (api, Stage::Compute, storage) && barely_used(setup)
-    })
 }
 
 /// By whether each API slows down between the same two lengths. One on another device has no say.

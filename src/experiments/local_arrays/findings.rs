@@ -4,50 +4,82 @@ use super::kernel::{Array, Index, Stage, Storage, Touched};
 use super::primer::PrimerKind;
 use super::{LOCAL_MEMORY, Primer, Setup};
 use crate::kernel::Api;
-use crate::measure::{CaseResult, Finding, Ranked, Record, Verdict};
+use crate::measure::{CaseResult, Finding, Holds, Ranked, Record, Trial, Verdict};
 
 pub type Cases<'a> = Ranked<'a, Setup>;
 
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = Cases::of(record).only(|setup| setup.api == Api::Glsl);
-    let declared =
-        series(&cases, |setup| setup.array.storage == Storage::Local && !setup.primer.is_on() && barely_used(setup));
-    vec![
-        Finding::from_trials(
+    let is_unprimed_local = |setup: &Setup| setup.array.storage == Storage::Local && !setup.primer.is_on();
+    let is_declared = |setup: &Setup| is_unprimed_local(setup) && barely_used(setup);
+    let is_shared =
+        |setup: &Setup| cases.includes(&with_array(setup, Array { storage: Storage::Shared, ..setup.array }));
+    let primes = |kind, claim| {
+        let is_primed = |setup: &Setup| setup.primer.is_on() && setup.primer.kind == kind;
+        let about =
+            |setup: &Setup| setup.array.storage == Storage::Local && (is_primed(setup) || !setup.primer.is_on());
+        cases.finding(
+            Holds::InAny,
+            claim,
+            &format!("the same local array with the {kind} primer off and on"),
+            about,
+            primer_gains,
+        )
+    };
+    let mut findings = vec![
+        cases.finding(
+            Holds::InAny,
             "Merely declaring a large local array slows a shader, even when almost nothing is done with it.",
             "local arrays of two lengths, barely touched, with the primer off",
-            declared.iter().filter_map(|series| growth(&cases, series)),
+            is_declared,
+            |cases| each_series(cases, growth),
         ),
-        Finding::from_trials(
+        primes(
+            PrimerKind::Compute,
             "Running a compute shader with a large array, once, makes other shaders with arrays faster for the rest of \
              the process.",
-            "the same local array with the compute primer off and on",
-            primer_gains(&cases, |kind| kind == PrimerKind::Compute),
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "Shared memory in place of the local array is slower still, and also slows as more is declared.",
             "compute shaders with local and shared storage, at two lengths that fit in shared memory",
-            shared_memory(&cases),
+            |setup| setup.array.storage != Storage::Buffer && barely_used(setup) && is_shared(setup),
+            shared_memory,
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "At what size does the slowdown start?",
             "local arrays of several lengths, barely touched, with the primer off",
-            declared.iter().filter_map(|series| onset(&cases, series)),
+            |setup| setup.array.storage == Storage::Local && barely_used(setup),
+            |cases| Vec::from_iter(series(cases, is_declared).iter().filter_map(|series| onset(cases, series))),
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "Where does the array live?",
             "a driver that shows its assembly, as NVIDIA's does",
-            home(&cases),
+            is_unprimed_local,
+            |cases| each_series(cases, home),
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "How much video memory does the primer take?",
             "the primer on, and a driver that reports its free memory",
-            primer_memory(&cases),
+            |setup| setup.primer.is_on(),
+            primer_memory,
         ),
-    ]
-    .into_iter()
-    .chain(other_primers(&cases))
-    .collect()
+    ];
+    for (kind, claim) in [
+        (PrimerKind::Fragment, "A fragment shader with a large array primes as well."),
+        (PrimerKind::Linked, "Linking the primer is enough, without running it."),
+    ] {
+        let is_asked = cases.has(|setup| setup.primer.is_on() && setup.primer.kind == kind);
+        findings.extend(is_asked.then(|| primes(kind, claim)));
+    }
+    findings
+}
+
+pub fn each_series(cases: &Cases, trial: impl Fn(&Cases, &[Setup]) -> Option<Trial>) -> Vec<Trial> {
+    series(cases, |_| true).iter().filter_map(|series| trial(cases, series)).collect()
 }
 
 pub fn barely_used(setup: &Setup) -> bool {
@@ -85,16 +117,14 @@ pub fn describe(setup: &Setup) -> String {
 }
 
 /// Whether the longest of a series is slower than the shortest.
-pub fn growth(cases: &Cases, series: &[Setup]) -> Option<(Verdict, String)> {
+pub fn growth(cases: &Cases, series: &[Setup]) -> Option<Trial> {
     let [shortest, .., longest] = series else { return None };
     let (ratio, figures) = cases.compare(longest, shortest)?;
     Some((ratio.is_slower(), format!("{} against length {}: {figures}.", describe(longest), shortest.array.length)))
 }
 
-fn primer_gains(cases: &Cases, of_kind: impl Fn(PrimerKind) -> bool) -> Vec<(Verdict, String)> {
-    let primed = series(cases, |setup| {
-        setup.array.storage == Storage::Local && setup.primer.is_on() && of_kind(setup.primer.kind)
-    });
+fn primer_gains(cases: &Cases) -> Vec<Trial> {
+    let primed = series(cases, |setup| setup.primer.is_on());
     let gain = |primed: &Setup| {
         let (ratio, figures) = cases.compare(&Setup { primer: Primer::OFF, ..primed.clone() }, primed)?;
         let Primer { kind, length, .. } = primed.primer;
@@ -106,18 +136,7 @@ fn primer_gains(cases: &Cases, of_kind: impl Fn(PrimerKind) -> bool) -> Vec<(Ver
     primed.iter().filter_map(|series| series.iter().rev().find_map(gain)).collect()
 }
 
-/// Asked only when the run has such primers.
-fn other_primers(cases: &Cases) -> impl Iterator<Item = Finding> {
-    let claims = [
-        (PrimerKind::Fragment, "A fragment shader with a large array primes as well."),
-        (PrimerKind::Linked, "Linking the primer is enough, without running it."),
-    ];
-    let findings =
-        claims.map(|(wanted, claim)| Finding::from_trials(claim, "", primer_gains(cases, |kind| kind == wanted)));
-    findings.into_iter().filter(|finding| finding.verdict != Verdict::Untested)
-}
-
-fn shared_memory(cases: &Cases) -> Vec<(Verdict, String)> {
+fn shared_memory(cases: &Cases) -> Vec<Trial> {
     let trial = |series: &Vec<Setup>| {
         let (grows, growth) = growth(cases, series)?;
         let longest = series.last()?;
@@ -125,14 +144,11 @@ fn shared_memory(cases: &Cases) -> Vec<(Verdict, String)> {
             cases.compare(longest, &with_array(longest, Array { storage: Storage::Local, ..longest.array }))?;
         Some((grows.and(ratio.is_slower()), format!("{growth} Against a local array of that length: {figures}.")))
     };
-    series(cases, |setup| setup.array.storage == Storage::Shared && barely_used(setup))
-        .iter()
-        .filter_map(trial)
-        .collect()
+    series(cases, |setup| setup.array.storage == Storage::Shared).iter().filter_map(trial).collect()
 }
 
 /// The shortest length from which every longer one is slower than the series' shortest.
-fn onset(cases: &Cases, series: &[Setup]) -> Option<(Verdict, String)> {
+fn onset(cases: &Cases, series: &[Setup]) -> Option<Trial> {
     let [shortest, .., longest] = series else { return None };
     let verdict_at =
         |setup: &Setup| cases.compare(setup, shortest).map_or(Verdict::Unclear, |(ratio, _)| ratio.is_slower());
@@ -170,26 +186,17 @@ fn onset(cases: &Cases, series: &[Setup]) -> Option<(Verdict, String)> {
     })
 }
 
-fn home(cases: &Cases) -> Vec<(Verdict, String)> {
+fn home(cases: &Cases, series: &[Setup]) -> Option<Trial> {
     let home_of = |case: &CaseResult| Some(case.metrics.get("array_lives_in")?.as_str()?.to_owned());
-    let trial = |series: &Vec<Setup>| {
-        let homes: Vec<(&Setup, String)> =
-            series.iter().filter_map(|setup| Some((setup, home_of(cases.get(setup)?)?))).collect();
-        let (longest, home) = homes.last()?;
-        let from = homes.iter().rev().take_while(|(_, other)| other == home).last()?.0.array.length;
-        let mark = if home == LOCAL_MEMORY { " (`lmem`)" } else { "" };
-        Some((
-            Verdict::Measured,
-            format!("{}: {home}{mark} in the assembly, from length {from} on.", describe(longest)),
-        ))
-    };
-    series(cases, |setup| setup.array.storage == Storage::Local && !setup.primer.is_on())
-        .iter()
-        .filter_map(trial)
-        .collect()
+    let homes: Vec<(&Setup, String)> =
+        series.iter().filter_map(|setup| Some((setup, home_of(cases.get(setup)?)?))).collect();
+    let (longest, home) = homes.last()?;
+    let from = homes.iter().rev().take_while(|(_, other)| other == home).last()?.0.array.length;
+    let mark = if home == LOCAL_MEMORY { " (`lmem`)" } else { "" };
+    Some((Verdict::Measured, format!("{}: {home}{mark} in the assembly, from length {from} on.", describe(longest))))
 }
 
-fn primer_memory(cases: &Cases) -> Vec<(Verdict, String)> {
+fn primer_memory(cases: &Cases) -> Vec<Trial> {
     let mut taken: Vec<(Primer, Vec<f64>)> = Vec::new();
     for (primer, bytes) in cases.iter().filter_map(|(setup, case)| Some((setup.primer, case.metric("primer_bytes")?))) {
         match taken.iter_mut().find(|(known, _)| *known == primer) {

@@ -6,74 +6,103 @@ use super::cases::OUTSIDE_RANGE;
 use super::probes::{LIMITS, MANTISSAS};
 use super::{Addressing, Setup, Storage, Swap, Workload};
 use crate::gpu::CANNOT_DRAW;
-use crate::measure::{CaseResult, Difference, Finding, MARGIN, Ranked, Record, Verdict, knees, milliseconds};
+use crate::measure::{CaseResult, Difference, Finding, Holds, MARGIN, Ranked, Record, Status, Trial, Verdict};
+use crate::measure::{knees, milliseconds};
 
 type Cases<'a> = Ranked<'a, Setup>;
-type Trial = (Verdict, String);
 
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = &Cases::of(record);
-    let faster = |claim: &str, wanted: fn(Workload) -> bool, other: Storage| {
-        let trials = against(cases, |setup| wanted(setup.workload) && setup.format == other, as_rgba2);
-        Finding::from_all_trials(claim, &format!("that workload in rgba2 and {other}"), trials)
+    // Whether each wanted case is slower than its counterpart.
+    let slower = |claim: &str, needed: &str, wanted: &dyn Fn(&Setup) -> bool, counterpart: fn(&Setup) -> Setup| {
+        let is_paired = |setup: &Setup| wanted(setup) && cases.includes(&counterpart(setup));
+        let about =
+            |setup: &Setup| is_paired(setup) || cases.has(|other| wanted(other) && counterpart(other) == *setup);
+        cases.finding(Holds::Alike, claim, needed, about, |cases| against(cases, wanted, counterpart))
+    };
+    let question = |question: &str, workload: Workload, answers: &dyn Fn(&Cases) -> Vec<String>| {
+        let trials = |cases: &Cases| answers(cases).into_iter().map(|answer| (Verdict::Measured, answer));
+        cases.finding(Holds::InAny, question, &format!("`{workload}`"), |setup| setup.workload == workload, trials)
+    };
+    let is_rgba2 = |setup: &Setup| {
+        setup.format == Storage::Rgba2 && !matches!(setup.workload, Workload::Precision | Workload::Cache)
     };
     let is_plain_life = |setup: &Setup| setup.workload == Workload::Life && setup.swap == Swap::TwoFbos;
     let mut findings = vec![
-        Finding::from_trials("RGBA2 is stored with 2 bits a channel.", "a case in rgba2", two_bits(cases)),
-        Finding::from_trials("RGBA2 can be rendered to.", "a case in rgba2", renderable(record, cases)),
+        cases.finding(Holds::InEvery, "RGBA2 is stored with 2 bits a channel.", "a case in rgba2", is_rgba2, two_bits),
+        cases.finding(Holds::InEvery, "RGBA2 can be rendered to.", "a case in rgba2", is_rgba2, renderable),
     ];
     for other in [Storage::Rgba8, Storage::Rgba32f] {
-        let claim = |verb| format!("RGBA2 is faster than {} to {verb}.", other.to_string().to_uppercase());
-        findings.extend([
-            faster(&claim("process"), Workload::is_pass, other),
-            faster(&claim("upload"), |workload| workload == Workload::Upload, other),
-            faster(&claim("read back"), |workload| workload == Workload::ReadBack, other),
-        ]);
+        for (verb, workloads) in [
+            ("process", &[Workload::Life, Workload::Diffusion][..]),
+            ("upload", &[Workload::Upload]),
+            ("read back", &[Workload::ReadBack]),
+        ] {
+            findings.push(slower(
+                &format!("RGBA2 is faster than {} to {verb}.", other.to_string().to_uppercase()),
+                &format!("that workload in rgba2 and {other}"),
+                &|setup| workloads.contains(&setup.workload) && setup.format == other,
+                as_rgba2,
+            ));
+        }
     }
     findings.extend([
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::Alike,
             "After how many passes does transfer stop mattering?",
             "`life`, `upload` and `read-back` in one format",
-            cases.iter().filter(|(setup, _)| is_plain_life(setup)).filter_map(|(setup, _)| break_even(cases, setup)),
+            |setup| {
+                setup.workload.is_transfer()
+                    || is_plain_life(setup) && cases.includes(&Setup { workload: Workload::Upload, ..setup.clone() })
+            },
+            |cases| {
+                let lives = cases.iter().filter(|(setup, _)| is_plain_life(setup));
+                Vec::from_iter(lives.filter_map(|(setup, _)| break_even(cases, setup)))
+            },
         ),
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::Alike,
             "What does a boolean cost in each format?",
             "`life`",
-            cases.iter().filter(|(setup, _)| is_plain_life(setup) && setup.target == Addressing::TwoD).filter_map(rate),
+            |setup| is_plain_life(setup) && setup.target == Addressing::TwoD,
+            |cases| Vec::from_iter(cases.iter().filter_map(rate)),
         ),
-        Finding::from_all_trials(
+        slower(
             "Rectangle textures are slower than 2D ones.",
             "the same pass with both targets",
-            against(
-                cases,
-                |setup| setup.workload.is_pass() && setup.target == Addressing::Rectangle,
-                |setup| Setup { target: Addressing::TwoD, ..setup.clone() },
-            ),
+            &|setup| setup.workload.is_pass() && setup.target == Addressing::Rectangle,
+            |setup| Setup { target: Addressing::TwoD, ..setup.clone() },
         ),
-        Finding::from_all_trials("Which way of swapping is fastest?", "the same pass with several swaps", swaps(cases)),
-        question("Which formats clamp values outside 0 to 1?", "`drift`", clamping(cases)),
-        question(
-            "How far does each format drift from a double-precision run?",
-            "`drift`",
-            longest_runs(cases).into_values().filter_map(drift),
+        cases.finding(
+            Holds::Alike,
+            "Which way of swapping is fastest?",
+            "the same pass with several swaps",
+            |setup| cases.has(|other| other != setup && *other == Setup { swap: other.swap, ..setup.clone() }),
+            swaps,
         ),
+        question("Which formats clamp values outside 0 to 1?", Workload::Drift, &clamping),
+        question("How far does each format drift from a double-precision run?", Workload::Drift, &|cases| {
+            longest_runs(cases).into_values().filter_map(drift).collect()
+        }),
         question(
             "How many mantissa bits do the shader's arithmetic and its texture coordinates have?",
-            "`precision`",
-            stated(cases, MANTISSAS.map(|(name, what)| (name.into(), format!("bits in {what}")))),
+            Workload::Precision,
+            &|cases| {
+                Vec::from_iter(stated(cases, MANTISSAS.map(|(name, what)| (name.into(), format!("bits in {what}")))))
+            },
         ),
-        question(
-            "What limits does the driver state for shaders and textures?",
-            "`precision`",
-            stated(cases, LIMITS.map(|(limit, what)| (limit.to_string(), what.into()))),
+        question("What limits does the driver state for shaders and textures?", Workload::Precision, &|cases| {
+            Vec::from_iter(stated(cases, LIMITS.map(|(limit, what)| (limit.to_string(), what.into()))))
+        }),
+        cases.finding(
+            Holds::InAny,
+            "How big is the texture cache?",
+            "`cache` with several working sets",
+            |setup| setup.workload == Workload::Cache,
+            cache,
         ),
-        Finding::from_trials("How big is the texture cache?", "`cache` with several working sets", cache(cases)),
     ]);
     findings
-}
-
-fn question(question: &str, needed: &str, answers: impl IntoIterator<Item = String>) -> Finding {
-    Finding::from_trials(question, needed, answers.into_iter().map(|answer| (Verdict::Measured, answer)))
 }
 
 fn as_rgba2(setup: &Setup) -> Setup {
@@ -86,7 +115,6 @@ fn describe(setup: &Setup) -> String {
     format!("`{}` in {}{target} at {}", setup.workload, setup.format, setup.size)
 }
 
-/// Whether each wanted case is slower than its counterpart.
 fn against(cases: &Cases, wanted: impl Fn(&Setup) -> bool, counterpart: fn(&Setup) -> Setup) -> Vec<Trial> {
     let trial = |(setup, _): (&Setup, _)| {
         let other = counterpart(setup);
@@ -114,9 +142,10 @@ fn two_bits(cases: &Cases) -> Option<Trial> {
     ))
 }
 
-fn renderable(record: &Record, cases: &Cases) -> Option<Trial> {
+fn renderable(cases: &Cases) -> Option<Trial> {
     let refusal = format!("{CANNOT_DRAW} an {}", Storage::Rgba2);
-    let refused = record.cases.iter().find_map(|case| case.reason.as_ref().filter(|reason| reason.contains(&refusal)));
+    let refused =
+        cases.gaps().find_map(|gap| gap.ended_as(Status::Unsupported).filter(|reason| reason.contains(&refusal)));
     let drawn = cases.iter().any(|(setup, case)| {
         setup.format == Storage::Rgba2 && setup.workload != Workload::Upload && case.metric("stored_bits").is_some()
     });

@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::de::DeserializeOwned;
 
-use crate::measure::{Params, Ranked, Ratio, Record, Verdict, label_of, text_of};
+use crate::measure::{Params, Ranked, Ratio, Record, Trial, Verdict, label_of, text_of};
 
 /// Two cases' times, and the conditions that they share.
 pub struct Comparison {
@@ -19,7 +19,7 @@ impl Comparison {
 }
 
 /// Of those that were timed.
-pub fn fastest<'p, P: DeserializeOwned + PartialEq>(
+pub fn fastest<'p, P: DeserializeOwned + PartialEq + Clone>(
     cases: &Ranked<P>,
     rivals: impl IntoIterator<Item = &'p P>,
 ) -> Option<&'p P> {
@@ -39,7 +39,7 @@ pub fn extremes(comparisons: &[Comparison]) -> Option<String> {
 }
 
 /// The verdict on a claim that `judge` holds for every comparison.
-pub fn throughout(comparisons: &[Comparison], judge: impl Fn(&Ratio) -> Verdict) -> Option<(Verdict, String)> {
+pub fn throughout(comparisons: &[Comparison], judge: impl Fn(&Ratio) -> Verdict) -> Option<Trial> {
     let verdicts: Vec<Verdict> = comparisons.iter().map(|comparison| judge(&comparison.ratio)).collect();
     let count = |wanted| verdicts.iter().filter(|verdict| **verdict == wanted).count();
     let (holds, fails, all) = (count(Verdict::Reproduced), count(Verdict::NotReproduced), verdicts.len());

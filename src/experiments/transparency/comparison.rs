@@ -6,12 +6,11 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use image::RgbImage;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::gpu::{Gpu, ShaderFiles, Unsupported};
-use crate::measure::{
-    CaseResult, Check, Difference, Finding, MARGIN, Metric, Record, Verdict, label_of, milliseconds, typed,
-};
+use crate::measure::{CaseResult, Check, Difference, Finding, Gap, Holds, MARGIN, Metric, Record, Status, Trial};
+use crate::measure::{Verdict, label_of, milliseconds, text_of, typed};
 use crate::oit::{Exact, Fidelity, Settings, Surfaces, View};
 
 /// The axis that turns the camera about its target.
@@ -67,13 +66,18 @@ pub(super) fn add_errors(mut check: Check, picture: &RgbImage, exact: Result<Rc<
 
 /// Merges each technique's viewpoints into their worst, and names the fastest within `max_flip`.
 pub fn conclude(mut record: Record, max_flip: f64) -> Record {
+    let turns: IndexSet<String> = record.cases.iter().filter_map(|case| case.params.get(TURN)).map(text_of).collect();
+    let turns = Vec::from_iter(turns).join(",");
     let mut by_technique = IndexMap::<String, Vec<CaseResult>>::new();
     for mut case in std::mem::take(&mut record.cases) {
+        if let Some(work) = case.work.as_mut().filter(|_| !turns.is_empty()) {
+            work.insert("viewpoints".into(), turns.clone());
+        }
         case.metrics.extend(case.params.shift_remove(TURN).map(|turn| ("worst_turn".into(), turn)));
         by_technique.entry(label_of(&case.params)).or_default().push(case);
     }
     record.cases = by_technique.into_values().map(worst_of).collect();
-    record.findings = vec![fastest_within(&record.cases, max_flip)];
+    record.findings = vec![fastest_within(&record, max_flip)];
     record
 }
 
@@ -101,8 +105,15 @@ pub fn technique_of(case: &CaseResult) -> String {
     typed::<Settings>(&case.params).map_or_else(|_| label_of(&case.params), |settings| settings.label())
 }
 
-fn fastest_within(cases: &[CaseResult], max_flip: f64) -> Finding {
+fn fastest_within(record: &Record, max_flip: f64) -> Finding {
     let claim = format!("The fastest technique within a FLIP error of {max_flip}");
+    // One that cuts pixels short has run, and is no candidate.
+    let gaps: Vec<Gap> = record.gaps().filter(|gap| gap.ended_as(Status::Ok).is_none()).collect();
+    let trials = Vec::from_iter(fastest_of(&record.cases, max_flip));
+    record.finding(Holds::InAny, (&claim, "a technique within it that is checked, whole and timed"), trials, &gaps)
+}
+
+fn fastest_of(cases: &[CaseResult], max_flip: f64) -> Option<Trial> {
     let qualifying = cases.iter().filter(|case| case.is_ranked());
     let mut within: Vec<(&CaseResult, f64, f64)> = qualifying
         .filter_map(|case| Some((case, case.median_ms?, case.metric("flip").filter(|&flip| flip <= max_flip)?)))
@@ -111,10 +122,7 @@ fn fastest_within(cases: &[CaseResult], max_flip: f64) -> Finding {
     let describe = |&(case, ms, flip): &(&CaseResult, f64, f64)| {
         format!("{} ({}, FLIP {flip:.4})", technique_of(case), milliseconds(ms))
     };
-    let Some((fastest, others)) = within.split_first() else {
-        let evidence = "No technique that was checked, whole and timed is within it.".into();
-        return Finding { claim, verdict: Verdict::Untested, evidence };
-    };
+    let (fastest, others) = within.split_first()?;
     let is_slower = |other: &CaseResult| {
         other.ratio_to(fastest.0).is_some_and(|ratio| ratio.difference(MARGIN) == Difference::Slower)
     };
@@ -124,7 +132,7 @@ fn fastest_within(cases: &[CaseResult], max_flip: f64) -> Finding {
         Some(next) if close.is_empty() => (Verdict::Measured, format!("Next is {}.", describe(next))),
         Some(_) => (Verdict::Unclear, format!("This run cannot tell its time from that of {}.", close.join(" or "))),
     };
-    Finding { claim, verdict, evidence: format!("{}. {rest}", describe(fastest)) }
+    Some((verdict, format!("{}. {rest}", describe(fastest))))
 }
 
 #[cfg(test)]
@@ -132,7 +140,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::measure::Status;
 
     fn case(method: &str, turn: u32, ms: f64, flip: f64) -> CaseResult {
         let case = json!({

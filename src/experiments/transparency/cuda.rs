@@ -6,7 +6,7 @@ use super::case::FrameCase;
 use super::{Purpose, Setup};
 use crate::gpu::{Compiler, Frame, Unsupported};
 use crate::kernel::{Api, Queue};
-use crate::measure::{Case, Chart, Check, Finding, Grid, Ranked, Record, Scale, open_queue};
+use crate::measure::{Case, Chart, Check, Finding, Grid, Holds, Ranked, Record, Scale, open_queue};
 use crate::oit::{CudaResolve, Storage, ViewOptions};
 
 const METHOD: &str = "lists";
@@ -72,16 +72,20 @@ pub fn chart() -> Chart {
 }
 
 pub fn finding(record: &Record) -> Finding {
-    let cases = Ranked::<Setup>::of(record).only(|setup| setup.api == Api::Cuda);
-    let trial = |(shared, _): (&Setup, _)| {
-        let (ratio, figures) = cases.compare(shared, &Setup { storage: Storage::Local, ..shared.clone() })?;
-        let (scene, sort, size) = (&shared.scene, shared.settings.sort, shared.settings.array_size);
-        let evidence = format!("{scene} by {sort} sort, array of {size}, shared against local: {figures}.");
-        Some((ratio.exceeds(SEVERAL_TIMES), evidence))
+    let trials = |cases: &Ranked<Setup>| {
+        let trial = |(shared, _): (&Setup, _)| {
+            let (ratio, figures) = cases.compare(shared, &Setup { storage: Storage::Local, ..shared.clone() })?;
+            let (scene, sort, size) = (&shared.scene, shared.settings.sort, shared.settings.array_size);
+            let evidence = format!("{scene} by {sort} sort, array of {size}, shared against local: {figures}.");
+            Some((ratio.exceeds(SEVERAL_TIMES), evidence))
+        };
+        Vec::from_iter(cases.iter().filter(|(setup, _)| setup.storage == Storage::Shared).filter_map(trial))
     };
-    Finding::from_trials(
+    Ranked::<Setup>::of(record).finding(
+        Holds::InAny,
         "In CUDA, shared memory is several times slower than local memory for this sort.",
         "CUDA, and the same untruncated `lists` case with local and shared storage",
-        cases.iter().filter(|(setup, _)| setup.storage == Storage::Shared).filter_map(trial),
+        |setup| setup.api == Api::Cuda,
+        trials,
     )
 }

@@ -6,9 +6,8 @@ mod comparison;
 mod cuda;
 mod sort_findings;
 
-use std::collections::BTreeSet;
-
 use anyhow::{Context, Result};
+use indexmap::IndexSet;
 use serde::Deserialize;
 use strum::VariantArray;
 
@@ -19,10 +18,10 @@ use crate::kernel::Api;
 use crate::measure::{
     Axis, Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe, Record,
 };
-use crate::measure::{Domain, Scale, Sweep, api_axis, parse_size, typed, usage_metrics};
-use crate::oit::{ARRAY_SIZES, METHODS, ResolveStage, Setting, Settings, Sort, Storage, ViewOptions};
+use crate::measure::{Domain, Review, Scale, Sweep, Work, api_axis, parse_size, typed, usage_metrics};
+use crate::oit::{ARRAY_SIZES, METHODS, ResolveStage, Setting, Settings, Sort, Storage, View, ViewOptions};
 use crate::oit::{FRAMES, LAYERS, MOMENT_COUNTS, PASS_LIMITS, SAMPLE_COUNTS, Weight};
-use crate::scene;
+use crate::scene::{self, Camera, Projection};
 
 pub const RENDER: &str = "render";
 pub const COMPARE: &str = "compare";
@@ -89,6 +88,27 @@ impl Transparency {
     fn options_for(&self, setup: &Setup) -> ViewOptions {
         ViewOptions { opacity: setup.opacity, ..self.options.clone() }
     }
+}
+
+/// The background is left out, since it changes no work.
+fn work_of(scene: &str, view: &View, files: &ShaderFiles) -> Work {
+    let Camera { eye, target, up, projection } = view.camera;
+    // Single precision hides the last bits, in which systems' sines differ.
+    let point = |point: glam::DVec3| point.to_array().map(|part| (part as f32 + 0.0).to_string()).join(",");
+    let folder = files.folder().and_then(|folder| Some(folder.canonicalize().ok()?.file_name()?.to_owned()));
+    let entries = [
+        ("scene", scene.to_owned()),
+        ("glsl", folder.map_or(BUILT_IN_SHADERS.into(), |name| format!("the folder {}", name.display()))),
+        ("eye", point(eye)),
+        ("target", point(target)),
+        ("up", point(up)),
+        match projection {
+            Projection::Perspective { vertical_fov_degrees } => ("fov", (vertical_fov_degrees as f32).to_string()),
+            Projection::Orthographic { half_height } => ("half_height", (half_height as f32).to_string()),
+        },
+        ("cull", view.cull.to_string()),
+    ];
+    entries.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
 fn axes() -> Vec<Axis> {
@@ -232,7 +252,8 @@ impl Experiment for Transparency {
         let lists = || Grid::default().with("method", ["lists"]).with("stage", ["fragment"]);
         let fitting = lists().with("stage", stages.iter().copied()).with("scene", ["spheres"]).with("array_size", [64]);
         let primed = lists().with("scene", ["spheres"]).with("primer", ["on"]);
-        let sides = if scale.quick { vec![fitting] } else { vec![fitting, primed] };
+        let deep = lists().with("method", ["lists", "rbs"]).with("scene", ["hair"]);
+        let sides = vec![fitting, primed, deep];
         Sweep { main, sides: [sides, cuda::side_questions(scale)].concat() }
     }
 
@@ -251,18 +272,22 @@ impl Experiment for Transparency {
         Ok(())
     }
 
-    fn review(&self, cases: &[Params]) -> Result<Vec<String>> {
-        let (mut notes, mut seen) = (Vec::new(), BTreeSet::new());
-        for setup in cases.iter().map(typed::<Setup>) {
-            let setup = setup?;
-            setup.shader_files()?;
-            if seen.insert(setup.scene.clone()) {
-                let (scene, options) = (scene::load(&setup.scene)?, self.options_for(&setup));
-                options.view_of(&scene, parse_size(&setup.size)?).with_context(|| setup.scene.clone())?;
-                notes.extend(options.notes_on(&scene));
+    fn review(&self, cases: &[Params]) -> Result<Review> {
+        let setups = cases.iter().map(typed).collect::<Result<Vec<Setup>>>()?;
+        let mut review = Review { warnings: Vec::new(), work: vec![Work::new(); cases.len()] };
+        // One scene in memory at a time.
+        for source in IndexSet::<&String>::from_iter(setups.iter().map(|setup| &setup.scene)) {
+            let (scene, mut notes) = (scene::load(source)?, None);
+            let identity = scene::identity(source, &scene);
+            for (setup, work) in setups.iter().zip(&mut review.work).filter(|(setup, _)| setup.scene == *source) {
+                let options = self.options_for(setup);
+                let view = options.view_of(&scene, parse_size(&setup.size)?).with_context(|| source.clone())?;
+                notes.get_or_insert_with(|| options.notes_on(&scene));
+                *work = work_of(&identity, &view, &setup.shader_files()?);
             }
+            review.warnings.extend(notes.into_iter().flatten());
         }
-        Ok(notes)
+        Ok(review)
     }
 
     fn sharing_key(&self, params: &Params) -> Option<String> {

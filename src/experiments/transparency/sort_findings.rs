@@ -3,7 +3,9 @@
 use super::{BUILT_IN_SHADERS, Setup};
 use crate::experiments::Primer;
 use crate::kernel::Api;
-use crate::measure::{CaseResult, Difference, Finding, MARGIN, Ranked, Record, Verdict, milliseconds};
+use crate::measure::{
+    CaseResult, Difference, Finding, Holds, MARGIN, Ranked, Record, Status, Trial, Verdict, milliseconds,
+};
 use crate::oit::{Method, Setting, Settings};
 
 /// A scene is deep if some pixel has more fragments than this.
@@ -13,47 +15,77 @@ type Cases<'a> = Ranked<'a, Setup>;
 
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = Cases::of(record).only(|setup| setup.api == Api::Glsl);
-    let lists = || cases.iter().filter(|(setup, _)| setup.settings.method.name == "lists");
-    let is_deep = |case: &CaseResult| case.metric("deepest").is_some_and(|deepest| deepest > DEEP);
-    let unprimed = || lists().filter(|(setup, _)| !setup.primer.is_on());
-    let shallow: Vec<&Setup> = unprimed().filter(|(_, case)| !is_deep(case)).map(|(setup, _)| setup).collect();
-    let size_pairs: Vec<(&Setup, &Setup)> =
-        shallow.iter().filter_map(|&setup| largest_and_smallest(&shallow, setup)).collect();
-
+    let unprimed_by = |names: &'static [&str]| {
+        move |setup: &Setup| names.contains(&setup.settings.method.name) && !setup.primer.is_on()
+    };
+    // A case with no result has no depth, but others of its scene may tell.
+    let is_ever = |setup: &Setup, deep: bool| {
+        cases.iter().any(|(other, case)| other.scene == setup.scene && is_deep(case) == deep)
+    };
+    let is_primed = |setup: &Setup| {
+        cases.has(|other| other.primer.is_on() && *setup == Setup { primer: setup.primer, ..other.clone() })
+    };
     let mut findings = vec![
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "Sorting dominates the frame in deep scenes.",
             "`lists` and `rbs`, untruncated, on a scene more than 64 layers deep",
-            unprimed().filter(|(_, case)| is_deep(case)).filter_map(|(setup, case)| sorting_share(&cases, setup, case)),
+            |setup| unprimed_by(&["lists", "rbs"])(setup) && (is_ever(setup, true) || !is_ever(setup, false)),
+            |cases| {
+                let deep = lists(cases).filter(|(_, case)| is_deep(case));
+                Vec::from_iter(deep.filter_map(|(setup, case)| sorting_share(cases, setup, case)))
+            },
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "An oversized array costs time on shallow scenes.",
             "`lists` at two array sizes that both fit a scene at most 64 layers deep",
-            size_pairs.iter().filter_map(|&(largest, smallest)| {
-                let (ratio, figures) = cases.compare(largest, smallest)?;
-                Some((
-                    ratio.is_slower(),
-                    format!("{} against {}: {figures}.", describe(largest), smallest.settings.array_size),
-                ))
-            }),
+            |setup| unprimed_by(&["lists"])(setup) && (is_ever(setup, false) || !is_ever(setup, true)),
+            |cases| each_size_pair(cases, oversize_cost),
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "BMA and RBS win that time back.",
             "`lists` at two array sizes on a shallow scene, and `bma` and `rbs` at the larger",
-            size_pairs.iter().filter_map(|&(largest, smallest)| won_back(&cases, largest, smallest)),
+            |setup| unprimed_by(&["lists", "bma", "rbs"])(setup) && (is_ever(setup, false) || !is_ever(setup, true)),
+            |cases| each_size_pair(cases, won_back),
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "The primer speeds up a resolve with a large array.",
             "the same `lists` case with the primer off and on",
-            lists().filter(|(setup, _)| setup.primer.is_on()).filter_map(|(primed, _)| {
-                let (ratio, figures) = cases.compare(&Setup { primer: Primer::OFF, ..primed.clone() }, primed)?;
-                Some((ratio.is_slower(), format!("{}, without and with it: {figures}.", describe(primed))))
-            }),
+            |setup| setup.settings.method.name == "lists" && is_primed(setup),
+            |cases| {
+                Vec::from_iter(cases.iter().filter(|(setup, _)| setup.primer.is_on()).filter_map(|(primed, _)| {
+                    let (ratio, figures) = cases.compare(&Setup { primer: Primer::OFF, ..primed.clone() }, primed)?;
+                    Some((ratio.is_slower(), format!("{}, without and with it: {figures}.", describe(primed))))
+                }))
+            },
         ),
     ];
     findings.push(super::cuda::finding(record));
     findings.extend(edits(record, &cases));
     findings
+}
+
+fn is_deep(case: &CaseResult) -> bool {
+    case.metric("deepest").is_some_and(|deepest| deepest > DEEP)
+}
+
+fn lists<'a>(cases: &'a Cases) -> impl Iterator<Item = (&'a Setup, &'a CaseResult)> {
+    cases.iter().filter(|(setup, _)| setup.settings.method.name == "lists")
+}
+
+/// The largest and the smallest array of `lists` on each shallow scene.
+fn each_size_pair(cases: &Cases, trial: fn(&Cases, &Setup, &Setup) -> Option<Trial>) -> Vec<Trial> {
+    let shallow: Vec<&Setup> = lists(cases).filter(|(_, case)| !is_deep(case)).map(|(setup, _)| setup).collect();
+    let pairs = shallow.iter().filter_map(|&setup| largest_and_smallest(&shallow, setup));
+    pairs.filter_map(|(largest, smallest)| trial(cases, largest, smallest)).collect()
+}
+
+fn oversize_cost(cases: &Cases, oversized: &Setup, fitting: &Setup) -> Option<Trial> {
+    let (ratio, figures) = cases.compare(oversized, fitting)?;
+    Some((ratio.is_slower(), format!("{} against {}: {figures}.", describe(oversized), fitting.settings.array_size)))
 }
 
 fn describe(setup: &Setup) -> String {
@@ -87,7 +119,7 @@ fn largest_and_smallest<'a>(all: &[&'a Setup], setup: &'a Setup) -> Option<(&'a 
 }
 
 /// A resolve also walks the lists and blends. `rbs` does both as well, so what it saves is at least sorting.
-fn sorting_share(cases: &Cases, setup: &Setup, case: &CaseResult) -> Option<(Verdict, String)> {
+fn sorting_share(cases: &Cases, setup: &Setup, case: &CaseResult) -> Option<Trial> {
     let resolve = |case: &CaseResult| case.passes.get("resolve").copied();
     let (own, floor) = (resolve(case)?, resolve(cases.get(&by_method(setup, "rbs")?)?)?);
     let (frame, [shortest, longest]) = (case.median_ms?, case.interval_ms?);
@@ -103,12 +135,12 @@ fn sorting_share(cases: &Cases, setup: &Setup, case: &CaseResult) -> Option<(Ver
     Some((verdict, format!("{}: {text}.", describe(setup))))
 }
 
-fn won_back(cases: &Cases, oversized: &Setup, fitting: &Setup) -> Option<(Verdict, String)> {
+fn won_back(cases: &Cases, oversized: &Setup, fitting: &Setup) -> Option<Trial> {
     let against = |name| cases.compare(oversized, &by_method(oversized, name)?);
     let ((bma, bma_figures), (rbs, rbs_figures)) = (against("bma")?, against("rbs")?);
     let text = format!("{} against bma: {bma_figures}; against rbs: {rbs_figures}.", describe(oversized));
     Some(match cases.compare(oversized, fitting)?.0.is_slower() {
-        Verdict::NotReproduced => (Verdict::Untested, format!("{text} No time was lost to win back.")),
+        Verdict::NotReproduced => (Verdict::NotReproduced, format!("{text} No time was lost to win back.")),
         lost => (lost.and(bma.is_slower()).and(rbs.is_slower()), text),
     })
 }
@@ -120,26 +152,36 @@ fn edits(record: &Record, cases: &Cases) -> Vec<Finding> {
         record.cases.iter().filter_map(folder_of).filter(|folder| folder != BUILT_IN_SHADERS).collect();
     let finding = |folder: String| {
         let claim = format!("The edit in {folder} makes the same picture faster.");
-        let is_broken = |case: &&CaseResult| case.has_fault() && folder_of(case).as_ref() == Some(&folder);
-        if let Some(broken) = record.cases.iter().find(is_broken) {
-            let evidence = format!("It is {}: {}", broken.status, broken.reason.clone().unwrap_or_default());
-            return Finding { claim, verdict: Verdict::NotReproduced, evidence };
-        }
-        let mut any_slower = false;
-        let trials = cases.iter().filter(|(setup, _)| setup.glsl == folder).filter_map(|(edited, _)| {
-            let (ratio, figures) = cases.compare(edited, &Setup { glsl: BUILT_IN_SHADERS.into(), ..edited.clone() })?;
-            any_slower |= ratio.difference(MARGIN) == Difference::Slower;
-            let (verdict, outcome) = match ratio.difference(MARGIN) {
-                Difference::Faster => (Verdict::Reproduced, "faster"),
-                Difference::Slower => (Verdict::NotReproduced, "slower"),
-                Difference::Same => (Verdict::NotReproduced, "the same"),
-                Difference::Unclear => (Verdict::Unclear, "unclear"),
-            };
-            Some((verdict, format!("{}: {outcome}, {figures}.", describe(edited))))
-        });
-        let finding = Finding::from_trials(&claim, "`--set glsl=builtin,DIR`", trials);
-        // An edit may leave other cases as they were, but one that slows any is no win.
-        if any_slower { Finding { verdict: Verdict::NotReproduced, ..finding } } else { finding }
+        let built_in = |edited: &Setup| Setup { glsl: BUILT_IN_SHADERS.into(), ..edited.clone() };
+        let about = |setup: &Setup| setup.glsl == folder || setup.glsl == BUILT_IN_SHADERS;
+        let races = |cases: &Cases| {
+            Vec::from_iter(cases.iter().filter(|(setup, _)| setup.glsl == folder).filter_map(|(edited, _)| {
+                let (ratio, figures) = cases.compare(edited, &built_in(edited))?;
+                let (verdict, outcome) = match ratio.difference(MARGIN) {
+                    Difference::Faster => (Verdict::Reproduced, "faster"),
+                    Difference::Slower => (Verdict::NotReproduced, "slower"),
+                    Difference::Same => (Verdict::NotReproduced, "the same"),
+                    Difference::Unclear => (Verdict::Unclear, "unclear"),
+                };
+                Some((ratio.difference(MARGIN), (verdict, format!("{}: {outcome}, {figures}.", describe(edited)))))
+            }))
+        };
+        let trials = |cases: &Cases| {
+            let edited = cases.only(|setup| setup.glsl == folder);
+            let wrong = edited.gaps().find_map(|gap| gap.ended_as(Status::Wrong));
+            let wrong = wrong.map(|reason| (Verdict::NotReproduced, format!("It is wrong: {reason}.")));
+            Vec::from_iter(wrong.into_iter().chain(races(cases).into_iter().map(|(_, trial)| trial)))
+        };
+        // An edit may leave other cases as they were, but one that slows or breaks any is no win.
+        let is_wrong = |case: &CaseResult| case.status == Status::Wrong && folder_of(case).as_ref() == Some(&folder);
+        let harms = record.cases.iter().any(is_wrong) || races(cases).iter().any(|(it, _)| *it == Difference::Slower);
+        cases.finding(
+            if harms { Holds::InEvery } else { Holds::InAny },
+            &claim,
+            "`--set glsl=builtin,DIR`",
+            about,
+            trials,
+        )
     };
     folders.into_iter().map(finding).collect()
 }
@@ -192,7 +234,7 @@ mod tests {
         assert_eq!(with(&deep(30.0, 25.0))[0], Unclear);
         assert_eq!(with(&deep(10.0, 4.0))[0], NotReproduced);
         assert_eq!(with(&[(18, "lists", 32, [1.0, 1.4])]), [Untested, Reproduced, Reproduced]);
-        assert_eq!(with(&[(18, "lists", 32, [1.0, 6.0])]), [Untested, NotReproduced, Untested]);
+        assert_eq!(with(&[(18, "lists", 32, [1.0, 6.0])]), [Untested, NotReproduced, NotReproduced]);
         assert_eq!(with(&[(18, "lists", 8, [1.0, 0.5])]), [Untested, Untested, Untested]);
     }
 }

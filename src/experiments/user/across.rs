@@ -1,11 +1,14 @@
 //! What needs every case: checks that outputs agree, and warnings gathered with the cases that they are about.
 
-use indexmap::IndexMap;
+use std::collections::HashMap;
+
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use super::output::Output;
+use super::run::is_further_target;
 use super::study::Study;
-use crate::measure::{CaseResult, Params, Record, Status, label_of, text_of};
+use crate::measure::{Record, Status, label_of, text_of};
 
 const MOST_NAMED_CASES: usize = 4;
 
@@ -13,11 +16,15 @@ const MOST_NAMED_CASES: usize = 4;
 #[derive(Default, Serialize, Deserialize)]
 pub struct Aside {
     pub warnings: Vec<String>,
+    pub notes: Vec<String>,
     /// For each check across cases, its tolerance and what it compares.
     pub outputs: IndexMap<String, (f64, IndexMap<String, Output>)>,
 }
 
-/// Holds `passed`, or how the check failed.
+pub const PASSED: &str = "passed";
+pub const REFERENCE: &str = "reference";
+
+/// Holds [`PASSED`], [`REFERENCE`] for the case that others are compared with, or how the check failed.
 pub fn outcome_metric(check: &str) -> String {
     format!("check_{check}")
 }
@@ -27,23 +34,16 @@ pub fn follows(name: &str, axis: &str) -> bool {
     name == axis || (name, axis) == ("primer_length", "primer")
 }
 
-/// The values on which this case differs from some other.
-pub fn label(record: &Record, case: &CaseResult, without: &[&str]) -> String {
-    let varies = |(axis, value): &(&String, &_)| {
-        !without.iter().any(|left_out| follows(axis, left_out))
-            && record.cases.iter().any(|other| record.value_of(other, axis) != Some(value))
-    };
-    label_of(case.params.iter().filter(varies))
-}
-
 pub fn conclude(study: &Study, record: &mut Record) {
     let asides: Vec<Aside> =
         record.cases.iter().map(|case| Aside::deserialize(&*case.aside).unwrap_or_default()).collect();
     record.cases.iter_mut().for_each(|case| case.aside = Default::default());
     let mut warned = IndexMap::<&String, Vec<String>>::new();
     for (case, aside) in record.cases.iter().zip(&asides) {
-        let distinct: indexmap::IndexSet<&String> = aside.warnings.iter().collect();
-        distinct.into_iter().for_each(|warning| warned.entry(warning).or_default().push(label(record, case, &[])));
+        let distinct: IndexSet<&String> = aside.warnings.iter().collect();
+        distinct
+            .into_iter()
+            .for_each(|warning| warned.entry(warning).or_default().push(record.label(&case.params, |_| true)));
     }
     for (warning, labels) in warned {
         record.warnings.push(match labels.len() {
@@ -52,6 +52,7 @@ pub fn conclude(study: &Study, record: &mut Record) {
             _ => format!("With {}: {warning}", labels.join("; ")),
         });
     }
+    record.notes.extend(asides.iter().flat_map(|aside| &aside.notes).collect::<IndexSet<_>>().into_iter().cloned());
     compare(study, record, &asides);
     let unverified = record.cases.iter().filter(|case| case.is_ranked() && !case.checked).count();
     if unverified > 0 {
@@ -65,31 +66,27 @@ pub fn conclude(study: &Study, record: &mut Record) {
 
 /// Each case is compared with the first sound one that differs from it only along the check's axis.
 fn compare(study: &Study, record: &mut Record, asides: &[Aside]) {
-    let sound: Vec<usize> = (0..asides.len()).filter(|&index| record.cases[index].status == Status::Ok).collect();
-    for &index in &sound {
+    let is_sound = Vec::from_iter(record.cases.iter().map(|case| case.status == Status::Ok));
+    let mut firsts = HashMap::new();
+    for (index, aside) in asides.iter().enumerate().filter(|(index, _)| is_sound[*index]) {
         for (name, keys) in &study.keys_for(&record.cases[index].params).check.0 {
-            let (name, Some(axis)) = (name.get_ref(), &keys.same_across) else { continue };
-            let rest = |index: usize| -> Params {
-                let mut params = record.cases[index].params.clone();
-                params.retain(|name, _| !follows(name, axis.get_ref()));
-                params
-            };
-            let first = sound
-                .iter()
-                .copied()
-                .find(|&other| rest(other) == rest(index) && asides[other].outputs.contains_key(name));
-            let (Some(first), Some((tolerance, own))) =
-                (first.filter(|&first| first != index), asides[index].outputs.get(name))
-            else {
+            let name = name.get_ref();
+            let Some((axis, (tolerance, own))) = keys.same_across.as_ref().zip(aside.outputs.get(name)) else {
                 continue;
             };
+            let rest = label_of(record.cases[index].params.iter().filter(|(name, _)| !follows(name, axis.get_ref())));
+            let first = *firsts.entry((name, rest)).or_insert(index);
+            if first == index {
+                record.cases[index].metrics.insert(outcome_metric(name), REFERENCE.into());
+                continue;
+            }
             let reference = record.value_of(&record.cases[first], axis.get_ref()).map(text_of).unwrap_or_default();
             let theirs = &asides[first].outputs[name].1;
             if own.is_empty() && theirs.is_empty() {
                 continue;
             }
             let fault = difference(own, theirs, *tolerance).map(|how| format!("against {axis}={reference}, {how}"));
-            record.cases[index].metrics.insert(outcome_metric(name), fault.clone().unwrap_or("passed".into()).into());
+            record.cases[index].metrics.insert(outcome_metric(name), fault.clone().unwrap_or(PASSED.into()).into());
             match fault {
                 _ if keys.is_question => {}
                 Some(fault) => record.cases[index].reject(format!("check `{name}`: {fault}")),
@@ -102,7 +99,8 @@ fn compare(study: &Study, record: &mut Record, asides: &[Aside]) {
 
 fn difference(own: &IndexMap<String, Output>, theirs: &IndexMap<String, Output>, tolerance: f64) -> Option<String> {
     // Two shaders may each call their one output something else.
-    let is_single = own.len() == 1 && theirs.len() == 1;
+    let is_single =
+        own.len() == 1 && theirs.len() == 1 && !own.keys().chain(theirs.keys()).any(|name| is_further_target(name));
     if let Some(name) = theirs.keys().find(|name| !is_single && !own.contains_key(*name)) {
         return Some(format!("it does not write `{name}`"));
     }

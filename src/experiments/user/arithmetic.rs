@@ -114,6 +114,10 @@ impl Scope {
     fn formula(&self, term: &Term, element_names: &[&str]) -> Result<Formula> {
         let text = term.to_string().replace(char::is_whitespace, " ");
         let value = match text.parse::<f64>() {
+            // Only a pattern can be NaN or infinite, and only by saying so.
+            Ok(value) if !element_names.is_empty() && !text.contains(|c: char| c.is_ascii_digit()) => {
+                return Ok(Formula::Constant(value));
+            }
             Ok(value) => value,
             Err(_) if text == "random" && !element_names.is_empty() => return Ok(Formula::Random),
             Err(_) => {
@@ -163,6 +167,11 @@ impl Pattern {
 
     pub fn is_constant(&self) -> bool {
         self.0.iter().all(|formula| matches!(formula, Formula::Constant(_)))
+    }
+
+    /// Whether it says `nan` or `inf`.
+    pub fn has_special_values(&self) -> bool {
+        self.0.iter().any(|formula| matches!(formula, Formula::Constant(value) if !value.is_finite()))
     }
 
     /// The values of `places`, with the list starting at the first of them. `name` seeds `random`.

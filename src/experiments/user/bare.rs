@@ -8,7 +8,9 @@ use indexmap::IndexSet;
 use super::Options;
 use super::files::Files;
 use super::format::{CheckKeys, Keys, OneOrMore, PassKeys, Term, Terms, unplaced};
+use super::glsl::{Source, Text};
 use super::study::VARIANT;
+use crate::gpu::Stage;
 
 pub const EXTENSIONS: [&str; 7] = ["frag", "comp", "glsl", "fs", "fsh", "frg", "cs"];
 
@@ -21,14 +23,14 @@ pub fn has_extension(path: &Path, known: &str) -> bool {
 }
 
 /// One variant for each shader.
-pub fn lower(options: &Options, files: &mut Files) -> Result<Vec<(String, Keys)>> {
+pub fn lower(options: &Options, files: &mut Files, varying: &[String]) -> Result<Vec<(String, Keys)>> {
     let names: IndexSet<String> = options.paths.iter().map(|path| path.display().to_string()).collect();
     ensure!(names.len() == options.paths.len(), "a shader is named twice");
     let listed = Vec::from_iter(names.iter().cloned()).join(" and ");
     let mut variants = Vec::new();
     for (path, name) in options.paths.iter().zip(&names) {
         ensure!(is_shader(path), "{name}: only fragment and compute shaders are compared");
-        let is_compute = has_extension(path, "comp") || files.text(path)?.contains("local_size_");
+        let is_compute = has_extension(path, "comp") || has_workgroups(path, files, varying)?;
         ensure!(is_compute || options.groups.is_none(), "--groups is for a compute shader, which {name} is not");
         let (shader, groups) = (Some(unplaced(name.clone())), options.groups.as_deref().map(terms));
         let (pass_name, pass) = match is_compute {
@@ -48,6 +50,14 @@ pub fn lower(options: &Options, files: &mut Files) -> Result<Vec<(String, Keys)>
         variants.push((name.clone(), keys));
     }
     Ok(variants)
+}
+
+/// A file that serves both stages is read as its extension suggests.
+fn has_workgroups(path: &Path, files: &mut Files, varying: &[String]) -> Result<bool> {
+    let stage =
+        if ["glsl", "cs"].iter().any(|known| has_extension(path, known)) { Stage::Compute } else { Stage::Fragment };
+    let text = Text { path: path.to_owned(), text: files.text(path)?, lines: [1, usize::MAX] };
+    Ok(Source::load(files, text, stage, varying)?.possible.has_workgroups())
 }
 
 /// `NAME=1,2,3`, also as `NAME=vec3(1, 2, 3)`.

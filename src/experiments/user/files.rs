@@ -43,9 +43,25 @@ impl Files {
         let written = written.trim().replace('\\', "/");
         let beside = folder_of(from).join(&written);
         let mut places = [beside.clone()].into_iter().chain(self.includes.iter().map(|folder| folder.join(&written)));
-        let found = places.find(|path| self.texts.contains_key(path) || path.exists()).unwrap_or(beside);
+        let found = places.find(|path| self.exists(path)).unwrap_or(beside);
         self.sought.insert(found.clone());
         found
+    }
+
+    /// `open` is the shader and the includes that lead here. As in shader packs, a leading `/` stands for an included
+    /// folder, or else for the shader's own.
+    pub fn find_include(&mut self, open: &[PathBuf], written: &str) -> PathBuf {
+        let [shader, from] = [open.first(), open.last()].map(|path| path.map_or(Path::new(""), PathBuf::as_path));
+        let rooted = written.replace('\\', "/").strip_prefix('/').and_then(|rest| {
+            let roots = self.includes.iter().map(PathBuf::as_path).chain([folder_of(shader)]);
+            roots.map(|root| root.join(rest)).find(|path| self.exists(path))
+        });
+        self.sought.extend(rooted.clone());
+        rooted.unwrap_or_else(|| self.find(from, written))
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        self.texts.contains_key(path) || path.exists()
     }
 
     /// As it was before it went through a forum post: with plain line ends and spaces, and no code fence.

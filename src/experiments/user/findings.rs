@@ -5,15 +5,14 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 use toml::Spanned;
 
-use super::across::{follows, label, outcome_metric};
+use super::across::{PASSED, REFERENCE, follows, outcome_metric};
 use super::format::{Table, Term, fault};
 use super::study::Study;
-use crate::measure::{CaseResult, Difference, Finding, MARGIN, Params, Record, Verdict, milliseconds, text_of};
+use crate::measure::{CaseResult, Difference, Finding, Gap, Holds, MARGIN, Params, Record, Status, Trial, Verdict};
+use crate::measure::{milliseconds, text_of};
 use crate::text::unknown;
 
 const MOST_CITED: usize = 12;
-
-type Trial = (Verdict, String);
 
 pub struct Claim {
     says: String,
@@ -61,26 +60,37 @@ pub fn of(study: &Study, claims: &[Claim], record: &Record) -> Vec<Finding> {
     let mut findings: Vec<Finding> = match claims {
         [] => comparisons(record)
             .iter()
-            .map(|claim| claim.finding(record))
-            .filter(|found| found.verdict != Verdict::Untested)
+            .map(|claim| (claim.finding(record), claim.gaps(record)))
+            .filter_map(|(found, gaps)| (found.verdict != Verdict::Untested || !gaps.is_empty()).then_some(found))
             .collect(),
         _ => claims.iter().map(|claim| claim.finding(record)).collect(),
     };
     let checks = study.variants.iter().flat_map(|(_, keys)| &keys.check.0);
     let said: IndexMap<&String, &String> =
         checks.filter_map(|(name, check)| Some((name.get_ref(), check.says.as_ref()?))).collect();
-    for (name, says) in said {
-        let trial = |case: &CaseResult| {
-            let outcome = case.metrics.get(&outcome_metric(name))?.as_str()?;
-            let verdict = if outcome == "passed" { Verdict::Reproduced } else { Verdict::NotReproduced };
-            Some((
-                verdict,
-                cited(&label(record, case, &[]), if outcome == "passed" { "every value agrees" } else { outcome }),
-            ))
-        };
-        findings.push(finding(says, record.cases.iter().filter_map(trial).collect(), "cases with output to compare"));
-    }
+    findings.extend(said.into_iter().map(|(name, says)| of_check(study, record, name, says)));
     findings
+}
+
+fn of_check(study: &Study, record: &Record, name: &str, says: &str) -> Finding {
+    let all = record.cases.iter().map(|case| Gap { params: &case.params, case: Some(case) });
+    let all = all.chain(record.not_reached.iter().map(|params| Gap { params, case: None }));
+    let (mut trials, mut gaps) = (Vec::new(), Vec::new());
+    for gap in all.filter(|gap| study.keys_for(gap.params).check.get(name).is_some()) {
+        // One that passed and later hung has not shown that it passes.
+        let ran = gap.case.filter(|case| matches!(case.status, Status::Ok | Status::Wrong));
+        let (verdict, text) = match ran.and_then(|case| case.metrics.get(&outcome_metric(name))?.as_str()) {
+            None => {
+                gaps.push(gap);
+                continue;
+            }
+            Some(REFERENCE) => continue,
+            Some(PASSED) => (Verdict::Reproduced, "every value agrees"),
+            Some(fault) => (Verdict::NotReproduced, fault),
+        };
+        trials.push((verdict, cited(&record.label(gap.params, |_| true), text)));
+    }
+    record.finding(Holds::InEvery, (says, "cases with output to compare"), abridged(trials), &gaps)
 }
 
 /// Numbers are compared end to end, and other values each with the first.
@@ -117,30 +127,41 @@ impl Claim {
         [&self.case, &self.against].iter().any(|params| params.get(axis) == Some(value))
     }
 
+    /// Its cases, and those that they are set against, that have no result.
+    fn gaps<'a>(&self, record: &'a Record) -> Vec<Gap<'a>> {
+        let mut baseline = self.case.clone();
+        baseline.retain(|name, _| !self.against.keys().any(|axis| follows(name, axis)));
+        baseline.extend(self.against.clone());
+        record
+            .gaps()
+            .filter(|gap| [&self.case, &baseline].iter().any(|wanted| has(record, gap.params, wanted)))
+            .collect()
+    }
+
     fn finding(&self, record: &Record) -> Finding {
-        let has = |case: &CaseResult, wanted: &Params| {
-            wanted.iter().all(|(axis, value)| record.value_of(case, axis) == Some(value))
-        };
+        let (mut trials, mut unverified, gaps) = (Vec::new(), false, self.gaps(record));
         let ranked = || record.cases.iter().filter(|case| case.is_ranked());
-        let (pinned, mut unverified): (Vec<&str>, _) = (self.case.keys().map(String::as_str).collect(), false);
-        let mut trials = Vec::new();
-        for case in record.cases.iter().filter(|case| has(case, &self.case)) {
+        for case in ranked().filter(|case| has(record, &case.params, &self.case)) {
             let mut wanted = case.params.clone();
             wanted.retain(|name, _| !self.against.keys().any(|axis| follows(name, axis)));
             wanted.extend(self.against.clone());
-            if !self.against.is_empty() && has(case, &self.against) {
+            let is_baseline = !self.against.is_empty() && has(record, &case.params, &self.against);
+            if is_baseline || gaps.iter().any(|gap| has(record, gap.params, &wanted)) {
                 continue;
             }
-            let other = ranked().find(|other| has(other, &wanted)).filter(|_| case.is_ranked());
+            let other = ranked().find(|other| has(record, &other.params, &wanted));
             let trial = other.and_then(|other| self.trial(record, case, other));
             unverified |= trial.is_some() && other.is_some_and(|other| !other.checked || !case.checked);
-            let (verdict, text) = trial.unwrap_or((Verdict::Untested, "no sound result to compare".into()));
-            trials.push((verdict, cited(&label(record, case, &pinned), &text)));
+            let (verdict, text) = trial.unwrap_or((Verdict::Untested, "nothing to compare".into()));
+            let label = record.label(&case.params, |name| !self.case.keys().any(|axis| follows(name, axis)));
+            trials.push((verdict, cited(&label, &text)));
         }
         if trials.iter().all(|(verdict, _)| *verdict == Verdict::Untested) {
             trials.clear();
         }
-        let mut found = finding(&self.says, trials, "sound results for the cases that it names");
+        trials.iter_mut().filter(|(own, _)| *own == Verdict::Untested).for_each(|(own, _)| *own = Verdict::Unclear);
+        let words = (self.says.as_str(), "sound results for the cases that it names");
+        let mut found = record.finding(Holds::InEvery, words, abridged(trials), &gaps);
         if unverified {
             found.evidence += " The output was not verified.";
         }
@@ -189,16 +210,18 @@ fn cited(label: &str, text: &str) -> String {
     if label.is_empty() { format!("{}{}.", text[..1].to_uppercase(), &text[1..]) } else { format!("{label}: {text}.") }
 }
 
-/// A claim holds only if it does in every trial. Where there are many, those that speak against it are cited first.
-fn finding(says: &str, mut trials: Vec<Trial>, needed: &str) -> Finding {
-    let verdict = trials.iter().map(|(verdict, _)| *verdict).reduce(Verdict::and);
-    let Some(verdict) = verdict else { return Finding::from_trials(says, needed, []) };
-    let rest = trials.len().saturating_sub(MOST_CITED);
+fn has(record: &Record, params: &Params, wanted: &Params) -> bool {
+    wanted.iter().all(|(axis, value)| record.value_in(params, axis) == Some(value))
+}
+
+/// Of many trials only some keep their words, and those that decide the verdict come first.
+fn abridged(mut trials: Vec<Trial>) -> Vec<Trial> {
+    let (verdict, rest) =
+        (trials.iter().map(|(own, _)| *own).reduce(Verdict::and), trials.len().saturating_sub(MOST_CITED));
     if rest > 0 {
-        trials.sort_by_key(|(own, _)| *own != verdict);
+        trials.sort_by_key(|(own, _)| Some(*own) != verdict);
+        trials[MOST_CITED..].iter_mut().for_each(|(_, text)| text.clear());
+        trials[MOST_CITED].1 = format!("There are {rest} more.");
     }
-    let mut evidence: Vec<String> = trials.into_iter().take(MOST_CITED).map(|(_, text)| text).collect();
-    evidence.extend((rest > 0).then(|| format!("There are {rest} more.")));
-    let verdict = if verdict == Verdict::Untested { Verdict::Unclear } else { verdict };
-    Finding { claim: says.into(), verdict, evidence: evidence.join(" ") }
+    trials
 }

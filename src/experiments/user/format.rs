@@ -40,6 +40,8 @@ pub struct Keys {
     pub claim: Vec<ClaimKeys>,
     #[serde(rename = "variant")]
     _variant: Table<Table<IgnoredAny>>,
+    #[serde(skip)]
+    pub work: crate::measure::Work,
 }
 
 #[derive(Clone, Deserialize)]
@@ -234,7 +236,10 @@ impl<T> OneOrMore<T> {
 pub fn parse(text: &str) -> Result<Vec<(String, Keys)>, Fault> {
     check_format(text, FORMAT)?;
     let mut root = DeTable::parse(text)?;
-    let keys_of = |table: Spanned<DeTable>| Keys::deserialize(Deserializer::from(table));
+    let keys_of = |table: Spanned<DeTable>| {
+        let work = super::work::stated_in(table.get_ref());
+        Keys::deserialize(Deserializer::from(table)).map(|keys| Keys { work, ..keys })
+    };
     let base = keys_of(root.clone())?;
     let variants = root.get_mut().remove("variant").map(Spanned::into_inner);
     let mut variants = Vec::from_iter(variants.iter().filter_map(DeValue::as_table).flatten());

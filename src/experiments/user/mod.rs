@@ -13,6 +13,7 @@ mod output;
 mod plan;
 mod run;
 mod study;
+mod work;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -20,14 +21,13 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-pub use self::across::label as case_label;
 use self::files::Files;
 use self::plan::Plan;
 use self::study::{Study, VARIANT};
 use super::Primer;
 use crate::gpu::Compiler;
 use crate::measure::{Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe};
-use crate::measure::{Record, Scale, Sweep, typed};
+use crate::measure::{Record, Review, Scale, Sweep, typed};
 
 pub const NAME: &str = "file";
 pub const TEMPLATE: &str = include_str!("../../../assets/template.toml");
@@ -172,14 +172,14 @@ impl Experiment for UserExperiment {
         Ok(())
     }
 
-    fn review(&self, cases: &[Params]) -> Result<Vec<String>> {
+    fn review(&self, cases: &[Params]) -> Result<Review> {
         let mut kept_bytes = 0u64;
         for params in cases {
             kept_bytes = kept_bytes.saturating_add(self.plan(params)?.compared_bytes());
         }
         let kept = self.study.options.check_memory(kept_bytes);
         kept.map_err(|error| error.context("every case's output is kept until all can be compared"))?;
-        Ok(Vec::new())
+        Ok(Review { warnings: Vec::new(), work: work::of(&self.study, cases) })
     }
 
     fn needs_wall_clock(&self, _params: &Params) -> bool {
@@ -191,7 +191,7 @@ impl Experiment for UserExperiment {
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
         typed::<Primer>(params)?.apply(compiler)?;
-        Ok(Box::new(run::UserCase::new(compiler, Rc::clone(&self.study), self.plan(params)?)?))
+        Ok(Box::new(run::UserCase::new(compiler, Rc::clone(&self.study), self.plan(params)?, params)?))
     }
 
     fn conclude(&self, record: &mut Record) {

@@ -9,6 +9,14 @@ use super::arithmetic::{Pattern, Shape};
 use crate::gpu::Number;
 
 const PICTURE_SIDE: usize = 480;
+/// Half a step of eight bits.
+pub const BYTE_ROUNDING: f64 = 0.501 / 255.0;
+
+/// What a target holds before it is drawn to, so that a discarded pixel differs from a black one.
+pub fn unwritten(number: Number) -> f64 {
+    const BITS: u32 = 0x0dea_d001;
+    if number == Number::Float { f32::from_bits(BITS).into() } else { BITS.into() }
+}
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Output {
@@ -75,17 +83,19 @@ impl Output {
             Number::Int | Number::Uint => value.floor(),
             Number::Byte | Number::Double => value,
         });
-        self.mismatch(start, stored, tolerance + if self.number == Number::Byte { 0.501 / 255.0 } else { 0.0 })
+        self.mismatch(start, stored, tolerance + if self.number == Number::Byte { BYTE_ROUNDING } else { 0.0 })
     }
 
     /// In words, or `None` if they agree.
     pub fn difference_from(&self, other: &Self, tolerance: f64) -> Option<String> {
         if self.count() != other.count() {
-            return Some(format!("it has {} values, not {}", self.count(), other.count()));
+            return Some(format!("it ends after {} values, not {}", self.count(), other.count()));
         }
         let theirs = (0..other.count()).map(|index| other.value(index));
+        let only_one_rounds = (self.number == Number::Byte) != (other.number == Number::Byte);
         // A tolerance of 1/255 should take in one step, however that is rounded.
-        let mismatch = (self != other).then(|| self.mismatch(0, theirs, tolerance * (1.0 + 1e-9)))??;
+        let tolerance = tolerance * (1.0 + 1e-4) + if only_one_rounds { BYTE_ROUNDING } else { 0.0 };
+        let mismatch = (self != other).then(|| self.mismatch(0, theirs, tolerance))??;
         Some(self.describe(&mismatch))
     }
 
@@ -107,16 +117,35 @@ impl Output {
         let ([channels, width, _], texel) = (self.shape, index / self.shape[0]);
         let place = match self.is_texture {
             true => format!(
-                "{} of texel {},{}",
-                ["red", "green", "blue", "alpha"][index % channels],
+                "{}texel {},{}",
+                if channels == 1 { "" } else { ["red of ", "green of ", "blue of ", "alpha of "][index % channels] },
                 texel % width,
                 texel / width
             ),
             false => format!("value {index}"),
         };
-        let short = |value: f64| if value.fract() == 0.0 { value.to_string() } else { (value as f32).to_string() };
+        let short = |value: f64| match value {
+            _ if value == unwritten(self.number) => "left unwritten".into(),
+            _ if value.fract() == 0.0 && value.abs() < 1e15 => value.to_string(),
+            _ if self.number == Number::Double => format!("{value:?}"),
+            _ => format!("{:?}", value as f32),
+        };
         let [largest, value, expected] = [largest, value, expected].map(short);
         format!("{count} of {} values differ, by up to {largest}; {place} is {value}, not {expected}", self.count())
+    }
+
+    /// The same shape, with each value replaced.
+    pub fn mapped(&self, change: impl Fn(usize, f64) -> f64) -> Self {
+        let mut bytes = Vec::with_capacity(self.raw().len());
+        (0..self.count()).for_each(|index| encode(self.number, change(index, self.value(index)), &mut bytes));
+        Self { bytes: Some(bytes), ..*self }
+    }
+
+    /// Without the end that is still as it was `before`.
+    pub fn up_to_last_change(&self, before: &Self) -> Self {
+        let changed =
+            self.raw().iter().zip(before.raw()).rposition(|(now, then)| now != then).map_or(0, |last| last + 1);
+        Self { bytes: Some(self.raw()[..changed.next_multiple_of(self.number.bytes())].to_vec()), ..*self }
     }
 
     pub fn not_finite(&self) -> usize {

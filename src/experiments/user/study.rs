@@ -11,10 +11,11 @@ use serde_json::Value;
 
 use super::files::Files;
 use super::format::{self, Keys, Terms, Word, fault};
-use super::glsl::{Source, Use};
+use super::glsl::{Source, Text, Use};
 use super::plan::Plan;
 use super::{Options, bare};
 use crate::experiments::Primer;
+use crate::gpu::Stage;
 use crate::measure::{Axis, Domain, Params, text_of};
 use crate::toml_file::{Fault, position};
 use crate::{scene, text};
@@ -36,8 +37,8 @@ pub struct Study {
     pub uses_size: bool,
     /// What the file states for the size and the primer.
     pub stated: IndexMap<String, Vec<Value>>,
-    /// Each by the text that names or holds it.
-    shaders: HashMap<String, Rc<Source>>,
+    /// Each by its stage, and the text that names or holds it.
+    shaders: HashMap<(Stage, String), Rc<Source>>,
     images: HashMap<String, (PathBuf, UVec2)>,
     models: HashMap<String, PathBuf>,
 }
@@ -67,7 +68,8 @@ impl Study {
             models,
         };
         let mut read = || {
-            study.variants = if is_file { format::parse(&study.text)? } else { bare::lower(options, files)? };
+            study.variants =
+                if is_file { format::parse(&study.text)? } else { bare::lower(options, files, &study.varying())? };
             study.read_files(files)?;
             study.files = files.clone();
             study.find_axes()?;
@@ -81,7 +83,7 @@ impl Study {
     pub fn explain(&self, error: Error) -> Error {
         match error.downcast::<Fault>() {
             Ok(fault) => fault.quoting(&self.path().display().to_string(), &self.text),
-            Err(error) if self.text.is_empty() || error.is::<Placed>() => error,
+            Err(error) if self.is_bare() || error.is::<Placed>() => error,
             Err(error) => error.context(self.path().display().to_string()),
         }
     }
@@ -100,8 +102,24 @@ impl Study {
         self.variants.iter().find(|(name, _)| Some(name) == wanted.as_ref()).map_or(self.keys(), |(_, keys)| keys)
     }
 
-    pub fn shader(&self, written: &Word) -> Rc<Source> {
-        Rc::clone(&self.shaders[written.get_ref()])
+    /// Whether it is shaders named on the command line.
+    pub fn is_bare(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    pub fn shader(&self, stage: Stage, written: &Word) -> Rc<Source> {
+        Rc::clone(&self.shaders[&(stage, written.get_ref().clone())])
+    }
+
+    pub fn any_shader_mentions(&self, name: &str) -> bool {
+        self.shaders.values().any(|source| source.possible.mentions(name))
+    }
+
+    /// The names that some case defines.
+    fn varying(&self) -> Vec<String> {
+        let stated = self.variants.iter().flat_map(|(_, keys)| [keys.axis.names(), keys.define.names()]).flatten();
+        let chosen = self.options.choices.iter().filter_map(|choice| Some(choice.split_once('=')?.0.trim()));
+        stated.chain(chosen).map(str::to_owned).collect()
     }
 
     pub fn image(&self, written: &Word) -> &(PathBuf, UVec2) {
@@ -124,12 +142,13 @@ impl Study {
     }
 
     fn read_files(&mut self, files: &mut Files) -> Result<()> {
-        let home = if self.text.is_empty() { Path::new("") } else { &self.options.paths[0] };
+        let home = if self.is_bare() { Path::new("") } else { &self.options.paths[0] };
         for (_, keys) in &self.variants {
-            for (_, written) in keys.pass.0.iter().flat_map(|(_, pass)| pass.stages()) {
-                if !self.shaders.contains_key(written.get_ref()) {
-                    let source = self.read_shader(files, home, written)?;
-                    self.shaders.insert(written.get_ref().clone(), Rc::new(source));
+            for (stage, written) in keys.pass.0.iter().flat_map(|(_, pass)| pass.stages()) {
+                let key = (stage, written.get_ref().clone());
+                if !self.shaders.contains_key(&key) {
+                    let source = self.read_shader(files, home, stage, written)?;
+                    self.shaders.insert(key, Rc::new(source));
                 }
             }
             for written in keys.texture.0.iter().filter_map(|(_, texture)| texture.image.as_ref()) {
@@ -150,8 +169,8 @@ impl Study {
         Ok(())
     }
 
-    fn read_shader(&self, files: &mut Files, home: &Path, written: &Word) -> Result<Source> {
-        let (path, text, lines) = if !self.text.is_empty() && written.get_ref().contains(['\n', '{']) {
+    fn read_shader(&self, files: &mut Files, home: &Path, stage: Stage, written: &Word) -> Result<Source> {
+        let (path, text, lines) = if !self.is_bare() && written.get_ref().contains(['\n', '{']) {
             let raw = &self.text[written.span()];
             let quotes = if raw.starts_with("'''") || raw.starts_with("\"\"\"") { 3 } else { 1 };
             let start = written.span().start + quotes + usize::from(raw[quotes..].starts_with('\n'));
@@ -162,7 +181,8 @@ impl Study {
             let text = files.text(&path).map_err(|error| fault(written, error))?;
             (path, text, [1, usize::MAX])
         };
-        Source::load(files, &path, &text, lines).map_err(|error| Placed(format!("{error:#}")).into())
+        Source::load(files, Text { path, text, lines }, stage, &self.varying())
+            .map_err(|error| Placed(format!("{error:#}")).into())
     }
 
     /// The file's axes, and any further names that `--set` gives.
@@ -176,15 +196,14 @@ impl Study {
                 .extend(terms.get_ref().all().iter().map(ToString::to_string));
         }
         for (name, texts) in self.options.choices.iter().filter_map(|choice| choice.split_once('=')) {
-            let (name, is_used) =
-                (name.trim(), self.shaders.values().any(|source| source.tokens.mentions(name.trim())));
+            let (name, is_used) = (name.trim(), self.any_shader_mentions(name.trim()));
             let known = values.keys().cloned().chain(self.axes().into_iter().map(|axis| axis.name));
             let known = known.into_iter().find(|known| known == name || !is_used && known.eq_ignore_ascii_case(name));
             let texts = texts.trim_end_matches(',').split(',').map(|text| text.trim().to_owned());
             values.entry(known.unwrap_or(name.into())).or_default()[1].extend(texts);
         }
         let is_own_size = |texts: &[Vec<String>; 2]| texts.concat().iter().all(|text| text.parse::<f64>().is_ok());
-        if values.get("size").is_some_and(is_own_size) && self.shaders.values().any(|own| own.tokens.mentions("size")) {
+        if values.get("size").is_some_and(is_own_size) && self.any_shader_mentions("size") {
             self.size_axis = "screen";
         }
         let built_in = self.axes();
@@ -212,18 +231,23 @@ impl Study {
         for (variant, keys) in &self.variants {
             let params = [(VARIANT.into(), variant.as_str().into()), (self.size_axis.into(), size.clone())].into();
             let plan = Plan::new(self, &params)?;
-            let sources: Vec<_> =
-                keys.pass.0.iter().flat_map(|(_, pass)| pass.stages()).map(|(_, own)| self.shader(own)).collect();
+            let sources: Vec<_> = keys
+                .pass
+                .0
+                .iter()
+                .flat_map(|(_, pass)| pass.stages())
+                .map(|(stage, own)| self.shader(stage, own))
+                .collect();
             let is_used = |name: &&String| sources.iter().any(|own| own.use_through(name, &plan.defines) != Use::Never);
             used.extend(plan.defines.keys().filter(is_used).cloned().chain(plan.scope.used.take()));
             let is_taken =
-                |name: &&String| sources.iter().any(|own| name.split('.').all(|part| own.tokens.mentions(part)));
+                |name: &&String| sources.iter().any(|own| name.split('.').all(|part| own.possible.mentions(part)));
             takes_uniform.extend(self.uniforms.keys().filter(is_taken).cloned());
         }
         self.uses_size = used.contains("width") || used.contains("height");
         let axes = self.axes();
         let names = || {
-            let in_shaders = self.shaders.values().flat_map(|source| source.tokens.names());
+            let in_shaders = self.shaders.values().flat_map(|source| source.possible.names());
             in_shaders.chain(axes.iter().map(|axis| axis.name.as_str()))
         };
         let defines = self.variants.iter().flat_map(|(_, keys)| &keys.define.0).map(|(name, _)| name);

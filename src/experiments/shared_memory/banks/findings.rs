@@ -3,10 +3,9 @@
 use super::super::comparisons::{Comparison, throughout};
 use super::work::{Access, Element, Memory, Pattern};
 use crate::kernel::Api;
-use crate::measure::{CLAIM_MARGIN, Finding, Ranked, Ratio, Record, Switch, Verdict};
+use crate::measure::{CLAIM_MARGIN, Finding, Holds, Ranked, Ratio, Record, Switch, Trial, Verdict};
 
 type Cases<'a> = Ranked<'a, Pattern>;
-type Trial = (Verdict, String);
 
 /// Four banks or more make some power-of-two stride at least this much slower than stride 1.
 const SIGN_OF_BANKS: f64 = 3.0;
@@ -19,54 +18,83 @@ const UNCOALESCED_BYTES: u32 = 256;
 
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = Cases::of(record);
-    let shared_series = |wanted: fn(&Pattern) -> bool| {
-        cases.grouped(|pattern| (pattern.memory == Memory::Shared && wanted(pattern)).then(|| pattern.baseline()))
-    };
-    let words = shared_series(|pattern| pattern.element.bytes() == 4);
-    let most_strides = words.iter().map(Vec::len).max();
-    let fullest = words.iter().filter(|series| Some(series.len()) == most_strides);
+    let is_shared = |pattern: &Pattern| pattern.memory == Memory::Shared;
+    let is_word = |pattern: &Pattern| is_shared(pattern) && pattern.element.bytes() == 4;
     // GLSL writes bytes and shorts with atomics, of which the rule says nothing.
-    let others = shared_series(|pattern| {
-        pattern.element.bytes() != 4
-            && !(pattern.element.is_packed() && (pattern.api, pattern.access) == (Api::Glsl, Access::Write))
-    });
+    let is_atomic =
+        |pattern: &Pattern| pattern.element.is_packed() && (pattern.api, pattern.access) == (Api::Glsl, Access::Write);
     vec![
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "How many banks does shared memory have?",
             "shared memory with uint or float at stride 1 and at several powers of two, up to 64 or more",
-            fullest.filter_map(|series| bank_count(&cases, series)),
+            is_word,
+            |cases| {
+                let most_strides = each_series(cases, |_, series| Some(series.len())).into_iter().max();
+                each_series(cases, |cases, series| {
+                    bank_count(cases, series).filter(|_| Some(series.len()) == most_strides)
+                })
+            },
         ),
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::Alike,
             "Time follows the conflict degree that 32 banks of 4 bytes predict.",
             "shared memory with uint or float, at stride 1 and at an even stride",
-            words.iter().filter_map(|series| follows_the_rule(&cases, series)),
+            is_word,
+            |cases| each_series(cases, follows_the_rule),
         ),
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::Alike,
             "The same rule holds for vec2, vec4, and plain accesses to shorts and bytes.",
             "shared memory with one of those, at stride 1 and at a stride with conflicts",
-            others.iter().filter_map(|series| follows_the_rule(&cases, series)),
+            |pattern| is_shared(pattern) && !is_word(pattern) && !is_atomic(pattern),
+            |cases| each_series(cases, follows_the_rule),
         ),
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::Alike,
             "Threads that read one address get a broadcast, which is free.",
             "reads of shared memory at strides 0 and 1",
-            broadcasts(&cases),
+            |pattern| {
+                let is_read = is_shared(pattern) && pattern.access == Access::Read;
+                is_read && pattern.pitch() <= 1 && cases.includes(&Pattern { stride: 0, ..*pattern })
+            },
+            broadcasts,
         ),
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::InEvery,
             "Floats and ints behave alike.",
             "float and uint at the same stride",
-            floats_and_ints(&cases),
+            |pattern| pattern.element.bytes() == 4 && cases.includes(&Pattern { element: Element::Float, ..*pattern }),
+            floats_and_ints,
         ),
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::Alike,
             "Padding each row by one element cures the conflicts.",
             "shared memory at stride 1, and at a power of two with padding off and on",
-            shared_series(|_| true).iter().filter_map(|series| padding_cures(&cases, series)),
+            |pattern| {
+                let is_padded = |other: &Pattern| other.padding == Switch::On && other.baseline() == pattern.baseline();
+                let is_compared = |other: &Pattern| other.stride == pattern.stride || *pattern == pattern.baseline();
+                is_shared(pattern) && cases.has(|other| is_padded(other) && is_compared(other))
+            },
+            |cases| each_series(cases, padding_cures),
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "Large power-of-two strides hurt global memory beyond what lost coalescing explains.",
             "global memory at a power-of-two stride of 256 bytes or more, with padding off and on",
-            channel_conflicts(&cases),
+            |pattern| {
+                !is_shared(pattern)
+                    && pattern.stride.is_power_of_two()
+                    && pattern.stride * pattern.element.bytes() >= UNCOALESCED_BYTES
+            },
+            channel_conflicts,
         ),
     ]
+}
+
+/// A series differs only in stride and padding.
+fn each_series<T>(cases: &Cases, trial: impl Fn(&Cases, &[&Pattern]) -> Option<T>) -> Vec<T> {
+    cases.grouped(|pattern| Some(pattern.baseline())).iter().filter_map(|series| trial(cases, series)).collect()
 }
 
 /// `uint reads`
@@ -146,9 +174,7 @@ fn broadcasts(cases: &Cases) -> Vec<Trial> {
         let (ratio, figures) = cases.compare(pattern, &pattern.baseline())?;
         Some((!ratio.is_slower(), format!("For {}, stride 0 against stride 1: {figures}.", kind(pattern))))
     };
-    let is_broadcast =
-        |pattern: &&Pattern| (pattern.memory, pattern.access, pattern.pitch()) == (Memory::Shared, Access::Read, 0);
-    cases.iter().map(|(pattern, _)| pattern).filter(is_broadcast).filter_map(trial).collect()
+    cases.iter().map(|(pattern, _)| pattern).filter(|pattern| pattern.pitch() == 0).filter_map(trial).collect()
 }
 
 fn floats_and_ints(cases: &Cases) -> Option<Trial> {
@@ -181,18 +207,18 @@ fn padding_cures(cases: &Cases, series: &[&Pattern]) -> Option<Trial> {
 }
 
 fn channel_conflicts(cases: &Cases) -> Vec<Trial> {
-    let is_wide = |pattern: &&Pattern| {
-        (pattern.memory, pattern.padding) == (Memory::Global, Switch::Off)
-            && pattern.stride.is_power_of_two()
-            && pattern.stride * pattern.element.bytes() >= UNCOALESCED_BYTES
-    };
     let trial = |pattern: &Pattern| {
         let padded = Pattern { padding: Switch::On, ..*pattern };
         let (ratio, figures) = cases.compare(pattern, &padded)?;
         let (kind, stride, pitch) = (kind(pattern), pattern.stride, padded.pitch());
         Some((ratio.is_slower(), format!("For {kind}, stride {stride} against {pitch}: {figures}.")))
     };
-    cases.iter().map(|(pattern, _)| pattern).filter(is_wide).filter_map(trial).collect()
+    cases
+        .iter()
+        .map(|(pattern, _)| pattern)
+        .filter(|pattern| pattern.padding == Switch::Off)
+        .filter_map(trial)
+        .collect()
 }
 
 #[cfg(test)]

@@ -3,10 +3,9 @@
 use super::super::comparisons::{Comparison, extremes, fastest, throughout};
 use super::probes::{MAJORITY, MOST_FRACTION_BITS, Minority};
 use super::work::{Coordinates, Method, Resampling};
-use crate::measure::{CLAIM_MARGIN, CaseResult, Finding, Ranked, Ratio, Record, Status, Verdict, median};
+use crate::measure::{CLAIM_MARGIN, CaseResult, Finding, Holds, Ranked, Ratio, Record, Status, Trial, Verdict, median};
 
 type Cases<'a> = Ranked<'a, Resampling>;
-type Trial = (Verdict, String);
 
 /// Conflicts are rare while no more than this percentage of samples falls back.
 const RARE: f64 = 1.0;
@@ -15,31 +14,47 @@ const ABOUT: f64 = 4.0;
 
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = Cases::of(record);
+    let is_cache = |resampling: &Resampling| resampling.method == Method::Cache;
+    let is_random = |resampling: &Resampling| resampling.coordinates == Coordinates::Random;
     vec![
-        Finding::from_trials("Is the cache worth it?", "the cache, and direct or fetch", worth(&cases)),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
+            "Is the cache worth it?",
+            "the cache, and direct or fetch",
+            |resampling| resampling.method != Method::Texture,
+            worth,
+        ),
+        cases.finding(
+            Holds::InEvery,
             "Textures beat the cache.",
             "the methods cache and texture",
-            throughout(&cache_against(&cases, &[Method::Texture]), Ratio::is_slower),
+            |resampling| matches!(resampling.method, Method::Cache | Method::Texture),
+            |cases| throughout(&cache_against(cases, &[Method::Texture]), Ratio::is_slower),
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InEvery,
             "Conflicts are rare at magnifications from 25% to 400%.",
             "the cache with smooth or jittered coordinates",
-            conflicts(&cases, |coordinates| coordinates != Coordinates::Random),
+            |resampling| is_cache(resampling) && !is_random(resampling),
+            conflicts,
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InEvery,
             "Conflicts stay rare with random coordinates.",
             "the cache with random coordinates",
-            conflicts(&cases, |coordinates| coordinates == Coordinates::Random),
+            |resampling| is_cache(resampling) && is_random(resampling),
+            conflicts,
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "A page that 90% of the threads ask for wins its slot about 90% of the time.",
             "the cache",
-            wins(&cases, Minority::Scattered, "scattered at random"),
+            is_cache,
+            |cases| wins(cases, Minority::Scattered, "scattered at random"),
         ),
-        Finding::from_trials("That holds whichever threads they are.", "the cache", wins_in_blocks(&cases)),
-        Finding::from_trials("The cache's result is right whoever wins.", "the cache", whoever_wins(record, &cases)),
-        Finding::from_trials("How precise is the hardware filter?", "the method texture", precision(&cases)),
+        cases.finding(Holds::InAny, "That holds whichever threads they are.", "the cache", is_cache, wins_in_blocks),
+        cases.finding(Holds::InEvery, "The cache's result is right whoever wins.", "the cache", is_cache, whoever_wins),
+        cases.finding(Holds::InAny, "How precise is the hardware filter?", "the method texture", |_| true, precision),
     ]
 }
 
@@ -86,10 +101,9 @@ fn worth(cases: &Cases) -> Option<Trial> {
     Some((verdict, format!("{answer} {}", extremes(&comparisons)?)))
 }
 
-fn conflicts(cases: &Cases, wanted: fn(Coordinates) -> bool) -> Option<Trial> {
-    let caches = by_method(cases, Method::Cache).filter(|(cache, _)| wanted(cache.coordinates));
+fn conflicts(cases: &Cases) -> Option<Trial> {
     let rates: Vec<(&Resampling, f64)> =
-        caches.filter_map(|(cache, case)| Some((cache, case.metric("fallbacks")?))).collect();
+        cases.iter().filter_map(|(cache, case)| Some((cache, case.metric("fallbacks")?))).collect();
     let (worst, rate) = rates.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
     let evidence = match *rate > 0.0 {
         true => format!("At worst {rate:.2}% of the samples fall back, with {}; rare is {RARE}%.", describe(worst)),
@@ -118,14 +132,9 @@ fn largest_error(cases: &Cases, method: Method) -> Option<f64> {
     values_of(cases, method, "max_error").into_iter().reduce(f64::max)
 }
 
-/// A wrong case is not ranked, so this looks at the record itself.
-fn whoever_wins(record: &Record, cases: &Cases) -> Option<Trial> {
-    let is_cache = |case: &CaseResult| record.value_of(case, "method").is_some_and(|method| method == "cache");
-    if let Some(wrong) = record.cases.iter().find(|case| case.status == Status::Wrong && is_cache(case)) {
-        return Some((
-            Verdict::NotReproduced,
-            format!("It was wrong: {}.", wrong.reason.as_deref().unwrap_or_default()),
-        ));
+fn whoever_wins(cases: &Cases) -> Option<Trial> {
+    if let Some(reason) = cases.gaps().find_map(|gap| gap.ended_as(Status::Wrong)) {
+        return Some((Verdict::NotReproduced, format!("It was wrong: {reason}.")));
     }
     let (outcomes, error) = (values_of(cases, Method::Cache, "race_outcomes"), largest_error(cases, Method::Cache)?);
     let varied = outcomes.iter().filter(|outcomes| **outcomes > 1.0).count();

@@ -15,7 +15,7 @@ use super::assembly::Expected;
 use crate::gpu::Compiler;
 use crate::kernel::Api;
 use crate::measure::{Axis, Case, Chart, Declaration, Domain, Experiment, Finding, Grid, Metric, Params, Recipe};
-use crate::measure::{Record, Scale, Sweep, api_axis, completed, findings_by_api, typed};
+use crate::measure::{Record, Review, Scale, Sweep, api_axis, completed, findings_by_api, typed};
 
 pub const NAME: &str = "resample";
 const MAGNIFICATIONS: [f64; 5] = [0.25, 0.5, 1.0, 2.0, 4.0];
@@ -109,13 +109,13 @@ impl Experiment for Resample {
         Ok(())
     }
 
-    fn review(&self, cases: &[Params]) -> Result<Vec<String>> {
+    fn review(&self, cases: &[Params]) -> Result<Review> {
         for case in cases {
             let Resampling { length, rows, .. } = typed(case)?;
             let samples = u64::from(length) * u64::from(rows);
             ensure!(samples <= MOST_SAMPLES, "`length` x `rows` is at most {MOST_SAMPLES}, not {length} x {rows}");
         }
-        Ok(Vec::new())
+        Ok(Review::default())
     }
 
     fn sharing_key(&self, _params: &Params) -> Option<String> {

@@ -2,55 +2,79 @@
 
 use super::super::comparisons::{Comparison, fastest, throughout};
 use super::work::{Filter, Loader};
-use crate::measure::{CLAIM_MARGIN, Finding, Ranked, Ratio, Record, Verdict};
+use crate::measure::{CLAIM_MARGIN, Finding, Holds, Ranked, Ratio, Record, Trial, Verdict};
 
 type Cases<'a> = Ranked<'a, Filter>;
-type Trial = (Verdict, String);
 
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = Cases::of(record);
     let slower_than_flat = |way: &str, loader: Loader| {
         let claim =
             format!("{way} is always over {:.0}% slower than a tile loaded in a flat stride.", CLAIM_MARGIN * 100.0);
-        let trial = throughout(&against_flat(&cases, loader), Ratio::is_slower);
-        Finding::from_trials(&claim, &format!("the loaders {loader} and flat"), trial)
+        against_flat(&cases, loader, &claim, &format!("the loaders {loader} and flat"), Ratio::is_slower)
     };
-    let lean = |key: fn(&Filter) -> Filter| cases.grouped(|filter| (filter.unused_kib == 0).then(|| key(filter)));
-    let by_radius = lean(|filter| Filter { loader: Loader::Flat, workgroup: glam::UVec2::ONE, ..*filter });
-    let mut by_unused = cases.grouped(|filter| Some(Filter { unused_kib: 0, ..*filter }));
-    by_unused.iter_mut().for_each(|series| series.sort_by_key(|filter| filter.unused_kib));
+    let is_padded = |filter: &Filter| {
+        cases.has(|other| other != filter && *other == Filter { unused_kib: other.unused_kib, ..*filter })
+    };
     vec![
         slower_than_flat("One thread loading the tile", Loader::Single),
         slower_than_flat("Having edge threads fetch the border", Loader::Edges),
         slower_than_flat("Reading the buffer directly", Loader::Direct),
         slower_than_flat("Sampling a texture", Loader::Texture),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "Which loader and workgroup are fastest?",
             "several loaders or workgroups at one radius",
-            by_radius.iter().filter_map(|rivals| winner(&cases, rivals)),
+            |filter| filter.unused_kib == 0,
+            |cases| {
+                let by_radius = cases
+                    .grouped(|filter| Some(Filter { loader: Loader::Flat, workgroup: glam::UVec2::ONE, ..*filter }));
+                Vec::from_iter(by_radius.iter().filter_map(|rivals| winner(cases, rivals)))
+            },
         ),
-        Finding::from_trials(
+        cases.finding(
+            Holds::InAny,
             "Declaring more shared memory costs time, even if it is never used.",
             "two values of unused_kib",
-            by_unused.iter().filter_map(|series| cost_of_declaring(&cases, series)),
+            is_padded,
+            |cases| by_unused(cases, cost_of_declaring),
         ),
-        Finding::from_all_trials(
+        cases.finding(
+            Holds::Alike,
             "That cost comes only where fewer workgroups run at once.",
-            "two values of unused_kib, of which the larger is slower",
-            by_unused.iter().filter_map(|series| follows_residency(&cases, series)),
+            "two values of unused_kib",
+            is_padded,
+            |cases| match by_unused(cases, follows_residency) {
+                trials if trials.is_empty() => Vec::from_iter(no_cost(cases)),
+                trials => trials,
+            },
         ),
     ]
 }
 
 /// Only OpenCL has it.
 pub fn async_copy(record: &Record) -> Finding {
-    Finding::from_trials(
+    against_flat(
+        &Cases::of(record),
+        Loader::Async,
         "OpenCL's async_work_group_copy is faster than a flat stride written by hand.",
         "OpenCL, with the loaders async and flat",
-        throughout(&against_flat(&Cases::of(record), Loader::Async), |ratio| {
-            !ratio.exceeds(1.0 / (1.0 + CLAIM_MARGIN))
-        }),
+        |ratio| !ratio.exceeds(1.0 / (1.0 + CLAIM_MARGIN)),
     )
+}
+
+fn by_unused(cases: &Cases, trial: fn(&Cases, &[&Filter]) -> Option<Trial>) -> Vec<Trial> {
+    let mut all = cases.grouped(|filter| Some(Filter { unused_kib: 0, ..*filter }));
+    all.iter_mut().for_each(|series| series.sort_by_key(|filter| filter.unused_kib));
+    all.iter().filter_map(|series| trial(cases, series)).collect()
+}
+
+fn no_cost(cases: &Cases) -> Option<Trial> {
+    let costs = by_unused(cases, cost_of_declaring).into_iter().map(|(verdict, _)| verdict);
+    Some(match costs.reduce(Verdict::or)? {
+        Verdict::NotReproduced => (Verdict::NotReproduced, "There was no cost to explain.".into()),
+        _ => (Verdict::Unclear, "No cost was clear enough to explain.".into()),
+    })
 }
 
 fn shape(filter: &Filter) -> String {
@@ -61,11 +85,19 @@ fn describe(filter: &Filter) -> String {
     format!("{} at radius {}", shape(filter), filter.radius)
 }
 
-fn against_flat(cases: &Cases, loader: Loader) -> Vec<Comparison> {
-    let compare = |filter: &Filter| {
-        Some(Comparison::new(describe(filter), cases.compare(filter, &Filter { loader: Loader::Flat, ..*filter })?))
+fn against_flat(cases: &Cases, loader: Loader, claim: &str, needed: &str, judge: fn(&Ratio) -> Verdict) -> Finding {
+    let about = |filter: &Filter| {
+        [loader, Loader::Flat].contains(&filter.loader) && cases.includes(&Filter { loader, ..*filter })
     };
-    cases.iter().filter(|(filter, _)| filter.loader == loader).filter_map(|(filter, _)| compare(filter)).collect()
+    cases.finding(Holds::InEvery, claim, needed, about, |cases| {
+        let compare = |(filter, _): (&Filter, _)| {
+            Some(Comparison::new(describe(filter), cases.compare(filter, &Filter { loader: Loader::Flat, ..*filter })?))
+        };
+        throughout(
+            &Vec::from_iter(cases.iter().filter(|(filter, _)| filter.loader == loader).filter_map(compare)),
+            judge,
+        )
+    })
 }
 
 fn winner(cases: &Cases, rivals: &[&Filter]) -> Option<Trial> {
@@ -133,7 +165,7 @@ mod tests {
         };
         let record = on_device(0.001, ms, |_| 8);
         let expected =
-            [Reproduced, NotReproduced, NotReproduced, Reproduced, Measured, NotReproduced, Untested, Untested];
+            [Reproduced, NotReproduced, NotReproduced, Reproduced, Measured, NotReproduced, NotReproduced, Untested];
         assert_eq!(verdicts(&record), expected);
         assert!(record.findings[2].evidence.starts_with("It holds in 7 and fails in 1 of 8."));
         assert!(record.findings[4].evidence.starts_with("At radius 1, direct in 16x16 is ahead of"));

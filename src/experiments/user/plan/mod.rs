@@ -16,7 +16,6 @@ pub use self::resources::{Content, MESH_ATTRIBUTES, Mesh, Resource, Store, Textu
 use super::arithmetic::{Pattern, Scope};
 use super::format::{CheckKeys, Keys, Terms, TextureKeys, Word, fault, unplaced};
 use super::study::Study;
-use crate::gpu::Format;
 use crate::measure::{Params, parse_size, text_of};
 
 /// The texture that is drawn to unless a pass names another.
@@ -30,6 +29,8 @@ pub struct Plan {
     pub resources: IndexMap<String, Resource>,
     /// The rest of the resources are invented once the programs are linked.
     declared: usize,
+    /// Whether the screen is drawn to without being declared.
+    pub supplies_screen: bool,
     pub meshes: IndexMap<String, Mesh>,
     pub passes: Vec<Pass>,
     pub repeat: u32,
@@ -107,7 +108,18 @@ impl Plan {
             }
         }
         let (resources, meshes, passes, checks, metrics) = Default::default();
-        Ok(Self { scope, defines, resources, declared: 0, meshes, passes, repeat: 1, checks, metrics })
+        Ok(Self {
+            scope,
+            defines,
+            resources,
+            declared: 0,
+            supplies_screen: false,
+            meshes,
+            passes,
+            repeat: 1,
+            checks,
+            metrics,
+        })
     }
 
     /// Of the screen, and of whatever else states no size.
@@ -129,11 +141,13 @@ impl Plan {
         resources.chain(self.meshes.values().map(Mesh::bytes)).fold(0, u64::saturating_add)
     }
 
-    /// At most what checks across cases keep of the declared resources.
+    /// At most what checks across cases keep of the declared resources, and of the screen as floats.
     pub fn compared_bytes(&self) -> u64 {
         let across = self.checks.iter().filter(|check| check.equals.is_none());
         let bytes = across.map(|check| check.of.as_ref().map_or(self.bytes(), |name| self.resources[name].bytes()));
-        bytes.fold(0, u64::saturating_add)
+        let widened =
+            self.resources.get(SCREEN).filter(|_| self.supplies_screen).map_or(0, |screen| screen.bytes() * 3);
+        bytes.map(|bytes| bytes.saturating_add(widened)).fold(0, u64::saturating_add)
     }
 
     fn add(&mut self, name: &Word, resource: Resource) -> Result<()> {
@@ -143,6 +157,7 @@ impl Plan {
 
     fn add_screen(&mut self, study: &Study) -> Result<()> {
         if !self.resources.contains_key(SCREEN) {
+            self.supplies_screen = true;
             let name = unplaced(SCREEN.to_owned());
             self.add(&name, Resource::texture(&name, &TextureKeys::default(), self, study)?)?;
         }
@@ -163,7 +178,6 @@ impl Plan {
     /// Makes sure that `count` values from there on can be read.
     fn place_in(&self, of: &Word, at: &Option<Terms>, count: usize) -> Result<Option<Vec<u32>>> {
         let resource = self.named(of)?;
-        ensure!(resource.format() != Some(Format::Depth32fStencil8), fault(of, "a depth texture cannot be read back"));
         let Some(terms) = at else { return Ok(None) };
         let at = self.scope.wholes(terms, if resource.format().is_some() { 2..=3 } else { 1..=1 }, 0..=u32::MAX)?;
         let fits = resource.index_of(&at).is_some_and(|index| index + count <= resource.count());

@@ -10,7 +10,7 @@ use toml::Spanned;
 use super::{MOST_REPEATS, Plan, SCREEN, Store};
 use crate::experiments::user::arithmetic::Pattern;
 use crate::experiments::user::format::{Keys, PassKeys, Word, choice, fault};
-use crate::experiments::user::glsl::Source;
+use crate::experiments::user::glsl::{Source, first_word};
 use crate::experiments::user::study::Study;
 use crate::gpu::{self, Format, Primitive, Route, Stage, State, Target};
 use crate::text::unknown;
@@ -192,7 +192,7 @@ fn is_flat(kind: &super::TextureKind) -> bool {
 
 impl Shading {
     fn new(name: &Word, keys: &PassKeys, plan: &mut Plan, study: &Study) -> Result<Self> {
-        let stages: Vec<_> = keys.stages().map(|(stage, written)| (stage, study.shader(written))).collect();
+        let stages: Vec<_> = keys.stages().map(|(stage, written)| (stage, study.shader(stage, written))).collect();
         let work = match &keys.groups {
             _ if keys.compute.is_none() => Work::Draw(Box::new(Drawing::new(name, keys, plan, study)?)),
             None => Work::Dispatch(None),
@@ -210,7 +210,7 @@ impl Shading {
             let pattern = plan.scope.pattern(terms).map_err(|error| anyhow::anyhow!("--uniform {uniform}: {error}"))?;
             shading.uniforms.insert(uniform.clone(), pattern);
         }
-        for define in plan.defines.keys().filter(|name| shading.declaration(name).is_some()).collect::<Vec<_>>() {
+        for define in plan.defines.keys().filter(|name| shading.may_have_uniform(name)).collect::<Vec<_>>() {
             let value =
                 plan.scope.get(define).ok_or_else(|| fault(name, format!("the uniform `{define}` takes numbers")))?;
             shading.uniforms.entry(define.clone()).or_insert(Pattern::constant(&[value]));
@@ -224,7 +224,7 @@ impl Shading {
             }
             shading.bind.insert(own.get_ref().clone(), resource.get_ref().clone());
         }
-        let globals = shading.stages.iter().flat_map(|(_, source)| source.tokens.globals());
+        let globals = shading.stages.iter().flat_map(|(_, source)| source.possible.globals());
         let mut textures =
             globals.filter(|global| global.kind().contains("sampler") || global.kind().contains("image"));
         let has_unnamed = textures.any(|global| !plan.resources.contains_key(shading.resource_for(global.name)));
@@ -240,21 +240,20 @@ impl Shading {
         self.bind.get(own).map_or(own, String::as_str)
     }
 
-    pub fn declaration(&self, uniform: &str) -> Option<crate::experiments::user::glsl::Global<'_>> {
-        self.stages.iter().find_map(|(_, source)| source.tokens.uniform(uniform))
+    fn may_have_uniform(&self, name: &str) -> bool {
+        self.stages.iter().any(|(_, source)| source.possible.uniform(name).is_some())
     }
 
     /// `light.colour` and `maps[1]` count by their first word.
     pub fn mentions(&self, name: &str) -> bool {
-        let first = name.split(['.', '[']).next().unwrap_or(name);
-        self.stages.iter().any(|(_, source)| source.tokens.mentions(first))
+        self.stages.iter().any(|(_, source)| source.possible.mentions(first_word(name)))
     }
 
     fn require(&self, name: &Word) -> Result<()> {
         if self.mentions(name.get_ref()) {
             return Ok(());
         }
-        let names = self.stages.iter().flat_map(|(_, source)| source.tokens.names());
+        let names = self.stages.iter().flat_map(|(_, source)| source.possible.names());
         Err(fault(name, crate::experiments::user::study::never_used(name.get_ref(), names)))
     }
 }

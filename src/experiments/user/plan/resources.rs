@@ -9,7 +9,7 @@ use super::Plan;
 use crate::experiments::user::arithmetic::{Pattern, Scope, Shape};
 use crate::experiments::user::format::{BufferKeys, MeshKeys, Term, Terms, TextureKeys, Word, choice, fault};
 use crate::experiments::user::study::Study;
-use crate::gpu::{Format, Member, Number, Sampling, Target, Traffic, Wrap};
+use crate::gpu::{Format, Member, Number, Sampling, Target, Traffic, Transfer, Wrap};
 use crate::measure::parse_size;
 
 const LONGEST_SIDE: u32 = 1 << 16;
@@ -85,7 +85,7 @@ impl Resource {
                 (size.extend(1), Content::Image(path.clone()))
             }
             None => {
-                let pattern = if is_depth { Pattern::constant(&[1.0, 0.0]) } else { filling(&keys.fill, &plan.scope)? };
+                let pattern = if is_depth { Pattern::constant(&[1.0]) } else { filling(&keys.fill, &plan.scope)? };
                 (extent(&keys.size, target, plan)?, Content::Pattern(pattern))
             }
         };
@@ -108,8 +108,8 @@ impl Resource {
     pub fn shape(&self) -> Shape {
         match self.store {
             Store::Buffer { count, .. } => [1, count, 1],
-            Store::Texture(TextureKind { format, extent, .. }) => {
-                [format.transfer().bytes / self.number.bytes(), extent.x as usize, extent.y as usize]
+            Store::Texture(kind @ TextureKind { extent, .. }) => {
+                [kind.transfer().bytes / self.number.bytes(), extent.x as usize, extent.y as usize]
             }
         }
     }
@@ -124,6 +124,7 @@ impl Resource {
         let bytes = (self.count() * self.number.bytes()) as u64;
         match self.store {
             Store::Buffer { traffic, .. } => bytes * traffic.regions(),
+            Store::Texture(kind) if kind.format == Format::Depth32fStencil8 => bytes * 2,
             Store::Texture(kind) => bytes + if kind.sampling.mipmaps { bytes / 3 } else { 0 },
         }
     }
@@ -156,6 +157,11 @@ fn extent(size: &Option<Terms>, target: Target, plan: &Plan) -> Result<UVec3> {
 }
 
 impl TextureKind {
+    /// How its values are read. Nothing here writes a stencil.
+    pub fn transfer(&self) -> Transfer {
+        if self.format == Format::Depth32fStencil8 { Transfer::DEPTH } else { self.format.transfer() }
+    }
+
     pub fn usual_extent(target: Target, size: UVec2) -> UVec3 {
         match target {
             Target::OneD => UVec3::new(size.x, 1, 1),

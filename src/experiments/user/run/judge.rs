@@ -4,60 +4,95 @@ use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Tool, UserCase};
-use crate::experiments::user::across::{Aside, outcome_metric};
-use crate::experiments::user::output::Output;
-use crate::experiments::user::plan::{self, Action, SCREEN, Store, Work};
-use crate::gpu::{Blend, Format, Frame, Number};
+use crate::experiments::user::across::{Aside, PASSED, outcome_metric};
+use crate::experiments::user::output::{BYTE_ROUNDING, Output};
+use crate::experiments::user::plan::{self, Action, SCREEN, Work};
+use crate::gpu::{Frame, Unsupported};
 use crate::measure::{Case, Check};
+
+type Outputs = IndexMap<String, Output>;
 
 impl UserCase {
     /// Starts again from fresh data and runs once, so that the output does not depend on how long sampling took.
     pub(super) fn judge(&mut self) -> Result<Check> {
         self.make_objects()?;
-        let (mut aside, mut check) = (Aside { warnings: self.warnings.clone(), ..Aside::default() }, Check::default());
-        let written = self.written();
-        let read_all = |case: &Self| {
-            let read = |name: &String| Ok((name.clone(), case.objects.content(name, &case.plan)?));
-            written.iter().map(read).collect::<Result<IndexMap<String, Output>>>()
-        };
-        let before = read_all(self)?;
+        let mut aside = Aside { warnings: self.warnings.clone(), notes: self.notes.clone(), ..Aside::default() };
+        let (written, mut check) = (self.written(), Check::default());
+        let before = self.read(&written)?;
         self.run_from_the_start()?;
-        let mut outputs = read_all(self)?;
-        let is_drawn = |name: &String| self.drawings().any(|drawing| drawing.colours.contains(name));
-        outputs.retain(|name, output| *output != before[name] || is_drawn(name));
+        let mut outputs = self.read(written.iter().chain(self.plan.checks.iter().filter_map(|own| own.of.as_ref())))?;
+        let is_drawn =
+            |name: &String| self.drawings().any(|own| own.colours.iter().chain(&own.depth).any(|own| own == name));
+        let changed =
+            Vec::from_iter(written.into_iter().filter(|name| outputs[name] != before[name] || is_drawn(name)));
 
         let mut faults = self.overflows()?;
-        for planned in &self.plan.checks {
-            let Some(name) = &planned.of else {
-                aside.outputs.insert(planned.name.clone(), (planned.tolerance, outputs.clone()));
-                continue;
-            };
-            let output = self.objects.content(name, &self.plan)?;
-            if planned.equals.is_none() {
-                aside.outputs.insert(planned.name.clone(), (planned.tolerance, [(name.clone(), output)].into()));
-                continue;
-            }
-            let fault = self.fault_in(planned, name, &output);
-            check = check.metric(&outcome_metric(&planned.name), fault.clone().unwrap_or("passed".into()));
-            check.compared = true;
-            faults.extend(fault.map(|fault| format!("check `{}`: {fault}", planned.name)));
-        }
         for (name, of, at) in &self.plan.metrics {
             let index = at.as_ref().and_then(|at| self.plan.resources[of].index_of(at)).unwrap_or(0);
-            check = check.metric(name, self.objects.content(of, &self.plan)?.value(index));
+            let value = self.objects.content(of, &self.plan)?.value(index);
+            // JSON has no such numbers.
+            check = if value.is_finite() { check.metric(name, value) } else { check.metric(name, value.to_string()) };
         }
         if self.study.options.preview {
-            let shown = outputs.get(SCREEN).or(outputs.values().rfind(|output| output.is_texture));
-            check.picture = shown.or(outputs.values().last()).map(Output::picture).transpose()?;
+            let shown =
+                changed.iter().find(|name| *name == SCREEN).or(changed.iter().rfind(|name| outputs[*name].is_texture));
+            check.picture = shown.or(changed.last()).map(|name| outputs[name].picture()).transpose()?;
+        }
+        let stored_screen = outputs.get(SCREEN).cloned();
+        let needs_floats = self.plan.checks.iter().any(|own| {
+            own.of.as_ref().is_none_or(|of| of == SCREEN)
+                && own.equals.as_ref().is_none_or(|own| own.has_special_values())
+        });
+        check.compared = self.plan.checks.iter().any(|own| own.equals.is_some());
+        match (needs_floats || !check.compared).then(|| self.widen(&mut outputs)) {
+            // Only a warning was at stake.
+            Some(Err(error)) if !needs_floats && error.is::<Unsupported>() => {}
+            widened => widened.unwrap_or(Ok(()))?,
+        }
+        for planned in &self.plan.checks {
+            let (Some(name), Some(pattern)) = (&planned.of, &planned.equals) else {
+                let names = planned.of.as_ref().map_or(&changed[..], std::slice::from_ref);
+                let compared = names.iter().map(|name| match outputs[name].is_texture || self.plan.is_declared(name) {
+                    true => (name.clone(), outputs[name].clone()),
+                    // Its length follows the workgroup's size, which says nothing of the output.
+                    false => (name.clone(), outputs[name].up_to_last_change(&before[name])),
+                });
+                match self.unreadable_output() {
+                    Some(what) => {
+                        aside.warnings.push(format!("vitro cannot read {what}, so the output is not compared."))
+                    }
+                    None => drop(aside.outputs.insert(planned.name.clone(), (planned.tolerance, compared.collect()))),
+                }
+                continue;
+            };
+            let (output, rounding) = match &stored_screen {
+                Some(_) if self.supplied.contains_key(name) && pattern.has_special_values() => {
+                    (&outputs[name], BYTE_ROUNDING)
+                }
+                Some(stored) if name == SCREEN => (stored, 0.0),
+                _ => (&outputs[name], 0.0),
+            };
+            let start = planned.at.as_ref().and_then(|at| self.plan.resources[name].index_of(at));
+            let places = start.map_or(0..output.count(), |start| start..start + pattern.len());
+            let mismatch =
+                output.against(places.start, pattern.values(name, output.shape, places), planned.tolerance + rounding);
+            let fault = mismatch.map(|mismatch| format!("in `{name}`, {}", output.describe(&mismatch)));
+            check = check.metric(&outcome_metric(&planned.name), fault.clone().unwrap_or(PASSED.into()));
+            faults.extend(fault.map(|fault| format!("check `{}`: {fault}", planned.name)));
         }
         if !check.compared {
-            self.suspect(&outputs, &before, &mut aside.warnings)?;
+            aside.warnings.extend(self.suspicions(&changed, &outputs, &before));
         }
         check.fault = (!faults.is_empty()).then(|| faults.join("; "));
         Ok(Check { unverified: !check.compared, aside: serde_json::to_value(aside)?, ..check })
     }
 
-    fn run_from_the_start(&mut self) -> Result<()> {
+    fn read<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> Result<Outputs> {
+        let names = IndexSet::<&String>::from_iter(names).into_iter();
+        names.map(|name| Ok((name.clone(), self.objects.content(name, &self.plan)?))).collect()
+    }
+
+    pub(super) fn run_from_the_start(&mut self) -> Result<()> {
         self.verifying = true;
         self.run_once_passes()?;
         Frame::once(&self.gpu.clone(), |frame| self.run(frame))
@@ -72,8 +107,11 @@ impl UserCase {
 
     /// All that a pass could have written.
     fn written(&self) -> IndexSet<String> {
-        let mut names: IndexSet<String> =
-            self.drawings().flat_map(|drawing| drawing.colours.iter().chain(&drawing.feedback)).cloned().collect();
+        let mut names: IndexSet<String> = self
+            .drawings()
+            .flat_map(|drawing| drawing.colours.iter().chain(&drawing.depth).chain(&drawing.feedback))
+            .cloned()
+            .collect();
         for (pass, tool) in self.plan.passes.iter().zip(&self.tools) {
             match (&pass.action, tool) {
                 (Action::Shade(shading), Tool::Program(linked)) => {
@@ -85,7 +123,7 @@ impl UserCase {
             }
             names.extend(pass.swap.iter().flatten().cloned());
         }
-        names.retain(|name| self.plan.resources[name].format() != Some(Format::Depth32fStencil8));
+        names.retain(|name| !self.study.is_bare() || self.supplied.get(name) != Some(&[false; 4]));
         names
     }
 
@@ -101,55 +139,23 @@ impl UserCase {
         Ok(faults)
     }
 
-    fn fault_in(&self, check: &plan::Check, name: &str, output: &Output) -> Option<String> {
-        let pattern = check.equals.as_ref()?;
-        let start = check.at.as_ref().and_then(|at| self.plan.resources[name].index_of(at));
-        let places = start.map_or(0..output.count(), |start| start..start + pattern.len());
-        let mismatch = output.against(places.start, pattern.values(name, output.shape, places), check.tolerance)?;
-        Some(format!("in `{name}`, {}", output.describe(&mismatch)))
-    }
-
     /// Output like this often means that the compiler dropped the work, or that an input is missing.
-    fn suspect(
-        &mut self,
-        outputs: &IndexMap<String, Output>,
-        before: &IndexMap<String, Output>,
-        warnings: &mut Vec<String>,
-    ) -> Result<()> {
-        let shades = self.plan.passes.iter().any(|pass| matches!(pass.action, Action::Shade(_)));
-        if outputs.is_empty() && shades {
+    fn suspicions(&self, changed: &[String], outputs: &Outputs, before: &Outputs) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if changed.is_empty() && self.plan.passes.iter().any(|pass| matches!(pass.action, Action::Shade(_))) {
             warnings
                 .push("The shaders changed no buffer or texture, so the driver may have dropped their work.".into());
         }
-        for (name, output) in outputs {
-            if output.is_constant(before[name].raw()) {
+        for name in changed {
+            let is_depth = self.drawings().any(|drawing| drawing.depth.as_ref() == Some(name));
+            if !is_depth && outputs[name].is_constant(before[name].raw()) {
                 warnings
                     .push(format!("`{name}` has the same value everywhere, so the work may have been optimised away."));
             }
-            if output.not_finite() > 0 || name == SCREEN && self.screen_hides_nan()? {
+            if outputs[name].not_finite() > 0 {
                 warnings.push(format!("`{name}` gets NaN or infinite values, which often means a missing input."));
             }
         }
-        Ok(())
-    }
-
-    /// Eight bits cannot hold a NaN, so this draws again to floats. It spoils the case for further use.
-    fn screen_hides_nan(&mut self) -> Result<bool> {
-        let blends = self.drawings().any(|drawing| drawing.state.blend != Blend::Replace);
-        let only_shades =
-            self.plan.passes.iter().all(|pass| matches!(pass.action, Action::Shade(_)) && pass.swap.is_none());
-        let extra = self.plan.resources[SCREEN].bytes() * 3;
-        let fits = self.study.options.check_memory(self.plan.bytes() + extra).is_ok();
-        let screen = &mut self.plan.resources[SCREEN];
-        let (Store::Texture(kind), true) = (&mut screen.store, only_shades && fits && !blends) else {
-            return Ok(false);
-        };
-        if kind.format != Format::Rgba8 {
-            return Ok(false);
-        }
-        (kind.format, screen.number) = (Format::Rgba32f, Number::Float);
-        self.make_objects()?;
-        self.run_from_the_start()?;
-        Ok(self.objects.content(SCREEN, &self.plan)?.not_finite() > 0)
+        warnings
     }
 }

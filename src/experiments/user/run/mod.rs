@@ -1,21 +1,27 @@
 //! A planned case on the GPU. This runs only in workers.
 
+mod counterparts;
 mod judge;
 mod objects;
 mod shading;
 mod supply;
+mod targets;
 
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
+use indexmap::IndexMap;
 
 use self::objects::Objects;
 use self::shading::Linked;
+use self::targets::Channels;
+pub use self::targets::is_further_target;
+use super::glsl::Target;
 use super::output::filled;
-use super::plan::{Action, Pass, Plan};
+use super::plan::{Action, Pass, Plan, Shading};
 use super::study::Study;
 use crate::gpu::{self, Compiler, Frame, Gpu, Need, Route, ShaderFiles, TexelRoute, Transfer};
-use crate::measure::{Case, Check};
+use crate::measure::{Case, Check, Params};
 
 pub struct UserCase {
     gpu: Gpu,
@@ -25,34 +31,43 @@ pub struct UserCase {
     /// One for each pass.
     tools: Vec<Tool>,
     objects: Objects,
+    /// The targets that nobody declared, whose format therefore hides nothing from a comparison.
+    supplied: IndexMap<String, Channels>,
     /// The one name that all timed passes share, where waiting between them would change what is measured.
     joint_timer: Option<String>,
     /// Set while checking: each read-back is then compared with what a plain read gives.
     verifying: bool,
     warnings: Vec<String>,
+    notes: Vec<String>,
 }
 
 enum Tool {
-    Program(Linked),
+    Program(Box<Linked>),
     Transfer { data: Vec<u8>, texels: Option<TexelRoute> },
     None,
 }
 
 impl UserCase {
-    pub fn new(compiler: &mut Compiler, study: Rc<Study>, mut plan: Plan) -> Result<Self> {
+    pub fn new(compiler: &mut Compiler, study: Rc<Study>, mut plan: Plan, params: &Params) -> Result<Self> {
         let (gpu, shader_files) = (compiler.gpu().clone(), compiler.files().clone());
         gpu.capabilities().require(Need::Gl33)?;
-        let (mut tools, mut warnings) = (Vec::new(), Vec::new());
+        let (mut tools, mut warnings, mut notes, defines) = (Vec::new(), Vec::new(), Vec::new(), plan.defines.clone());
+        let target =
+            Target { gpu: &gpu, shader_files: &shader_files, files: &study.files, defines: &defines, salt: None };
         for pass in &plan.passes {
             let Action::Shade(shading) = &pass.action else {
                 tools.push(Tool::None);
                 continue;
             };
-            let program = shading::compile(&gpu, shading, shading::dress(&gpu, &shader_files, shading, &plan, None)?)?;
+            let (shaders, texts) = shading::adapt(shading, &target)?;
+            let program = shading::compile(&gpu, shading, &shaders, texts)?;
             compiler.adopt(&program);
-            tools.push(Tool::Program(Linked::new(&gpu, program, shading, &plan, &mut warnings)?));
+            notes.extend(shaders.iter().filter_map(|shader| shader.note.clone()));
+            tools.push(Tool::Program(Box::new(Linked::new(&gpu, (program, shaders), shading, &plan, &mut warnings)?)));
         }
-        supply::add_missing(&mut plan, &tools, &mut warnings)?;
+        counterparts::bind(&mut plan, &tools, (&study, params), &target, &mut notes);
+        supply::add_missing(&mut plan, &tools, &study, &mut warnings)?;
+        let supplied = targets::supply(&mut plan, &tools, &study);
         objects::check_room(&gpu, &plan, &tools, &study.options)?;
         for (pass, tool) in plan.passes.iter().zip(&mut tools) {
             if let Action::Transfer { .. } = pass.action {
@@ -63,7 +78,19 @@ impl UserCase {
         let moves_data = timed.iter().any(|pass| matches!(pass.action, Action::Transfer { .. }));
         let joint_timer = moves_data.then(|| Vec::from_iter(timed.iter().map(|pass| pass.name.as_str())).join(" + "));
         let objects = Objects::default();
-        let mut case = Self { gpu, shader_files, study, plan, tools, objects, joint_timer, verifying: false, warnings };
+        let mut case = Self {
+            gpu,
+            shader_files,
+            study,
+            plan,
+            tools,
+            objects,
+            supplied,
+            joint_timer,
+            verifying: false,
+            warnings,
+            notes,
+        };
         case.make_objects()?;
         case.run_once_passes()?;
         Ok(case)
@@ -112,18 +139,20 @@ impl UserCase {
             }
             (&Action::Compile(other), _) => {
                 let Action::Shade(shading) = &plan.passes[other].action else { unreachable!("planning checked that") };
-                let (mut stages, mut program) = (None, None);
+                let (mut shaders, mut texts, mut program) = (Vec::new(), Vec::new(), None);
                 frame.untimed_pass("prepare the text", |_| {
-                    stages = Some(shading::dress(gpu, &self.shader_files, shading, plan, Some(fastrand::i32(1..)))?);
+                    let (shader_files, files, salt) = (&self.shader_files, &self.study.files, Some(fastrand::i32(1..)));
+                    (shaders, texts) =
+                        shading::adapt(shading, &Target { gpu, shader_files, files, defines: &plan.defines, salt })?;
                     Ok(())
                 })?;
                 in_pass(frame, &mut |_| {
-                    program = stages.take().map(|stages| shading::compile(gpu, shading, stages)).transpose()?;
+                    program = Some(shading::compile(gpu, shading, &shaders, std::mem::take(&mut texts))?);
                     Ok(())
                 })?;
                 frame.untimed_pass("take the new program", |_| {
-                    let program = program.context("nothing was compiled")?;
-                    tools[other] = Tool::Program(Linked::new(gpu, program, shading, plan, &mut Vec::new())?);
+                    let compiled = (program.context("nothing was compiled")?, shaders);
+                    tools[other] = Tool::Program(Box::new(Linked::new(gpu, compiled, shading, plan, &mut Vec::new())?));
                     Ok(())
                 })?;
             }
@@ -134,6 +163,14 @@ impl UserCase {
         }
         Ok(())
     }
+}
+
+/// Each pass that has shaders, with its program.
+fn programs<'a>(plan: &'a Plan, tools: &'a [Tool]) -> impl Iterator<Item = (&'a Shading, &'a Linked)> {
+    plan.passes.iter().zip(tools).filter_map(|(pass, tool)| match (&pass.action, tool) {
+        (Action::Shade(shading), Tool::Program(linked)) => Some((&**shading, &**linked)),
+        _ => None,
+    })
 }
 
 fn transfer_tool(gpu: &Gpu, plan: &Plan, action: &Action) -> Result<Tool> {

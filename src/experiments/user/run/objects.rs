@@ -7,11 +7,11 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail};
 use glam::{UVec2, Vec3};
 
-use super::{Tool, supply};
+use super::{Tool, programs, supply};
 use crate::experiments::user::Options;
 use crate::experiments::user::files::Files;
 use crate::experiments::user::output::{Output, encode, filled};
-use crate::experiments::user::plan::{Action, Content, Mesh, Plan, Resource, Store};
+use crate::experiments::user::plan::{Content, Mesh, Plan, Resource, Store};
 use crate::gpu::{Bound, Buffer, BufferKind, Format, Framebuffer, Gpu, Number, Route, Stream, Takes, TexelRoute};
 use crate::gpu::{Texture, Traffic, Unsupported};
 use crate::scene::{self, Vertex};
@@ -41,8 +41,7 @@ pub fn check_room(gpu: &Gpu, plan: &Plan, tools: &[Tool], options: &Options) -> 
             return refuse(format!("`{name}` would be {}; this device's limit is {most}", kind.extent));
         }
     }
-    for (pass, tool) in plan.passes.iter().zip(tools) {
-        let (Action::Shade(shading), Tool::Program(linked)) = (&pass.action, tool) else { continue };
+    for (shading, linked) in programs(plan, tools) {
         let storage = |takes: &Takes| matches!(takes, Takes::Buffer { kind: BufferKind::Storage, .. });
         for slot in linked.program.slots.iter().filter(|slot| storage(&slot.takes)) {
             let (resource, most) =
@@ -68,6 +67,9 @@ impl Objects {
             objects.push(match resource.store {
                 Store::Buffer { traffic, .. } => Object::Buffer(Stream::new(gpu, name, &bytes, traffic)?),
                 Store::Texture(kind) => {
+                    // Every depth starts alike, and has a stencil of zero beside it.
+                    let is_depth = kind.format == Format::Depth32fStencil8;
+                    let bytes = if is_depth { [&bytes[..4], &[0; 4]].concat().repeat(resource.count()) } else { bytes };
                     let texels = Some(&bytes[..]);
                     Object::Texture(Texture::with_layers(
                         gpu,
@@ -82,10 +84,7 @@ impl Objects {
             });
         }
         for (name, mesh) in &plan.meshes {
-            let (vertices, indices) = match mesh {
-                Mesh::Grid(squares) => grid(*squares),
-                Mesh::Model(source) => fitted(files.confined(|| scene::load(source))?),
-            };
+            let (vertices, indices) = geometry(mesh, files)?;
             let vertices = Stream::new(gpu, name, bytemuck::cast_slice(&vertices), Traffic::default())?;
             objects.push(Object::Mesh(vertices, Buffer::with_data(gpu, name, &indices)?));
         }
@@ -163,8 +162,8 @@ impl Objects {
     pub fn content(&self, name: &str, plan: &Plan) -> Result<Output> {
         let resource = &plan.resources[name];
         let mut bytes = vec![0u8; resource.count() * resource.number.bytes()];
-        match resource.format() {
-            Some(format) => self.texture(name)?.read_into(format.transfer(), &mut bytes)?,
+        match resource.kind() {
+            Some(kind) => self.texture(name)?.read_into(kind.transfer(), &mut bytes)?,
             None => self.vertices(name)?.0.read(Route::SubData, &mut bytes)?,
         }
         let is_texture = resource.kind().is_some();
@@ -187,6 +186,13 @@ fn content(name: &str, resource: &Resource, files: &Files) -> Result<Vec<u8>> {
         encode(number, f64::from(*channel) / scale, &mut bytes);
     }
     Ok(bytes)
+}
+
+pub fn geometry(mesh: &Mesh, files: &Files) -> Result<(Vec<Vertex>, Vec<u32>)> {
+    Ok(match mesh {
+        Mesh::Grid(squares) => grid(*squares),
+        Mesh::Model(source) => fitted(files.confined(|| scene::load(source))?),
+    })
 }
 
 /// From -1 to 1 in x and y.

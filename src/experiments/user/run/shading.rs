@@ -5,40 +5,48 @@ use glam::UVec3;
 
 use super::objects::Objects;
 use crate::experiments::user::arithmetic::Pattern;
-use crate::experiments::user::glsl::{Dressing, screen_shader};
+use crate::experiments::user::glsl::{Adapted, Declaration, FragmentOutput, Target, first_word, screen_shader};
 use crate::experiments::user::plan::{Drawing, Plan, Shading, Work};
-use crate::gpu::{self, Draw, Expanded, Gpu, Input, Need, Program, Reflected, Scalar, ShaderFiles, Stage, Takes};
+use crate::gpu::{self, DidNotCompile, Draw, Expanded, Gpu, Input, Need, Program, Reflected, Scalar, Stage, Takes};
 use crate::gpu::{Unsupported, Variable};
 
-pub fn dress(
-    gpu: &Gpu,
-    files: &ShaderFiles,
-    shading: &Shading,
-    plan: &Plan,
-    salt: Option<i32>,
-) -> Result<Vec<(Stage, Expanded)>> {
-    let dressing = Dressing { files, capabilities: gpu.capabilities(), defines: &plan.defines, salt };
-    let mut stages = Vec::new();
+/// Every stage's text for the driver.
+type Texts = Vec<(Stage, Expanded)>;
+
+pub fn adapt(shading: &Shading, target: &Target) -> Result<(Vec<Adapted>, Texts)> {
+    let (mut shaders, mut texts) = (Vec::new(), Vec::new());
     for (stage, source) in &shading.stages {
+        let shader = source.adapted(*stage, target)?;
         match stage {
-            Stage::Compute => gpu.capabilities().require(Need::Compute)?,
-            Stage::TessEvaluation => gpu.capabilities().require(Need::Tessellation)?,
-            Stage::Fragment if stages.is_empty() => stages.push((Stage::Vertex, screen_shader(source, &dressing)?)),
+            Stage::Compute => target.gpu.capabilities().require(Need::Compute)?,
+            Stage::TessEvaluation => target.gpu.capabilities().require(Need::Tessellation)?,
+            Stage::Fragment if texts.is_empty() => {
+                texts.push((Stage::Vertex, screen_shader(&shader, target.shader_files)?))
+            }
             _ => {}
         }
-        stages.push((*stage, source.dressed(*stage, &dressing)?));
+        texts.push((*stage, shader.text.clone()));
+        shaders.push(shader);
     }
-    Ok(stages)
+    Ok((shaders, texts))
 }
 
-pub fn compile(gpu: &Gpu, shading: &Shading, stages: Vec<(Stage, Expanded)>) -> Result<Program> {
+pub fn compile(gpu: &Gpu, shading: &Shading, shaders: &[Adapted], texts: Texts) -> Result<Program> {
     let capture = if let Work::Draw(drawing) = &shading.work { &drawing.capture[..] } else { &[] };
     let label = shading.stages.last().map_or("", |(_, source)| &source.name);
-    Program::from_text(gpu, label, stages, &Vec::from_iter(capture.iter().map(String::as_str)))
+    let compiled = Program::from_text(gpu, label, texts, &Vec::from_iter(capture.iter().map(String::as_str)));
+    // What was adapted may be the cause.
+    let notes = || String::from_iter(shaders.iter().flat_map(|shader| &shader.note).map(|note| format!("\n{note}")));
+    compiled.map_err(|error| {
+        error.downcast().map_or_else(|other| other, |DidNotCompile(log)| DidNotCompile(log + &notes()).into())
+    })
 }
 
 pub struct Linked {
     pub program: Reflected,
+    pub shaders: Vec<Adapted>,
+    /// By location.
+    pub outputs: Vec<(usize, FragmentOutput)>,
     /// Zero for a draw.
     pub groups: UVec3,
     /// Each attribute in the order of the vertex: the shader's name for it, its size, and whether it is whole numbers.
@@ -48,13 +56,21 @@ pub struct Linked {
 impl Linked {
     pub fn new(
         gpu: &Gpu,
-        program: Program,
+        (program, shaders): (Program, Vec<Adapted>),
         shading: &Shading,
         plan: &Plan,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
+        let fragment = shaders.iter().filter(|shader| shader.stage == Stage::Fragment);
+        let outputs = fragment.flat_map(|shader| shader.outputs(|name| program.output_location(name).is_some()));
+        let location = |own: &FragmentOutput| own.name.as_ref().and_then(|name| program.output_location(name));
+        let outputs = outputs.map(|own| (location(&own).unwrap_or(own.rank) as usize, own)).collect();
         let program = Reflected::new(gpu, program)?;
-        set_uniforms(&program, shading, plan, warnings)?;
+        if let Some(name) = program.others.first() {
+            let last_word = first_word(name.rsplit('.').next().unwrap_or(name));
+            let kind = shaders.iter().find_map(|shader| shader.tokens.type_of(last_word)).unwrap_or("variable");
+            bail!(Unsupported(format!("vitro cannot supply the {kind} `{name}`")));
+        }
         let (groups, attributes) = match &shading.work {
             Work::Dispatch(groups) => (groups.unwrap_or_else(|| usual_groups(&program, plan)), Vec::new()),
             Work::Draw(drawing) => (UVec3::ZERO, attributes(&program, shading, drawing)?),
@@ -63,7 +79,22 @@ impl Linked {
         if groups.cmpgt(most).any() {
             bail!(Unsupported(format!("{groups} workgroups are more than this device's limit of {most}")));
         }
-        Ok(Self { program, groups, attributes })
+        let linked = Self { program, shaders, outputs, groups, attributes };
+        set_uniforms(&linked, shading, plan, warnings)?;
+        Ok(linked)
+    }
+
+    pub fn uniform(&self, name: &str) -> Option<Declaration<'_>> {
+        self.shaders.iter().find_map(|shader| shader.tokens.uniform(name))
+    }
+
+    /// The vertex inputs that `from` does not hold.
+    pub fn further_inputs(&self) -> impl Iterator<Item = &Variable> {
+        self.program.vertex_inputs.iter().filter(|input| self.attributes.iter().all(|(name, ..)| *name != input.name))
+    }
+
+    pub fn floats_a_vertex(&self) -> usize {
+        self.attributes.iter().map(|(_, size, _)| usize::from(*size)).sum()
     }
 
     pub fn run(&self, pass: &mut gpu::Pass, shading: &Shading, objects: &Objects) -> Result<()> {
@@ -81,7 +112,10 @@ impl Linked {
             )
             .collect();
         let source = drawing.from.as_ref().map(|name| objects.vertices(name)).transpose()?;
+        let further =
+            self.further_inputs().map(|input| Ok((input, objects.vertices(shading.resource_for(&input.name))?.0)));
         let draw = Draw {
+            further: further.collect::<Result<_>>()?,
             primitive: drawing.primitive,
             patch_vertices: drawing.patch,
             vertices: drawing.vertices,
@@ -110,7 +144,6 @@ fn usual_groups(program: &Reflected, plan: &Plan) -> UVec3 {
 fn attributes(program: &Reflected, shading: &Shading, drawing: &Drawing) -> Result<Vec<(String, u8, bool)>> {
     let described = |input: &Variable, size| (input.name.clone(), size, input.scalar != Scalar::Float);
     match (&program.vertex_inputs[..], &drawing.from) {
-        ([input, ..], None) => bail!("the vertex shader reads `{}`, so its pass needs a `from`", input.name),
         ([input], Some(_)) if drawing.attributes.is_empty() => Ok(vec![described(input, input.rows as u8)]),
         (_, Some(from)) if drawing.attributes.is_empty() => bail!("state the `attributes` of a vertex in `{from}`"),
         (inputs, _) => {
@@ -123,11 +156,12 @@ fn attributes(program: &Reflected, shading: &Shading, drawing: &Drawing) -> Resu
     }
 }
 
-fn set_uniforms(program: &Reflected, shading: &Shading, plan: &Plan, warnings: &mut Vec<String>) -> Result<()> {
+fn set_uniforms(linked: &Linked, shading: &Shading, plan: &Plan, warnings: &mut Vec<String>) -> Result<()> {
+    let program = &linked.program;
     for variable in program.uniforms.iter().filter(|variable| !variable.name.starts_with("vitro_")) {
         let name = &variable.name;
         let has_initialiser =
-            shading.declaration(name).is_some_and(|own| own.tail.iter().any(|token| token.text == "="));
+            linked.shaders.iter().any(|own| own.tokens.uniform(name).is_some_and(|own| own.is_initialised()));
         let usual = || usual_value(variable, plan).filter(|_| !has_initialiser);
         match shading.uniforms.get(name).cloned().or_else(usual) {
             Some(pattern) => program.set_uniform(variable, &components(variable, &pattern)?)?,
@@ -141,7 +175,8 @@ fn set_uniforms(program: &Reflected, shading: &Shading, plan: &Plan, warnings: &
     let members =
         members.flat_map(|slot| if let Takes::Buffer { members, .. } = &slot.takes { &members[..] } else { &[] });
     let known: Vec<&Variable> = program.uniforms.iter().chain(members.map(|member| &member.variable)).collect();
-    for name in shading.uniforms.keys().filter(|name| !known.iter().any(|variable| is_named(variable, name))) {
+    let is_macro = |name: &String| plan.defines.contains_key(name) && linked.uniform(name).is_none();
+    for name in shading.uniforms.keys().filter(|name| !is_macro(name) && !known.iter().any(|own| is_named(own, name))) {
         warnings.push(format!("The linked program has no uniform `{name}` to set, so that value changes nothing."));
     }
     Ok(())

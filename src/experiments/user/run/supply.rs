@@ -3,38 +3,61 @@
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
-use super::Tool;
+use super::objects::geometry;
 use super::shading::{Linked, components, is_named};
+use super::{Tool, programs};
 use crate::experiments::user::arithmetic::{Pattern, random, seed_of};
 use crate::experiments::user::output::encode;
-use crate::experiments::user::plan::{Action, Content, Plan, Resource, Shading, Store, TextureKind, Work};
-use crate::gpu::{BufferKind, Format, Member, Number, Sampling, Scalar, Slot, Takes, Target, Traffic, Wrap};
+use crate::experiments::user::plan::{Content, Drawing, Plan, Resource, SCREEN, Shading, Store, TextureKind, Work};
+use crate::experiments::user::study::Study;
+use crate::gpu::{
+    BufferKind, Format, Member, Number, Sampling, Scalar, Slot, Takes, Target, Traffic, Unsupported, Wrap,
+};
 
 /// An array of no stated length has one element for each invocation, but at least this many.
 const FEWEST_ELEMENTS: u64 = 4096;
 /// Invented whole numbers stay below this, so that they do no harm as counts or indices.
 const WHOLE_NUMBERS: f64 = 256.0;
 
-pub fn add_missing(plan: &mut Plan, tools: &[Tool], warnings: &mut Vec<String>) -> Result<()> {
+pub fn add_missing(plan: &mut Plan, tools: &[Tool], study: &Study, warnings: &mut Vec<String>) -> Result<()> {
     let (mut invented, mut block_sizes) = (IndexMap::<String, Resource>::new(), Vec::new());
-    for (pass, tool) in plan.passes.iter().zip(tools) {
-        let (Action::Shade(shading), Tool::Program(linked)) = (&pass.action, tool) else { continue };
+    let mut offer = |name: &str, resource: Resource| {
+        let kept = invented.entry(name.to_owned()).or_insert(resource.clone());
+        if kept.bytes() < resource.bytes() {
+            *kept = resource;
+        }
+        kept.clone()
+    };
+    for (shading, linked) in programs(plan, tools) {
         for slot in &linked.program.slots {
             let name = shading.resource_for(&slot.name);
             if let Takes::Buffer { least_bytes, .. } = slot.takes {
                 block_sizes.push(least_bytes as usize);
             }
-            if !plan.resources.contains_key(name) {
-                let resource = invent(slot, shading, invocations(linked, shading, plan), plan, warnings)?;
-                if invented.get(name).is_none_or(|earlier| earlier.bytes() < resource.bytes()) {
-                    invented.insert(name.to_owned(), resource);
+            let format = stated_format(slot, linked)?;
+            let resource = match plan.resources.get(name) {
+                Some(declared) => declared.clone(),
+                None => {
+                    offer(name, invent((slot, format), shading, invocations(linked, shading, plan), plan, warnings)?)
                 }
+            };
+            check_fit((slot, format), shading, name, &resource)?;
+        }
+        let Work::Draw(drawing) = &shading.work else { continue };
+        for input in linked.further_inputs() {
+            let (name, number) = (shading.resource_for(&input.name), number_of(input.scalar));
+            if let Some(declared) = plan.resources.get(name) {
+                let fits = declared.kind().is_none() && declared.number == number;
+                ensure!(fits, "`{name}` is not a buffer of the type of the vertex input `{}`", input.name);
+                continue;
             }
-            check_fit(slot, shading, name, plan.resources.get(name).unwrap_or_else(|| &invented[name]))?;
+            let count = most_vertices(drawing, linked, plan, study)?.max(1) * input.components() as usize;
+            let store = Store::Buffer { count, traffic: Traffic::default() };
+            offer(name, Resource { store, number, content: Content::Block(Vec::new()) });
         }
     }
     // A file that declares some of its data has more likely mistyped the name of the rest.
-    if plan.resources.keys().any(|name| name != crate::experiments::user::plan::SCREEN) {
+    if plan.resources.keys().chain(plan.meshes.keys()).any(|name| name != SCREEN) {
         let warning = |name| format!("Nothing is declared or bound as `{name}`, so it holds seeded data.");
         warnings.extend(invented.keys().map(warning));
     }
@@ -49,6 +72,25 @@ pub fn add_missing(plan: &mut Plan, tools: &[Tool], warnings: &mut Vec<String>) 
     Ok(())
 }
 
+fn most_vertices(drawing: &Drawing, linked: &Linked, plan: &Plan, study: &Study) -> Result<usize> {
+    let Some(from) = &drawing.from else { return Ok(drawing.vertices.unwrap_or(0) as usize) };
+    Ok(match plan.meshes.get(from) {
+        Some(mesh) => geometry(mesh, &study.files)?.0.len(),
+        None => {
+            plan.resources[from].count() * plan.resources[from].number.bytes() / 4 / linked.floats_a_vertex().max(1)
+        }
+    })
+}
+
+fn number_of(scalar: Scalar) -> Number {
+    match scalar {
+        Scalar::Float => Number::Float,
+        Scalar::Double => Number::Double,
+        Scalar::Int => Number::Int,
+        Scalar::Uint | Scalar::Bool => Number::Uint,
+    }
+}
+
 fn invocations(linked: &Linked, shading: &Shading, plan: &Plan) -> u64 {
     let Work::Draw(drawing) = &shading.work else {
         let counts = linked.groups.to_array().into_iter().chain(linked.program.workgroup_size.to_array());
@@ -60,7 +102,7 @@ fn invocations(linked: &Linked, shading: &Shading, plan: &Plan) -> u64 {
 }
 
 fn invent(
-    slot: &Slot,
+    (slot, format): (&Slot, Option<Format>),
     shading: &Shading,
     invocations: u64,
     plan: &Plan,
@@ -69,7 +111,7 @@ fn invent(
     let (kind, least_bytes, members) = match &slot.takes {
         Takes::Buffer { kind, least_bytes, members } => (*kind, u64::from(*least_bytes), members),
         &Takes::Texture { is_image, target, scalar } => {
-            let format = stated_format(slot, shading).unwrap_or(match scalar {
+            let format = format.unwrap_or(match scalar {
                 Scalar::Int => Format::Rgba32i,
                 Scalar::Uint => Format::Rgba32ui,
                 _ if is_image => Format::Rgba32f,
@@ -90,14 +132,8 @@ fn invent(
     });
     let elements = invocations.max(FEWEST_ELEMENTS) - 1;
     let bytes = least_bytes.saturating_add(elements.saturating_mul(open_strides.max().unwrap_or(0).into()));
-    let all_are = |scalar| members.iter().all(|member| member.variable.scalar == scalar);
-    let numbers = [
-        (Scalar::Uint, Number::Uint),
-        (Scalar::Float, Number::Float),
-        (Scalar::Int, Number::Int),
-        (Scalar::Double, Number::Double),
-    ];
-    let number = numbers.into_iter().find(|&(scalar, _)| all_are(scalar)).map_or(Number::Uint, |(_, number)| number);
+    let mut numbers = members.iter().map(|member| number_of(member.variable.scalar));
+    let number = numbers.next().filter(|first| numbers.all(|other| other == *first)).unwrap_or(Number::Uint);
 
     let mut filled = Vec::new();
     for member in members {
@@ -113,13 +149,33 @@ fn invent(
 }
 
 /// The driver does not tell an image's format, so this is read from its `layout`.
-fn stated_format(slot: &Slot, shading: &Shading) -> Option<Format> {
-    let declaration = shading.declaration(slot.name.split('[').next()?)?;
-    declaration.head.iter().find_map(|token| token.text.to_lowercase().parse().ok())
+fn stated_format(slot: &Slot, linked: &Linked) -> Result<Option<Format>> {
+    let Takes::Texture { is_image: true, scalar, .. } = slot.takes else { return Ok(None) };
+    let layout = linked.uniform(&slot.name).into_iter().flat_map(|own| own.layout());
+    let mut words = layout.filter(|item| item.len() == 1).map(|item| item[0].text.to_lowercase());
+    let Some(word) = words.find(|word| !word.ends_with("_image")) else { return Ok(None) };
+    // EXT_shader_image_load_store writes `rg32f` as `size2x32`.
+    let name = word.strip_prefix("size").and_then(|sizes| sizes.split_once('x')).map(|(channels, bits)| {
+        let channels = &"rgba"[..channels.parse().unwrap_or(4).min(4)];
+        format!(
+            "{channels}{bits}{}",
+            [(Scalar::Int, "i"), (Scalar::Uint, "ui")].iter().find(|own| own.0 == scalar).map_or("f", |own| own.1)
+        )
+    });
+    let format = name.as_ref().unwrap_or(&word).parse();
+    Ok(Some(
+        format
+            .map_err(|_| Unsupported(format!("vitro cannot supply `{}`, an image of the format {word}", slot.name)))?,
+    ))
 }
 
 /// OpenGL passes over most of these mistakes in silence.
-fn check_fit(slot: &Slot, shading: &Shading, name: &str, resource: &Resource) -> Result<()> {
+fn check_fit(
+    (slot, format): (&Slot, Option<Format>),
+    shading: &Shading,
+    name: &str,
+    resource: &Resource,
+) -> Result<()> {
     let own = &slot.name;
     match (&slot.takes, resource.kind()) {
         (Takes::Buffer { least_bytes, .. }, None) => {
@@ -136,8 +192,7 @@ fn check_fit(slot: &Slot, shading: &Shading, name: &str, resource: &Resource) ->
                 Number::Uint => Scalar::Uint,
                 _ => Scalar::Float,
             };
-            let fits =
-                *scalar == alike && (!is_image || stated_format(slot, shading).is_none_or(|own| own == kind.format));
+            let fits = *scalar == alike && format.is_none_or(|own| own == kind.format);
             ensure!(fits, "`{own}` is not declared for the format of `{name}`, which is {}", kind.format);
             if let (Work::Draw(drawing), false) = (&shading.work, is_image) {
                 let is_target = drawing.colours.iter().any(|colour| colour == name);
@@ -159,12 +214,7 @@ pub fn block_content(name: &str, resource: &Resource, members: &[(Member, Option
     (0..resource.count()).for_each(|place| encode(resource.number, value_for(resource.number, place), &mut bytes));
     let mut encoded = Vec::new();
     for (Member { variable, offset, strides, outer }, given) in members {
-        let number = match variable.scalar {
-            Scalar::Float => Number::Float,
-            Scalar::Double => Number::Double,
-            Scalar::Int => Number::Int,
-            Scalar::Uint | Scalar::Bool => Number::Uint,
-        };
+        let number = number_of(variable.scalar);
         if given.is_none() && number == resource.number {
             continue;
         }

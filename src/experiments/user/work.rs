@@ -1,0 +1,97 @@
+//! What decides the work of a user's case besides its axes and its shaders' text, in the words of the file.
+
+use std::collections::HashMap;
+
+use strum::VariantArray;
+use toml::de::{DeTable, DeValue};
+
+use super::format::{Keys, Terms};
+use super::study::{Study, VARIANT};
+use crate::gpu::Stage;
+use crate::measure::{Params, Work, text_of};
+use crate::scene;
+
+const LONGEST_VALUE: usize = 60;
+
+pub fn of(study: &Study, cases: &[Params]) -> Vec<Work> {
+    let mut by_variant = HashMap::new();
+    let work = |params: &Params| {
+        let variant = params.get(VARIANT).map(text_of);
+        let place = study.variants.iter().position(|(name, _)| Some(name) == variant.as_ref());
+        by_variant.entry(place).or_insert_with(|| of_variant(study, study.keys_for(params), place)).clone()
+    };
+    cases.iter().map(work).collect()
+}
+
+fn of_variant(study: &Study, keys: &Keys, place: Option<usize>) -> Work {
+    let mut work = keys.work.clone();
+    // The experiment's name has the files' names, so their order tells them apart under any spelling of the path.
+    work.extend(place.filter(|_| study.is_bare()).map(|place| (VARIANT.into(), format!("shader {}", place + 1))));
+    // Otherwise a run without an axis would be taken to have the other run's first value.
+    let mut axes = Vec::from_iter(study.own_axes.iter().map(|axis| axis.name.as_str()));
+    axes.sort_unstable();
+    work.retain(|name, _| name.strip_prefix("define.").is_none_or(|define| !axes.contains(&define)));
+    work.extend((!axes.is_empty()).then(|| ("the list of axes".into(), axes.join(","))));
+    let listed = |terms: &Terms| shortened(terms.get_ref().all().iter().map(ToString::to_string));
+    work.extend(study.uniforms.iter().map(|(name, terms)| (format!("uniform.{name}"), listed(terms))));
+    for (name, groups) in keys.pass.0.iter().filter_map(|(name, pass)| Some((name, pass.groups.as_ref()?))) {
+        work.insert(format!("pass.{name}.groups"), listed(groups));
+    }
+    // A file that cannot be read keeps its name here, and fails its cases.
+    for (name, image) in keys.texture.0.iter().filter_map(|(name, keys)| Some((name, keys.image.as_ref()?))) {
+        let bytes = study.files.confined(|| crate::text::read_bytes(&study.image(image).0));
+        work.extend(bytes.map(|bytes| (format!("texture.{name}.image"), checksum(&bytes))));
+    }
+    for (name, model) in keys.mesh.0.iter().filter_map(|(name, keys)| Some((name, study.model(keys.model.as_ref()?)))) {
+        let loaded = study.files.confined(|| scene::load(&model));
+        work.extend(loaded.map(|loaded| (format!("mesh.{name}.model"), scene::identity(&model, &loaded))));
+    }
+    work
+}
+
+/// Each key of a file that bears on its work, with its value.
+pub fn stated_in(file: &DeTable) -> Work {
+    let mut work = Work::new();
+    for key in ["repeat", "define", "buffer", "texture", "mesh", "pass"] {
+        file.get(key).into_iter().for_each(|value| flatten(key, value.get_ref(), &mut work));
+    }
+    let is_shader = |name: &str| match Vec::from_iter(name.split('.'))[..] {
+        ["pass", _, key] => Stage::VARIANTS.iter().any(|stage| stage.to_string() == key),
+        _ => false,
+    };
+    work.retain(|name, _| !is_shader(name));
+    let mut passes =
+        Vec::from_iter(file.get("pass").and_then(|passes| passes.get_ref().as_table()).into_iter().flatten());
+    passes.sort_by_key(|(name, _)| name.span().start);
+    work.insert("the list of passes".into(), shortened(passes.iter().map(|(name, _)| name.to_string())));
+    work
+}
+
+fn flatten(name: &str, value: &DeValue, work: &mut Work) {
+    let text = |value: &DeValue| match value {
+        DeValue::String(text) => text.to_string(),
+        DeValue::Integer(number) => number.to_string(),
+        DeValue::Float(number) => number.to_string(),
+        other => other.as_bool().unwrap_or_default().to_string(),
+    };
+    let values = match value {
+        DeValue::Table(table) => {
+            return table.iter().for_each(|(key, value)| flatten(&format!("{name}.{key}"), value.get_ref(), work));
+        }
+        DeValue::Array(values) => values.iter().map(|value| text(value.get_ref())).collect(),
+        single => vec![text(single)],
+    };
+    work.insert(name.into(), shortened(values.into_iter()));
+}
+
+/// `1.0` is `1`, spaces do not count, and a long list is its checksum.
+fn shortened(values: impl Iterator<Item = String>) -> String {
+    let plain =
+        |text: String| text.trim().parse::<f64>().map_or_else(|_| text.replace(' ', ""), |number| number.to_string());
+    let text = Vec::from_iter(values.map(plain)).join(",");
+    if text.len() > LONGEST_VALUE { checksum(text.as_bytes()) } else { text }
+}
+
+fn checksum(bytes: &[u8]) -> String {
+    format!("checksum {:08x}", crc32fast::hash(bytes))
+}
