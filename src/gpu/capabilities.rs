@@ -88,6 +88,8 @@ pub struct Capabilities {
     pub version: (u32, u32),
     pub extensions: BTreeSet<String>,
     pub max_texture_side: u32,
+    /// Vertices snap to a grid of so many bits within a pixel.
+    pub subpixel_bits: i32,
     /// The limits below are zero without [`Need::Compute`].
     pub max_storage_block_bytes: u64,
     pub max_shared_bytes: u64,
@@ -118,6 +120,7 @@ impl Capabilities {
                 version,
                 extensions: gl.supported_extensions().iter().cloned().collect(),
                 max_texture_side: gl.get_parameter_i32(glow::MAX_TEXTURE_SIZE).unsigned_abs(),
+                subpixel_bits: gl.get_parameter_i32(glow::SUBPIXEL_BITS),
                 // glow passes buffer sizes as i32.
                 max_storage_block_bytes: compute_limit(glow::MAX_SHADER_STORAGE_BLOCK_SIZE).min(i32::MAX as u64),
                 max_shared_bytes: compute_limit(glow::MAX_COMPUTE_SHARED_MEMORY_SIZE),

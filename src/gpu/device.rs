@@ -93,6 +93,8 @@ impl Gpu {
                 load!(c"glGetQueryiv", Need::TimerQueries);
             if let Some(get_query) = get_query {
                 get_query(glow::TIMESTAMP, glow::QUERY_COUNTER_BITS, &mut capabilities.timestamp_bits);
+                // A driver whose timer is switched off refuses the question.
+                gl.get_error();
             }
             let extra = ExtraFunctions {
                 clear_buffer_data: load!(c"glClearBufferData", Need::Compute),

@@ -37,6 +37,7 @@ pub struct Surfaces {
     bounds: Bounds,
     origin: DVec3,
     clip_control: bool,
+    subpixel_bits: i32,
 }
 
 #[derive(Clone)]
@@ -117,6 +118,7 @@ impl Surfaces {
             bounds: scene.bounds(),
             origin: scene.origin,
             clip_control: gpu.capabilities().has(Need::ClipControl),
+            subpixel_bits: gpu.capabilities().subpixel_bits,
         })
     }
 

@@ -48,7 +48,7 @@ const TRANSPARENCY: &[Group] = &[
         ("oit/lists/resolve.glsl", "SORT(kept);", "SORT(kept - 1);"),
         ("oit/lists/sort.glsl", "hole >= gap", "hole > gap"),
     ]),
-    ("render spheres --method rbs --array-size 16", &[
+    ("render hair --method rbs --array-size 16", &[
         ("oit/lists/mark.frag", "max(count, 8) - 1", "max(count, 9) - 2"),
         ("oit/lists/register_blocks.glsl", "kept > 4", "kept > 5"),
     ]),
@@ -148,7 +148,7 @@ const EXPERIMENTS: &[Group] = &[
         ("experiments/user/main_image.glsl", "gl_FragCoord.xy", "gl_FragCoord.yx"),
         ("experiments/user/prelude.glsl", "vec4[8](vitro_corner,", "vec4[8](vitro_corner.yxzw,"),
         ("experiments/user/screen.vert", "* 2.0 - 1.0", "* 2.1 - 1.0"),
-        ("experiments/user/uncached.glsl", "vitro_salt != VITRO_SALT", "vitro_salt == VITRO_SALT"),
+        ("experiments/user/uncached.glsl", "vitro_main();", "discard;"),
     ]),
 ];
 

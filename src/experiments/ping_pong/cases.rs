@@ -127,13 +127,15 @@ impl Case for Drift {
     }
 
     fn check(&mut self) -> Result<Check> {
-        let fault = self.simulation.fault()?;
+        let (kept, clamps) = (self.kept_outside_range, self.kept_outside_range == [0.0, 1.0]);
+        let is_garbled = !clamps && kept != OUTSIDE_RANGE.map(f64::from);
+        let fault = self.simulation.fault()?.or(is_garbled.then(|| format!("{OUTSIDE_RANGE:?} came back as {kept:?}")));
         self.simulation.rewind();
         let exact = (0..self.passes).fold(self.simulation.read()?, |field, _| field.after(Rule::Diffusion));
         let (before, last) = (self.simulation.advance(self.passes - 1)?, self.simulation.advance(1)?);
         Ok(checked(&self.simulation, fault)
             .metric("drift", last.furthest_from(&exact))
             .metric("stalled", before == last)
-            .metric("clamps", self.kept_outside_range != OUTSIDE_RANGE.map(f64::from)))
+            .metric("clamps", clamps))
     }
 }

@@ -56,6 +56,8 @@ pub(super) fn exact_picture(
 pub(super) fn add_errors(mut check: Check, picture: &RgbImage, exact: Result<Rc<RgbImage>>) -> Result<Check> {
     let exact = match exact {
         Err(error) if error.is::<Unsupported>() => return Ok(Check { unranked: Some(error.to_string()), ..check }),
+        // What spoilt this picture may have spoilt the exact one.
+        Err(_) if check.fault.is_some() => return Ok(check),
         exact => exact?,
     };
     let Fidelity { max_error, psnr, flip, flip_map } = Fidelity::of(picture, &exact)?;

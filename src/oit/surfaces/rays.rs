@@ -2,7 +2,7 @@
 //!
 //! A rasteriser may round either way near an edge, so each hit says how sure it is.
 
-use glam::{DMat4, DVec2, DVec3, IVec2, UVec2};
+use glam::{DMat4, DVec2, DVec3, IVec2, UVec2, Vec3};
 
 use super::{FAINTEST_ALPHA, Layer, Part, Surfaces};
 use crate::oit::View;
@@ -10,8 +10,8 @@ use crate::scene::{Projection, Texture, Vertex, Wrap};
 
 const RAYS_AT_TRIANGLES: usize = 192;
 const RAYS_ANYWHERE: usize = 64;
-/// Twice the coarsest grid that OpenGL lets vertices snap to, in pixels.
-const EDGE_MARGIN: f64 = 0.125;
+/// In pixels, however fine the grid that vertices snap to: clipping moves an edge too.
+const LEAST_EDGE_MARGIN: f64 = 1.0 / 32.0;
 const FLOAT_ERROR: f64 = 16.0 * f32::EPSILON as f64;
 /// Depths this close, as a share of the scene's reach, may be taken in either order, or clipped by the near plane.
 const DEPTH_MARGIN: f64 = 1e-3;
@@ -20,7 +20,7 @@ const WIDEST_FILTER: f64 = 16.0;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Certainty {
     Possible,
-    /// The pixel's very centre is hit, but near an edge.
+    /// The pixel's very centre is hit, but near an edge or a clear texel.
     Likely,
     Sure,
 }
@@ -49,6 +49,7 @@ struct Lens {
     scale: f64,
     is_perspective: bool,
     depth_margin: f64,
+    snapping_margin: f64,
     /// How far single precision may move a vertex.
     position_error: f64,
 }
@@ -61,7 +62,7 @@ impl Lens {
     }
 
     fn edge_margin(&self, depth: f64) -> f64 {
-        EDGE_MARGIN
+        self.snapping_margin
             + self.position_error * self.scale / if self.is_perspective { depth.max(f64::MIN_POSITIVE) } else { 1.0 }
     }
 }
@@ -85,10 +86,8 @@ impl Surfaces {
                     for ray in shape.candidates(&lens, &mut rays) {
                         let Some((mut certainty, depths)) = shape.hit(&lens, ray.centre, view.cull) else { continue };
                         let weights = |offset: DVec2| shape.weights(ray.centre + offset);
-                        if certainty > Certainty::Possible
-                            && !part.surely_shows(opacity, corners.map(|at| &vertices[at]), weights)
-                        {
-                            certainty = Certainty::Possible;
+                        if certainty > Certainty::Possible {
+                            certainty = certainty.min(part.shows(opacity, corners.map(|at| &vertices[at]), weights));
                         }
                         let hits = if layer == Layer::Opaque { &mut ray.opaque } else { &mut ray.transparent };
                         hits.push(Hit { triangle, certainty, depths });
@@ -113,6 +112,7 @@ impl Surfaces {
             scale: half_size.y / half_height,
             is_perspective,
             depth_margin: DEPTH_MARGIN * reach,
+            snapping_margin: LEAST_EDGE_MARGIN.max(2.0 * 0.5f64.powi(self.subpixel_bits)),
             position_error: FLOAT_ERROR * (reach + self.origin.distance(self.bounds.centre())),
         }
     }
@@ -216,37 +216,46 @@ impl Triangle {
 }
 
 impl Part {
-    /// Whether alpha is well clear of leaving the fragment out. `weights` takes an offset from the pixel's centre.
-    fn surely_shows(&self, opacity: f32, corners: [&Vertex; 3], weights: impl Fn(DVec2) -> DVec3) -> bool {
-        let texel_alpha = self.cut_out.as_ref().map_or(1.0, |texture| {
-            let uv = |offset| (0..3).map(|at| corners[at].uv.as_dvec2() * weights(offset)[at]).sum::<DVec2>();
-            faintest_around(texture, [DVec2::ZERO, DVec2::X, DVec2::Y].map(uv))
+    /// How sure it is that alpha keeps the fragment. `weights` takes an offset from the pixel's centre.
+    fn shows(&self, opacity: f32, corners: [&Vertex; 3], weights: impl Fn(DVec2) -> DVec3) -> Certainty {
+        let weights = [DVec2::ZERO, DVec2::X, DVec2::Y].map(weights);
+        let [faintest_texel, own_texel] = self.cut_out.as_ref().map_or([1.0; 2], |texture| {
+            texel_alphas(texture, weights.map(|shares| (0..3).map(|at| corners[at].uv.as_dvec2() * shares[at]).sum()))
         });
-        let alpha = corners.iter().map(|corner| corner.colour[3]).fold(1.0, f32::min) * texel_alpha;
+        let alphas = Vec3::from(corners.map(|corner| corner.colour[3]));
+        let (faintest, own) = (alphas.min_element() * faintest_texel, alphas.dot(weights[0].as_vec3()) * own_texel);
+        let is_clear_of_nothing = |alpha: f32| opacity * alpha > 2.0 * FAINTEST_ALPHA;
         match self.cutoff {
-            _ if !self.alpha_varies => opacity > 2.0 * FAINTEST_ALPHA,
-            Some(cutoff) => opacity > 2.0 * FAINTEST_ALPHA && alpha > cutoff + 0.02,
-            None => opacity * (alpha - 0.01) > 2.0 * FAINTEST_ALPHA,
+            _ if !is_clear_of_nothing(1.0) => Certainty::Possible,
+            _ if !self.alpha_varies => Certainty::Sure,
+            Some(cutoff) if faintest > cutoff + 0.02 => Certainty::Sure,
+            None if is_clear_of_nothing(faintest - 0.01) => Certainty::Sure,
+            // Mipmaps spread alpha thin, and can take all of it below a cutoff.
+            None if is_clear_of_nothing(own / 64.0) => Certainty::Likely,
+            _ => Certainty::Possible,
         }
     }
 }
 
-/// The least alpha that filtering can reach, from the coordinates at a pixel and at its two neighbours.
-fn faintest_around(Texture { image, wrap, .. }: &Texture, uvs: [DVec2; 3]) -> f32 {
+/// The least alpha that filtering can reach, and the pixel's own, from the coordinates at it and its two neighbours.
+fn texel_alphas(Texture { image, wrap, .. }: &Texture, uvs: [DVec2; 3]) -> [f32; 2] {
     let size = UVec2::from(image.dimensions()).as_ivec2();
     let [here, right, above] = uvs.map(|uv| uv * size.as_dvec2());
-    // The coarser of two mipmaps has texels of up to twice the footprint, and two of those are blended.
-    let radius = 4.0 * here.distance(right).max(here.distance(above)) + 2.0;
-    if !(radius <= WIDEST_FILTER && here.abs().max_element() < 1e5) {
-        return 0.0;
+    if !here.abs().cmplt(DVec2::splat(1e5)).all() {
+        return [0.0; 2];
     }
     let wrapped = |at: IVec2, axis: usize| match (wrap[axis], at[axis], size[axis]) {
         (Wrap::Repeat, at, side) => at.rem_euclid(side),
         (Wrap::Mirror, at, side) => at.rem_euclid(2 * side).min(2 * side - 1 - at.rem_euclid(2 * side)),
         (Wrap::Clamp, at, side) => at.clamp(0, side - 1),
     };
-    let steps = || -radius.ceil() as i32..=radius.ceil() as i32;
-    let texels = steps().flat_map(|y| steps().map(move |x| here.floor().as_ivec2() + IVec2::new(x, y)));
-    let alphas = texels.map(|at| image.get_pixel(wrapped(at, 0) as u32, wrapped(at, 1) as u32)[3]);
-    f32::from(alphas.min().unwrap_or(0)) / 255.0
+    let faintest_within = |radius: i32| {
+        let texels = (-radius..=radius).flat_map(|y| (-radius..=radius).map(move |x| IVec2::new(x, y)));
+        let texels = texels.map(|offset| here.floor().as_ivec2() + offset);
+        let alphas = texels.map(|at| image.get_pixel(wrapped(at, 0) as u32, wrapped(at, 1) as u32)[3]);
+        f32::from(alphas.min().unwrap_or(0)) / 255.0
+    };
+    // The coarser of two mipmaps has texels of up to twice the footprint, and two of those are blended.
+    let radius = 4.0 * here.distance(right).max(here.distance(above)) + 2.0;
+    [if radius <= WIDEST_FILTER { faintest_within(radius.ceil() as i32) } else { 0.0 }, faintest_within(0)]
 }

@@ -7,7 +7,7 @@ use strum::VariantArray;
 use super::super::assembly::Expected;
 use super::super::floats::Floats;
 use super::super::outputs::UNWRITTEN;
-use super::work::{Census, Filter, Loader, resident_workgroups};
+use super::work::{Census, Filter, Loader, count_residents};
 use crate::gpu::{Buffer, Call, Compiler, Defines, Frame, Gpu, Pass, Program, Sampling};
 use crate::measure::{Case, Check};
 
@@ -72,9 +72,8 @@ impl Case for Kernel {
 
     fn check(&mut self) -> Result<Check> {
         let fault = self.filter.fault(&self.sums.read(self.filter.size.element_product() as usize)?);
-        let check = Check::compared(fault)
-            .metric("shared_bytes", self.filter.shared_bytes())
-            .metric("resident_workgroups", resident_workgroups(|workgroups| self.take_census(workgroups))?);
+        let check = Check::compared(fault).metric("shared_bytes", self.filter.shared_bytes());
+        let check = count_residents(check, |workgroups| self.take_census(workgroups))?;
         let instructions = if self.filter.loader.has_tile() { vec![("STS", 1), ("LDS", 1)] } else { Vec::new() };
         let expected = Expected { instructions, shared_bytes: self.filter.shared_bytes() };
         Ok(expected.confirm(self.program.assembly().as_deref(), check))

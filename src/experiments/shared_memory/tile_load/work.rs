@@ -1,13 +1,13 @@
 //! The image that `tile-load` filters, its right result, and how to count the workgroups that run at once.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use glam::UVec2;
 use serde::{Deserialize, Deserializer};
 use strum::{Display, VariantArray};
 
 use super::super::outputs::{difference, scrambled};
 use crate::kernel::Api;
-use crate::measure::parse_size;
+use crate::measure::{Check, parse_size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Display, VariantArray)]
 #[serde(rename_all = "lowercase")]
@@ -102,16 +102,19 @@ pub struct Census {
     pub finished: u32,
 }
 
-/// Has `take_census` run ever more workgroups, until most of them have to queue. `None` if they never do.
-pub fn resident_workgroups(take_census: impl Fn(u32) -> Result<Census>) -> Result<Option<u32>> {
+/// Has `take_census` run ever more workgroups, until most of them have to queue. If they never do, there is no count.
+pub fn count_residents(check: Check, take_census: impl Fn(u32) -> Result<Census>) -> Result<Check> {
     for launched in [128, 1024, 8192, 65535] {
         let Census { running, most_running, finished } = take_census(launched)?;
-        ensure!((running, finished) == (0, launched), "only {finished} of {launched} workgroups signed the census");
+        if (running, finished) != (0, launched) {
+            let fault = format!("of {launched} workgroups, {finished} finished the census and {running} stayed in it");
+            return Ok(Check { fault: check.fault.or(Some(fault)), ..check });
+        }
         if most_running <= launched / 4 {
-            return Ok(Some(most_running));
+            return Ok(check.metric("resident_workgroups", most_running));
         }
     }
-    Ok(None)
+    Ok(check)
 }
 
 #[cfg(test)]
@@ -131,11 +134,11 @@ mod tests {
 
     #[test]
     fn the_census_grows_until_the_device_is_full_and_refuses_lost_workgroups() {
-        let device =
-            |room: u32| move |finished: u32| Ok(Census { running: 0, most_running: finished.min(room), finished });
-        assert_eq!(resident_workgroups(device(2)).unwrap(), Some(2));
-        assert_eq!(resident_workgroups(device(4224)).unwrap(), Some(4224));
-        assert_eq!(resident_workgroups(device(u32::MAX)).unwrap(), None);
-        assert!(resident_workgroups(|_| Ok(Census::default())).is_err());
+        let residents = |room: u32| {
+            let census = |finished: u32| Ok(Census { running: 0, most_running: finished.min(room), finished });
+            count_residents(Check::default(), census).unwrap().metrics.get("resident_workgroups").cloned()
+        };
+        assert_eq!([2, 4224, u32::MAX].map(residents), [Some(2.into()), Some(4224.into()), None]);
+        assert!(count_residents(Check::default(), |_| Ok(Census::default())).unwrap().fault.is_some());
     }
 }
