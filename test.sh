@@ -7,9 +7,9 @@ packages=(
     build-essential
     libegl1 libegl-mesa0 libgl1-mesa-dri                                  # OpenGL without a display
     libgl1 libglx-mesa0 libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 # a window
-    xvfb xauth xdotool procps weston                                      # driving it, and watching workers
-    pocl-opencl-icd python3-pip                                           # OpenCL on the processor; fetching NVRTC
-    glslang-tools shellcheck python3                                      # linters, and an outside oracle
+    xvfb xauth xdotool procps weston bsdutils                             # driving it, and watching workers
+    ocl-icd-libopencl1 pocl-opencl-icd python3-pip                        # OpenCL on the processor; fetching NVRTC
+    glslang-tools shellcheck                                              # linters
 )
 
 if command -v dpkg-query >/dev/null; then
@@ -30,7 +30,7 @@ fi
 cargo fmt --version >/dev/null 2>&1 || { echo "Installing rustfmt"; rustup component add rustfmt; }
 cargo clippy --version >/dev/null 2>&1 || { echo "Installing clippy"; rustup component add clippy; }
 
-# NVRTC compiles the CUDA kernels without a GPU. If it is missing, that one test says that it is skipped.
+# NVRTC compiles the CUDA kernels without a GPU. If it is missing, those tests say that they are skipped, and fail in CI.
 nvrtc=$PWD/target/nvrtc
 [[ -d $nvrtc/nvidia ]] || python3 -m pip install -q --no-deps --target "$nvrtc" nvidia-cuda-nvrtc-cu12==12.9.86 ||
     echo "NVRTC could not be installed, so the CUDA kernels are not compiled."

@@ -4,6 +4,7 @@ mod app;
 mod cli;
 mod cuda;
 mod experiments;
+mod files;
 mod gpu;
 mod kernel;
 mod measure;

@@ -1,41 +1,65 @@
-//! Reading the files that people write, and answering their typing mistakes.
+//! The text that people write: cleaning it up, showing it harmlessly, and answering their typing mistakes.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
-use std::fs;
-use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+/// What web pages and word processors put in place of a plain space.
+const ODD_SPACES: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
+const INVISIBLE: [char; 2] = ['\u{200b}', '\u{feff}'];
 
-const MAX_FILE_BYTES: u64 = 2 << 30;
-
-thread_local! {
-    static READABLE_FOLDERS: RefCell<Option<Vec<PathBuf>>> = const { RefCell::new(None) };
+/// The one clean-up of every text reader: the text as it was before it went through a forum post, with plain spaces and
+/// no code fence. Lines keep their numbers.
+pub fn of(bytes: &[u8]) -> Cow<'_, str> {
+    let mut text = decode(bytes);
+    if !text.is_ascii() && (text.contains(ODD_SPACES) || text.contains(INVISIBLE)) {
+        text = text.replace(ODD_SPACES, " ").replace(INVISIBLE, "").into();
+    }
+    match unfenced(&text) {
+        Some(inside) => inside.into(),
+        None => text,
+    }
 }
 
-/// Runs `work` unable to read any file outside these canonical folders. It is enforced where all reading happens, so it
-/// also holds for the files that a stranger's model names.
-pub fn confined<T>(folders: &[PathBuf], work: impl FnOnce() -> T) -> T {
-    let outer = READABLE_FOLDERS.replace(Some(folders.to_vec()));
-    let outcome = work();
-    READABLE_FOLDERS.set(outer);
-    outcome
+/// UTF-8, or what a byte-order mark says. Any other byte becomes U+FFFD and its value, so that names in an older
+/// encoding stay apart.
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let (text, encoding, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    if !is_damaged || encoding != encoding_rs::UTF_8 {
+        return text;
+    }
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().map(|byte| format!("\u{fffd}{byte:02X}")));
+    }
+    text.into()
 }
 
-/// Reads a text file: UTF-8, or whatever its byte-order mark says.
-pub fn read(path: &Path) -> Result<String> {
-    Ok(decode(&read_bytes(path)?).into_owned())
+fn unfenced(text: &str) -> Option<String> {
+    let (before, fenced) = text.split_at(text.len() - text.trim_start().len());
+    let fence = ["```", "~~~"].into_iter().find(|fence| fenced.starts_with(fence))?;
+    let inside = fenced.trim_end().strip_suffix(fence)?.trim_end_matches(&fence[..1]);
+    Some(format!("{before}{}", &inside[inside.find(['\n', '\r'])?..]))
 }
 
-/// Bytes that are not valid text become U+FFFD, so that an accent in a comment stops nothing.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+/// Whether it would steer a terminal, or reorder the text around it.
+pub fn is_harmful(letter: char) -> bool {
+    letter.is_control()
+        || matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Web pages and word processors put non-breaking spaces in place of plain ones.
-pub fn with_plain_spaces(text: Cow<'_, str>) -> Cow<'_, str> {
-    const NON_BREAKING: [char; 2] = ['\u{a0}', '\u{202f}'];
-    if !text.is_ascii() && text.contains(NON_BREAKING) { text.replace(NON_BREAKING, " ").into() } else { text }
+/// One line that is safe to show.
+pub fn harmless(line: &str) -> String {
+    line.replace(['\t', '\n', '\r'], " ").replace(is_harmful, "\u{fffd}")
+}
+
+/// The same document with those characters as escapes. JSON writers escape only the first 32.
+pub fn harmless_json(json: &str) -> String {
+    let is_raw = |letter: char| letter > ' ' && is_harmful(letter);
+    let escaped = |piece: &str| match piece.chars().next_back().filter(|last| is_raw(*last)) {
+        Some(last) => format!("{}\\u{:04x}", &piece[..piece.len() - last.len_utf8()], u32::from(last)),
+        None => piece.to_owned(),
+    };
+    json.split_inclusive(is_raw).map(escaped).collect()
 }
 
 /// Like `str::lines`, but a lone carriage return also ends a line, as in models from classic Mac OS.
@@ -48,30 +72,6 @@ pub fn lines(mut text: &str) -> impl Iterator<Item = &str> {
         text = rest.strip_prefix("\r\n").or(rest.get(1..)).unwrap_or_default();
         Some(line)
     })
-}
-
-/// Reads a whole file. Devices and pipes are refused, since they may never end.
-pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    check_readable(path)?;
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
-}
-
-pub fn check_readable(path: &Path) -> Result<()> {
-    let check = || {
-        if let Some(folders) = READABLE_FOLDERS.with_borrow(Clone::clone) {
-            let real = path.canonicalize()?;
-            ensure!(
-                folders.iter().any(|folder| real.starts_with(folder)),
-                "it is outside the experiment's own folder; --include DIR allows another"
-            );
-        }
-        let metadata = fs::metadata(path)?;
-        ensure!(!metadata.is_dir(), "it is a folder");
-        ensure!(metadata.is_file(), "it is not a regular file");
-        ensure!(metadata.len() <= MAX_FILE_BYTES, "it is larger than the limit of {} GiB", MAX_FILE_BYTES >> 30);
-        Ok(())
-    };
-    check().with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub fn nearest<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -99,24 +99,23 @@ mod tests {
     #[test]
     fn byte_order_marks_choose_the_encoding() {
         let utf16: Vec<u8> = "\u{feff}café".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        assert_eq!(decode(&utf16), "café");
-        assert_eq!(decode("\u{feff}café".as_bytes()), "café");
-        assert_eq!(decode(b"caf\xe9 1"), "caf\u{fffd} 1");
+        assert_eq!(of(&utf16), "café");
+        assert_eq!(of("\u{feff}café".as_bytes()), "café");
+        assert_eq!(of(b"caf\xe9 1"), "caf\u{fffd}E9 1");
+    }
+
+    #[test]
+    fn a_forum_post_is_undone_and_its_lines_keep_their_numbers() {
+        assert_eq!(of("\n````glsl\r\na\u{a0}b\u{200b}\n````\n".as_bytes()), "\n\r\na b\n");
+        for whole in ["```", "``````", "a\n```\nb\n```"] {
+            assert_eq!(of(whole.as_bytes()), whole);
+        }
     }
 
     #[test]
     fn lines_end_in_any_of_three_ways() {
         assert_eq!(Vec::from_iter(lines("a\nb\r\n\r\né\r\rd")), ["a", "b", "", "é", "", "d"]);
         assert_eq!(Vec::from_iter(lines("a\r\n")), ["a"]);
-    }
-
-    #[test]
-    fn errors_name_the_file() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("vast.obj");
-        assert!(read(&path).unwrap_err().to_string().contains("vast.obj"));
-        fs::File::create(&path).unwrap().set_len(MAX_FILE_BYTES + 1).unwrap();
-        assert!(format!("{:#}", read(&path).unwrap_err()).ends_with("vast.obj: it is larger than the limit of 2 GiB"));
     }
 
     #[test]

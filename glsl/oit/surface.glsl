@@ -12,6 +12,9 @@ in vec4 v_colour;
 
 uniform sampler2D u_texture;
 uniform bool u_textured;
+uniform sampler2D u_mask;  // opacity that is mapped otherwise than the colour
+uniform mat3 u_mask_from_uv;
+uniform bool u_masked;
 uniform bool u_lit;
 uniform bool u_alpha_varies;  // vertices or the texture carry alpha
 uniform float u_opacity;
@@ -27,7 +30,9 @@ vec4 base_colour() {
 
 float alpha_of(float base_alpha) {
     if (!u_alpha_varies) return u_opacity;
-    return u_opacity * (u_cutoff >= 0.0 ? step(u_cutoff, base_alpha) : min(base_alpha, 1.0));
+    float opacity = u_opacity;
+    if (u_masked) opacity *= texture(u_mask, (u_mask_from_uv * vec3(v_uv, 1.0)).xy).a;
+    return opacity * (u_cutoff >= 0.0 ? step(u_cutoff, base_alpha) : min(base_alpha, 1.0));
 }
 
 bool is_invisible(float alpha) {

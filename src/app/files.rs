@@ -8,18 +8,17 @@ use super::task::Task;
 /// Nobody cancels a dialog this fast, so one that returns sooner never opened.
 const NEVER_OPENED: Duration = Duration::from_millis(600);
 
-/// Adds the extension unless the name has it.
-pub fn with_extension(path: PathBuf, extension: &str) -> PathBuf {
-    let has_it = path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
-    if has_it { path } else { path.with_added_extension(extension) }
-}
-
 #[derive(Default)]
 pub struct FileQuestion {
     title: &'static str,
     dialog: Option<Task<Answer>>,
+    /// Empty when opening.
     suggestion: String,
+    /// Added to a name to save under that lacks it, if there is only one to choose from.
+    extension: Option<String>,
     typed: Option<String>,
+    /// A file that the user has not yet agreed to replace.
+    doomed: Option<PathBuf>,
 }
 
 enum Answer {
@@ -40,7 +39,8 @@ impl FileQuestion {
             dialog.add_filter(*name, &both_cases.collect::<Vec<_>>())
         };
         let dialog = filters.iter().fold(rfd::FileDialog::new().set_title(title), with_filter);
-        *self = Self { title, suggestion: suggestion.clone().unwrap_or_default(), ..Self::default() };
+        let extension = if let [(_, [only])] = filters { suggestion.as_ref().map(|_| only.to_string()) } else { None };
+        *self = Self { title, suggestion: suggestion.clone().unwrap_or_default(), extension, ..Self::default() };
         self.dialog = Some(Task::start(move || {
             let started = std::time::Instant::now();
             let path = match suggestion {
@@ -56,8 +56,28 @@ impl FileQuestion {
 
     /// Called every frame. Gives the path once.
     pub fn answer(&mut self, context: &egui::Context) -> Option<PathBuf> {
+        if let Some((named, is_confirmed)) = self.named(context) {
+            let lacking = self.extension.as_ref().filter(|wanted| crate::files::extension(&named) != **wanted);
+            let path = lacking.map_or(named.clone(), |extension| named.with_added_extension(extension));
+            if self.suggestion.is_empty() || is_confirmed && path == named || path.symlink_metadata().is_err() {
+                return Some(path);
+            }
+            self.doomed = Some(path);
+        }
+        let doomed = self.doomed.as_ref()?;
+        let modal = egui::Modal::new(egui::Id::unique((self.title, "replace"))).show(context, |ui| {
+            ui.heading(self.title);
+            ui.label(format!("{} is already there.", doomed.display()));
+            ui.horizontal(|ui| (ui.button("Replace").clicked(), ui.button("Cancel").clicked())).inner
+        });
+        let (accepted, cancelled) = modal.inner;
+        self.doomed.take_if(|_| accepted || cancelled || modal.should_close()).filter(|_| accepted)
+    }
+
+    /// Also whether it comes from the system's dialog, which asks before it replaces a file.
+    fn named(&mut self, context: &egui::Context) -> Option<(PathBuf, bool)> {
         match self.dialog.take_if(|dialog| dialog.is_finished()).map(Task::outcome) {
-            Some(Ok(Answer::Path(path))) => return Some(path),
+            Some(Ok(Answer::Path(path))) => return Some((path, true)),
             Some(Ok(Answer::NoDialog) | Err(_)) => self.typed = Some(self.suggestion.clone()),
             Some(Ok(Answer::Cancelled)) | None => {}
         }
@@ -71,6 +91,6 @@ impl FileQuestion {
         });
         let (accepted, cancelled) = modal.inner;
         let typed = self.typed.take_if(|_| accepted || cancelled || modal.should_close())?;
-        (accepted && !typed.trim().is_empty()).then(|| typed.trim().into())
+        (accepted && !typed.trim().is_empty()).then(|| (typed.trim().into(), false))
     }
 }

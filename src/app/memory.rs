@@ -14,8 +14,8 @@ use super::compare::Comparing;
 use super::{Session, Tab, Wishes};
 use crate::experiments::{self, RENDER};
 use crate::measure::text_of;
-use crate::oit::{Settings, ViewOptions};
-use crate::{scene, system, text, toml_file};
+use crate::oit::{Faces, Settings, ViewOptions};
+use crate::{files, scene, toml_file};
 
 const FORMAT: u64 = 1;
 /// A drag changes the settings at every frame.
@@ -33,7 +33,10 @@ pub struct Remembered {
     tab: Tab,
     scene: String,
     opacity: Option<f32>,
+    /// Only read: the first release had this in place of `faces`.
+    #[serde(skip_serializing)]
     cull: bool,
+    faces: Faces,
     heat_map: bool,
     mark_truncated: bool,
     technique: Settings,
@@ -43,15 +46,18 @@ pub struct Remembered {
 impl Default for Remembered {
     fn default() -> Self {
         let Wishes { scene, settings: technique, comparing: compare, .. } = Wishes::default();
-        let (maximised, tab, opacity, cull, heat_map, mark_truncated) = Default::default();
+        let (maximised, tab, opacity, cull, faces, heat_map, mark_truncated) = Default::default();
         let (format, size) = (FORMAT, super::USUAL_WINDOW);
-        Self { format, size, maximised, tab, scene, opacity, cull, heat_map, mark_truncated, technique, compare }
+        Self { format, size, maximised, tab, scene, opacity, cull, faces, heat_map, mark_truncated, technique, compare }
     }
 }
 
 impl Remembered {
     fn parse(text: &str) -> Result<Self> {
-        let remembered: Self = toml_file::parse(text, FORMAT)?;
+        let mut remembered: Self = toml_file::parse(text, FORMAT)?;
+        if std::mem::take(&mut remembered.cull) {
+            remembered.faces = Faces::Front;
+        }
         let Self { size, opacity, technique, compare, .. } = &remembered;
         ensure!(
             size.min_element() > 0 && size.max_element() <= LARGEST_SIDE,
@@ -70,12 +76,12 @@ impl Remembered {
 
     /// A scene whose file is gone gives way to the default one.
     pub fn session(&self) -> Session {
-        let Self { tab, opacity, cull, heat_map, mark_truncated, technique: settings, .. } = *self;
+        let Self { tab, opacity, faces, heat_map, mark_truncated, technique: settings, .. } = *self;
         let mut wishes =
             Wishes { settings, heat_map, mark_truncated, comparing: self.compare.clone(), ..Wishes::default() };
         if scene::check_exists(&self.scene).is_ok() {
             wishes.scene = self.scene.clone();
-            wishes.options = ViewOptions { opacity, cull, ..ViewOptions::default() };
+            wishes.options = ViewOptions { opacity, faces, ..ViewOptions::default() };
         }
         Session { tab, wishes, ..Session::default() }
     }
@@ -92,7 +98,7 @@ impl Remembered {
         (self.tab, self.technique, self.compare) = (tab, wishes.settings, wishes.comparing.clone());
         (self.heat_map, self.mark_truncated) = (wishes.heat_map, wishes.mark_truncated);
         let Some(view) = &wishes.view else { return };
-        (self.opacity, self.cull) = (view.opacity.filter(|_| view.opacity != own_opacity), view.cull);
+        (self.opacity, self.faces) = (view.opacity.filter(|_| view.opacity != own_opacity), view.faces);
         let file = Path::new(&wishes.scene).extension().and_then(|_| std::path::absolute(&wishes.scene).ok());
         self.scene = file.map_or(wishes.scene.clone(), |file| file.to_string_lossy().into_owned());
     }
@@ -108,7 +114,7 @@ impl Memory {
     /// A file that cannot be read gives no `Memory`, and so is never written over.
     pub fn open() -> Result<Self> {
         let path = etcetera::choose_base_strategy()?.config_dir().join("vitro").join("window.toml");
-        let read = || Remembered::parse(&text::read(&path)?).with_context(|| path.display().to_string());
+        let read = || Remembered::parse(&files::read_text(&path)?).with_context(|| path.display().to_string());
         let stored = if path.exists() { read()? } else { Remembered::default() };
         Ok(Self { path, stored, written_at: Instant::now() })
     }
@@ -122,7 +128,7 @@ impl Memory {
         if settings != self.stored {
             let folder = self.path.parent().context("the settings have no folder")?;
             std::fs::create_dir_all(folder).with_context(|| format!("{} cannot be made", folder.display()))?;
-            system::write_atomically(&self.path, toml::to_string(&settings)?.as_bytes())?;
+            files::write(&self.path, toml::to_string(&settings)?.as_bytes())?;
             self.stored = settings;
         }
         Ok(())
@@ -143,7 +149,10 @@ mod tests {
         assert_eq!((remembered.size, remembered.maximised), (UVec2::new(900, 640), true));
         let Session { tab, wishes, .. } = remembered.session();
         let Wishes { scene, options, settings, heat_map, mark_truncated, comparing, .. } = wishes;
-        assert_eq!((tab, scene.as_str(), options.opacity, options.cull), (Tab::PingPong, "shells", Some(0.25), true));
+        assert_eq!(
+            (tab, scene.as_str(), options.opacity, options.faces),
+            (Tab::PingPong, "shells", Some(0.25), Faces::Front)
+        );
         assert_eq!((settings.method.name, settings.stage, settings.sort), ("bma", ResolveStage::Compute, Sort::Heap));
         assert_eq!((settings.array_size, heat_map, mark_truncated), (24, true, true));
         assert_eq!((comparing.arrangement, comparing.rendition), (Arrangement::Flicker, Rendition::Flip));

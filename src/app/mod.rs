@@ -38,6 +38,7 @@ pub use self::subject::Wishes;
 use self::transparency::TransparencyTab;
 pub use self::window::{NoDisplay, open};
 use crate::experiments::user;
+use crate::files::Reach;
 use crate::gpu::{Clock, Gpu, ShaderFiles};
 
 /// In points.
@@ -65,6 +66,7 @@ pub struct Session {
     /// The user named no method, so an old context may start with one that it can run.
     pub any_method: bool,
     pub glsl: Option<PathBuf>,
+    pub reach: Reach,
     /// For measurements. The window itself is on whichever GPU the system gives it.
     pub device: Option<usize>,
     /// Result files to show.
@@ -102,15 +104,16 @@ impl App {
         if std::mem::take(&mut session.any_method) && !gpu.capabilities().has(method.needs) {
             *method = crate::oit::METHODS.iter().find(|method| gpu.capabilities().has(method.needs)).unwrap_or(method);
         }
-        let (files, clock) = (ShaderFiles::new(session.glsl.as_deref())?, Clock::choose(gpu)?);
-        let mut experiments =
-            ExperimentsTab::new(session.glsl.clone(), session.device, gpu.capabilities().is_software())?;
+        let (files, clock) = (ShaderFiles::new(session.glsl.as_deref(), &session.reach)?, Clock::choose(gpu)?);
+        let mut experiments = ExperimentsTab::new(&session, gpu.capabilities().is_software())?;
         // After a restart nothing runs by itself: that file may be what reset the GPU.
         session.files.iter().for_each(|file| experiments.open_file(file.clone(), !session.resumed));
         session.results.iter().try_for_each(|path| experiments.open(path))?;
         let transparency = TransparencyTab::new(gpu, clock, files.clone())?;
-        let (compare, subject) =
-            (CompareTab::new(gpu, clock, files.clone())?, Subject::new(gpu, session.wishes.clone()));
+        let (compare, subject) = (
+            CompareTab::new(gpu, clock, files.clone())?,
+            Subject::new(gpu, session.wishes.clone(), session.reach.clone()),
+        );
         let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
         let (expansion, ping_pong) = Default::default();
         let warning = session.after_reset.then(|| RESET_WARNING.into());

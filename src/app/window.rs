@@ -122,7 +122,7 @@ impl Shell {
             );
         })?;
         if let Some((path, widgets)) = self.widgets_file.as_ref().zip(widgets) {
-            crate::system::write_atomically(path, describe(&widgets, output.pixels_per_point).as_bytes())?;
+            crate::files::write(path, describe(&widgets, output.pixels_per_point).as_bytes())?;
         }
         let delay = output.viewport_output.get(&ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
         Ok(delay.and_then(|delay| Instant::now().checked_add(delay)))

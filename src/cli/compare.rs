@@ -1,6 +1,6 @@
 //! `vitro compare`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -9,10 +9,10 @@ use super::options::{DeviceOptions, PictureOptions, warn_of_unused_settings};
 use super::results::Destinations;
 use super::{Exit, measuring};
 use crate::experiments::{COMPARE, TURN, conclude, technique_of};
+use crate::files;
 use crate::measure::{Cancelled, Plan, Recipe, Record, Request, Status};
 use crate::oit::Method;
 use crate::report::{self, Format};
-use crate::system;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -44,7 +44,8 @@ const BUDGET: Duration = Duration::from_secs(30);
 
 pub fn execute(arguments: Arguments) -> Result<Exit> {
     arguments.destinations.check()?;
-    let record = conclude(measuring::measure(&arguments.request()?)?, arguments.max_error);
+    let record =
+        conclude(measuring::measure(&arguments.request()?, &arguments.destinations.output)?, arguments.max_error);
     arguments.destinations.deliver(std::slice::from_ref(&record), false, |path| write(&record, path))?;
     if record.interrupted {
         return Err(Cancelled).context("the techniques finished so far are kept");
@@ -73,7 +74,7 @@ impl Arguments {
         (plan.budget, plan.timeout) = (BUDGET, self.timeout.unwrap_or(plan.timeout));
         let input = serde_json::to_value(self.picture.view_options(&choices))?;
         Ok(Request {
-            recipe: Recipe { experiment: COMPARE.into(), glsl: self.device.glsl.clone(), input },
+            recipe: Recipe { experiment: COMPARE.into(), input, ..self.device.recipe()? },
             choices,
             plan,
             device: self.device.device,
@@ -83,9 +84,12 @@ impl Arguments {
 }
 
 /// A page holds the pictures, which the record does not store.
-fn write(record: &Record, path: &Path) -> Result<()> {
+fn write(record: &Record, path: &Path) -> Result<Vec<PathBuf>> {
     match Format::of(path)? {
-        Format::Html => system::write_atomically(path, report::comparison_page(record, technique_of)?.as_bytes()),
+        Format::Html => {
+            let page = report::comparison_page(&report::with_short_names(record), technique_of)?;
+            files::write(path, page.as_bytes()).map(|()| vec![path.to_owned()])
+        }
         _ => report::write(std::slice::from_ref(record), path, false),
     }
 }

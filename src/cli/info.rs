@@ -5,6 +5,7 @@ use std::fmt::Write;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::options::Includes;
 use super::{Exit, output};
 use crate::gpu::{self, Clock, Gpu, Need};
 use crate::measure::text_of;
@@ -21,11 +22,13 @@ pub struct Arguments {
     /// Print it as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    includes: Includes,
 }
 
-pub fn execute(Arguments { scene, device, json }: Arguments) -> Result<Exit> {
+pub fn execute(Arguments { scene, device, json, includes }: Arguments) -> Result<Exit> {
     let document = match &scene {
-        Some(source) => describe_scene(source)?,
+        Some(source) => describe_scene(source, &includes)?,
         None => describe_devices(device)?,
     };
     if json {
@@ -37,8 +40,8 @@ pub fn execute(Arguments { scene, device, json }: Arguments) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn describe_scene(source: &str) -> Result<Value> {
-    let scene = scene::load(source)?;
+fn describe_scene(source: &str, includes: &Includes) -> Result<Value> {
+    let scene = scene::load(source, &includes.reach()?)?;
     scene.warnings.iter().for_each(|warning| output::tell("warning", warning));
     let bounds = scene.bounds();
     Ok(json!({
@@ -106,7 +109,7 @@ fn as_lines(block: &Value) -> Result<String> {
             (_, Value::Array(items)) => items.iter().map(text_of).collect::<Vec<_>>().join(", "),
             _ => text_of(value),
         };
-        writeln!(text, "{:<26} {}", name.replace('_', " "), shown.replace(char::is_control, " "))?;
+        writeln!(text, "{:<26} {}", name.replace('_', " "), crate::text::harmless(&shown))?;
     }
     Ok(text)
 }

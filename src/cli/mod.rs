@@ -73,7 +73,16 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
-    let CommandLine { command, view } = CommandLine::parse();
+    let is_harmful = std::env::args_os().any(|argument| argument.to_string_lossy().contains(crate::text::is_harmful));
+    let CommandLine { command, view } = match CommandLine::try_parse() {
+        Ok(line) => line,
+        // clap would repeat the argument as it is.
+        Err(error) if is_harmful && error.use_stderr() => {
+            output::tell("error", error.to_string().trim_start_matches("error: "));
+            return ExitCode::from(Exit::BadInput as u8);
+        }
+        Err(error) => error.exit(),
+    };
     let exit = execute(command.unwrap_or(Command::View(view))).unwrap_or_else(|error| {
         output::tell("error", &format!("{error:#}"));
         match () {

@@ -20,8 +20,7 @@ pub struct Arguments {
 pub fn execute(Arguments { path, json }: Arguments) -> Result<Exit> {
     let name = path.display().to_string();
     ensure!(name.to_lowercase().ends_with(".toml"), "{name}: an experiment file's name ends in .toml");
-    ensure!(path.symlink_metadata().is_err(), "{name} is already there, and is left as it is");
-    crate::system::write_atomically(&path, TEMPLATE.as_bytes())?;
+    crate::files::write_new(&path, TEMPLATE.as_bytes())?;
     let run = crate::measure::command_line(["run".into(), name.clone()]);
     match json {
         true => output::print_json(&serde_json::json!({"written": [name]})),

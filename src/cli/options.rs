@@ -9,8 +9,9 @@ use strum::VariantArray;
 
 use super::output;
 use crate::experiments::{self, RENDER};
-use crate::measure::{Choices, Params, parse_choices, parse_size, typed};
-use crate::oit::{Method, Setting, Settings, ViewOptions};
+use crate::files::Reach;
+use crate::measure::{Choices, Params, Recipe, parse_choices, parse_size, typed};
+use crate::oit::{Faces, Method, Setting, Settings, ViewOptions};
 use crate::scene::{self, Up};
 
 #[derive(Args, Clone)]
@@ -21,6 +22,28 @@ pub struct DeviceOptions {
     /// Read shaders from this folder instead of the built-in ones; the window reloads them on save
     #[arg(long, value_name = "DIR")]
     pub glsl: Option<PathBuf>,
+    #[command(flatten)]
+    pub includes: Includes,
+}
+
+#[derive(Args, Clone)]
+pub struct Includes {
+    /// Also let models, shaders and experiment files read from this folder. May be given more than once
+    #[arg(long = "include", value_name = "DIR")]
+    pub folders: Vec<PathBuf>,
+}
+
+impl Includes {
+    pub fn reach(&self) -> Result<Reach> {
+        Reach::of_includes(&self.folders)
+    }
+}
+
+impl DeviceOptions {
+    /// The part that every experiment takes.
+    pub fn recipe(&self) -> Result<Recipe> {
+        Ok(Recipe { glsl: self.glsl.clone(), reach: self.includes.reach()?, ..Recipe::default() })
+    }
 }
 
 #[derive(Args, Clone)]
@@ -56,8 +79,11 @@ pub struct PictureOptions {
     /// Replace every material's opacity, 0 to 1
     #[arg(long, value_name = "A", allow_negative_numbers = true, help_heading = "View")]
     opacity: Option<String>,
-    /// Leave out back faces
-    #[arg(long, help_heading = "View")]
+    /// Which sides of triangles are drawn [default: material]
+    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, help_heading = "View")]
+    pub faces: Option<Faces>,
+    /// The same as --faces front
+    #[arg(long, conflicts_with = "faces", help_heading = "View")]
     cull: bool,
     /// The model's up axis
     #[arg(long, value_name = "y|z", value_parser = parse_up, help_heading = "View")]
@@ -117,7 +143,8 @@ impl PictureOptions {
     pub fn view_options(&self, choices: &Choices) -> ViewOptions {
         let Self { cull, up, background, eye, target, fov: fov_degrees, .. } = *self;
         let opacity = choices.get("opacity").and_then(|values| values[0].as_f64()).map(|opacity| opacity as f32);
-        ViewOptions { opacity, cull, up, background, eye, target, fov_degrees }
+        let faces = if cull { Faces::Front } else { self.faces.unwrap_or_default() };
+        ViewOptions { opacity, faces, up, background, eye, target, fov_degrees }
     }
 }
 

@@ -8,15 +8,15 @@ use super::options::{DeviceOptions, PictureOptions};
 use super::{Exit, measuring, output, results};
 use crate::experiments::RENDER;
 use crate::measure::{Plan, Recipe, Record, Request, Status, label_of, milliseconds};
-use crate::{report, system};
+use crate::{files, report};
 
-pub const DEFAULT_FILE: &str = "vitro.png";
+const DEFAULT_STEM: &str = "vitro";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Where the picture goes
-    #[arg(short, long, value_name = "FILE.png", default_value = DEFAULT_FILE)]
-    pub output: PathBuf,
+    /// Where the picture goes [default: vitro.png, unless another file has that name]
+    #[arg(short, long, value_name = "FILE.png")]
+    pub output: Option<PathBuf>,
     /// Print the result record as JSON
     #[arg(long)]
     pub json: bool,
@@ -27,24 +27,28 @@ pub struct Arguments {
 }
 
 pub fn check_png_path(path: &std::path::Path) -> Result<()> {
-    let is_png = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-    ensure!(is_png, "{}: pictures are written as PNG, so the name has to end in .png", path.display());
-    system::check_writable(path)
+    ensure!(
+        files::extension(path) == "png",
+        "{}: pictures are written as PNG, so the name has to end in .png",
+        path.display()
+    );
+    files::check_output(path)
 }
 
 pub fn execute(Arguments { output: path, json, device, picture }: Arguments) -> Result<Exit> {
     let choices = picture.choices()?;
-    check_png_path(&path)?;
+    path.as_deref().map(check_png_path).transpose()?;
     let input = serde_json::to_value(picture.view_options(&choices))?;
-    let record = measuring::measure(&Request {
-        recipe: Recipe { experiment: RENDER.into(), glsl: device.glsl, input },
+    let request = Request {
+        recipe: Recipe { experiment: RENDER.into(), input, ..device.recipe()? },
         choices,
         plan: Plan::ONE_PROCESS,
         device: device.device,
         command: measuring::command_line(),
-    })?;
+    };
+    let record = measuring::measure(&request, path.as_slice())?;
 
-    let mut exit = measuring::exit_of(&record);
+    let (mut exit, record) = (measuring::exit_of(&record), report::with_short_names(&record));
     record.warnings.iter().for_each(|warning| output::tell("warning", warning));
     report::driver_messages(&record).iter().for_each(|message| output::tell("driver", message));
     for case in &record.cases {
@@ -55,15 +59,19 @@ pub fn execute(Arguments { output: path, json, device, picture }: Arguments) -> 
         }
     }
     let png = record.cases.first().and_then(|case| case.picture.as_ref());
-    let written =
-        png.map(|png| system::write_atomically(&path, png).inspect_err(|_| results::rescue("png", png))).transpose();
+    let write = |png: &Vec<u8>| match &path {
+        Some(path) => files::write(path, png).map(|()| path.clone()),
+        None => files::write_own_picture(DEFAULT_STEM.as_ref(), DEFAULT_STEM, png),
+    };
+    let written = png.map(|png| write(png).inspect_err(|_| results::rescue("png", png))).transpose();
     match json {
         true => output::print_json(&record)?,
         false if png.is_some() => output::print(&pass_times(&record))?,
         false => {}
     }
-    if written?.is_some() {
-        output::tell("wrote", &path.display().to_string());
+    match written? {
+        Some(path) => output::tell_written(path),
+        None => _ = path.as_deref().map(results::keeps),
     }
     Ok(exit)
 }
@@ -92,5 +100,5 @@ fn pass_times(record: &Record) -> String {
             metrics.map(|(metric, value)| format!("{:<16} {:>11}", metric.name, report::metric_text(metric, value))),
         );
     }
-    lines.iter().map(|line| line.replace(char::is_control, " ") + "\n").collect()
+    lines.iter().map(|line| crate::text::harmless(line) + "\n").collect()
 }

@@ -24,9 +24,10 @@ pub struct Arguments {
 pub fn execute(Arguments { results, output: path, json }: Arguments) -> Result<Exit> {
     let records = results.iter().map(|path| Record::read(path)).collect::<Result<Vec<_>>>()?.concat();
     if let Some(path) = &path {
-        report::write(&records, path, false)?;
-        output::tell("wrote", &path.display().to_string());
+        crate::files::check_output(path)?;
+        report::write(&records, path, false)?.iter().for_each(output::tell_written);
     }
+    let records = Vec::from_iter(records.iter().map(report::with_short_names));
     if json {
         output::print(&report::json(&records, false))?;
     } else if path.is_none() {

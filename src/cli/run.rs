@@ -57,7 +57,10 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
 
     let (mut records, mut stopped) = (Vec::new(), Ok(()));
     for recipe in recipes {
-        match arguments.request_for(recipe).and_then(|request| measuring::measure(&request)) {
+        match arguments
+            .request_for(recipe)
+            .and_then(|request| measuring::measure(&request, &arguments.destinations.output))
+        {
             Ok(record) => records.push(record),
             Err(error) if records.is_empty() => return Err(error),
             Err(error) => stopped = Err(error),
@@ -87,8 +90,8 @@ impl Arguments {
 
     fn recipes(&self, all: bool) -> Result<Vec<Recipe>> {
         if self.subjects.iter().all(|path| user::has_known_extension(path)) {
-            let options =
-                user::Options { paths: self.subjects.clone(), choices: self.choices.clone(), ..self.user.clone() };
+            let (paths, includes) = (self.subjects.clone(), self.device.includes.folders.clone());
+            let options = user::Options { paths, includes, choices: self.choices.clone(), ..self.user.clone() };
             return Ok(vec![options.open().0?]);
         }
         let stray = self.subjects.iter().find(|path| !user::has_known_extension(path)).unwrap_or(&self.subjects[0]);
@@ -97,10 +100,10 @@ impl Arguments {
             "{}: vitro runs a .frag or .comp shader, or a .toml experiment file, which can also have other stages",
             stray.display()
         );
-        let user::Options { uniforms, groups, includes, memory, .. } = &self.user;
+        let user::Options { uniforms, groups, memory, .. } = &self.user;
         ensure!(
-            uniforms.is_empty() && groups.is_none() && includes.is_empty() && memory.is_none(),
-            "--uniform, --groups, --include and --memory are for shaders and experiment files"
+            uniforms.is_empty() && groups.is_none() && memory.is_none(),
+            "--uniform, --groups and --memory are for shaders and experiment files"
         );
         let names =
             if all { experiments::names().collect() } else { vec![experiments::named(&stray.to_string_lossy())?] };
@@ -108,7 +111,7 @@ impl Arguments {
     }
 
     fn request_for(&self, recipe: Recipe) -> Result<Request> {
-        let recipe = Recipe { glsl: self.device.glsl.clone(), ..recipe };
+        let recipe = Recipe { experiment: recipe.experiment, input: recipe.input, ..self.device.recipe()? };
         let axes = experiments::catalogue(&recipe)?.declaration().axes;
         let size_axis = axes.iter().find(|axis| axis.domain == Domain::Size).map_or("size", |axis| &axis.name);
         let mut plan = if self.quick { Plan::QUICK } else { Plan::THOROUGH };

@@ -10,8 +10,8 @@ use super::{Exit, output, render};
 use crate::app::{self, Arrangement, Memory, NoDisplay, Rendition, Session, Tab};
 use crate::experiments::user;
 use crate::measure::typed;
-use crate::oit::{Method, Settings, ViewOptions};
-use crate::system;
+use crate::oit::{Faces, Method, Settings, ViewOptions};
+use crate::{files, system};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,9 +33,6 @@ pub struct Arguments {
     /// Pixels a point in a screenshot, as on a HiDPI screen
     #[arg(long, value_name = "FACTOR", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=4))]
     scale: u8,
-    /// Also let a shader or experiment file, given in place of the scene, read from this folder
-    #[arg(long = "include", value_name = "DIR")]
-    includes: Vec<PathBuf>,
     /// The state of a window that restarted itself
     #[arg(long, hide = true)]
     resume: Option<String>,
@@ -61,12 +58,9 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
             match system::restart(&["view".into(), "--resume".into(), serde_json::to_string(&session)?.into()])? {}
         }
         Err(error) if error.is::<NoDisplay>() && is_scene => {
-            output::tell(
-                "note",
-                &format!("{error}, so {} is rendered to {}", arguments.picture.scene(), render::DEFAULT_FILE),
-            );
+            output::tell("note", &format!("{error}, so {} is rendered to a file", arguments.picture.scene()));
             let Arguments { device, picture, .. } = arguments;
-            render::execute(render::Arguments { output: render::DEFAULT_FILE.into(), json: false, device, picture })
+            render::execute(render::Arguments { output: None, json: false, device, picture })
         }
         Err(error) => Err(error),
     }
@@ -96,7 +90,11 @@ impl Arguments {
 
         let source = self.picture.scene();
         let results = Vec::from_iter(app::is_result_file(source.as_ref()).then(|| source.into()));
-        let file = user::Options { paths: vec![source.into()], includes: self.includes.clone(), ..Default::default() };
+        let file = user::Options {
+            paths: vec![source.into()],
+            includes: self.device.includes.folders.clone(),
+            ..Default::default()
+        };
         let files = Vec::from_iter(user::is_experiment_file(source.as_ref()).then_some(file));
         let is_scene = results.is_empty() && files.is_empty();
         let options = self.picture.view_options(&choices);
@@ -106,8 +104,10 @@ impl Arguments {
             crate::scene::check_exists(source)?;
             (wishes.scene, wishes.options) = (source.into(), ViewOptions::default());
         }
-        let ViewOptions { opacity, cull, .. } = wishes.options;
-        wishes.options = ViewOptions { opacity: options.opacity.or(opacity), cull: options.cull || cull, ..options };
+        let ViewOptions { opacity, faces, .. } = wishes.options;
+        let faces =
+            if self.picture.faces.is_none() && options.faces == Faces::default() { faces } else { options.faces };
+        wishes.options = ViewOptions { opacity: options.opacity.or(opacity), faces, ..options };
         let tab = match start.tab {
             _ if !is_scene => Tab::Experiments,
             _ if self.against.is_some() || self.layout.is_some() || self.show.is_some() => Tab::Compare,
@@ -118,6 +118,7 @@ impl Arguments {
             tab: self.tab.unwrap_or(tab),
             wishes,
             glsl: self.device.glsl.clone(),
+            reach: self.device.includes.reach()?,
             device: self.device.device,
             results,
             files,
@@ -135,7 +136,8 @@ fn screenshot(session: Session, scale: u8, path: &Path) -> Result<Exit> {
     output::tell("first frame", &format!("{:.2} s after launch", (complete_at - launched).as_secs_f64()));
     let mut png = Vec::new();
     picture.write_to(&mut Cursor::new(&mut png), image::ImageFormat::Png)?;
-    system::write_atomically(path, &png)?;
-    output::tell("wrote", &path.display().to_string());
+    files::check_output(path)?;
+    files::write(path, &png)?;
+    output::tell_written(path);
     error.map_or(Ok(Exit::Done), Err)
 }

@@ -9,7 +9,7 @@ use crate::measure::{Recipe, Scale, Sweep, completed, label_of, open_queue, pars
 fn assert_right(api: Api, name: &str, common: &str, sweeps: &[&str]) {
     let gpu = Gpu::headless(None).unwrap();
     let runs = match open_queue(api, &gpu) {
-        Err(error) if api == Api::Cuda => return eprintln!("skipped: {error}"),
+        Err(error) if api == Api::Cuda => return crate::testing::skip::skip(&error.to_string()),
         queue => !queue.unwrap().device().name.is_empty(),
     };
     let experiment = catalogue(&Recipe { experiment: name.into(), ..Recipe::default() }).unwrap();

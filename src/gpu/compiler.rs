@@ -45,7 +45,7 @@ pub struct ShaderListing {
     pub assembly: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ShaderSource {
     pub stage: String,
     pub text: String,
@@ -113,6 +113,13 @@ impl Compiler {
     /// The label and text of a kernel for a C compiler, whose messages then have the file's own lines.
     pub fn c_source(&self, path: &str, Defines(defines): &Defines) -> Result<(String, String)> {
         let (name, text) = self.files.read(path).map_err(|error| DidNotCompile(format!("{error:#}")))?;
+        // The C compiler would read the file itself, from any folder, and quote it.
+        let directives = text.replace("\\\n", "");
+        let reads =
+            |word| directives.match_indices(word).any(|(at, _)| directives[..at].trim_end().ends_with(['#', ':', '/']));
+        if ["include", "embed", "import"].into_iter().any(reads) || super::is_foreign(name.as_ref()) {
+            return Err(DidNotCompile(format!("{name}: a kernel is one file, and includes no other")).into());
+        }
         let label: String = defines.iter().map(|(name, value)| format!(" {name}={value}")).collect();
         let defines: String = defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
         let name = name.replace(['\\', '"', '\n'], "/");

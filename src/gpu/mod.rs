@@ -50,7 +50,7 @@ pub use pass::{Call, Pass};
 pub use program::{DidNotCompile, Program};
 pub use reflected_call::{Bound, Draw};
 pub use reflection::{BufferKind, Member, Reflected, Scalar, Slot, Takes, Variable};
-pub use source::{Expanded, ShaderFiles, Stage};
+pub use source::{Expanded, ShaderFiles, Stage, WITHHELD, is_foreign};
 pub use state::{Blend, Depth, Rect, State, Stencil};
 pub use stream::{Route, Stream, TexelRoute, Traffic};
 pub use texture::{Sampling, Target, Texture, Wrap};

@@ -160,6 +160,14 @@ impl Call<'_> {
         Ok(())
     }
 
+    /// Holds until the pass next sets its target.
+    pub fn cull_back_faces(&mut self, culls: bool) -> &mut Self {
+        let gl = self.gpu.gl();
+        // SAFETY: no client memory is involved.
+        unsafe { if culls { gl.enable(glow::CULL_FACE) } else { gl.disable(glow::CULL_FACE) } };
+        self
+    }
+
     pub fn draw(&mut self, mesh: &Mesh, indices: Range<u32>) -> Result<()> {
         ensure!(indices.end <= mesh.index_count, "a draw reaches past the end of its mesh");
         let gl = self.ready()?;

@@ -131,7 +131,7 @@ impl Program {
     }
 
     pub(super) fn sources(&self) -> impl Iterator<Item = (Stage, String)> {
-        self.0.shaders.iter().map(|(stage, _, source)| (*stage, source.text()))
+        self.0.shaders.iter().map(|(stage, _, source)| (*stage, source.listing()))
     }
 
     /// What the compiler said of each stage: as it said it, and with the author's files and lines.

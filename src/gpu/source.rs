@@ -7,10 +7,17 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use include_dir::{Dir, include_dir};
 
+use crate::files::{self, Reach};
+
 pub(super) const VERSION_DEFINE: &str = "__VERSION__";
+
+pub const WITHHELD: &str = "its text is not shown, since its name has no shader's extension such as .glsl";
 
 /// Later errors mostly follow from the first.
 const MOST_QUOTED: usize = 3;
+
+const SHADER_EXTENSIONS: &str = "glsl frag vert geom comp tesc tese fs vs gs cs fsh vsh gsh csh frg vrt fp vp gp glslf glslv \
+                                 glslh glh glslinc inc h hlsl hlsli fx fxh shader shd sha essl cu cl";
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/glsl");
 
@@ -35,14 +42,21 @@ impl Stage {
     }
 }
 
+/// Whether a file has no shader's extension. A stranger's shader may have named it to get its text into a post.
+pub fn is_foreign(path: &Path) -> bool {
+    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    SHADER_EXTENSIONS.split(' ').all(|known| known != files::extension(&real))
+}
+
 /// The built-in shaders, and perhaps a folder whose files take their place.
 #[derive(Clone, Debug, Default)]
 pub struct ShaderFiles {
     folder: Option<PathBuf>,
+    reach: Reach,
 }
 
 impl ShaderFiles {
-    pub fn new(folder: Option<&Path>) -> Result<Self> {
+    pub fn new(folder: Option<&Path>, reach: &Reach) -> Result<Self> {
         if let Some(folder) = folder {
             // Otherwise a mistyped folder would quietly measure the built-in shaders.
             ensure!(
@@ -51,7 +65,7 @@ impl ShaderFiles {
                 folder.display()
             );
         }
-        Ok(Self { folder: folder.map(Path::to_owned) })
+        Ok(Self { folder: folder.map(Path::to_owned), reach: folder.map_or(reach.clone(), |folder| reach.and(folder)) })
     }
 
     /// Each built-in file's path and content.
@@ -71,8 +85,11 @@ impl ShaderFiles {
 
     /// The name to show for a file, and its text.
     pub fn read(&self, path: &str) -> Result<(String, String)> {
-        if let Some(edited) = self.folder.as_ref().map(|folder| folder.join(path)).filter(|file| file.is_file()) {
-            return Ok((edited.display().to_string(), crate::text::read(&edited)?));
+        if let Some(edited) = self.folder.as_ref().map(|folder| folder.join(path)) {
+            self.reach.check(&edited)?;
+            if edited.is_file() {
+                return Ok((edited.display().to_string(), files::read_text(&edited)?));
+            }
         }
         let text = BUILT_IN.get_file(path).and_then(|file| file.contents_utf8());
         Ok((path.to_owned(), text.with_context(|| format!("there is no shader file `{path}`"))?.to_owned()))
@@ -85,7 +102,7 @@ impl ShaderFiles {
         let Some(version) = expanded.lines.iter().position(|line| directive(&line.text, "version").is_some()) else {
             bail!("{}: there is no #version line", expanded.files[0]);
         };
-        let Line { file, number, .. } = expanded.lines[version];
+        let Line { file, number, is_foreign, .. } = expanded.lines[version];
         if let Some((_, wanted)) = defines.iter().find(|(name, _)| name == VERSION_DEFINE) {
             expanded.lines[version].text = format!("#version {wanted}");
         }
@@ -93,6 +110,7 @@ impl ShaderFiles {
             text: format!("#define {name} {value}"),
             file,
             number,
+            is_foreign,
         });
         expanded.lines.splice(version + 1..version + 1, defines);
         Ok(expanded)
@@ -100,11 +118,11 @@ impl ShaderFiles {
 
     fn append(&self, path: &str, taken: &mut HashSet<String>, expanded: &mut Expanded) -> Result<()> {
         let (name, text) = self.read(path)?;
-        let file = expanded.files.len();
+        let (file, is_foreign) = (expanded.files.len(), is_foreign(name.as_ref()));
         expanded.files.push(name.clone());
         for (number, line) in (1..).zip(text.lines()) {
             let Some(argument) = directive(line, "include") else {
-                expanded.lines.push(Line { text: line.to_owned(), file, number });
+                expanded.lines.push(Line { text: line.to_owned(), file, number, is_foreign });
                 continue;
             };
             let place = || format!("{name}:{number}");
@@ -136,17 +154,43 @@ struct Line {
     text: String,
     file: usize,
     number: usize,
+    /// See [`is_foreign`].
+    is_foreign: bool,
 }
 
 impl Expanded {
-    pub fn push(&mut self, file: &str, number: usize, text: String) {
+    pub fn push(&mut self, (file, number): (&str, usize), text: String, is_foreign: bool) {
         let known = self.files.iter().position(|known| known == file);
-        self.lines.push(Line { text, file: known.unwrap_or(self.files.len()), number });
+        self.lines.push(Line { text, file: known.unwrap_or(self.files.len()), number, is_foreign });
         self.files.extend(known.is_none().then(|| file.to_owned()));
     }
 
     pub fn text(&self) -> String {
         self.lines.iter().flat_map(|line| [line.text.as_str(), "\n"]).collect()
+    }
+
+    /// For a report, once it has compiled. That shows the first file to be a shader, but not that an include was used.
+    pub(super) fn listing(&self) -> String {
+        let shown = |lines: &[Line]| match lines[0] {
+            Line { file: file @ 1.., is_foreign: true, .. } => format!("// {}: {WITHHELD}\n", self.files[file]),
+            _ => lines.iter().flat_map(|line| [line.text.as_str(), "\n"]).collect(),
+        };
+        self.lines.chunk_by(|line, next| line.file == next.file).map(shown).collect()
+    }
+
+    /// Without the words that only foreign files have.
+    fn censored(&self, message: &str) -> String {
+        let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
+        let has = |word: &str, is_foreign: bool| {
+            self.lines
+                .iter()
+                .any(|line| line.is_foreign == is_foreign && line.text.split(is_gap).any(|own| own == word))
+        };
+        let censor = |piece: &str| match piece.trim_end_matches(is_gap) {
+            word if !word.is_empty() && has(word, true) && !has(word, false) => piece.replace(word, "…"),
+            _ => piece.to_owned(),
+        };
+        message.split_inclusive(is_gap).map(censor).collect()
     }
 
     /// The start of a driver's log with its positions turned into the author's files and lines, each line quoted.
@@ -157,11 +201,15 @@ impl Expanded {
             let located = position(entry)
                 .and_then(|(line, column, message)| Some((self.lines.get(line.checked_sub(1)?)?, column, message)));
             let Some((line, column, message)) = located else {
-                let _ = writeln!(explained, "{entry}");
+                let _ = writeln!(explained, "{}", self.censored(entry));
                 continue;
             };
-            let column = true_column(&line.text, column, message);
             let (file, code) = (&self.files[line.file], line.text.trim());
+            if line.is_foreign {
+                let _ = writeln!(explained, "{file}:{}: the compiler objects, but {WITHHELD}", line.number);
+                continue;
+            }
+            let (column, message) = (true_column(&line.text, column, message), self.censored(message));
             let _ = writeln!(explained, "{file}:{}:{column}: {message}\n    {code}", line.number);
             let before_comment = line.text.split("//").next().unwrap_or_default();
             if let Some((index, odd)) = before_comment.chars().enumerate().find(|(_, character)| !character.is_ascii())
@@ -226,7 +274,7 @@ mod tests {
         for (name, text) in files {
             std::fs::write(folder.path().join(name), text).unwrap();
         }
-        let files = ShaderFiles { folder: Some(folder.path().to_owned()) };
+        let files = ShaderFiles { folder: Some(folder.path().to_owned()), reach: Reach::default().and(folder.path()) };
         (folder, files)
     }
 
@@ -241,7 +289,7 @@ mod tests {
     #[test]
     fn each_drivers_positions_lead_back_to_the_included_file() {
         let (_folder, files) =
-            folder_with(&[("main.comp", "#version 430\n#include \"a.glsl\""), ("a.glsl", "\nbad\u{a0}line")]);
+            folder_with(&[("main.comp", "#version 430\n#include \"a.glsl\""), ("a.glsl", "\nbad\u{2013}line")]);
         let expanded = files.expand("main.comp", &[("N".into(), "4".into())]).unwrap();
         for (log, expected) in [
             ("0:4(3): error: no", "a.glsl:2:3: error: no"),
@@ -251,7 +299,7 @@ mod tests {
         ] {
             let explained = expanded.explain(log);
             assert!(
-                explained.contains(expected) && explained.contains("column 4 has `\u{a0}` (U+00A0)"),
+                explained.contains(expected) && explained.contains("column 4 has `\u{2013}` (U+2013)"),
                 "{explained}"
             );
         }
@@ -263,6 +311,11 @@ mod tests {
         let (folder, files) = folder_with(&[("main.comp", "#version 430\n#include \"gone.glsl\"")]);
         let error = format!("{:#}", files.expand("main.comp", &[]).err().unwrap());
         assert!(error.contains("main.comp:2") && error.contains("gone.glsl"), "{error}");
-        assert!(ShaderFiles::new(Some(folder.path())).unwrap_err().to_string().contains("none of vitro's shaders"));
+        assert!(
+            ShaderFiles::new(Some(folder.path()), &Reach::default())
+                .unwrap_err()
+                .to_string()
+                .contains("none of vitro's shaders")
+        );
     }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Apis, Axis, Chart, Finding, Metric, Params, Record, Sweep, Work};
+use crate::files::Reach;
 use crate::gpu::{Compiler, Frame};
 use crate::kernel::Queue;
 
@@ -135,6 +136,8 @@ pub struct Recipe {
     pub experiment: String,
     /// A folder whose shaders replace the built-in ones.
     pub glsl: Option<PathBuf>,
+    /// What `--include` lets scenes and those shaders read.
+    pub reach: Reach,
     /// Whatever else this experiment is made from.
     pub input: Value,
 }

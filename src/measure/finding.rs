@@ -1,5 +1,7 @@
 //! The one place where trials become a verdict. A finding speaks only for cases that ran.
 
+use std::collections::HashSet;
+
 use super::{CaseResult, Finding, Params, Record, Status, Verdict, label_of};
 
 const MOST_NAMED_GAPS: usize = 8;
@@ -75,7 +77,8 @@ impl Record {
     }
 
     fn missing(&self, gaps: &[Gap]) -> String {
-        let named = |gap: &Gap| match self.label(gap.params, |_| true) {
+        let axes = self.varying_axes();
+        let named = |gap: &Gap| match axes.label(gap.params) {
             label if label.is_empty() => format!("its one case ({})", gap.standing()),
             label => format!("{label} ({})", gap.standing()),
         };
@@ -84,13 +87,24 @@ impl Record {
         format!("There is no result for {}.", names.join("; "))
     }
 
-    /// The values, on the wanted axes, by which a case differs from some other.
-    pub fn label(&self, params: &Params, wanted: impl Fn(&str) -> bool) -> String {
-        let varies = |(axis, value): &(&String, &_)| {
-            let mut all = self.cases.iter().map(|case| &case.params).chain(&self.not_reached);
-            wanted(axis) && all.any(|other| self.value_in(other, axis) != Some(value))
-        };
-        label_of(params.iter().filter(varies))
+    pub fn varying_axes(&self) -> Varying {
+        let all = || self.cases.iter().map(|case| &case.params).chain(&self.not_reached);
+        let mut axes: HashSet<&String> = all().flat_map(Params::keys).collect();
+        let first = all().next();
+        axes.retain(|axis| {
+            all().any(|own| self.value_in(own, axis) != first.and_then(|first| self.value_in(first, axis)))
+        });
+        Varying(axes.into_iter().cloned().collect())
+    }
+}
+
+/// The axes on which a record's cases differ.
+pub struct Varying(pub HashSet<String>);
+
+impl Varying {
+    /// What tells a case from the others.
+    pub fn label(&self, params: &Params) -> String {
+        label_of(params.iter().filter(|(axis, _)| self.0.contains(*axis)))
     }
 }
 

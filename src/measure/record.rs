@@ -200,6 +200,13 @@ impl CaseResult {
         (self.is_ranked() && other.is_ranked() && self.shares_device_with(other))
             .then(|| Some(self.estimate()?.over(&other.estimate()?)))?
     }
+
+    /// The same, allowing for a host that was faster in one run than in the other. Within a run that cancels.
+    pub fn ratio_to_another_run(&self, other: &Self, is_software: bool) -> Option<Ratio> {
+        let estimate =
+            |case: &Self| Some(case.estimate()?.across_runs(!is_software && case.clock == Some(Clock::Wall)));
+        self.ratio_to(other).and(Some(estimate(self)?.over(&estimate(other)?)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -296,7 +303,7 @@ impl Record {
 
     /// Reads one record, or the array of them that `run all` writes.
     pub fn read(path: &Path) -> Result<Vec<Self>> {
-        Self::parse(&crate::text::read(path)?).with_context(|| path.display().to_string())
+        Self::parse(&crate::files::read_text(path)?).with_context(|| path.display().to_string())
     }
 
     fn parse(text: &str) -> Result<Vec<Self>> {

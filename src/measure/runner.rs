@@ -3,22 +3,24 @@
 //! Each round visits the open cases in a new random order, in fresh processes, one process at a time. A case stays
 //! open until it has its fewest processes, and then while its interval is wide and the budget lasts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
+use glam::UVec3;
 use indexmap::IndexMap;
 
 use super::apis::Apis;
 use super::experiment::completed;
+use super::finding::Varying;
 use super::process::Worker;
 use super::protocol::{Ending, Order, Reply, Task, Visit};
 use super::sampling::Effort;
 use super::tally::Tally;
 use super::{CaseResult, Catalogue, Choices, Device, Experiment, Recipe, Record, Scale, Status, Sweep};
-use crate::gpu::{Clock, NoDevice, ShaderFiles};
+use crate::gpu::{Clock, NoDevice, ShaderFiles, ShaderSource};
 use crate::kernel::Api;
 
 /// A check that takes less is repeated in every process; a dearer one runs in the first.
@@ -141,15 +143,14 @@ fn present_apis(experiment: &dyn Experiment, scale: Scale, request: &Request, ca
     })
 }
 
-/// `watch` gets the record so far before each visit. Cancelling keeps what has been measured.
-pub fn run(
-    catalogue: Catalogue,
-    request: &Request,
-    cancel: &AtomicBool,
-    watch: &mut dyn FnMut(&Record, Progress),
-) -> Result<Record> {
+/// Is told before each visit, when all inputs have been read, and may end the run with an error. It can ask for the record
+/// so far, which takes longer the more cases there are.
+pub type Watch<'a> = &'a mut dyn FnMut(&dyn Fn() -> Record, Progress) -> Result<()>;
+
+/// Cancelling keeps what has been measured.
+pub fn run(catalogue: Catalogue, request: &Request, cancel: &AtomicBool, watch: Watch) -> Result<Record> {
     let experiment = catalogue(&request.recipe)?;
-    ShaderFiles::new(request.recipe.glsl.as_deref())?;
+    ShaderFiles::new(request.recipe.glsl.as_deref(), &request.recipe.reach)?;
     let Some((device, clock)) = describe_device(request.device, cancel)? else { return Err(Cancelled.into()) };
     let mut scale = Scale { quick: request.plan.quick, software: device.software, apis: Apis::default() };
     scale.apis = present_apis(experiment.as_ref(), scale, request, cancel)?;
@@ -158,10 +159,12 @@ pub fn run(
     let review = experiment.review(&cases.iter().map(|case| completed(&header.axes, case)).collect::<Vec<_>>())?;
     header.warnings = review.warnings;
 
+    let axes = Record { not_reached: cases.clone(), ..header.clone() }.varying_axes();
     let mut work = review.work.into_iter();
     let case = |params| CaseResult { params, work: work.next(), ..CaseResult::default() };
     let tallies = cases.into_iter().map(case).map(Tally::new).collect();
-    let mut run = Run { experiment, request, clock, header, tallies, started: Instant::now() };
+    let mut run =
+        Run { experiment, request, clock, header, axes, tallies, listed: HashMap::new(), started: Instant::now() };
     run.rounds(cancel, watch)?;
     run.header.interrupted = cancel.load(Ordering::Relaxed);
     let mut record = run.record();
@@ -176,13 +179,17 @@ struct Run<'a> {
     clock: Clock,
     /// The record without its cases and findings.
     header: Record,
+    axes: Varying,
     tallies: Vec<Tally>,
+    /// Each program's place in the header.
+    listed: HashMap<Vec<ShaderSource>, usize>,
     started: Instant,
 }
 
 impl Run<'_> {
-    fn rounds(&mut self, cancel: &AtomicBool, watch: &mut dyn FnMut(&Record, Progress)) -> Result<()> {
+    fn rounds(&mut self, cancel: &AtomicBool, watch: Watch) -> Result<()> {
         let Plan { processes: [fewest, most], budget, timeout, .. } = self.request.plan;
+        let mut visits: UVec3 = (0..self.tallies.len()).map(|index| self.visits_of(index)).sum();
         for round in 0..most {
             for group in self.shuffled_groups() {
                 if round >= fewest && self.started.elapsed() >= budget {
@@ -190,15 +197,15 @@ impl Run<'_> {
                 }
                 let mut worker = None;
                 for index in group {
-                    watch(&self.record(), self.progress(round, index));
+                    watch(&|| self.record(), self.progress(round, index, visits))?;
                     if cancel.load(Ordering::Relaxed) {
                         return Ok(());
                     }
                     let mut active = worker.take().map_or_else(Worker::start, Ok)?;
-                    match active.ask(&self.order_for(index), timeout, cancel) {
-                        None => return Ok(()),
-                        Some(reply) => self.take(index, reply),
-                    }
+                    let Some(reply) = active.ask(&self.order_for(index), timeout, cancel) else { return Ok(()) };
+                    visits -= self.visits_of(index);
+                    self.take(index, reply);
+                    visits += self.visits_of(index);
                     // After a fault the driver's state is unknown, so the next case gets a new process.
                     worker =
                         matches!(self.tallies[index].case.status, Status::Ok | Status::Unsupported).then_some(active);
@@ -246,9 +253,9 @@ impl Run<'_> {
             Reply::Measured(mut measured) => {
                 for listing in std::mem::take(&mut measured.shaders) {
                     let shaders = &mut self.header.shaders;
-                    let known = shaders.iter().position(|known| known.sources == listing.sources);
-                    tally.case.shaders.push(known.unwrap_or(shaders.len()));
-                    shaders.extend(known.is_none().then_some(listing));
+                    let place = *self.listed.entry(listing.sources.clone()).or_insert(shaders.len());
+                    shaders.extend((place == shaders.len()).then_some(listing));
+                    tally.case.shaders.push(place);
                 }
                 tally.add(*measured, clock);
             }
@@ -262,24 +269,23 @@ impl Run<'_> {
         }
     }
 
-    fn progress(&self, round: usize, index: usize) -> Progress {
-        let (plan, elapsed) = (&self.request.plan, self.started.elapsed());
-        let open = || self.tallies.iter().filter(|tally| tally.is_open(plan));
-        let done: usize = self.tallies.iter().map(|tally| tally.visits).sum();
-        let owed: usize = open().map(|tally| plan.processes[0].saturating_sub(tally.visits)).sum();
-        let possible: usize = open().map(|tally| plan.processes[1] - tally.visits).sum();
-        let time_for = |visits: usize| elapsed.mul_f64(visits as f64 / done as f64);
+    /// Those that a case has had, those that it is owed, and those that it may yet get.
+    fn visits_of(&self, index: usize) -> UVec3 {
+        let (tally, plan) = (&self.tallies[index], &self.request.plan);
+        let [owed, possible] =
+            plan.processes.map(|all| all.saturating_sub(tally.visits) * usize::from(tally.is_open(plan)));
+        UVec3::from([tally.visits, owed, possible].map(|count| count as u32))
+    }
+
+    fn progress(&self, round: usize, index: usize, visits: UVec3) -> Progress {
+        let (plan, elapsed, [done, owed, possible]) = (&self.request.plan, self.started.elapsed(), visits.to_array());
+        let time_for = |visits: u32| elapsed.mul_f64(f64::from(visits) / f64::from(done));
         let time_left =
             (done > 0).then(|| time_for(possible).min(plan.budget.saturating_sub(elapsed)).max(time_for(owed)));
-
-        let params = &self.tallies[index].case.params;
-        let varies = |(axis, value): &(&String, &_)| {
-            self.tallies.iter().any(|other| other.case.params.get(*axis) != Some(value))
-        };
         Progress {
             done: time_left.map_or(0.0, |left| elapsed.div_duration_f32(elapsed + left)),
             time_left,
-            doing: format!("round {}: {}", round + 1, super::label_of(params.iter().filter(varies))),
+            doing: format!("round {}: {}", round + 1, self.axes.label(&self.tallies[index].case.params)),
         }
     }
 

@@ -63,7 +63,7 @@ fn send(reply: &Reply) -> Result<()> {
 
 fn measure(gpu: &Gpu, catalogue: Catalogue, visit: &Visit) -> Result<Measured> {
     let experiment = catalogue(&visit.recipe)?;
-    let mut compiler = Compiler::new(gpu, ShaderFiles::new(visit.recipe.glsl.as_deref())?);
+    let mut compiler = Compiler::new(gpu, ShaderFiles::new(visit.recipe.glsl.as_deref(), &visit.recipe.reach)?);
     gpu.take_debug_messages();
     let mut case = experiment.set_up(&mut compiler, &completed(&experiment.declaration().axes, &visit.params))?;
     compiler.finish()?;

@@ -41,4 +41,4 @@ pub use method::{Method, ResolveStage, Setting, Settings, Sort, Weight};
 pub use renderer::{FrameReport, Renderer};
 pub use surfaces::Surfaces;
 pub use verify::verify;
-pub use view::{View, ViewOptions};
+pub use view::{Faces, View, ViewOptions};

@@ -84,7 +84,7 @@ impl Peeling {
                 call.texture("u_last_range", last).uniform("u_is_first", number == 0);
             });
         }
-        let state = State { depth: Depth::TestAndWrite, cull_back_faces: input.view.cull, ..State::default() };
+        let state = State { depth: Depth::TestAndWrite, ..State::default() };
         pass.target(target, state).clear_colour([0.0; 4]).clear_depth_and_stencil();
         let mut call = pass.program(&self.peel)?;
         call.texture("u_last_layer", last).texture("u_opaque_depth", &input.targets.depth);

@@ -84,7 +84,7 @@ impl Input<'_> {
         program: &'p Program,
     ) -> Result<Call<'p>> {
         let depth = if self.surfaces.has_opaque(self.view) { Depth::Test } else { Depth::Ignore };
-        let state = State { blend, depth, cull_back_faces: self.view.cull, scissor, ..State::default() };
+        let state = State { blend, depth, scissor, ..State::default() };
         pass.target(target, state).program(program)
     }
 
@@ -175,7 +175,7 @@ impl Renderer {
     }
 
     pub(super) fn draw_opaque(&self, pass: &mut Pass, surfaces: &Surfaces, view: &View) -> Result<()> {
-        let state = State { depth: Depth::TestAndWrite, cull_back_faces: view.cull, ..State::default() };
+        let state = State { depth: Depth::TestAndWrite, ..State::default() };
         pass.target(&self.targets()?.opaque.framebuffer, state);
         pass.clear_colour(background_light(view).extend(1.0).into()).clear_depth_and_stencil();
         surfaces.draw(&mut pass.program(&self.opaque)?, view, Layer::Opaque)

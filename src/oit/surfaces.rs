@@ -11,10 +11,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{DVec3, UVec2, Vec3, Vec4};
+use glam::{Affine2, DVec3, Mat3, UVec2, Vec3, Vec4};
 
 pub(super) use self::batches::Batches;
 pub(super) use self::rays::{Certainty, Ray};
+use super::Faces;
 use super::View;
 use super::view::Transforms;
 use crate::gpu::{
@@ -53,6 +54,15 @@ struct Part {
     texture: Option<Rc<Texture>>,
     /// The same on the CPU, if it has alpha.
     cut_out: Option<scene::Texture>,
+    mask: Option<Mask>,
+    one_sided: bool,
+}
+
+#[derive(Clone)]
+struct Mask {
+    uploaded: Rc<Texture>,
+    texture: scene::Texture,
+    from_uv: Affine2,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,9 +77,14 @@ impl Part {
         if style.hidden { 0.0 } else { style.opacity.or(view.opacity).unwrap_or(self.opacity).min(1.0) }
     }
 
+    fn is_culled(&self, view: &View) -> bool {
+        view.faces == Faces::Front || view.faces == Faces::Material && self.one_sided
+    }
+
     /// `None` if it is invisible.
     fn layer(&self, view: &View) -> Option<Layer> {
-        let is_opaque = self.opacity(view) == 1.0 && (self.cutoff.is_some() || !self.alpha_varies);
+        let is_opaque =
+            self.opacity(view) == 1.0 && self.mask.is_none() && (self.cutoff.is_some() || !self.alpha_varies);
         (self.opacity(view) >= FAINTEST_ALPHA).then_some(if is_opaque { Layer::Opaque } else { Layer::Transparent })
     }
 }
@@ -92,7 +107,14 @@ impl Surfaces {
                 material.texture.as_ref().map(|texture| textures.upload(gpu, &part.name, texture)).transpose()?;
             let cut_out =
                 material.texture.clone().filter(|_| texture.as_ref().is_some_and(|(_, has_alpha)| *has_alpha));
-            let carries_alpha = cut_out.is_some() || part.vertices.iter().any(|vertex| vertex.colour[3] < 1.0);
+            let mut mask = None;
+            if let Some((texture, from_uv)) = material.mask.clone().filter(|_| material.alpha_mode != AlphaMode::Opaque)
+            {
+                let (uploaded, has_alpha) = textures.upload(gpu, &part.name, &texture)?;
+                mask = has_alpha.then_some(Mask { uploaded, texture, from_uv });
+            }
+            let carries_alpha =
+                cut_out.is_some() || mask.is_some() || part.vertices.iter().any(|vertex| vertex.colour[3] < 1.0);
             let (opacity, cutoff, alpha_varies) = match material.alpha_mode {
                 AlphaMode::Opaque => (1.0, None, false),
                 AlphaMode::Mask { cutoff } => (material.colour[3], Some(cutoff.max(0.0)), true),
@@ -108,6 +130,8 @@ impl Surfaces {
                 lit: !material.unlit,
                 texture: texture.map(|(texture, _)| texture),
                 cut_out: cut_out.filter(|_| alpha_varies),
+                mask,
+                one_sided: material.one_sided,
             });
         }
         Ok(Self {
@@ -162,7 +186,7 @@ impl Surfaces {
     pub(super) fn draw(&self, call: &mut Call, view: &View, layer: Layer) -> Result<()> {
         self.bind_view(call, view);
         self.shown(view, layer).try_for_each(|(part, opacity)| {
-            self.bind_part(call, part, opacity);
+            self.bind_part(call, view, part, opacity);
             call.draw(&self.mesh, part.indices.clone())
         })
     }
@@ -176,8 +200,12 @@ impl Surfaces {
             .uniform("u_far_bits", transforms.far.to_bits() as i32);
     }
 
-    fn bind_part(&self, call: &mut Call, part: &Part, opacity: f32) {
-        call.uniform("u_colour", part.colour.extend(1.0))
+    fn bind_part(&self, call: &mut Call, view: &View, part: &Part, opacity: f32) {
+        call.cull_back_faces(part.is_culled(view))
+            .uniform("u_masked", part.mask.is_some())
+            .uniform("u_mask_from_uv", part.mask.as_ref().map_or(Mat3::IDENTITY, |mask| mask.from_uv.into()))
+            .texture("u_mask", part.mask.as_ref().map_or(&self.white, |mask| &mask.uploaded))
+            .uniform("u_colour", part.colour.extend(1.0))
             .uniform("u_opacity", opacity)
             .uniform("u_cutoff", part.cutoff.unwrap_or(-1.0))
             .uniform("u_alpha_varies", part.alpha_varies)

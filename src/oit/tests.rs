@@ -91,7 +91,7 @@ fn view_of(size: UVec2) -> View {
     let centre = size.as_dvec2() / 2.0;
     let projection = Projection::Orthographic { half_height: centre.y };
     let camera = Camera { eye: centre.extend(2.0), target: centre.extend(0.0), up: DVec3::Y, projection };
-    View { camera, size, background: BACKGROUND, opacity: None, cull: false, parts: Default::default() }
+    View { camera, size, background: BACKGROUND, opacity: None, faces: Default::default(), parts: Default::default() }
 }
 
 struct Bench {
@@ -175,7 +175,7 @@ fn edited_in_places(path: &str, edits: &[(&str, &str)]) -> (tempfile::TempDir, S
     }
     std::fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
     std::fs::write(folder.path().join(path), text).unwrap();
-    let files = ShaderFiles::new(Some(folder.path())).unwrap();
+    let files = ShaderFiles::new(Some(folder.path()), &Default::default()).unwrap();
     (folder, files)
 }
 
@@ -278,7 +278,7 @@ fn exact_methods_agree_on_the_built_in_scenes_and_unsorted_does_not() {
     let settings = Settings { sort: Sort::Merge, stage: ResolveStage::Compute, ..Settings::default() };
     let mut benches = ["tuned", "lists", "bma", "rbs", "unsorted"].map(|method| Bench::new(&gpu, method, settings));
     for name in ["panes", "spheres", "hair", "smoke", "shells"] {
-        let scene = crate::scene::load(name).unwrap();
+        let scene = crate::scene::testing::load(name).unwrap();
         let view = ViewOptions::default().view_of(&scene, UVec2::new(96, 54)).unwrap();
         let pictures = benches.each_mut().map(|bench| {
             let verified = bench.verify(&scene, &view);
@@ -318,7 +318,10 @@ fn opacity_culling_and_cut_outs_decide_what_is_stored() {
 
     let from_behind = Camera { eye: view.camera.eye * DVec3::new(1.0, 1.0, -1.0), ..view.camera };
     assert_eq!(outcome(&scene, View { camera: from_behind, ..view.clone() }), (0, [0, 0, 0]));
-    assert_eq!(outcome(&scene, View { camera: from_behind, cull: true, ..view.clone() }), (0, BACKGROUND));
+    assert_eq!(
+        outcome(&scene, View { camera: from_behind, faces: super::Faces::Front, ..view.clone() }),
+        (0, BACKGROUND)
+    );
 
     scene.parts[0].material.alpha_mode = AlphaMode::Mask { cutoff: 0.3 };
     assert_eq!(outcome(&scene, view.clone()), (0, [255, 0, 0]));

@@ -8,6 +8,20 @@ use crate::scene::{Bounds, Camera, DEFAULT_FOV_DEGREES, NEEDS_OPACITY, PartStyle
 
 const DEFAULT_BACKGROUND: [u8; 3] = [0x1b, 0x1e, 0x24];
 
+/// Which sides of triangles are drawn.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Faces {
+    /// Both sides of everything
+    Both,
+    /// Only the front of everything
+    Front,
+    /// Only the front of what a glTF file makes transparent and not `doubleSided`, as an engine would
+    #[default]
+    Material,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub camera: Camera,
@@ -16,7 +30,7 @@ pub struct View {
     pub background: [u8; 3],
     /// Replaces every material's.
     pub opacity: Option<f32>,
-    pub cull: bool,
+    pub faces: Faces,
     /// By name. A part's opacity goes before that of the whole.
     #[serde(default)]
     pub parts: PartStyles,
@@ -27,7 +41,7 @@ pub struct View {
 #[serde(default)]
 pub struct ViewOptions {
     pub opacity: Option<f32>,
-    pub cull: bool,
+    pub faces: Faces,
     pub up: Option<Up>,
     pub background: Option<[u8; 3]>,
     pub eye: Option<DVec3>,
@@ -42,7 +56,7 @@ impl ViewOptions {
             size,
             background: self.background.or(scene.background).unwrap_or(DEFAULT_BACKGROUND),
             opacity: self.opacity.or(scene.default_opacity),
-            cull: self.cull,
+            faces: self.faces,
             parts: PartStyles::new(),
         })
     }

@@ -4,11 +4,11 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::cells::{standing, why_unranked};
-use super::heading::device_name;
+use super::heading::{device_name, is_software};
 use super::space::{Space, canonical};
 use super::terminal::{aligned, captioned, footnotes, paragraphs};
 use super::words::{plain, time};
-use super::{Cells, distinct, grouped};
+use super::{Cells, distinct, grouped, with_short_names};
 use crate::measure::{CaseResult, Difference, MARGIN, Params, Ratio, Record, Status, label_of};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -121,6 +121,12 @@ impl Diff {
     }
 
     fn add(&mut self, old: &Record, new: &Record) {
+        let tells = |record: &Record| record.cases.iter().any(|case| case.work.is_some());
+        let labels = distinct(old.cases.iter().map(|case| label_of(&case.params)));
+        // Where neither tells its work, only their whole paths keep two models of one name apart.
+        let may_shorten =
+            tells(old) || tells(new) || new.cases.iter().any(|case| labels.contains(&label_of(&case.params)));
+        let [old, new] = &[old, new].map(|record| if may_shorten { with_short_names(record) } else { record.clone() });
         let warnings = [
             (old.device.renderer != new.device.renderer, "These results come from different devices."),
             (
@@ -136,7 +142,6 @@ impl Diff {
         let declared = old.axes.iter().chain(&new.axes).map(|axis| axis.name.as_str());
         let axes = distinct(declared.chain(old_space.names.iter().copied()));
         // A file counts by what it holds, where both sides tell. What is left then goes by its name.
-        let tells = |record: &Record| record.cases.iter().any(|case| case.work.is_some());
         let both_tell = tells(old) && tells(new);
         let mut pairs: Vec<(&CaseResult, Option<&CaseResult>)> = old.cases.iter().map(|case| (case, None)).collect();
         let mut left: Vec<Option<&CaseResult>> = new.cases.iter().map(Some).collect();
@@ -162,7 +167,7 @@ impl Diff {
             if !before.is_empty() && !after.is_empty() && before != after && case.work_against(twin).is_empty() {
                 self.warn("The shaders' text differs between the runs.");
             }
-            self.cases.push(Change::between(&new.experiment, case, twin));
+            self.cases.push(Change::between(new, case, twin));
         }
         self.only_new.extend(left.into_iter().flatten().map(|case| Unmatched::of(new, case)));
     }
@@ -186,8 +191,8 @@ impl Unmatched {
 }
 
 impl Change {
-    fn between(experiment: &str, old: &CaseResult, new: &CaseResult) -> Self {
-        let compared = compare(old, new);
+    fn between(record: &Record, old: &CaseResult, new: &CaseResult) -> Self {
+        let compared = compare(old, new, is_software(&record.device));
         let ratio = compared.as_ref().ok();
         let verdict = ratio.map_or(Difference::Unclear, |ratio| ratio.difference(MARGIN));
         let reason = match &compared {
@@ -200,7 +205,7 @@ impl Change {
             Ok(_) => Some("the interval lies partly inside the margin"),
         };
         Self {
-            experiment: experiment.into(),
+            experiment: record.experiment.clone(),
             params: old.params.clone().into_iter().chain(new.params.clone()).collect(),
             verdict,
             old_status: old.status,
@@ -219,7 +224,7 @@ impl Change {
 }
 
 /// New over old, or why there is no such ratio.
-fn compare(old: &CaseResult, new: &CaseResult) -> Result<Ratio, String> {
+fn compare(old: &CaseResult, new: &CaseResult, is_software: bool) -> Result<Ratio, String> {
     let differences = Vec::from_iter(old.work_against(new).into_iter().map(|(name, values)| {
         let [old, new] = values.map(|value| value.unwrap_or("not set"));
         plain(&format!("{name} is {old} in the old run, {new} in the new"))
@@ -242,7 +247,7 @@ fn compare(old: &CaseResult, new: &CaseResult) -> Result<Ratio, String> {
         (Some(old), Some(new)) if old != new => {
             Err(format!("the clocks differ: {old} in the old run, {new} in the new"))
         }
-        _ => new.ratio_to(old).ok_or_else(|| "a time is zero or negative".into()),
+        _ => new.ratio_to_another_run(old, is_software).ok_or_else(|| "a time is zero or negative".into()),
     }
 }
 

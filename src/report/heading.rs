@@ -19,10 +19,10 @@ pub(super) fn device_name(device: &Device) -> String {
 /// A name for each record, numbered where renderers are alike, and with what sets its work apart from the first one's.
 pub(super) fn machine_names(records: &[&Record]) -> Vec<String> {
     let names: Vec<String> = records.iter().map(|record| device_name(&record.device)).collect();
+    let first = super::grouped(records.iter().take(1).flat_map(|record| &record.cases), |case| label_of(&case.params));
     let numbered = |(place, name): (usize, &String)| {
         let alike = |names: &[String]| names.iter().filter(|other| *other == name).count();
         let name = if alike(&names) > 1 { format!("#{} {name}", alike(&names[..=place])) } else { name.clone() };
-        let first = super::grouped(&records[0].cases, |case| label_of(&case.params));
         let twins =
             records[place].cases.iter().filter_map(|case| Some((case, *first.get(&label_of(&case.params))?.first()?)));
         let others = distinct(twins.flat_map(|(case, twin)| case.work_against(twin)).map(|(name, _)| plain(name)));
@@ -84,11 +84,12 @@ pub fn driver_messages(record: &Record) -> Vec<String> {
         .into_iter()
         .partition(|(message, _)| message.contains(" detailed info: "));
     let rest = others.split_off(others.len().min(MOST_SHOWN)).len() + routine.len();
+    let axes = record.varying_axes();
     let lines = others.into_iter().map(|(message, cases)| match cases.len() {
         count if count >= record.cases.len() => message,
         count if count > MOST_NAMED => format!("In {count} cases: {message}"),
         _ => {
-            let labels = cases.iter().map(|(_, case)| record.label(&case.params, |_| true));
+            let labels = cases.iter().map(|(_, case)| axes.label(&case.params));
             plain(&format!("With {}: {message}", Vec::from_iter(labels).join("; ")))
         }
     });

@@ -1,10 +1,12 @@
 //! What the page shows of each shader, cut down so that a sweep of similar programs stays a small file.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 
-use super::distinct;
 use super::space::Space;
 use super::words::{is_lmem_line, plain, plain_lines, time};
+use super::{distinct, grouped};
 use crate::gpu::ShaderSource;
 use crate::measure::{CaseResult, Record};
 
@@ -60,9 +62,12 @@ pub(super) fn of(record: &Record) -> Inspector {
     let space = Space::of(&[record]);
     let varying = space.varying(record.cases.iter());
     let allowance = (ASSEMBLY_LINES / record.shaders.len().max(1)).max(LEAST_ASSEMBLY_LINES);
-    let mut whole_sources = Vec::new();
+    let mut whole_sources = WholeSources::new();
+    let uses =
+        record.cases.iter().flat_map(|case| distinct(&case.shaders).into_iter().map(move |&place| (place, case)));
+    let uses = grouped(uses, |(place, _)| *place);
     let listings = record.shaders.iter().enumerate().map(|(place, listing)| {
-        let cases = record.cases.iter().filter(|case| case.shaders.contains(&place));
+        let cases = uses.get(&place).into_iter().flatten().map(|(_, case)| *case);
         let assembly = plain_lines(listing.assembly.as_deref().unwrap_or_default());
         let sources = listing.sources.iter().enumerate();
         Listing {
@@ -83,14 +88,18 @@ fn messages<'a>(cases: impl Iterator<Item = &'a CaseResult>) -> Vec<String> {
     Vec::from_iter(distinct(cases.flat_map(|case| &case.driver_messages).map(|message| plain_lines(message))))
 }
 
-/// Variants of a shader differ only in the defines at their top. `whole` collects the sources that are shown in full.
-fn shortened<'a>(source: &'a ShaderSource, place: [usize; 2], whole: &mut Vec<([usize; 2], &'a str)>) -> Source {
+/// The latest source that is shown in full and its place, by its last lines.
+type WholeSources<'a> = HashMap<Vec<&'a str>, ([usize; 2], &'a str)>;
+
+/// Variants of a shader differ only in the defines at their top.
+fn shortened<'a>(source: &'a ShaderSource, place: [usize; 2], whole: &mut WholeSources<'a>) -> Source {
     let lines: Vec<&str> = source.text.lines().collect();
+    let ending = lines[lines.len().saturating_sub(LEAST_SHARED_LINES)..].to_vec();
     let shared_lines = |other: &str| lines.iter().rev().zip(other.lines().rev()).take_while(|(a, b)| *a == b).count();
-    let shared = whole.iter().map(|&([listing, stage], text)| [shared_lines(text), listing, stage]).max();
+    let shared = whole.get(&ending).map(|&([listing, stage], text)| [shared_lines(text), listing, stage]);
     let shared = shared.filter(|[count, ..]| *count >= LEAST_SHARED_LINES && *count > lines.len() / 2);
     if shared.is_none() {
-        whole.push((place, &source.text));
+        whole.insert(ending, (place, &source.text));
     }
     let own = &lines[..lines.len() - shared.map_or(0, |[count, ..]| count)];
     Source { stage: plain(&source.stage), text: plain_lines(&own.join("\n")), shared }

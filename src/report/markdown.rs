@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -10,15 +10,14 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::heading::{cautions, driver_messages, facts, machine_names};
 use super::words::{plain, plain_lines};
 use super::{Cells, by_experiment, picture, plots};
+use crate::files;
 use crate::measure::Record;
-use crate::system::write_atomically;
 
 const ENCODED_IN_LINKS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
-/// Writes the charts, and returns the text that belongs at `path`.
-pub(super) fn post(records: &[Record], path: &Path) -> Result<String> {
-    let mut blocks = Vec::new();
-    let mut pictures = 0;
+/// Writes the charts and adds them to `written`, and returns the text that belongs at `path`.
+pub(super) fn post(records: &[Record], path: &Path, written: &mut Vec<PathBuf>) -> Result<String> {
+    let (mut blocks, output) = (Vec::new(), path.file_name().unwrap_or_default().to_string_lossy());
     for records in by_experiment(records) {
         blocks.push(format!("# {}", escaped(&records[0].experiment)));
         blocks.extend(captioned("Question", &records[0].question));
@@ -29,9 +28,10 @@ pub(super) fn post(records: &[Record], path: &Path) -> Result<String> {
             blocks.extend(results(record));
         }
         for (place, plot) in plots(&records).iter().enumerate() {
-            pictures += 1;
-            let name = format!("{}-{pictures}.png", path.file_stem().unwrap_or_default().to_string_lossy());
-            write_atomically(&path.with_file_name(&name), &picture::png(plot)?)?;
+            let stem = format!("{}-{}", path.file_stem().unwrap_or_default().display(), written.len() + 1);
+            let chart = files::write_own_picture(&path.with_file_name(stem), &output, &picture::png(plot)?)?;
+            let name = chart.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            written.push(chart);
             blocks.extend((place == 0).then(|| "## Charts".into()));
             blocks.push(format!("![{}]({})", escaped(&plot.title), utf8_percent_encode(&name, ENCODED_IN_LINKS)));
         }

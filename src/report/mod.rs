@@ -10,6 +10,7 @@ mod heading;
 mod html;
 mod inspector;
 mod markdown;
+mod names;
 mod picture;
 mod plot;
 mod space;
@@ -18,16 +19,18 @@ mod terminal;
 mod tests;
 mod words;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use indexmap::IndexMap;
 
+use crate::files;
 use crate::measure::Record;
 pub use cells::Cells;
 pub use comparison::comparison_page;
 pub use diff::diff;
 pub use heading::{cautions, driver_messages};
+pub use names::with_short_names;
 pub use plot::{Bar, Dash, Dimension, Marker, Marks, Plot, Segment, Series, plots};
 pub use terminal::table;
 pub use words::{bytes, count, is_lmem_line, metric_text};
@@ -42,7 +45,7 @@ pub enum Format {
 
 impl Format {
     pub fn of(path: &Path) -> Result<Self> {
-        Ok(match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        Ok(match files::extension(path).as_str() {
             "json" => Self::Json,
             "csv" => Self::Csv,
             "md" | "markdown" => Self::Markdown,
@@ -52,18 +55,18 @@ impl Format {
     }
 }
 
-/// Writes the format that the extension names. Markdown also puts its charts beside the file.
-pub fn write(records: &[Record], path: &Path, as_array: bool) -> Result<()> {
-    let format = Format::of(path)?;
-    // Before any chart is written beside it.
-    crate::system::check_writable(path)?;
-    let text = match format {
-        Format::Json => json(records, as_array) + "\n",
-        Format::Csv => csv::sheet(records)?,
-        Format::Markdown => markdown::post(records, path)?,
-        Format::Html => html::page(records)?,
+/// Writes the format that the extension names, and gives each file written: Markdown puts its charts beside it.
+pub fn write(records: &[Record], path: &Path, as_array: bool) -> Result<Vec<PathBuf>> {
+    let (records, mut written) = (Vec::from_iter(records.iter().map(with_short_names)), Vec::new());
+    let text = match Format::of(path)? {
+        Format::Json => json(&records, as_array) + "\n",
+        Format::Csv => csv::sheet(&records)?,
+        Format::Markdown => markdown::post(&records, path, &mut written)?,
+        Format::Html => html::page(&records)?,
     };
-    crate::system::write_atomically(path, text.as_bytes())
+    files::write(path, text.as_bytes())?;
+    written.push(path.to_owned());
+    Ok(written)
 }
 
 /// One record, or an array if asked for or if there are several. No newline follows it.
@@ -76,7 +79,7 @@ pub fn json(records: &[Record], as_array: bool) -> String {
         [record] if !as_array => serde_json::to_string_pretty(record),
         records => serde_json::to_string_pretty(records),
     };
-    text.expect("a record's maps have only strings as keys")
+    crate::text::harmless_json(&text.expect("a record's maps have only strings as keys"))
 }
 
 /// No group is empty.

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::measure::{Metric, milliseconds, text_of};
+use crate::text::harmless;
 
 /// `512 B`, `1.50 KiB`, `132 MiB`
 pub fn bytes(bytes: f64) -> String {
@@ -76,18 +77,13 @@ pub fn is_lmem_line(line: &str) -> bool {
 
 /// One line, with nothing that steers a terminal or reorders the text around it.
 pub(super) fn plain(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().map(harmless).collect()
+    harmless(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 /// Like [`plain`], but keeping lines and indentation.
 pub(super) fn plain_lines(text: &str) -> String {
-    let line = |line: &str| line.replace('\t', "    ").chars().map(harmless).collect::<String>();
+    let line = |line: &str| harmless(&line.replace('\t', "    "));
     text.trim_end().lines().map(line).collect::<Vec<_>>().join("\n")
-}
-
-fn harmless(letter: char) -> char {
-    let reorders = matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if letter.is_control() || reorders { char::REPLACEMENT_CHARACTER } else { letter }
 }
 
 /// Breaks between words, and inside a word only if it is longer than a line.

@@ -4,11 +4,15 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DMat3, DVec3};
+use image::RgbaImage;
+use indexmap::IndexSet;
 
+use super::maps::{self, Decoder, Maps};
 use super::mesh::Mesh;
-use super::{AlphaMode, Bounds, Camera, Material, Part, Scene, Vertex, limits};
+use super::picture::Encoded;
+use super::{AlphaMode, Bounds, Camera, Material, Part, Picture, Scene, Vertex, limits};
 
 /// A model whose centre is more than this many radii from the origin gets an origin of its own.
 const FAR_RADII: f64 = 4.0;
@@ -16,6 +20,7 @@ const FAR_RADII: f64 = 4.0;
 const LARGEST_COORDINATE: f64 = 1e37;
 
 pub const NEEDS_OPACITY: &str = "its materials make it wholly invisible; set an opacity (--opacity) to see it";
+const TAKEN_AS_OPAQUE: &str = "its alpha is 0 throughout, which exporters write for opaque, so it is taken as 1";
 const CLEAR_AT_ANY_OPACITY: &str = "the alpha of its textures or vertices makes it wholly invisible, at any opacity";
 
 #[derive(Clone, Default)]
@@ -25,6 +30,9 @@ pub struct Assembly {
     pub camera: Option<Camera>,
     pub warnings: Vec<String>,
     pub skipped: Skipped,
+    /// What the file has that would change its picture, and vitro does not draw.
+    pub ignored: IndexSet<String>,
+    embedded_bytes: u64,
 }
 
 /// What becomes one [`Part`]: a repaired mesh, drawn once for each transform.
@@ -32,8 +40,22 @@ pub struct Assembly {
 pub struct Piece {
     pub name: String,
     pub mesh: Rc<Mesh>,
-    pub material: Material,
+    pub surface: Surface,
     pub transforms: Vec<DAffine3>,
+}
+
+/// A material with its name in the file, and the images that are yet to be decoded into it.
+#[derive(Clone, Default)]
+pub struct Surface {
+    pub name: String,
+    pub material: Material,
+    pub maps: Maps,
+}
+
+impl From<Material> for Surface {
+    fn from(material: Material) -> Self {
+        Self { material, ..Self::default() }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -58,9 +80,9 @@ impl Skipped {
 
 impl Assembly {
     /// Adds a mesh that is already in world coordinates.
-    pub fn add(&mut self, name: &str, mesh: Mesh, material: Material) {
-        let mesh = self.repair(mesh);
-        self.pieces.push(Piece { name: name.to_owned(), mesh, material, transforms: vec![DAffine3::IDENTITY] });
+    pub fn add(&mut self, name: &str, mesh: Mesh, surface: impl Into<Surface>) {
+        let (mesh, surface) = (self.repair(mesh), surface.into());
+        self.pieces.push(Piece { name: name.to_owned(), mesh, surface, transforms: vec![DAffine3::IDENTITY] });
     }
 
     pub fn repair(&mut self, mut mesh: Mesh) -> Rc<Mesh> {
@@ -75,6 +97,29 @@ impl Assembly {
         }
     }
 
+    /// An image that is missing or damaged gives a warning and `None`. Only one past a limit is an error.
+    pub fn picture(&mut self, name: &str, encoded: Result<Encoded>) -> Result<Option<Rc<Picture>>> {
+        let picture = encoded.and_then(|encoded| Picture::open(name, encoded));
+        let Ok(picture) = picture.map_err(|error| self.warn(maps::left_out(name, &error))) else { return Ok(None) };
+        self.embedded_bytes += picture.held_bytes();
+        limits::EMBEDDED_BYTES.check(self.embedded_bytes)?;
+        picture.check_size().with_context(|| format!("texture `{name}`"))?;
+        Ok(Some(picture.into()))
+    }
+
+    /// From their headers.
+    pub fn texture_pixels(&self) -> u64 {
+        let mut pixels = HashMap::new();
+        self.pieces.iter().for_each(|Piece { surface, .. }| surface.maps.count(&surface.material, &mut pixels));
+        pixels.values().sum()
+    }
+
+    /// What the vertices and indices will take.
+    pub fn baked_bytes(&self) -> u64 {
+        let bytes = |mesh: &Mesh| (mesh.positions.len() * size_of::<Vertex>() + mesh.indices.len() * 4) as u64;
+        self.pieces.iter().map(|piece| bytes(&piece.mesh) * piece.transforms.len() as u64).sum()
+    }
+
     pub fn triangle_count(&self) -> u64 {
         self.pieces.iter().map(|piece| piece.mesh.triangle_count() * piece.transforms.len() as u64).sum()
     }
@@ -85,21 +130,93 @@ impl Assembly {
         let skipped = std::mem::take(&mut self.skipped).describe();
         ensure!(!self.pieces.is_empty(), "it has no triangles{}", skipped.map_or(String::new(), |s| format!(" ({s})")));
         self.warnings.extend(skipped);
+        let ignored = Vec::from_iter(std::mem::take(&mut self.ignored).into_iter().take(30)).join(", ");
+        self.warnings.extend((!ignored.is_empty()).then(|| format!("it is drawn without its {ignored}")));
+        limits::ALL_TEXTURE_PIXELS.check(self.texture_pixels())
+    }
+
+    /// Decodes a model's images, and settles what depends on whether it lets light through.
+    pub fn decode_maps(&mut self) -> Result<()> {
+        let mut decoder = Decoder::default();
+        for Piece { surface, .. } in &mut self.pieces {
+            decoder.apply(&surface.maps, &mut surface.material)?;
+        }
+        self.pieces.iter_mut().for_each(|piece| piece.surface.maps = Maps::default());
+        decoder.warnings.into_iter().for_each(|warning| self.warn(warning));
+        if self.is_invisible() {
+            self.warnings.push(TAKEN_AS_OPAQUE.into());
+            self.drop_zero_alphas();
+        }
+        // What the user makes transparent is seen from both sides, as in an X-ray.
+        for (transparent, piece) in Vec::from_iter(self.transparent_pieces()).into_iter().zip(&mut self.pieces) {
+            piece.surface.material.one_sided &= transparent;
+        }
         Ok(())
+    }
+
+    fn is_invisible(&self) -> bool {
+        // Many pieces may share one large image.
+        let mut scanned = HashMap::new();
+        self.pieces.iter().all(|Piece { surface: Surface { material, .. }, mesh, .. }| {
+            let mut is_clear = |image| *scanned.entry(Arc::as_ptr(image)).or_insert_with(|| is_clear(image));
+            let mut has_no_alpha = || mesh.is_clear() || material.images().any(&mut is_clear);
+            match material.alpha_mode {
+                AlphaMode::Opaque => false,
+                AlphaMode::Mask { cutoff } => {
+                    material.colour[3] == 0.0 || cutoff > 1.0 || cutoff > 0.0 && has_no_alpha()
+                }
+                AlphaMode::Blend => material.colour[3] == 0.0 || has_no_alpha(),
+            }
+        })
+    }
+
+    /// Each source of alpha that is zero all over becomes one, and the others stay.
+    fn drop_zero_alphas(&mut self) {
+        let (mut images, mut meshes) = (HashMap::new(), HashMap::new());
+        for Piece { surface: Surface { material, .. }, mesh, .. } in &mut self.pieces {
+            if material.colour[3] == 0.0 {
+                material.colour[3] = 1.0;
+            }
+            if matches!(material.alpha_mode, AlphaMode::Mask { cutoff } if cutoff > 1.0) {
+                material.alpha_mode = AlphaMode::Opaque;
+            }
+            // Each entry holds its original, whose address is then not used again.
+            for texture in material.texture.iter_mut().chain(material.mask.iter_mut().map(|(mask, _)| mask)) {
+                let [_, opaque] = images.entry(Arc::as_ptr(&texture.image)).or_insert_with(|| {
+                    let mut own = Arc::clone(&texture.image);
+                    if is_clear(&own) {
+                        Arc::make_mut(&mut own).pixels_mut().for_each(|pixel| pixel[3] = u8::MAX);
+                    }
+                    [Arc::clone(&texture.image), own]
+                });
+                texture.image = Arc::clone(opaque);
+            }
+            let [_, opaque] = meshes.entry(Rc::as_ptr(mesh)).or_insert_with(|| {
+                let mut own = Rc::clone(mesh);
+                if own.is_clear() {
+                    Rc::make_mut(&mut own).colours.iter_mut().for_each(|colour| colour.w = 1.0);
+                }
+                [Rc::clone(mesh), own]
+            });
+            *mesh = Rc::clone(opaque);
+        }
     }
 
     /// For each piece, whether any of it lets light through.
     pub fn transparent_pieces(&self) -> impl Iterator<Item = bool> {
         // Many pieces may share one large image.
         let mut image_has_alpha = HashMap::new();
-        self.pieces.iter().map(move |Piece { material, mesh, .. }| match material.alpha_mode {
-            AlphaMode::Opaque => false,
-            AlphaMode::Mask { .. } => material.colour[3] < 1.0,
-            AlphaMode::Blend if material.colour[3] < 1.0 || mesh.has_alpha() => true,
-            AlphaMode::Blend => material.texture.as_ref().is_some_and(|texture| {
-                let scan = || texture.image.pixels().any(|pixel| pixel[3] < u8::MAX);
-                *image_has_alpha.entry(Arc::as_ptr(&texture.image)).or_insert_with(scan)
-            }),
+        self.pieces.iter().map(move |Piece { surface: Surface { material, .. }, mesh, .. }| {
+            let mut has_alpha = |image: &Arc<RgbaImage>| {
+                let scan = || image.pixels().any(|pixel| pixel[3] < u8::MAX);
+                *image_has_alpha.entry(Arc::as_ptr(image)).or_insert_with(scan)
+            };
+            match material.alpha_mode {
+                AlphaMode::Opaque => false,
+                _ if material.colour[3] < 1.0 => true,
+                AlphaMode::Mask { .. } => material.mask.as_ref().is_some_and(|(mask, _)| has_alpha(&mask.image)),
+                AlphaMode::Blend => mesh.has_alpha() || material.images().any(has_alpha),
+            }
         })
     }
 
@@ -111,8 +228,8 @@ impl Assembly {
         // Nearby models keep their coordinates to the last bit.
         let is_far = bounds.centre().length() > FAR_RADII * bounds.radius();
         let origin = if is_far { bounds.centre() } else { DVec3::ZERO };
-        if self.pieces.iter().all(Piece::is_invisible) {
-            let is_curable = !self.pieces.iter().all(Piece::is_clear);
+        if self.is_invisible() {
+            let is_curable = self.pieces.iter().any(|piece| piece.surface.material.colour[3] == 0.0);
             self.warnings.push(if is_curable { NEEDS_OPACITY } else { CLEAR_AT_ANY_OPACITY }.into());
         }
         let mut scene = Scene {
@@ -151,30 +268,24 @@ fn focused_on(bounds: Bounds, camera: Camera) -> Camera {
     Camera { target: camera.eye + forward * depth, ..camera }
 }
 
+/// Cofactors do what the inverse transpose does, and also exist for a transform that flattens.
+pub fn for_normals(matrix: DMat3) -> DMat3 {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = matrix;
+    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if matrix.determinant() < 0.0 { -1.0 } else { 1.0 }
+}
+
+fn is_clear(image: &Arc<RgbaImage>) -> bool {
+    image.pixels().all(|pixel| pixel[3] == 0)
+}
+
 impl Piece {
-    fn is_clear(&self) -> bool {
-        (!self.mesh.colours.is_empty() && self.mesh.colours.iter().all(|colour| colour.w == 0.0))
-            || self.material.texture.as_ref().is_some_and(|texture| texture.image.pixels().all(|pixel| pixel[3] == 0))
-    }
-
-    fn is_invisible(&self) -> bool {
-        let Material { colour, alpha_mode, .. } = &self.material;
-        match *alpha_mode {
-            AlphaMode::Opaque => false,
-            AlphaMode::Mask { cutoff } => colour[3] == 0.0 || cutoff > 1.0 || (cutoff > 0.0 && self.is_clear()),
-            AlphaMode::Blend => colour[3] == 0.0 || self.is_clear(),
-        }
-    }
-
     fn bake(self, origin: DVec3) -> Part {
         let mesh = &*self.mesh;
         let mut vertices = Vec::with_capacity(mesh.positions.len() * self.transforms.len());
         let mut indices = Vec::with_capacity(mesh.indices.len() * self.transforms.len());
         for transform in &self.transforms {
             let mirrored = transform.matrix3.determinant() < 0.0;
-            // Cofactors do what the inverse transpose does, and also exist for a transform that flattens.
-            let DMat3 { x_axis: x, y_axis: y, z_axis: z } = transform.matrix3;
-            let for_normals = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if mirrored { -1.0 } else { 1.0 };
+            let for_normals = for_normals(transform.matrix3);
             let first = vertices.len() as u32;
             for &[a, b, c] in mesh.indices.as_chunks::<3>().0 {
                 indices.extend(if mirrored { [a, c, b] } else { [a, b, c] }.map(|index| first + index));
@@ -186,6 +297,6 @@ impl Piece {
                 colour: mesh.colours.get(i).map_or([1.0; 4], |colour| colour.to_array()),
             }));
         }
-        Part { name: self.name, vertices, indices, material: self.material }
+        Part { name: self.name, vertices, indices, material: self.surface.material }
     }
 }

@@ -1,7 +1,7 @@
 //! Colours as files give them, and as linear light.
 
 use anyhow::{Error, anyhow};
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use serde::Deserialize;
 
 /// For surfaces that have no colour of their own: a light blue that shows on dark and on white.
@@ -10,6 +10,20 @@ pub const PLAIN: [f32; 4] = [0.42, 0.58, 0.78, 1.0];
 /// Decodes one sRGB channel, given from 0 to 1.
 pub fn linear(encoded: f32) -> f32 {
     if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
+}
+
+/// What stands for 1 among these levels. Some exporters write floats from 0 to 255, and others overshoot 1 a little.
+pub fn full_scale(mut levels: impl Iterator<Item = f32>) -> f32 {
+    if levels.any(|level| level > 2.0) { 255.0 } else { 1.0 }
+}
+
+/// From sRGB and straight alpha, each on the scale that it uses.
+pub fn make_linear(colours: &mut [Vec4]) {
+    let rgb = full_scale(colours.iter().map(|colour| colour.truncate().max_element()));
+    let alpha = full_scale(colours.iter().map(|colour| colour.w));
+    for colour in colours {
+        *colour = (colour.truncate() / rgb).map(linear).extend(colour.w / alpha);
+    }
 }
 
 /// An sRGB colour, written `RRGGBB` or `#RRGGBB`.

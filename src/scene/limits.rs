@@ -15,6 +15,7 @@ pub const POLYGON_CORNERS: Limit = Limit { most: 65_536, counts: "corners in one
 pub const NODES: Limit = Limit { most: 1_000_000, counts: "nodes" };
 pub const NODE_DEPTH: Limit = Limit { most: 1024, counts: "levels of nested nodes" };
 pub const DECOMPRESSED_BYTES: Limit = Limit { most: 2 << 30, counts: "bytes of decompressed data" };
+pub const EMBEDDED_BYTES: Limit = Limit { most: 2 << 30, counts: "bytes of embedded images" };
 pub const TEXTURE_SIDE: Limit = Limit { most: 16_384, counts: "pixels along a side" };
 pub const TEXTURE_PIXELS: Limit = Limit { most: 8192 * 8192, counts: "pixels" };
 pub const ALL_TEXTURE_PIXELS: Limit = Limit { most: 1 << 30, counts: "pixels in all textures together" };

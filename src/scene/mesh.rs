@@ -5,7 +5,7 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 use super::normals;
 
 /// Each attribute is either empty or as long as `positions`.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Mesh {
     pub positions: Vec<DVec3>,
     pub normals: Vec<Vec3>,
@@ -23,6 +23,10 @@ impl Mesh {
 
     pub fn has_alpha(&self) -> bool {
         self.colours.iter().any(|colour| colour.w < 1.0)
+    }
+
+    pub fn is_clear(&self) -> bool {
+        !self.colours.is_empty() && self.colours.iter().all(|colour| colour.w == 0.0)
     }
 
     /// Makes the mesh fit to draw. Returns how many triangles were dropped for a non-finite corner.
@@ -43,17 +47,30 @@ impl Mesh {
         before - self.triangle_count()
     }
 
+    /// Gives each corner a vertex of its own. Normals come first, while neighbours are still known.
+    pub fn unshare_vertices(&mut self) {
+        normals::fill_missing(self);
+        *self = self.of_corners(&self.indices);
+    }
+
+    /// A mesh with a vertex for each of these corners.
+    pub fn of_corners(&self, corners: &[u32]) -> Self {
+        fn select<T: Copy>(values: &[T], sources: &[u32]) -> Vec<T> {
+            let sources = if values.is_empty() { &[] } else { sources };
+            sources.iter().map(|&source| values[source as usize]).collect()
+        }
+        Self {
+            positions: select(&self.positions, corners),
+            normals: select(&self.normals, corners),
+            uvs: select(&self.uvs, corners),
+            colours: select(&self.colours, corners),
+            indices: (0..corners.len() as u32).collect(),
+        }
+    }
+
     /// Replaces the vertices by copies of those named. The caller renumbers `indices`.
     pub fn select_vertices(&mut self, sources: &[u32]) {
-        fn select<T: Copy>(values: &mut Vec<T>, sources: &[u32]) {
-            if !values.is_empty() {
-                *values = sources.iter().map(|&source| values[source as usize]).collect();
-            }
-        }
-        select(&mut self.positions, sources);
-        select(&mut self.normals, sources);
-        select(&mut self.uvs, sources);
-        select(&mut self.colours, sources);
+        *self = Self { indices: std::mem::take(&mut self.indices), ..self.of_corners(sources) };
     }
 
     /// Adds a mesh that has the same attributes.

@@ -10,19 +10,20 @@ mod file;
 mod formats;
 mod generators;
 mod limits;
+mod maps;
 mod mesh;
 mod model;
 mod normals;
+mod picture;
 mod polygon;
 mod source;
 #[cfg(test)]
-mod testing;
-mod textures;
+pub mod testing;
 
 pub use assembly::NEEDS_OPACITY;
 pub use camera::{Camera, DEFAULT_FOV_DEGREES, Projection, Up};
 pub use colour::Srgb;
 pub use file::{PartStyles, SetUp};
 pub use model::{AlphaMode, Bounds, Material, Part, Scene, Texture, Vertex, Wrap};
-pub use source::{DEFAULT, EXTENSIONS, built_in, check_exists, identity, load};
-pub use textures::{decode_image, image_size};
+pub use picture::Picture;
+pub use source::{DEFAULT, EXTENSIONS, built_in, check_exists, identity, load, load_geometry, mesh_bytes};

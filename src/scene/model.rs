@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec3, Vec2, Vec3};
+use glam::{Affine2, DVec3, Vec2, Vec3};
 
 use super::{Camera, Up};
 
@@ -54,13 +54,30 @@ pub struct Material {
     /// Linear light, with straight alpha. Multiplies the vertex colour and the texture.
     pub colour: [f32; 4],
     pub texture: Option<Texture>,
+    /// Its alpha multiplies the opacity, after any cutoff. The transform takes a vertex's `uv` to the mask's.
+    pub mask: Option<(Texture, Affine2)>,
     pub alpha_mode: AlphaMode,
     pub unlit: bool,
+    /// Its back faces are not drawn, unless the view says otherwise.
+    pub one_sided: bool,
 }
 
 impl Default for Material {
     fn default() -> Self {
-        Self { colour: [1.0; 4], texture: None, alpha_mode: AlphaMode::Opaque, unlit: false }
+        Self {
+            colour: [1.0; 4],
+            texture: None,
+            mask: None,
+            alpha_mode: AlphaMode::Opaque,
+            unlit: false,
+            one_sided: false,
+        }
+    }
+}
+
+impl Material {
+    pub fn images(&self) -> impl Iterator<Item = &Arc<image::RgbaImage>> {
+        self.texture.iter().chain(self.mask.iter().map(|(mask, _)| mask)).map(|texture| &texture.image)
     }
 }
 

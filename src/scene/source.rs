@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
-use super::file::SceneFile;
+use super::assembly::Assembly;
+use super::file::{Models, SceneFile};
 use super::{AlphaMode, Part, Scene, Vertex, formats};
+use crate::files::{self, Reach, extension, folder_of};
 use crate::text;
 
 pub const DEFAULT: &str = "panes";
@@ -41,7 +43,7 @@ pub fn built_in() -> Vec<(String, String)> {
 /// Catches a mistyped name or path without the wait for a load.
 pub fn check_exists(source: &str) -> Result<()> {
     let (path, names) = (Path::new(source), BUILT_IN.map(|(name, _)| name));
-    if names.iter().any(|name| name.eq_ignore_ascii_case(source)) {
+    if built_in_named(source).is_some() {
         return Ok(());
     }
     if path.extension().is_none() && path.components().count() <= 1 && !path.exists() {
@@ -50,26 +52,54 @@ pub fn check_exists(source: &str) -> Result<()> {
     path.metadata().map(drop).with_context(|| format!("cannot read {source}"))
 }
 
-pub fn load(source: &str) -> Result<Scene> {
-    if let Some((name, text)) = BUILT_IN.iter().find(|(name, _)| name.eq_ignore_ascii_case(source)) {
-        return Ok(Scene { name: name.to_string(), ..from_scene_file(text, Path::new(""))? });
-    }
-    let path = Path::new(source);
+/// `reach` is what `--include` allows.
+pub fn load(source: &str, reach: &Reach) -> Result<Scene> {
+    load_with(source, &Models { reach, anywhere: true, decoded: true, most_triangles: u64::MAX })
+}
+
+/// For an experiment's mesh: without its images, and with a scene file's models within `reach` too.
+pub fn load_geometry(source: &str, reach: &Reach) -> Result<Scene> {
+    load_with(source, &Models { reach, anywhere: false, decoded: false, most_triangles: u64::MAX })
+}
+
+/// What the vertices and indices of [`load_geometry`] would take. Far past `most` it fails instead, and quickly.
+pub fn mesh_bytes(source: &str, reach: &Reach, most: u64) -> Result<u64> {
+    let most_triangles = most / size_of::<[u32; 3]>() as u64;
+    Ok(assemble(source, &Models { reach, anywhere: false, decoded: false, most_triangles })?.0.baked_bytes())
+}
+
+fn load_with(source: &str, models: &Models) -> Result<Scene> {
+    let (path, (assembly, file)) = (Path::new(source), assemble(source, models)?);
+    let is_opaque_model = file.is_none() && assembly.transparent_pieces().all(|transparent| !transparent);
+    let scene = assembly.bake().and_then(|scene| match file {
+        Some((file, text)) => file.frame(scene, &text),
+        None => Ok(scene),
+    });
+    let name = built_in_named(source).map_or_else(|| formats::stem(path), |(name, _)| name.to_owned());
+    let default_opacity = is_opaque_model.then_some(OPAQUE_MODEL_OPACITY);
+    Ok(Scene { name, default_opacity, ..scene.with_context(|| formats::cannot_load(path))? })
+}
+
+/// Also gives the scene file and its text, if it is one.
+fn assemble(source: &str, models: &Models) -> Result<(Assembly, Option<(SceneFile, String)>)> {
     check_exists(source)?;
-    let scene = if formats::extension(path) == "toml" {
-        from_scene_file(&text::read(path)?, formats::folder(path)).with_context(|| formats::cannot_load(path))?
-    } else {
-        let model = formats::read(path)?;
-        let default_opacity =
-            model.transparent_pieces().all(|transparent| !transparent).then_some(OPAQUE_MODEL_OPACITY);
-        Scene { default_opacity, ..model.bake().with_context(|| formats::cannot_load(path))? }
+    let cannot_load = || formats::cannot_load(source.as_ref());
+    let Some((text, folder)) = scene_file(source)? else {
+        let mut model = formats::read(source.as_ref(), models.reach)?;
+        models.decode(&mut model).with_context(cannot_load)?;
+        return Ok((model, None));
     };
-    Ok(Scene { name: formats::stem(path), ..scene })
+    let file = SceneFile::parse(&text).with_context(cannot_load)?;
+    Ok((file.assemble(&text, folder, models).with_context(cannot_load)?, Some((file, text))))
+}
+
+fn built_in_named(source: &str) -> Option<(&'static str, &'static str)> {
+    BUILT_IN.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(source))
 }
 
 /// The same for the same scene, under whatever name and in whatever folder: a built-in's name, or a checksum.
 pub fn identity(source: &str, scene: &Scene) -> String {
-    if BUILT_IN.iter().any(|(name, _)| name.eq_ignore_ascii_case(source)) {
+    if built_in_named(source).is_some() {
         return source.to_lowercase();
     }
     let (mut sum, mut images) = (crc32fast::Hasher::new(), std::collections::HashSet::new());
@@ -84,10 +114,10 @@ pub fn identity(source: &str, scene: &Scene) -> String {
             AlphaMode::Blend => (-1.0, material.colour[3]),
             AlphaMode::Mask { cutoff } => (1.0 + cutoff, material.colour[3]),
         };
-        sum.update(bytemuck::bytes_of(&[mode, alpha, material.unlit.into(), material.texture.is_some().into()]));
-        if let Some(texture) = material.texture.as_ref().filter(|own| images.insert(Arc::as_ptr(&own.image))) {
-            sum.update(texture.image.as_raw());
-        }
+        let flags = [material.unlit, material.one_sided, material.texture.is_some(), material.mask.is_some()];
+        sum.update(bytemuck::bytes_of(&[mode, alpha]));
+        sum.update(&flags.map(u8::from));
+        material.images().filter(|own| images.insert(Arc::as_ptr(own))).for_each(|image| sum.update(image.as_raw()));
     }
     format!("checksum {:08x}", sum.finalize())
 }
@@ -95,15 +125,11 @@ pub fn identity(source: &str, scene: &Scene) -> String {
 /// The text of a source that is a scene file, and the folder that its paths start from.
 pub(super) fn scene_file(source: &str) -> Result<Option<(String, &Path)>> {
     let path = Path::new(source);
-    Ok(match BUILT_IN.iter().find(|(name, _)| name.eq_ignore_ascii_case(source)) {
+    Ok(match built_in_named(source) {
         Some((_, text)) => Some((text.to_string(), Path::new(""))),
-        None if formats::extension(path) == "toml" => Some((text::read(path)?, formats::folder(path))),
+        None if extension(path) == "toml" => Some((files::read_text(path)?, folder_of(path))),
         None => None,
     })
-}
-
-fn from_scene_file(text: &str, folder: &Path) -> Result<Scene> {
-    SceneFile::parse(text)?.build(text, folder)
 }
 
 #[cfg(test)]

@@ -7,8 +7,12 @@ use anyhow::Result;
 use glam::DVec3;
 use image::{ImageFormat, RgbaImage};
 
-use super::{Scene, load};
+use super::Scene;
 use crate::testing::damaged_copies;
+
+pub fn load(source: &str) -> Result<Scene> {
+    super::load(source, &Default::default())
+}
 
 /// Writes the files into a fresh folder and loads the first.
 pub fn load_files(files: &[(&str, &[u8])]) -> Result<Scene> {

@@ -152,7 +152,7 @@ const EXPERIMENTS: &[Group] = &[
     ]),
 ];
 
-/// No software renderer has these, so they are tried only where the device does.
+/// No software renderer has these.
 #[rustfmt::skip]
 const INTERLOCK_AND_CUDA: &[Group] = &[
     ("render stack --method mlab", &[
@@ -184,9 +184,8 @@ variant.toy.pass.draw.fragment = 'void mainImage(out vec4 c, vec2 at) { c = vec4
 variant.old.pass.draw.fragment = 'void main() { gl_FragColor = vec4(gl_TexCoord[0].st, 1.0, 1.0); }'
 check.ramp = { equals = ['(x + 0.5) / width', '(y + 0.5) / height', 1, 1], tolerance = 0.002 }";
 
-/// Gives the commands that this device cannot run.
-fn break_each(groups: &[Group]) -> Vec<&'static str> {
-    let (sandbox, mut unsupported, mut missed) = (Sandbox::new(), Vec::new(), Vec::new());
+fn break_each(groups: &[Group]) {
+    let (sandbox, mut missed) = (Sandbox::new(), Vec::new());
     sandbox.run("shaders mine").expect(0);
     sandbox.write("dialects.toml", DIALECTS);
     sandbox.write("deep.toml", include_str!("../../scenes/stack.toml").to_owned() + "count = 1100\n");
@@ -203,38 +202,33 @@ fn break_each(groups: &[Group]) -> Vec<&'static str> {
         BTreeSet::from_iter(cases(&ran.json()).iter().map(|case| case["status"].as_str().unwrap().to_owned()))
     };
     for &(command, edits) in groups {
-        match Vec::from_iter(statuses(command)).join(" ").as_str() {
-            "unsupported" => unsupported.push(command),
-            whole => assert_eq!(whole, "ok", "{command}"),
-        }
+        assert_eq!(Vec::from_iter(statuses(command)), ["ok"], "{command}");
         for (file, from, to) in edits {
             let path = format!("mine/{file}");
             let whole = sandbox.read(&path);
             sandbox.edit(&path, from, to);
-            let found = Some(command).filter(|command| !unsupported.contains(command)).map(statuses);
-            missed.extend(
-                found.filter(|found| !found.contains("wrong")).map(|found| format!("{file} with `{to}`: {found:?}")),
-            );
+            let found = statuses(command);
+            missed.extend((!found.contains("wrong")).then(|| format!("{file} with `{to}`: {found:?}")));
             sandbox.write(&path, whole);
         }
     }
     assert!(missed.is_empty(), "{missed:#?}");
-    unsupported
 }
 
 #[test]
 fn a_broken_technique_is_wrong() {
-    assert_eq!(break_each(TRANSPARENCY), [""; 0]);
+    break_each(TRANSPARENCY);
 }
 
 #[test]
 fn a_broken_experiment_is_wrong() {
-    assert_eq!(break_each(EXPERIMENTS), [""; 0]);
+    break_each(EXPERIMENTS);
 }
 
 #[test]
-fn broken_interlock_and_cuda_are_wrong_where_they_run() {
-    break_each(INTERLOCK_AND_CUDA).iter().for_each(|command| eprintln!("skipped: this device cannot {command}"));
+#[ignore = "needs an NVIDIA GPU"]
+fn broken_interlock_and_cuda_are_wrong() {
+    break_each(INTERLOCK_AND_CUDA);
 }
 
 #[test]
@@ -248,5 +242,8 @@ fn every_shader_has_an_edit() {
         }
     }
     let edited = [TRANSPARENCY, EXPERIMENTS, INTERLOCK_AND_CUDA].concat().into_iter().flat_map(|(_, edits)| edits);
+    for (file, from, _) in edited.clone() {
+        assert!(std::fs::read_to_string(root.join(file)).unwrap().contains(from), "{file} no longer has `{from}`");
+    }
     assert_eq!(files, edited.map(|(file, ..)| *file).chain(IN_NO_CASE).map(str::to_owned).collect());
 }

@@ -1,7 +1,7 @@
 //! `vitro compare`, and the Compare tab.
 
 use crate::desktop::Desktop;
-use crate::outside_files::assert_oracle_agrees;
+use crate::oracle::assert_oracle_agrees;
 use crate::support::{Sandbox, assert_shaders_are_standard, cases};
 
 const TINY: &str = "--quick --size 64x36";
@@ -82,7 +82,7 @@ fn techniques_without_storage_draw_the_same_on_opengl_3_3() {
     on_old.env("MESA_GL_VERSION_OVERRIDE", "3.3").env("MESA_EXTENSION_OVERRIDE", "-GL_ARB_clip_control");
     let old = crate::support::Ran::from(on_old.output().unwrap()).expect(0).json();
     if !old["device"]["version"].as_str().unwrap().starts_with("3.3") {
-        return eprintln!("skipped: only Mesa can be held to OpenGL 3.3");
+        return crate::skip::skip("only Mesa can be held to OpenGL 3.3");
     }
     for (old, new) in cases(&old).iter().zip(cases(&sandbox.run(&arguments).expect(0).json())) {
         match old["params"]["method"] == "k-buffer" {

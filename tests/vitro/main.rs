@@ -8,10 +8,15 @@ mod compare;
 mod desktop;
 mod engine;
 mod faults;
+mod files;
 mod gpgpu;
-mod outside_files;
+mod licences;
+mod models;
+mod oracle;
 mod render;
 mod shared_memory;
+#[path = "../../src/testing/skip.rs"]
+mod skip;
 mod support;
 mod user_files;
 mod window;

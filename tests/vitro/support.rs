@@ -1,6 +1,6 @@
 //! Running vitro in a folder of its own.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
@@ -137,11 +137,4 @@ pub fn wait_for<T>(mut attempt: impl FnMut() -> Result<T, String>) -> T {
         }
         std::thread::sleep(Duration::from_millis(10));
     }
-}
-
-/// A file of the folder `shared` beside the project, which holds other people's models and an independent oracle.
-/// Tests that need it say that they are skipped where it is absent.
-pub fn outside(name: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(name);
-    path.canonicalize().inspect_err(|_| eprintln!("skipped: there is no {}", path.display())).ok()
 }

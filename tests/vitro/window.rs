@@ -170,7 +170,7 @@ fn settings_come_back_at_the_next_launch_unless_the_command_line_names_others() 
     let sandbox = Sandbox::new();
     sandbox.write("solid.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
     let desktop = Desktop::start(&sandbox, &format!("solid.obj {SMALL} --method lists --array-size 8"), &[]);
-    for control in ["heap", "Cull back faces"] {
+    for control in ["heap", "front"] {
         desktop.click(control);
     }
     let before = saved_picture(&desktop, &sandbox);
@@ -179,13 +179,13 @@ fn settings_come_back_at_the_next_launch_unless_the_command_line_names_others() 
 
     let desktop = Desktop::start(&sandbox, "", &[]);
     desktop.see("uvec2[8], lists");
-    assert!(desktop.see("heap").on && desktop.see("Cull back faces").on);
+    assert!(desktop.see("heap").on && desktop.see("front").on);
     assert_eq!(steps_between(&before, &saved_picture(&desktop, &sandbox)), 0);
     drop(desktop);
 
     let desktop = Desktop::start(&sandbox, "twice --method bma --array-size 4", &[]);
     desktop.see("uvec2[4], bma");
-    assert!(!desktop.see("heap").on && !desktop.see("Cull back faces").on);
+    assert!(!desktop.see("heap").on && !desktop.see("front").on);
 }
 
 #[test]

@@ -57,9 +57,7 @@ impl UserFile {
 
     /// What stands for the file on a command line.
     pub fn arguments(&self) -> Vec<String> {
-        let includes =
-            self.options.includes.iter().flat_map(|folder| ["--include".into(), folder.display().to_string()]);
-        self.options.paths.iter().map(|path| path.display().to_string()).chain(includes).collect()
+        self.options.paths.iter().map(|path| path.display().to_string()).collect()
     }
 
     pub fn show_fault(&self, ui: &mut Ui, has_result: bool) {
@@ -79,7 +77,8 @@ impl UserFile {
         self.previewed = self.previewed.min(last);
         widgets::section(ui, "Output");
         if last > 0 {
-            let label = |index: usize| record.label(&pictured[index].0.params, |_| true);
+            let axes = record.varying_axes();
+            let label = |index: usize| axes.label(&pictured[index].0.params);
             let choice = ComboBox::from_id_salt("previewed").width(ui.available_width()).truncate();
             choice
                 .show_index(ui, &mut self.previewed, last + 1, label)

@@ -3,16 +3,20 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver};
+use std::time::Instant;
 
 use anyhow::Result;
 
 use crate::app::task::Task;
 use crate::measure::{self, Progress, Record, Request};
 
+/// Making the record so far takes no more than this share of the run, however many cases it has.
+const RESTS_PER_RECORD: u32 = 20;
+
 pub struct Job {
     task: Option<Task<Record>>,
     cancel: Arc<AtomicBool>,
-    news: Receiver<(Record, Progress)>,
+    news: Receiver<(Option<Record>, Progress)>,
     pub progress: Progress,
 }
 
@@ -21,8 +25,15 @@ impl Job {
         let (cancel, (sender, news)) = (Arc::new(AtomicBool::new(false)), mpsc::sync_channel(4));
         let flag = Arc::clone(&cancel);
         let task = Task::start(move || {
-            // A minimised window reads no news, and needs only the last.
-            let mut watch = |record: &Record, progress| drop(sender.try_send((record.clone(), progress)));
+            let mut next_at = Instant::now();
+            let mut watch = |so_far: &dyn Fn() -> Record, progress| {
+                let started = Instant::now();
+                let record = (started >= next_at).then(so_far);
+                next_at = next_at.max(started + started.elapsed() * RESTS_PER_RECORD);
+                // A minimised window reads no news, and needs only the last.
+                let _ = sender.try_send((record, progress));
+                Ok(())
+            };
             measure::run(crate::experiments::catalogue, &request, &flag, &mut watch)
         });
         Self { task: Some(task), cancel, news, progress: Progress { doing: "starting".into(), ..Progress::default() } }
@@ -30,9 +41,11 @@ impl Job {
 
     /// The record so far, if it has changed.
     pub fn take_news(&mut self) -> Option<Record> {
-        let (record, progress) = self.news.try_iter().last()?;
-        self.progress = progress;
-        Some(record)
+        let mut latest = None;
+        for (record, progress) in self.news.try_iter() {
+            (latest, self.progress) = (record.or(latest), progress);
+        }
+        latest
     }
 
     pub fn outcome(&mut self) -> Option<Result<Record>> {

@@ -18,6 +18,7 @@ use self::job::Job;
 use super::files::FileQuestion;
 use super::{theme, widgets};
 use crate::experiments::{self, user};
+use crate::files::{self, Reach};
 use crate::measure::{self, Choices, Declaration, Experiment, Plan, Recipe, Record, Request, Scale, text_of};
 use crate::report;
 
@@ -39,6 +40,7 @@ pub struct ExperimentsTab {
     selected: usize,
     scale: Scale,
     glsl: Option<PathBuf>,
+    reach: Reach,
     device: Option<usize>,
     /// The page being measured, and the work.
     job: Option<(usize, Job)>,
@@ -49,7 +51,8 @@ pub struct ExperimentsTab {
 }
 
 impl ExperimentsTab {
-    pub fn new(glsl: Option<PathBuf>, device: Option<usize>, software: bool) -> Result<Self> {
+    pub fn new(session: &super::Session, software: bool) -> Result<Self> {
+        let (glsl, reach, device) = (session.glsl.clone(), session.reach.clone(), session.device);
         let page = |name: &str| {
             let recipe = Recipe { experiment: name.into(), glsl: glsl.clone(), ..Recipe::default() };
             let experiment = experiments::catalogue(&recipe)?;
@@ -60,6 +63,7 @@ impl ExperimentsTab {
             selected: 0,
             scale: Scale { software, ..Scale::default() },
             glsl,
+            reach,
             device,
             job: None,
             notice: None,
@@ -109,7 +113,8 @@ impl ExperimentsTab {
 
     pub fn open_or_complain(&mut self, path: &Path) {
         if user::has_known_extension(path) {
-            return self.open_file(user::Options { paths: vec![path.into()], ..Default::default() }, true);
+            let includes = self.reach.includes().to_vec();
+            return self.open_file(user::Options { paths: vec![path.into()], includes, ..Default::default() }, true);
         }
         self.error = self.open(path).err().map(|error| format!("{error:#}"));
     }
@@ -117,8 +122,8 @@ impl ExperimentsTab {
     /// Writes the results to a temporary file, for a restarted window to open.
     pub fn keep_results(&self) -> Vec<PathBuf> {
         let records: Vec<Record> = self.pages.iter().filter_map(|page| page.record.clone()).collect();
-        let path = std::env::temp_dir().join(format!("vitro-window-{}.json", std::process::id()));
-        Vec::from_iter((!records.is_empty() && report::write(&records, &path, true).is_ok()).then_some(path))
+        let keep = || files::write_temporary("vitro-window-", "json", report::json(&records, true).as_bytes()).ok();
+        Vec::from_iter((!records.is_empty()).then(keep).flatten())
     }
 
     pub fn is_measuring(&self) -> bool {
@@ -169,7 +174,10 @@ impl ExperimentsTab {
         if let Some(path) = self.exporting.answer(ui.ctx()) {
             let record = self.pages[self.selected].record.as_ref().context("there is no result to export");
             match record.and_then(|record| report::write(std::slice::from_ref(record), &path, false)) {
-                Ok(()) => self.notice = Some(format!("Saved {}", path.display())),
+                Ok(paths) => {
+                    let names = Vec::from_iter(paths.iter().rev().map(|path| path.display().to_string()));
+                    self.notice = Some(format!("Saved {}", names.join(", ")));
+                }
                 Err(error) => self.error = Some(format!("{error:#}")),
             }
         }
@@ -190,9 +198,10 @@ impl ExperimentsTab {
         }
         arguments.extend(quick.then(|| "--quick".into()));
         arguments.extend(self.glsl.iter().flat_map(|folder| ["--glsl".into(), folder.display().to_string()]));
+        arguments.extend(self.reach.includes().iter().flat_map(|own| ["--include".into(), own.display().to_string()]));
         arguments.extend(self.device.iter().flat_map(|number| ["--device".into(), number.to_string()]));
         let request = Request {
-            recipe: Recipe { glsl: self.glsl.clone(), ..recipe.clone() },
+            recipe: Recipe { glsl: self.glsl.clone(), reach: self.reach.clone(), ..recipe.clone() },
             choices: choices.clone(),
             plan: if quick { Plan::QUICK } else { Plan::THOROUGH },
             device: self.device,

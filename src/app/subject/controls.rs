@@ -4,7 +4,8 @@ use egui::{Checkbox, ComboBox, Slider, Ui};
 
 use super::Subject;
 use crate::app::theme;
-use crate::app::widgets::{note, row, section};
+use crate::app::widgets::{note, one_of, row, section};
+use crate::oit::Faces;
 use crate::scene;
 
 impl Subject {
@@ -52,8 +53,11 @@ impl Subject {
             view.opacity = Some(opacity);
             switch | slider
         });
-        ui.checkbox(&mut view.cull, "Cull back faces")
-            .on_hover_text("The rasteriser drops triangles that face away, which halves a closed surface's layers.");
+        let tooltip = "The sides of triangles that the rasteriser keeps. Only the front halves a closed surface's layers. \
+                       By material, a transparent glTF material decides for itself.";
+        row(ui, "Faces", tooltip, true, |ui| {
+            one_of(ui, &mut view.faces, &[Faces::Both, Faces::Front, Faces::Material])
+        });
         self.parts_list(ui);
     }
 }

@@ -17,10 +17,11 @@ use serde::{Deserialize, Serialize};
 pub use self::camera::STEERING_HINT;
 pub use self::technique::technique_controls;
 use super::compare::Comparing;
-use super::files::{FileQuestion, with_extension};
+use super::files::FileQuestion;
 use super::task::Task;
 use super::{theme, widgets};
 use crate::experiments::PRIMER_LENGTH;
+use crate::files::Reach;
 use crate::gpu::Gpu;
 use crate::oit::{Settings, Surfaces, View, ViewOptions};
 use crate::scene::{self, Scene, SetUp};
@@ -63,6 +64,7 @@ pub struct Subject {
     pub surfaces: Option<Rc<Surfaces>>,
     pub notice: Option<String>,
     pub error: Option<String>,
+    reach: Reach,
     /// The source being loaded, and the work.
     loading: Option<(String, Task<Scene>)>,
     /// Without its parts, which are on the GPU.
@@ -78,7 +80,7 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn new(gpu: &Gpu, wishes: Wishes) -> Self {
+    pub fn new(gpu: &Gpu, wishes: Wishes, reach: Reach) -> Self {
         let source = wishes.scene.clone();
         let mut subject = Self {
             gpu: gpu.clone(),
@@ -86,6 +88,7 @@ impl Subject {
             surfaces: None,
             notice: None,
             error: None,
+            reach,
             loading: None,
             scene: None,
             parts: IndexMap::new(),
@@ -101,8 +104,8 @@ impl Subject {
 
     /// Starts loading. The present scene stays until the new one is whole.
     pub fn open(&mut self, source: &str) {
-        let owned = source.to_owned();
-        self.loading = Some((source.to_owned(), Task::start(move || scene::load(&owned))));
+        let (owned, reach) = (source.to_owned(), self.reach.clone());
+        self.loading = Some((source.to_owned(), Task::start(move || scene::load(&owned, &reach))));
     }
 
     pub fn is_loading(&self) -> bool {
@@ -119,7 +122,7 @@ impl Subject {
             self.open(&path.to_string_lossy());
         }
         if let Some(path) = self.saving.answer(context) {
-            let saved = self.save_set_up(with_extension(path, "toml"));
+            let saved = self.save_set_up(path);
             self.announce(saved);
         }
         if let Some((source, task)) = self.loading.take_if(|(_, task)| task.is_finished()) {
@@ -172,8 +175,8 @@ impl Subject {
     fn save_set_up(&self, path: PathBuf) -> Result<PathBuf> {
         let View { camera, background, opacity, ref parts, .. } =
             *self.wishes.view.as_ref().context("there is no scene")?;
-        let set_up = SetUp { source: &self.wishes.scene, camera, background, opacity, parts };
+        let set_up = SetUp { source: &self.wishes.scene, reach: &self.reach, camera, background, opacity, parts };
         let text = set_up.text(path.parent().unwrap_or(Path::new(".")))?;
-        crate::system::write_atomically(&path, text.as_bytes()).map(|()| path)
+        crate::files::write(&path, text.as_bytes()).map(|()| path)
     }
 }

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use egui::Ui;
 
 use self::live::Live;
-use super::files::{FileQuestion, with_extension};
+use super::files::FileQuestion;
 use super::subject::{Subject, Wishes};
 use super::{theme, widgets};
 use crate::gpu::{Clock, Gpu, ShaderFiles};
@@ -59,7 +59,7 @@ impl TransparencyTab {
     fn advance(&mut self, context: &egui::Context, subject: &mut Subject) {
         subject.advance(context);
         if let Some(path) = self.saving.answer(context) {
-            subject.announce(self.save_picture(with_extension(path, "png")));
+            subject.announce(self.save_picture(path));
         }
         subject.surfaces.iter().for_each(|surfaces| self.live.set_scene(surfaces));
         if let Some(delay) = self.live.advance(&mut subject.wishes, self.paused) {
@@ -70,7 +70,7 @@ impl TransparencyTab {
     fn save_picture(&self, path: PathBuf) -> Result<PathBuf> {
         let ((texture, _), mut png) = (self.live.shown().context("there is no picture yet")?, Vec::new());
         texture.read_image()?.write_to(&mut Cursor::new(&mut png), image::ImageFormat::Png)?;
-        crate::system::write_atomically(&path, &png).map(|()| path)
+        crate::files::write(&path, &png).map(|()| path)
     }
 
     /// Another tab has run this technique, and its array primes the process as well.

@@ -27,7 +27,7 @@ impl FrameCase {
         let (gpu, files) = (compiler.gpu().clone(), setup.shader_files()?);
         compiler.read_from(files.clone());
         let mut renderer = Renderer::new(compiler, setup.settings)?;
-        let scene = scene::load(&setup.scene)?;
+        let scene = scene::load(&setup.scene, &setup.reach)?;
         let (surfaces, mut view) =
             (Surfaces::upload(&gpu, &scene)?, options.view_of(&scene, parse_size(&setup.size)?)?);
         if let Some(degrees) = setup.turn.filter(|&degrees| degrees != 0.0) {

@@ -13,6 +13,7 @@ use strum::VariantArray;
 
 pub use self::comparison::{TURN, conclude, technique_of};
 use super::Primer;
+use crate::files::Reach;
 use crate::gpu::{Compiler, ShaderFiles};
 use crate::kernel::Api;
 use crate::measure::{
@@ -43,11 +44,13 @@ struct Setup {
     opacity: Option<f32>,
     glsl: String,
     turn: Option<f64>,
+    #[serde(skip)]
+    reach: Reach,
 }
 
 impl Setup {
     fn shader_files(&self) -> Result<ShaderFiles> {
-        ShaderFiles::new((self.glsl != BUILT_IN_SHADERS).then_some(self.glsl.as_ref()))
+        ShaderFiles::new((self.glsl != BUILT_IN_SHADERS).then_some(self.glsl.as_ref()), &self.reach)
     }
 }
 
@@ -63,6 +66,7 @@ struct Transparency {
     options: ViewOptions,
     /// The value of the `glsl` axis unless the user sets it.
     glsl: String,
+    reach: Reach,
 }
 
 pub fn render(recipe: &Recipe) -> Result<Box<dyn Experiment>> {
@@ -82,7 +86,11 @@ impl Transparency {
     fn make(purpose: Purpose, recipe: &Recipe) -> Result<Box<dyn Experiment>> {
         let options = Option::<ViewOptions>::deserialize(&recipe.input)?.unwrap_or_default();
         let glsl = recipe.glsl.as_ref().map_or(BUILT_IN_SHADERS.into(), |folder| folder.display().to_string());
-        Ok(Box::new(Self { purpose, options, glsl }))
+        Ok(Box::new(Self { purpose, options, glsl, reach: recipe.reach.clone() }))
+    }
+
+    fn setup(&self, params: &Params) -> Result<Setup> {
+        Ok(Setup { reach: self.reach.clone(), ..typed(params)? })
     }
 
     fn options_for(&self, setup: &Setup) -> ViewOptions {
@@ -106,7 +114,7 @@ fn work_of(scene: &str, view: &View, files: &ShaderFiles) -> Work {
             Projection::Perspective { vertical_fov_degrees } => ("fov", (vertical_fov_degrees as f32).to_string()),
             Projection::Orthographic { half_height } => ("half_height", (half_height as f32).to_string()),
         },
-        ("cull", view.cull.to_string()),
+        ("faces", view.faces.to_string()),
     ];
     entries.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }
@@ -273,11 +281,11 @@ impl Experiment for Transparency {
     }
 
     fn review(&self, cases: &[Params]) -> Result<Review> {
-        let setups = cases.iter().map(typed).collect::<Result<Vec<Setup>>>()?;
+        let setups = cases.iter().map(|params| self.setup(params)).collect::<Result<Vec<Setup>>>()?;
         let mut review = Review { warnings: Vec::new(), work: vec![Work::new(); cases.len()] };
         // One scene in memory at a time.
         for source in IndexSet::<&String>::from_iter(setups.iter().map(|setup| &setup.scene)) {
-            let (scene, mut notes) = (scene::load(source)?, None);
+            let (scene, mut notes) = (scene::load(source, &self.reach)?, None);
             let identity = scene::identity(source, &scene);
             for (setup, work) in setups.iter().zip(&mut review.work).filter(|(setup, _)| setup.scene == *source) {
                 let options = self.options_for(setup);
@@ -297,7 +305,7 @@ impl Experiment for Transparency {
     }
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
-        let setup: Setup = typed(params)?;
+        let setup = self.setup(params)?;
         if setup.api == Api::Cuda {
             return Ok(Box::new(cuda::CudaCase::new(compiler, &setup, &self.options_for(&setup))?));
         }

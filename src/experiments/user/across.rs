@@ -38,12 +38,10 @@ pub fn conclude(study: &Study, record: &mut Record) {
     let asides: Vec<Aside> =
         record.cases.iter().map(|case| Aside::deserialize(&*case.aside).unwrap_or_default()).collect();
     record.cases.iter_mut().for_each(|case| case.aside = Default::default());
-    let mut warned = IndexMap::<&String, Vec<String>>::new();
+    let (mut warned, axes) = (IndexMap::<&String, Vec<String>>::new(), record.varying_axes());
     for (case, aside) in record.cases.iter().zip(&asides) {
         let distinct: IndexSet<&String> = aside.warnings.iter().collect();
-        distinct
-            .into_iter()
-            .for_each(|warning| warned.entry(warning).or_default().push(record.label(&case.params, |_| true)));
+        distinct.into_iter().for_each(|warning| warned.entry(warning).or_default().push(axes.label(&case.params)));
     }
     for (warning, labels) in warned {
         record.warnings.push(match labels.len() {

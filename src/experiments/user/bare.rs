@@ -56,7 +56,7 @@ pub fn lower(options: &Options, files: &mut Files, varying: &[String]) -> Result
 fn has_workgroups(path: &Path, files: &mut Files, varying: &[String]) -> Result<bool> {
     let stage =
         if ["glsl", "cs"].iter().any(|known| has_extension(path, known)) { Stage::Compute } else { Stage::Fragment };
-    let text = Text { path: path.to_owned(), text: files.text(path)?, lines: [1, usize::MAX] };
+    let text = Text { is_foreign: false, ..Text::of_file(path, files)? };
     Ok(Source::load(files, text, stage, varying)?.possible.has_workgroups())
 }
 

@@ -1,5 +1,7 @@
 //! A file's claims as findings. A file without claims gets a comparison along each axis instead.
 
+use std::collections::{HashMap, HashSet};
+
 use anyhow::{Result, ensure};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
@@ -75,7 +77,7 @@ pub fn of(study: &Study, claims: &[Claim], record: &Record) -> Vec<Finding> {
 fn of_check(study: &Study, record: &Record, name: &str, says: &str) -> Finding {
     let all = record.cases.iter().map(|case| Gap { params: &case.params, case: Some(case) });
     let all = all.chain(record.not_reached.iter().map(|params| Gap { params, case: None }));
-    let (mut trials, mut gaps) = (Vec::new(), Vec::new());
+    let (mut trials, mut gaps, axes) = (Vec::new(), Vec::new(), record.varying_axes());
     for gap in all.filter(|gap| study.keys_for(gap.params).check.get(name).is_some()) {
         // One that passed and later hung has not shown that it passes.
         let ran = gap.case.filter(|case| matches!(case.status, Status::Ok | Status::Wrong));
@@ -88,7 +90,7 @@ fn of_check(study: &Study, record: &Record, name: &str, says: &str) -> Finding {
             Some(PASSED) => (Verdict::Reproduced, "every value agrees"),
             Some(fault) => (Verdict::NotReproduced, fault),
         };
-        trials.push((verdict, cited(&record.label(gap.params, |_| true), text)));
+        trials.push((verdict, cited(&axes.label(gap.params), text)));
     }
     record.finding(Holds::InEvery, (says, "cases with output to compare"), abridged(trials), &gaps)
 }
@@ -141,20 +143,26 @@ impl Claim {
     fn finding(&self, record: &Record) -> Finding {
         let (mut trials, mut unverified, gaps) = (Vec::new(), false, self.gaps(record));
         let ranked = || record.cases.iter().filter(|case| case.is_ranked());
+        let mut axes = record.varying_axes();
+        axes.0.retain(|name| !self.case.keys().any(|axis| follows(name, axis)));
+        // The values on all axes but those of `against`, which a case shares with its baseline.
+        let rest = |params| {
+            let others = record.axes.iter().filter(|own| !self.against.keys().any(|axis| follows(&own.name, axis)));
+            Vec::from_iter(others.map(|own| record.value_in(params, &own.name)))
+        };
+        let is_baseline = |params: &Params| has(record, params, &self.against);
+        let baselines = ranked().rev().filter(|case| is_baseline(&case.params));
+        let baselines: HashMap<_, &CaseResult> = baselines.map(|case| (rest(&case.params), case)).collect();
+        let lost: HashSet<_> = gaps.iter().filter(|gap| is_baseline(gap.params)).map(|gap| rest(gap.params)).collect();
         for case in ranked().filter(|case| has(record, &case.params, &self.case)) {
-            let mut wanted = case.params.clone();
-            wanted.retain(|name, _| !self.against.keys().any(|axis| follows(name, axis)));
-            wanted.extend(self.against.clone());
-            let is_baseline = !self.against.is_empty() && has(record, &case.params, &self.against);
-            if is_baseline || gaps.iter().any(|gap| has(record, gap.params, &wanted)) {
+            if !self.against.is_empty() && is_baseline(&case.params) || lost.contains(&rest(&case.params)) {
                 continue;
             }
-            let other = ranked().find(|other| has(record, &other.params, &wanted));
+            let other = baselines.get(&rest(&case.params)).copied();
             let trial = other.and_then(|other| self.trial(record, case, other));
             unverified |= trial.is_some() && other.is_some_and(|other| !other.checked || !case.checked);
             let (verdict, text) = trial.unwrap_or((Verdict::Untested, "nothing to compare".into()));
-            let label = record.label(&case.params, |name| !self.case.keys().any(|axis| follows(name, axis)));
-            trials.push((verdict, cited(&label, &text)));
+            trials.push((verdict, cited(&axes.label(&case.params), &text)));
         }
         if trials.iter().all(|(verdict, _)| *verdict == Verdict::Untested) {
             trials.clear();

@@ -51,10 +51,9 @@ pub struct Options {
     /// The workgroups of a bare compute shader [default: one invocation for each pixel of --size]
     #[arg(long, value_name = "X,Y,Z", help_heading = "Shaders and experiment files")]
     pub groups: Option<String>,
-    /// Also let the file read from this folder
-    #[arg(long = "include", value_name = "DIR", help_heading = "Shaders and experiment files")]
+    #[arg(skip)]
     pub includes: Vec<PathBuf>,
-    /// The most that a case's buffers and textures may take [default: 4096]
+    /// The most that a case's buffers, textures and meshes may take [default: 4096]
     #[arg(long, value_name = "MIB", help_heading = "Shaders and experiment files")]
     pub memory: Option<u32>,
 }
@@ -77,8 +76,12 @@ impl Options {
         names.collect::<Vec<_>>().join(" vs ")
     }
 
+    fn memory_mib(&self) -> u64 {
+        self.memory.map_or(MEMORY_MIB, u64::from)
+    }
+
     fn check_memory(&self, bytes: u64) -> Result<()> {
-        let (needed, budget) = (bytes.div_ceil(1 << 20), self.memory.map_or(MEMORY_MIB, u64::from));
+        let (needed, budget) = (bytes.div_ceil(1 << 20), self.memory_mib());
         ensure!(needed <= budget, "this needs {needed} MiB, over the budget of {budget} MiB; --memory MIB raises it");
         Ok(())
     }
@@ -95,7 +98,7 @@ pub fn is_experiment_file(path: &Path) -> bool {
         let key = line.trim_start_matches(['[', ' ', '\t']).split(['.', ']', '=', ' ']).next();
         key.is_some_and(|key| ["pass", "variant", "axis", "question"].contains(&key))
     };
-    let has_our_keys = || crate::text::read(path).is_ok_and(|text| text.lines().any(is_ours));
+    let has_our_keys = || crate::files::read_text(path).is_ok_and(|text| text.lines().any(is_ours));
     bare::is_shader(path) || bare::has_extension(path, "toml") && has_our_keys()
 }
 

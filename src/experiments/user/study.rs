@@ -40,7 +40,8 @@ pub struct Study {
     /// Each by its stage, and the text that names or holds it.
     shaders: HashMap<(Stage, String), Rc<Source>>,
     images: HashMap<String, (PathBuf, UVec2)>,
-    models: HashMap<String, PathBuf>,
+    /// With the bytes that each takes.
+    models: HashMap<String, (String, u64)>,
 }
 
 impl Study {
@@ -127,8 +128,8 @@ impl Study {
     }
 
     /// A path, or a built-in scene's name.
-    pub fn model(&self, written: &Word) -> String {
-        self.models[written.get_ref()].display().to_string()
+    pub fn model(&self, written: &Word) -> &(String, u64) {
+        &self.models[written.get_ref()]
     }
 
     pub fn axes(&self) -> Vec<Axis> {
@@ -153,36 +154,36 @@ impl Study {
             }
             for written in keys.texture.0.iter().filter_map(|(_, texture)| texture.image.as_ref()) {
                 let path = files.find(home, written.get_ref());
-                let size = files.confined(|| scene::image_size(&text::read_bytes(&path)?));
-                let size = size.map_err(|error| fault(written, error))?;
-                self.images.insert(written.get_ref().clone(), (path, size.into()));
+                let picture = files.reach.check(&path).and_then(|()| scene::Picture::of_file(&path));
+                let size = picture.map_err(|error| fault(written, error))?.size;
+                self.images.insert(written.get_ref().clone(), (path, size));
             }
             for written in keys.mesh.0.iter().filter_map(|(_, mesh)| mesh.model.as_ref()) {
                 let is_built_in = scene::built_in().iter().any(|(name, _)| name == written.get_ref());
                 let path = if is_built_in { written.get_ref().into() } else { files.find(home, written.get_ref()) };
-                if !is_built_in {
-                    files.confined(|| text::check_readable(&path)).map_err(|error| fault(written, error))?;
-                }
-                self.models.insert(written.get_ref().clone(), path);
+                let allowed = if is_built_in { Ok(()) } else { files.reach.check(&path) };
+                let bytes = allowed.and_then(|()| files.mesh_bytes(&path, self.options.memory_mib() << 20));
+                let bytes = bytes.map_err(|error| fault(written, error))?;
+                self.models.insert(written.get_ref().clone(), (path.display().to_string(), bytes));
             }
         }
         Ok(())
     }
 
     fn read_shader(&self, files: &mut Files, home: &Path, stage: Stage, written: &Word) -> Result<Source> {
-        let (path, text, lines) = if !self.is_bare() && written.get_ref().contains(['\n', '{']) {
+        let text = if !self.is_bare() && written.get_ref().contains(['\n', '{']) {
             let raw = &self.text[written.span()];
             let quotes = if raw.starts_with("'''") || raw.starts_with("\"\"\"") { 3 } else { 1 };
             let start = written.span().start + quotes + usize::from(raw[quotes..].starts_with('\n'));
             let ((first, column), (last, _)) = (position(&self.text, start), position(&self.text, written.span().end));
-            (home.to_owned(), " ".repeat(column - 1) + written.get_ref(), [first, last])
+            let text = " ".repeat(column - 1) + written.get_ref();
+            Text { path: home.to_owned(), text, lines: [first, last], is_foreign: false }
         } else {
             let path = files.find(home, written.get_ref());
-            let text = files.text(&path).map_err(|error| fault(written, error))?;
-            (path, text, [1, usize::MAX])
+            let text = Text::of_file(&path, files).map_err(|error| fault(written, error))?;
+            Text { is_foreign: text.is_foreign && !self.is_bare(), ..text }
         };
-        Source::load(files, Text { path, text, lines }, stage, &self.varying())
-            .map_err(|error| Placed(format!("{error:#}")).into())
+        Source::load(files, text, stage, &self.varying()).map_err(|error| Placed(format!("{error:#}")).into())
     }
 
     /// The file's axes, and any further names that `--set` gives.
@@ -247,7 +248,7 @@ impl Study {
         self.uses_size = used.contains("width") || used.contains("height");
         let axes = self.axes();
         let names = || {
-            let in_shaders = self.shaders.values().flat_map(|source| source.possible.names());
+            let in_shaders = self.shaders.values().flat_map(|source| source.possible.quotable_names());
             in_shaders.chain(axes.iter().map(|axis| axis.name.as_str()))
         };
         let defines = self.variants.iter().flat_map(|(_, keys)| &keys.define.0).map(|(name, _)| name);
@@ -310,11 +311,13 @@ fn own_axis(name: &str, stated: &[String], chosen: &[String]) -> Result<Axis> {
         }
         () => Axis { domain: Domain::Text, ..whole },
     };
+    let mut values = IndexSet::new();
     for text in &texts {
         let negative = text.parse::<i64>().ok().filter(|_| axis.domain == Domain::Text);
         let value = negative.map_or_else(|| axis.parse(text), |number| Ok(number.into()))?;
-        axis.values.extend(Some(value).filter(|value| !axis.values.contains(value)));
+        values.insert(value);
     }
+    axis.values.extend(values);
     let default = axis.values.first().cloned().ok_or_else(|| anyhow!("`{name}` has no values"))?;
     Ok(axis.with_default(default))
 }

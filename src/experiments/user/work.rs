@@ -39,12 +39,14 @@ fn of_variant(study: &Study, keys: &Keys, place: Option<usize>) -> Work {
     }
     // A file that cannot be read keeps its name here, and fails its cases.
     for (name, image) in keys.texture.0.iter().filter_map(|(name, keys)| Some((name, keys.image.as_ref()?))) {
-        let bytes = study.files.confined(|| crate::text::read_bytes(&study.image(image).0));
+        let bytes = crate::files::read_bytes(&study.image(image).0);
         work.extend(bytes.map(|bytes| (format!("texture.{name}.image"), checksum(&bytes))));
     }
-    for (name, model) in keys.mesh.0.iter().filter_map(|(name, keys)| Some((name, study.model(keys.model.as_ref()?)))) {
-        let loaded = study.files.confined(|| scene::load(&model));
-        work.extend(loaded.map(|loaded| (format!("mesh.{name}.model"), scene::identity(&model, &loaded))));
+    for (name, (model, _)) in
+        keys.mesh.0.iter().filter_map(|(name, keys)| Some((name, study.model(keys.model.as_ref()?))))
+    {
+        let loaded = scene::load_geometry(model, &study.files.reach);
+        work.extend(loaded.map(|loaded| (format!("mesh.{name}.model"), scene::identity(model, &loaded))));
     }
     work
 }

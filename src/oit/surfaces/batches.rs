@@ -46,7 +46,19 @@ impl Batches {
             }
             let (opacity, alpha_varies) = if moves_alpha { (1.0, true) } else { (opacity, part.alpha_varies) };
             let texture = part.texture.as_ref().map(Rc::as_ptr);
-            let key = (texture, part.lit, alpha_varies, opacity.to_bits(), part.cutoff.map(f32::to_bits));
+            let mask = part
+                .mask
+                .as_ref()
+                .map(|own| (Rc::as_ptr(&own.uploaded), own.from_uv.to_cols_array().map(f32::to_bits)));
+            let key = (
+                texture,
+                mask,
+                part.lit,
+                part.one_sided,
+                alpha_varies,
+                opacity.to_bits(),
+                part.cutoff.map(f32::to_bits),
+            );
             let material = *known.entry(key).or_insert_with(|| {
                 materials.push(Part { colour: Vec3::ONE, opacity, alpha_varies, ..part.clone() });
                 materials.len() as u32 - 1
@@ -94,7 +106,7 @@ impl Batches {
         surfaces.bind_view(call, view);
         self.runs.iter().try_for_each(|(material, indices)| {
             let material = &self.materials[*material as usize];
-            surfaces.bind_part(call, material, material.opacity);
+            surfaces.bind_part(call, view, material, material.opacity);
             call.draw(&self.mesh, indices.clone())
         })
     }

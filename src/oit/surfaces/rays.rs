@@ -84,7 +84,9 @@ impl Surfaces {
                         depths: corners.map(|at| projected[at].1).into(),
                     };
                     for ray in shape.candidates(&lens, &mut rays) {
-                        let Some((mut certainty, depths)) = shape.hit(&lens, ray.centre, view.cull) else { continue };
+                        let Some((mut certainty, depths)) = shape.hit(&lens, ray.centre, part.is_culled(view)) else {
+                            continue;
+                        };
                         let weights = |offset: DVec2| shape.weights(ray.centre + offset);
                         if certainty > Certainty::Possible {
                             certainty = certainty.min(part.shows(opacity, corners.map(|at| &vertices[at]), weights));
@@ -219,8 +221,10 @@ impl Part {
     /// How sure it is that alpha keeps the fragment. `weights` takes an offset from the pixel's centre.
     fn shows(&self, opacity: f32, corners: [&Vertex; 3], weights: impl Fn(DVec2) -> DVec3) -> Certainty {
         let weights = [DVec2::ZERO, DVec2::X, DVec2::Y].map(weights);
-        let [faintest_texel, own_texel] = self.cut_out.as_ref().map_or([1.0; 2], |texture| {
-            texel_alphas(texture, weights.map(|shares| (0..3).map(|at| corners[at].uv.as_dvec2() * shares[at]).sum()))
+        let uvs = weights.map(|shares| (0..3).map(|at| corners[at].uv.as_dvec2() * shares[at]).sum());
+        let [faintest_texel, own_texel] = self.cut_out.as_ref().map_or([1.0; 2], |texture| texel_alphas(texture, uvs));
+        let [faintest_mask, own_mask] = self.mask.as_ref().map_or([1.0; 2], |mask| {
+            texel_alphas(&mask.texture, uvs.map(|uv| mask.from_uv.as_daffine2().transform_point2(uv)))
         });
         let alphas = Vec3::from(corners.map(|corner| corner.colour[3]));
         let (faintest, own) = (alphas.min_element() * faintest_texel, alphas.dot(weights[0].as_vec3()) * own_texel);
@@ -228,10 +232,10 @@ impl Part {
         match self.cutoff {
             _ if !is_clear_of_nothing(1.0) => Certainty::Possible,
             _ if !self.alpha_varies => Certainty::Sure,
-            Some(cutoff) if faintest > cutoff + 0.02 => Certainty::Sure,
-            None if is_clear_of_nothing(faintest - 0.01) => Certainty::Sure,
+            Some(cutoff) if faintest > cutoff + 0.02 && is_clear_of_nothing(faintest_mask - 0.01) => Certainty::Sure,
+            None if is_clear_of_nothing(faintest * faintest_mask - 0.01) => Certainty::Sure,
             // Mipmaps spread alpha thin, and can take all of it below a cutoff.
-            None if is_clear_of_nothing(own / 64.0) => Certainty::Likely,
+            None if is_clear_of_nothing(own * own_mask / 64.0) => Certainty::Likely,
             _ => Certainty::Possible,
         }
     }

@@ -24,7 +24,7 @@ fn exact_methods_get_every_hard_case_right_and_the_others_fail_by_their_nature()
         ("tiles", &layered, &["weighted", "unsorted"]),
         ("near-and-far", &layered, &["weighted", "moments"]),
     ] {
-        let scene = crate::scene::load(name).unwrap();
+        let scene = crate::scene::testing::load(name).unwrap();
         let (view, mut exact) = (ViewOptions::default().view_of(&scene, SMALL).unwrap(), None);
         for bench in &mut benches {
             let (method, verified) = (bench.renderer.settings().method.name, bench.verify(&scene, &view));
@@ -39,7 +39,7 @@ fn exact_methods_get_every_hard_case_right_and_the_others_fail_by_their_nature()
 
 #[test]
 fn every_count_of_moments_matches_its_twin_where_layers_lie_at_both_ends_of_the_range() {
-    let (gpu, scene) = (Gpu::headless(None).unwrap(), crate::scene::load("near-and-far").unwrap());
+    let (gpu, scene) = (Gpu::headless(None).unwrap(), crate::scene::testing::load("near-and-far").unwrap());
     let view = ViewOptions::default().view_of(&scene, SMALL * 2).unwrap();
     for &moments in MOMENT_COUNTS {
         let mut bench = Bench::new(&gpu, "moments", Settings { moments, ..Settings::default() });
@@ -59,7 +59,7 @@ fn the_exact_picture_has_the_layers_that_each_hard_case_was_built_with() {
         ("near-and-far", (18, 18), &["near red", "near yellow"], 0.7),
         ("near-and-far", (42, 18), &["far green", "far blue"], 0.7),
     ] {
-        let scene = crate::scene::load(name).unwrap();
+        let scene = crate::scene::testing::load(name).unwrap();
         let (surfaces, view) =
             (Surfaces::upload(&gpu, &scene).unwrap(), ViewOptions::default().view_of(&scene, SMALL).unwrap());
         let (_, counts) = exact.draw(&surfaces, &view).unwrap();

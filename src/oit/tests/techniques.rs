@@ -138,7 +138,7 @@ fn each_twin_catches_its_broken_shader() {
 
 #[test]
 fn a_part_can_be_hidden_or_given_its_own_opacity() {
-    let (gpu, scene) = (Gpu::headless(None).unwrap(), crate::scene::load("panes").unwrap());
+    let (gpu, scene) = (Gpu::headless(None).unwrap(), crate::scene::testing::load("panes").unwrap());
     let mut view = ViewOptions::default().view_of(&scene, UVec2::new(48, 27)).unwrap();
     let mut edited = scene.clone();
     edited.parts.retain(|part| part.name != "red");

@@ -29,7 +29,7 @@ pub(super) fn series(chart: &Chart, space: &Space, readings: &[Reading]) -> Opti
     // Where colours run short or machines are overlaid, series that differ only in their last trait share one.
     let is_crowded = groups.len() > PALETTE.len() || readings.iter().any(|reading| !reading.machine.is_empty());
     let few_endings = is_crowded && distinct(groups.keys().map(|traits| traits.last())).len() <= DASHES.len();
-    let mut families = indexmap::IndexSet::new();
+    let (mut families, mut counts) = (indexmap::IndexSet::new(), std::collections::HashMap::new());
 
     let mut all: Vec<Series> = Vec::new();
     for (traits, members) in &groups {
@@ -37,7 +37,7 @@ pub(super) fn series(chart: &Chart, space: &Space, readings: &[Reading]) -> Opti
         let family = if few_endings && traits.len() > 1 { &traits[..traits.len() - 1] } else { traits };
         let own = space.names.iter().filter(|axis| **axis != chart.x).find_map(|axis| space.colour(first.case, axis));
         let colour = own.unwrap_or_else(|| PALETTE[families.insert_full(family).0 % PALETTE.len()]);
-        let variant = all.iter().filter(|series| series.colour == colour).count();
+        let variant = *counts.entry(colour).and_modify(|count| *count += 1).or_insert(0);
         let point = |&(x, reading): &(f64, &Reading)| Point { x, y: reading.value, interval: reading.interval };
         let mut points: Vec<Point> = members.iter().map(point).collect();
         points.sort_by(|a, b| a.x.total_cmp(&b.x));

@@ -72,7 +72,10 @@ fn default_chart(space: &Space, runs: &[Run]) -> Chart {
         numbers.dedup();
         Some(numbers).filter(|numbers| numbers.len() >= 3)
     };
-    let is_wide = |values: &[f64]| values.iter().any(|low| values.iter().any(|high| *high >= low * 16.0));
+    let is_wide = |values: &[f64]| {
+        let least = values.iter().copied().fold(f64::INFINITY, f64::min);
+        values.iter().any(|high| *high >= least * 16.0)
+    };
     match space.names.iter().filter_map(|axis| Some((axis, numbers(axis)?))).max_by_key(|(_, numbers)| numbers.len()) {
         Some((axis, numbers)) => Chart {
             title: format!("Time by {axis}"),

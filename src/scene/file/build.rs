@@ -5,12 +5,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
-use indexmap::IndexSet;
 use toml::Spanned;
 
-use super::{CameraKeys, Object, Opacity, Scale, SceneFile, fault};
+use super::{CameraKeys, Object, Opacity, PartKeys, Scale, SceneFile, fault, styles};
+use crate::files::Reach;
 use crate::scene::assembly::Assembly;
-use crate::scene::colour::Srgb;
 use crate::scene::generators::{Generator, Settings};
 use crate::scene::{AlphaMode, Camera, Material, Projection, Scene, Up, formats, limits};
 use crate::text;
@@ -20,16 +19,39 @@ enum Source<'a> {
     Generated(&'static Generator, Settings),
 }
 
+/// How models are read.
+pub struct Models<'a> {
+    pub reach: &'a Reach,
+    /// Whether a scene file's may lie outside `reach`.
+    pub anywhere: bool,
+    /// Whether their images are wanted.
+    pub decoded: bool,
+    /// What a budget of memory allows.
+    pub most_triangles: u64,
+}
+
+impl Models<'_> {
+    fn read(&self, folder: &Path, written: &str) -> Result<Assembly> {
+        let path = Reach::locate_anywhere(folder, written);
+        if !self.anywhere {
+            self.reach.check(&path)?;
+        }
+        formats::read(&path, self.reach)
+    }
+
+    pub fn decode(&self, model: &mut Assembly) -> Result<()> {
+        if self.decoded { model.decode_maps() } else { Ok(()) }
+    }
+}
+
 impl SceneFile {
-    /// `text` is what the file was parsed from, and `folder` is where its models are.
-    pub fn build(self, text: &str, folder: &Path) -> Result<Scene> {
-        ensure!(!self.objects.is_empty(), "it has no objects; add an [[object]] with a `model` or a `generator`");
+    /// Adds the camera and the rest to its baked objects. `text` is what the file was parsed from.
+    pub fn frame(self, mut scene: Scene, text: &str) -> Result<Scene> {
         let parse_up = |up: &Spanned<String>| {
             let unknown = |_| fault(text, up.span(), text::unknown("up axis", up.get_ref(), &["y", "z"]));
             up.get_ref().parse::<Up>().map_err(unknown)
         };
         let up = self.up.as_ref().map(parse_up).transpose()?.unwrap_or_default();
-        let mut scene = self.assemble(text, folder)?.bake()?;
         if let Some(keys) = &self.camera {
             let camera = keys.get_ref().camera(scene.bounds().centre(), up);
             scene.camera = Some(camera.map_err(|error| fault(text, keys.span(), error))?);
@@ -37,18 +59,22 @@ impl SceneFile {
         Ok(Scene { about: self.about, up, background: self.background.map(|colour| colour.0), ..scene })
     }
 
-    fn assemble(&self, text: &str, folder: &Path) -> Result<Assembly> {
+    /// `folder` is where its models are.
+    pub fn assemble(&self, text: &str, folder: &Path, reading: &Models) -> Result<Assembly> {
+        ensure!(!self.objects.is_empty(), "it has no objects; add an [[object]] with a `model` or a `generator`");
         let sources: Vec<Source> = self.objects.iter().map(|object| source(object, text)).collect::<Result<_>>()?;
         // Everything is counted before anything is generated or copied.
         let mut models = HashMap::new();
-        let (mut triangles, mut parts) = (0, 0);
+        let (mut triangles, mut parts, mut pixels) = (0, 0, 0);
         for source in &sources {
             match source {
                 Source::Generated(generator, settings) => triangles += generator.triangle_count(settings),
                 Source::Model(path) => {
                     if !models.contains_key(path.get_ref()) {
-                        let model = formats::read(&formats::locate(folder, path.get_ref()));
-                        models.insert(path.get_ref(), model.map_err(|error| fault(text, path.span(), error))?);
+                        let model =
+                            reading.read(folder, path.get_ref()).map_err(|error| fault(text, path.span(), error))?;
+                        pixels += model.texture_pixels();
+                        models.insert(path.get_ref(), model);
                     }
                     triangles += models[path.get_ref()].triangle_count();
                     parts += models[path.get_ref()].pieces.len() as u64;
@@ -56,12 +82,18 @@ impl SceneFile {
             }
             limits::TRIANGLES.check(triangles)?;
             limits::PARTS.check(parts)?;
+            limits::ALL_TEXTURE_PIXELS.check(pixels)?;
+            ensure!(
+                triangles <= reading.most_triangles,
+                "its {triangles} triangles are over the budget; --memory MIB raises it"
+            );
         }
+        models.values_mut().try_for_each(|model| reading.decode(model))?;
 
         let mut whole = Assembly::default();
         for (object, source) in self.objects.iter().map(Spanned::get_ref).zip(sources) {
             let (label, mut made) = match source {
-                Source::Model(path) => (path.get_ref().as_str(), models[path.get_ref()].clone()),
+                Source::Model(path) => (formats::short_name(path.get_ref()), models[path.get_ref()].clone()),
                 Source::Generated(generator, settings) => (generator.name, generator.generate(&settings)),
             };
             object.restyle(&mut made, self.opacity, text)?;
@@ -73,8 +105,8 @@ impl SceneFile {
         // What hides everything behind it need not be sorted.
         let transparent: Vec<bool> = whole.transparent_pieces().collect();
         for (piece, transparent) in whole.pieces.iter_mut().zip(transparent) {
-            if piece.material.alpha_mode == AlphaMode::Blend && !transparent {
-                piece.material.alpha_mode = AlphaMode::Opaque;
+            if piece.surface.material.alpha_mode == AlphaMode::Blend && !transparent {
+                piece.surface.material.alpha_mode = AlphaMode::Opaque;
             }
         }
         Ok(whole)
@@ -123,22 +155,19 @@ fn checked<T: Clone>(key: &Option<Spanned<T>>, is_valid: fn(&T) -> bool, rule: &
 
 impl Object {
     fn restyle(&self, made: &mut Assembly, scene_opacity: Option<Opacity>, text: &str) -> Result<()> {
-        let names: IndexSet<&str> = made.pieces.iter().map(|piece| piece.name.as_str()).collect();
-        if let Some(name) = self.parts.keys().find(|name| !names.contains(name.get_ref().as_str())) {
-            return Err(fault(text, name.span(), text::unknown("part", name.get_ref(), &Vec::from_iter(names))));
-        }
-        let parts: HashMap<&str, _> = self.parts.iter().map(|(name, keys)| (name.get_ref().as_str(), keys)).collect();
+        let parts = styles::by_name(("part", &self.parts), made.pieces.iter().map(|piece| &piece.name), text)?;
+        let names = made.pieces.iter().map(|piece| &piece.surface.name);
+        let materials = styles::by_name(("material", &self.materials), names, text)?;
+        let whole = PartKeys { visible: None, colour: self.colour, opacity: self.opacity.or(scene_opacity) };
         made.pieces.retain_mut(|piece| {
-            piece.material.unlit = self.unlit.unwrap_or(piece.material.unlit);
-            paint(&mut piece.material, self.colour, self.opacity.or(scene_opacity));
-            let keys = parts.get(piece.name.as_str());
-            if let Some(keys) = keys {
-                paint(&mut piece.material, keys.colour, keys.opacity);
-            }
+            let own = [materials.get(&piece.surface.name), parts.get(&piece.name)];
+            let keys = own.into_iter().flatten().fold(whole, |keys, own| own.over(keys));
+            piece.surface.material.unlit = self.unlit.unwrap_or(piece.surface.material.unlit);
+            paint(&mut piece.surface.material, keys);
             if let Some(name) = &self.name {
                 piece.name = if self.model.is_some() { format!("{name}/{}", piece.name) } else { name.clone() };
             }
-            keys.and_then(|keys| keys.visible).unwrap_or(true)
+            keys.visible.unwrap_or(true)
         });
         Ok(())
     }
@@ -171,7 +200,7 @@ impl Object {
     }
 }
 
-fn paint(material: &mut Material, colour: Option<Srgb>, opacity: Option<Opacity>) {
+fn paint(material: &mut Material, PartKeys { colour, opacity, .. }: PartKeys) {
     if let Some(colour) = colour {
         material.colour = colour.to_linear().extend(material.colour[3]).into();
     }

@@ -2,6 +2,7 @@
 
 mod build;
 mod save;
+mod styles;
 
 use std::ops::Range;
 
@@ -11,6 +12,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use toml::Spanned;
 
+pub use self::build::Models;
 pub use self::save::{PartStyles, SetUp};
 use super::colour::Srgb;
 use crate::toml_file::{self, Fault};
@@ -55,14 +57,19 @@ struct Object {
     opacity: Option<Opacity>,
     unlit: Option<bool>,
     #[serde(default)]
-    parts: IndexMap<Spanned<String>, PartKeys>,
+    parts: Styles,
+    #[serde(default)]
+    materials: Styles,
     count: Option<Spanned<u32>>,
     size: Option<Spanned<f64>>,
     seed: Option<Spanned<u64>>,
     palette: Option<Spanned<Vec<Srgb>>>,
 }
 
-#[derive(Deserialize)]
+/// By a name, in which `*` stands for any text.
+type Styles = IndexMap<Spanned<String>, PartKeys>;
+
+#[derive(Clone, Copy, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct PartKeys {
     visible: Option<bool>,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 use super::FORMAT;
+use crate::files::Reach;
 use crate::scene::generators::Generator;
 use crate::scene::{Camera, Projection, formats, source};
 
@@ -23,6 +24,7 @@ pub type PartStyles = BTreeMap<String, PartStyle>;
 pub struct SetUp<'a> {
     /// What the scene was loaded from.
     pub source: &'a str,
+    pub reach: &'a Reach,
     pub camera: Camera,
     pub background: [u8; 3],
     /// Replaces every material's.
@@ -72,8 +74,8 @@ impl SetUp<'_> {
         // Each part's name in the file, and in the loaded scene.
         let names: Vec<(String, String)> = match model {
             Some(model) => {
-                let path = formats::locate(models_folder, &model);
-                let pieces = formats::read(&path)?.pieces.into_iter();
+                let path = Reach::locate_anywhere(models_folder, &model);
+                let pieces = formats::read(&path, self.reach)?.pieces.into_iter();
                 object.insert("model".into(), path_from(folder, &path)?.into());
                 let prefix = name.map_or(String::new(), |name| name + "/");
                 pieces.map(|piece| (piece.name.clone(), format!("{prefix}{}", piece.name))).collect()
@@ -88,6 +90,8 @@ impl SetUp<'_> {
         if self.opacity.is_some() {
             object.remove("opacity");
             parts.values_mut().for_each(|keys| drop(keys.remove("opacity")));
+            let materials = object.get_mut("materials").and_then(Value::as_table_mut).into_iter().flatten();
+            materials.filter_map(|(_, keys)| keys.as_table_mut()).for_each(|keys| drop(keys.remove("opacity")));
         }
         let mut is_visible = false;
         for (own, loaded) in names {
@@ -124,12 +128,19 @@ fn path_from(folder: &Path, model: &Path) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scene::{Scene, load};
+    use crate::scene::Scene;
+    use crate::scene::testing::load;
 
     fn saved(source: &str, opacity: Option<f32>, styles: &[(&str, PartStyle)], path: &Path) -> Result<Scene> {
         let parts = styles.iter().map(|(name, style)| (name.to_string(), *style)).collect();
-        let set_up =
-            SetUp { source, camera: load("hair")?.camera.unwrap(), background: [1, 2, 3], opacity, parts: &parts };
+        let set_up = SetUp {
+            source,
+            reach: &Reach::default(),
+            camera: load("hair")?.camera.unwrap(),
+            background: [1, 2, 3],
+            opacity,
+            parts: &parts,
+        };
         std::fs::write(path, set_up.text(path.parent().unwrap())?)?;
         let scene = load(path.to_str().unwrap())?;
         assert_eq!((scene.camera, scene.background), (Some(set_up.camera), Some([1, 2, 3])));

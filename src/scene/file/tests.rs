@@ -2,8 +2,8 @@ use std::path::Path;
 
 use glam::DVec3;
 
-use crate::scene::testing::{assert_bounds, assert_refused, assert_survives_damage, load_file, load_files};
-use crate::scene::{AlphaMode, Projection, Up, load};
+use crate::scene::testing::{assert_bounds, assert_refused, assert_survives_damage, load, load_file, load_files};
+use crate::scene::{AlphaMode, Projection, Up};
 
 const PANE: &str = "[[object]]\ngenerator = 'pane'\n";
 const TWO_PARTS: &[u8] = b"v 0 0 0\nv 1 0 0\nv 0 1 0\no skin\nf 1 2 3\no bone\nf 1 2 3\no vein\nf 1 2 3";

@@ -6,17 +6,25 @@ mod obj;
 mod ply;
 mod stl;
 
-use std::ffi::OsStr;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
 use super::assembly::Assembly;
 use super::mesh::Mesh;
 use super::{AlphaMode, Material, colour};
-use crate::text;
+use crate::files::{self, Reach, extension, folder_of};
 
-pub fn read(path: &Path) -> Result<Assembly> {
+/// A model's file, and where what it names may lie.
+pub struct Origin<'a> {
+    path: &'a Path,
+    own: Reach,
+    /// For images and material libraries.
+    wider: Reach,
+}
+
+/// The model's images are yet to be decoded.
+pub fn read(path: &Path, reach: &Reach) -> Result<Assembly> {
     let read_format = match extension(path).as_str() {
         "gltf" | "glb" => gltf::read,
         "obj" => obj::read,
@@ -25,9 +33,9 @@ pub fn read(path: &Path) -> Result<Assembly> {
         _ if path.is_dir() => bail!("{}: it is a folder", cannot_load(path)),
         other => bail!("{}: {}", cannot_load(path), advice(other)),
     };
-    let bytes = text::read_bytes(path)?;
-    let mut model = Assembly::default();
-    read_format(bytes, path, &mut model).and_then(|()| model.finish_model()).with_context(|| cannot_load(path))?;
+    let (bytes, own, mut model) = (files::read_bytes(path)?, reach.and(folder_of(path)), Assembly::default());
+    let origin = Origin { path, wider: own.and_neighbours_of(path), own };
+    read_format(bytes, &origin, &mut model).and_then(|()| model.finish_model()).with_context(|| cannot_load(path))?;
     Ok(model)
 }
 
@@ -51,41 +59,15 @@ pub fn cannot_load(path: &Path) -> String {
     format!("cannot load {}", path.display())
 }
 
-/// In lower case.
-pub fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
 pub fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-pub fn folder(path: &Path) -> &Path {
-    path.parent().unwrap_or(Path::new(""))
-}
-
-/// Finds a file that another file names. The name may come from another machine: with backslashes, in the wrong
-/// letter case, or under a folder that is not here. A file that is not found gives the path as written.
-pub fn locate(folder: &Path, written: &str) -> PathBuf {
-    let written = PathBuf::from(written.trim_matches('"').replace('\\', "/"));
-    let literal = folder.join(&written);
-    if literal.is_file() {
-        return literal;
-    }
-    let step = |at: PathBuf, name: &Component| {
-        let name = name.as_os_str();
-        if at.join(name).exists() {
-            return Some(at.join(name));
-        }
-        let entries = Path::new(".").join(&at).read_dir().ok()?;
-        let lower = |name: &OsStr| name.to_string_lossy().to_lowercase();
-        let wanted = lower(name);
-        entries.flatten().find(|entry| lower(&entry.file_name()) == wanted).map(|entry| entry.path())
-    };
-    let names: Vec<Component> = written.components().collect();
-    let mut endings = (0..names.len()).map(|first| &names[first..]);
-    let follow = |names: &[Component]| names.iter().try_fold(folder.to_owned(), step).filter(|path| path.is_file());
-    endings.find_map(follow).unwrap_or(literal)
+/// A file's name for a message. Another machine's folders would tell of its user.
+pub fn short_name(written: &str) -> &str {
+    let written = written.trim_matches('"');
+    let is_absolute = written.starts_with(['/', '\\', '~']) || written.contains(':') || written.contains("..");
+    written.rsplit(['/', '\\']).next().filter(|_| is_absolute).unwrap_or(written)
 }
 
 /// For a mesh whose file gives it no material.
@@ -102,8 +84,10 @@ fn is_foreign_non_finite(word: &str) -> bool {
     ["1.#IN", "1.#QNAN", "1.#SNAN", "nan("].iter().any(|start| word.trim_start_matches(['-', '+']).starts_with(start))
 }
 
+/// Also with a decimal comma, as programs write in many locales, and with a comma after it, as people type.
 fn number(word: &str) -> Option<f64> {
-    word.parse().ok().or_else(|| is_foreign_non_finite(word).then_some(f64::NAN))
+    let with_commas = || word.strip_suffix(',').unwrap_or(word).replacen(',', ".", 1).parse().ok();
+    word.parse().ok().or_else(with_commas).or_else(|| is_foreign_non_finite(word).then_some(f64::NAN))
 }
 
 /// A name may hold a `#`, as `Material #25` does, so only one that stands alone starts a comment.

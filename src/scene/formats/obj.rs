@@ -2,15 +2,13 @@
 
 mod statements;
 
-use std::path::Path;
-
 use anyhow::Result;
-use glam::{Vec2, Vec3};
+use glam::{Affine2, Vec2};
 
 use self::statements::{Faces, Statements};
 use super::mtl::Library;
-use super::{folder, plain_material, stem};
-use crate::scene::assembly::Assembly;
+use super::{Origin, plain_material, stem};
+use crate::scene::assembly::{Assembly, Surface};
 use crate::scene::mesh::Mesh;
 use crate::scene::{colour, polygon};
 use crate::text;
@@ -19,26 +17,26 @@ const NO_VERTEX: u32 = u32::MAX;
 /// How many of a position's vertices a corner is compared with. It keeps the hub of a vast fan from taking quadratic time.
 const MOST_VERTICES_SEARCHED: usize = 32;
 
-pub fn read(bytes: Vec<u8>, path: &Path, model: &mut Assembly) -> Result<()> {
-    let mut file = statements::read(&text::with_plain_spaces(text::decode(&bytes)))?;
+/// From texture coordinates that start at an image's bottom left to those that start at its top left.
+pub const TOP_DOWN: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
+
+pub fn read(bytes: Vec<u8>, origin: &Origin, model: &mut Assembly) -> Result<()> {
+    let mut file = statements::read(&text::of(&bytes))?;
     drop(bytes);
     model.skipped = file.skipped;
-    // Some scanners write colours from 0 to 255.
-    let full_scale = if file.colours.iter().any(|rgb| rgb.max_element() > 2.0) { 255.0 } else { 1.0 };
-    for rgb in &mut file.colours {
-        *rgb = Vec3::from((*rgb / full_scale).to_array().map(colour::linear));
-    }
+    model.ignored.extend(file.ignored.iter().map(ToString::to_string));
+    colour::make_linear(&mut file.colours);
 
-    let mut library = Library::read(folder(path), &file.libraries, model);
+    let mut library = Library::read(origin, &file.libraries, model);
     let mut latest_vertices = vec![NO_VERTEX; file.positions.len()];
     for (group, faces) in std::mem::take(&mut file.groups) {
         let mut mesh = mesh_of(&file, faces, &mut latest_vertices)?;
-        let material = library.dress(&group.material, &mut mesh, model)?.unwrap_or_else(|| plain_material(&mesh));
-        for uv in &mut mesh.uvs {
-            *uv = Vec2::new(uv.x, 1.0 - uv.y);
-        }
+        let plain = || Surface { name: group.material.clone(), ..plain_material(&mesh).into() };
+        let surface = library.surface(&group.material, &mesh, model)?.unwrap_or_else(plain);
+        let transform = surface.maps.lookup().map_or(TOP_DOWN, |lookup| lookup.transform);
+        mesh.uvs.iter_mut().for_each(|uv| *uv = transform.transform_point2(*uv));
         let name = [group.name, group.material].into_iter().find(|name| !name.is_empty());
-        model.add(&name.unwrap_or_else(|| stem(path)), mesh, material);
+        model.add(&name.unwrap_or_else(|| stem(origin.path)), mesh, surface);
     }
     Ok(())
 }
@@ -77,7 +75,7 @@ fn mesh_of(file: &Statements, faces: Faces, latest_vertices: &mut [u32]) -> Resu
         normals: pick(&file.normals, normals, &corners),
         uvs: pick(&file.uvs, uvs, &corners),
         // `Mesh::repair` makes the NaN of a vertex without colour white.
-        colours: pick(&file.colours, positions, &corners).into_iter().map(|rgb| rgb.extend(1.0)).collect(),
+        colours: pick(&file.colours, positions, &corners),
         indices: Vec::new(),
     };
     if vertices.len() == 3 * faces.sizes.len() {

@@ -2,57 +2,80 @@
 
 mod rows;
 
-use std::path::Path;
-use std::sync::Arc;
-
 use anyhow::{Context, Result, bail};
-use glam::{DVec3, Vec2, Vec4};
+use glam::{Affine2, DVec3, Vec2, Vec4};
+use indexmap::IndexMap;
 
 use self::rows::{Ply, Row};
-use super::{folder, locate, plain_material, stem};
-use crate::scene::assembly::Assembly;
+use super::{Origin, plain_material, short_name, stem};
+use crate::files::folder_of;
+use crate::scene::assembly::{Assembly, Surface};
+use crate::scene::maps::Lookup;
 use crate::scene::mesh::Mesh;
-use crate::scene::textures::{TextureDecoder, without_alpha};
-use crate::scene::{Texture, Wrap, colour, limits, polygon};
-use crate::text;
+use crate::scene::picture::Encoded;
+use crate::scene::{Wrap, colour, limits, polygon};
 
-pub fn read(bytes: Vec<u8>, path: &Path, model: &mut Assembly) -> Result<()> {
-    let ply = Ply::open(&bytes)?;
-    let mut mesh = Mesh::default();
-    let mut faces = Faces::default();
-    ply.for_each_row(|element, row| match element {
-        "vertex" => push_vertex(&mut mesh, &row),
-        "face" => faces.push(&row),
-        "tristrips" => faces.push_strips(&row),
-        "edge" => {
-            model.skipped.lines += 1;
-            Ok(())
+pub fn read(bytes: Vec<u8>, origin: &Origin, model: &mut Assembly) -> Result<()> {
+    let bytes = rows::cleaned(bytes);
+    let (ply, mut mesh, mut faces) = (Ply::open(&bytes)?, Mesh::default(), Faces::default());
+    ply.for_each_row(|element, row| {
+        match element {
+            "vertex" => push_vertex(&mut mesh, &row)?,
+            "face" => faces.push(&row)?,
+            "tristrips" => faces.push_strips(&row)?,
+            "edge" => model.skipped.lines += 1,
+            "material" => _ = model.ignored.insert("PLY materials".into()),
+            _ => {}
         }
-        _ => Ok(()),
+        Ok(())
     })?;
     if faces.sizes.is_empty() {
         model.skipped.points += mesh.positions.len() as u64;
     }
-    faces.triangulate_into(&mut mesh, model)?;
+    [&mut mesh.colours, &mut faces.colours].into_iter().for_each(|colours| colour::make_linear(colours));
+    let textures = faces.triangulate_into(&mut mesh, model)?;
 
-    let mut material = plain_material(&mesh);
-    if let Some(name) = ply.texture_name().filter(|_| !mesh.uvs.is_empty())
-        && let Some(image) =
-            TextureDecoder::default().decode(name, text::read_bytes(&locate(folder(path), name)), model)?
-    {
-        material.colour = [1.0; 4];
-        material.texture =
-            Some(Texture { image: Arc::new(without_alpha(image)), wrap: [Wrap::Repeat; 2], nearest: false });
+    let names = ply.texture_names();
+    for (number, mesh) in by_texture(mesh, &textures) {
+        let mut surface = Surface::from(plain_material(&mesh));
+        if mesh.colours.iter().all(|colour| colour.x.is_nan()) {
+            surface.material.colour = colour::PLAIN;
+        }
+        match usize::try_from(number).map(|number| names.get(number)) {
+            Ok(Some(name)) if !mesh.uvs.is_empty() => {
+                let path = origin.wider.locate(folder_of(origin.path), name).map(Encoded::File);
+                let lookup = Lookup { transform: Affine2::IDENTITY, wrap: [Wrap::Repeat; 2], nearest: false };
+                surface.maps.colour = model.picture(short_name(name), path)?.map(|picture| (picture, lookup));
+                surface.material.colour = surface.maps.colour.as_ref().map_or(surface.material.colour, |_| [1.0; 4]);
+            }
+            Ok(Some(name)) => {
+                model.warn(format!("texture `{}` is left out: no face has coordinates", short_name(name)))
+            }
+            Ok(None) if number > 0 => model.warn(format!("texture {number} is left out: no `TextureFile` names it")),
+            _ => {}
+        }
+        model.add(&stem(origin.path), mesh, surface);
     }
-    model.add(&stem(path), mesh, material);
     Ok(())
+}
+
+/// `textures` has each triangle's number, or is empty. With several, no vertex is shared.
+fn by_texture(mesh: Mesh, textures: &[i32]) -> Vec<(i32, Mesh)> {
+    if textures.windows(2).all(|pair| pair[0] == pair[1]) {
+        return vec![(textures.first().copied().unwrap_or(0), mesh)];
+    }
+    let mut corners = IndexMap::<i32, Vec<u32>>::new();
+    for (number, own) in textures.iter().zip(mesh.indices.chunks(3)) {
+        corners.entry(*number).or_default().extend(own);
+    }
+    corners.into_iter().map(|(number, own)| (number, mesh.of_corners(&own))).collect()
 }
 
 fn push_vertex(mesh: &mut Mesh, row: &Row) -> Result<()> {
     mesh.positions.push(all(row.position).context("it has no x, y and z")?.into());
     mesh.normals.extend(all(row.normal).map(|normal| DVec3::from(normal).as_vec3()));
     mesh.uvs.extend(all(row.uv).map(|[u, v]| top_down(u, v)));
-    mesh.colours.extend(linear_colour(row));
+    mesh.colours.extend(colour_of(row));
     Ok(())
 }
 
@@ -64,9 +87,11 @@ fn top_down(u: f64, v: f64) -> Vec2 {
     Vec2::new(u as f32, 1.0 - v as f32)
 }
 
-fn linear_colour(row: &Row) -> Option<Vec4> {
-    let [red, green, blue] = all(row.colour)?.map(|level| colour::linear(level as f32));
-    Some(Vec4::new(red, green, blue, row.alpha.unwrap_or(1.0) as f32))
+/// NaN stands for what the row lacks, and `Mesh::repair` makes that 1.
+fn colour_of(row: &Row) -> Option<Vec4> {
+    let [red, green, blue] = row.colour.map(|level| level.unwrap_or(f64::NAN) as f32);
+    let alpha = row.alpha.unwrap_or(f64::NAN) as f32;
+    (all(row.colour).is_some() || row.alpha.is_some()).then(|| Vec4::new(red, green, blue, alpha))
 }
 
 /// Polygons wait here, since a file may list them before its vertices.
@@ -76,12 +101,14 @@ struct Faces {
     corners: Vec<u32>,
     colours: Vec<Vec4>,
     corner_uvs: Vec<Vec2>,
+    textures: Vec<i32>,
 }
 
 impl Faces {
     fn push(&mut self, row: &Row) -> Result<()> {
         self.push_corners(&row.corners)?;
-        self.colours.extend(linear_colour(row));
+        self.colours.extend(colour_of(row));
+        self.textures.extend(row.texture.map(|number| number as i32));
         if !row.corner_uvs.is_empty() {
             self.corner_uvs.resize(self.corners.len() - row.corners.len(), Vec2::ZERO);
             self.corner_uvs.extend(row.corner_uvs.as_chunks::<2>().0.iter().map(|&[u, v]| top_down(u, v)));
@@ -106,15 +133,15 @@ impl Faces {
         Ok(())
     }
 
-    fn triangulate_into(mut self, mesh: &mut Mesh, model: &mut Assembly) -> Result<()> {
+    /// Gives each triangle's texture, if the faces state one.
+    fn triangulate_into(mut self, mesh: &mut Mesh, model: &mut Assembly) -> Result<Vec<i32>> {
         limits::TRIANGLES.check(self.sizes.iter().map(|size| size.saturating_sub(2) as u64).sum())?;
-        // Exporters that colour faces often write one placeholder colour for all vertices too.
-        let by_face = self.colours.len() == self.sizes.len() && mesh.colours.windows(2).all(|pair| pair[0] == pair[1]);
+        let by_face = self.colours.len() == self.sizes.len();
         let by_corner = !self.corner_uvs.is_empty();
         if by_corner {
             self.corner_uvs.resize(self.corners.len(), Vec2::ZERO);
         }
-        let (mut colours, mut uvs, mut first) = (Vec::new(), Vec::new(), 0);
+        let (mut colours, mut uvs, mut textures, mut first) = (Vec::new(), Vec::new(), Vec::new(), 0);
         for (face, &size) in self.sizes.iter().enumerate() {
             let corners = &self.corners[first..first + size];
             let count = mesh.positions.len();
@@ -125,6 +152,7 @@ impl Faces {
             model.skipped.lines += u64::from(size == 2);
             polygon::triangulate(corners, &mesh.positions, |places| {
                 mesh.indices.extend(places.map(|place| corners[place]));
+                textures.extend(self.textures.get(face).filter(|_| self.textures.len() == self.sizes.len()));
                 if by_face {
                     colours.extend([self.colours[face]; 3]);
                 }
@@ -134,25 +162,27 @@ impl Faces {
             })?;
             first += size;
         }
-        if by_face || by_corner {
-            unshare_vertices(mesh);
+        // Exporters that colour faces often write one placeholder for all vertices too, and the other way round.
+        let varies = |axis: usize| mesh.colours.windows(2).any(|pair| (pair[0][axis] - pair[1][axis]).abs() > 0.0);
+        let is_stated = |axis: usize| colours.first().is_some_and(|colour: &Vec4| !colour[axis].is_nan());
+        let (rgb, alpha) = (is_stated(0) && !(0..3).any(varies), is_stated(3) && !varies(3));
+        let alpha = alpha && colours.iter().any(|colour| colour.w < 1.0) && colours.iter().any(|colour| colour.w > 0.0);
+        if rgb || alpha || by_corner || !textures.is_empty() {
+            mesh.unshare_vertices();
         }
-        if by_face {
-            mesh.colours = colours;
+        if rgb || alpha {
+            mesh.colours.resize(colours.len(), Vec4::NAN);
+            for (own, faces) in mesh.colours.iter_mut().zip(colours) {
+                // A placeholder's alpha of 0 goes with its colour.
+                let takes_alpha = alpha || rgb && own.w == 0.0;
+                *own = if rgb { faces } else { *own }.with_w(if takes_alpha { faces.w } else { own.w });
+            }
         }
         if by_corner {
             mesh.uvs = uvs;
         }
-        Ok(())
+        Ok(textures)
     }
-}
-
-/// Gives each corner a vertex of its own. Normals come first, while neighbours are still known.
-fn unshare_vertices(mesh: &mut Mesh) {
-    crate::scene::normals::fill_missing(mesh);
-    let own = (0..mesh.indices.len() as u32).collect();
-    let shared = std::mem::replace(&mut mesh.indices, own);
-    mesh.select_vertices(&shared);
 }
 
 #[cfg(test)]

@@ -1,26 +1,26 @@
 //! STL, binary or text. Its stored normals are often wrong, so they are ignored.
+//!
+//! stl_io is not used: it drops colours, stops after one solid, and refuses capitals and the NaN normals of flat facets.
 
 use std::collections::HashMap;
-use std::io::Cursor;
-use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec3, Vec4};
 
-use super::{excerpt, number, plain_material, stem};
+use super::{Origin, excerpt, number, plain_material, stem};
 use crate::scene::assembly::Assembly;
-use crate::scene::limits;
 use crate::scene::mesh::Mesh;
+use crate::scene::{colour, limits};
 use crate::text;
 
 const HEADER_BYTES: usize = 84;
 const TRIANGLE_BYTES: u64 = 50;
 
-pub fn read(bytes: Vec<u8>, path: &Path, model: &mut Assembly) -> Result<()> {
-    let solids = if is_text(&bytes) { read_text(&text::decode(&bytes))? } else { vec![read_binary(bytes, model)?] };
+pub fn read(bytes: Vec<u8>, origin: &Origin, model: &mut Assembly) -> Result<()> {
+    let solids = if is_text(&bytes) { read_text(&text::of(&bytes))? } else { vec![read_binary(&bytes, model)?] };
     for Solid { name, mesh, .. } in solids {
         let material = plain_material(&mesh);
-        model.add(&if name.is_empty() { stem(path) } else { name }, mesh, material);
+        model.add(&if name.is_empty() { stem(origin.path) } else { name }, mesh, material);
     }
     Ok(())
 }
@@ -47,12 +47,12 @@ impl Solid {
 /// Binary files may begin with "solid" too, but their triangle count has a zero or control byte in it. A text file may
 /// have one as well, in a padded name.
 fn is_text(bytes: &[u8]) -> bool {
-    let start = text::decode(&bytes[..bytes.len().min(512)]).to_lowercase();
+    let start = text::of(&bytes[..bytes.len().min(512)]).to_lowercase();
     let has_facet = start.contains("facet normal") && start.contains("outer loop");
     !start.is_empty() && (has_facet || !start.contains(|c: char| c.is_ascii_control() && !c.is_whitespace()))
 }
 
-fn read_binary(mut bytes: Vec<u8>, model: &mut Assembly) -> Result<Solid> {
+fn read_binary(bytes: &[u8], model: &mut Assembly) -> Result<Solid> {
     let &[.., a, b, c, d] = bytes.first_chunk::<HEADER_BYTES>().context("it is too short to be an STL file")?;
     let declared = u64::from(u32::from_le_bytes([a, b, c, d]));
     let present = (bytes.len() - HEADER_BYTES) as u64 / TRIANGLE_BYTES;
@@ -64,16 +64,36 @@ fn read_binary(mut bytes: Vec<u8>, model: &mut Assembly) -> Result<Solid> {
         ensure!(!is_triangles, "the header declares {declared} triangles, but {present} follow");
         model.warn(format!("{} bytes after the last triangle are ignored", rest.len()));
     }
-    // Otherwise stl_io takes a header that begins with "solid" for text.
-    bytes[0] = 0;
+    let triangles = &bytes[HEADER_BYTES..].as_chunks::<{ TRIANGLE_BYTES as usize }>().0[..declared as usize];
     let mut solid = Solid::default();
-    for triangle in stl_io::create_stl_reader(&mut Cursor::new(bytes))? {
-        triangle?.vertices.iter().for_each(|corner| solid.push_corner(Vec3::from(corner.0).into()));
+    for corner in triangles.iter().flat_map(|triangle| triangle[12..48].as_chunks::<12>().0) {
+        let numbers = corner.as_chunks::<4>().0;
+        solid.push_corner(Vec3::from([0, 1, 2].map(|axis| f32::from_le_bytes(numbers[axis]))).into());
+    }
+    let attributes = Vec::from_iter(triangles.iter().map(|triangle| u16::from_le_bytes([triangle[48], triangle[49]])));
+    if let Some(colours) = colours(&bytes[..HEADER_BYTES - 4], &attributes) {
+        solid.mesh.unshare_vertices();
+        solid.mesh.colours = colours.into_iter().flat_map(|colour| [colour; 3]).collect();
     }
     Ok(solid)
 }
 
-/// stl_io's text reader stops after one solid, and refuses capitals, nameless solids and the NaN normals of flat facets.
+/// One for each triangle, if any has one. Magics marks its files with `COLOR=` and the colour of the whole, puts red in
+/// the lowest five bits, and clears the top bit for a colour of the triangle's own. VisCAM does the last two the other way.
+fn colours(header: &[u8], attributes: &[u16]) -> Option<Vec<Vec4>> {
+    let magics = header.windows(9).find_map(|bytes| <[u8; 3]>::try_from(bytes.strip_prefix(b"COLOR=")?).ok());
+    let whole = magics.map_or(Vec3::from_slice(&colour::PLAIN), |rgb| colour::Srgb(rgb).to_linear());
+    // Exporters that colour only the whole leave every attribute at zero, which would be black.
+    let are_used = attributes.iter().any(|&bits| bits != 0);
+    let own = |bits: u16| {
+        let shifts = if magics.is_some() { [0, 5, 10] } else { [10, 5, 0] };
+        let rgb = || Vec3::from(shifts.map(|shift| colour::linear(f32::from(bits >> shift & 31) / 31.0)));
+        (are_used && (bits >> 15 == 0) == magics.is_some()).then(rgb)
+    };
+    let is_coloured = magics.is_some() || attributes.iter().any(|&bits| own(bits).is_some());
+    is_coloured.then(|| attributes.iter().map(|&bits| own(bits).unwrap_or(whole).extend(1.0)).collect())
+}
+
 fn read_text(text: &str) -> Result<Vec<Solid>> {
     let first_line = text::lines(text.trim_start()).next().unwrap_or_default();
     ensure!(

@@ -50,5 +50,5 @@ fn shuffled(settings: &Settings, place: impl Fn(f64, &mut Rng) -> (DVec3, DQuat)
 pub fn tiled() -> Material {
     let tile = |x: u32, y: u32| Rgba([u8::MAX, u8::MAX, u8::MAX, [0, 128, 255][(x + y) as usize % 3]]);
     let texture = Texture { image: Arc::new(RgbaImage::from_fn(6, 6, tile)), wrap: [Wrap::Clamp; 2], nearest: true };
-    Material { colour: [1.0; 4], texture: Some(texture), alpha_mode: AlphaMode::Blend, unlit: true }
+    Material { texture: Some(texture), alpha_mode: AlphaMode::Blend, unlit: true, ..Material::default() }
 }

@@ -78,5 +78,11 @@ pub fn soft() -> Material {
         Rgba([u8::MAX, u8::MAX, u8::MAX, (alpha * 255.0).round() as u8])
     });
     let texture = Texture { image: Arc::new(image), wrap: [Wrap::Clamp; 2], nearest: false };
-    Material { colour: [1.0, 1.0, 1.0, 0.07], texture: Some(texture), alpha_mode: AlphaMode::Blend, unlit: true }
+    Material {
+        colour: [1.0, 1.0, 1.0, 0.07],
+        texture: Some(texture),
+        alpha_mode: AlphaMode::Blend,
+        unlit: true,
+        ..Material::default()
+    }
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::scene::testing::{assert_bounds, assert_fit_to_draw, assert_refused, assert_survives_damage};
+use crate::scene::testing::{assert_fit_to_draw, assert_refused, load};
 
 #[test]
 fn built_in_scenes_are_complete_and_repeatable() {
@@ -23,27 +23,4 @@ fn what_cannot_be_opened_gets_advice() {
     for extension in EXTENSIONS {
         assert_refused(&format!("empty.{extension}"), "", "cannot load");
     }
-}
-
-#[test]
-fn shared_models_match_their_manifest() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/models");
-    let Ok(manifest) = text::read(&folder.join("manifest.tsv")) else {
-        println!("skipped: {} is absent", folder.display());
-        return;
-    };
-    for row in manifest.lines().skip(1) {
-        let cells: Vec<&str> = row.split('\t').collect();
-        let corner = |first: usize| [0, 1, 2].map(|axis| cells[first + axis].parse().unwrap());
-        let scene = load(folder.join(cells[0]).to_str().unwrap()).unwrap();
-        println!("{}: opens at {:?}, {:?}", cells[0], scene.default_opacity, scene.warnings);
-        assert_eq!(scene.triangle_count().to_string(), cells[1]);
-        assert_bounds(&scene, corner(2), corner(5));
-        assert_fit_to_draw(&scene);
-        assert!(!cells[0].ends_with("wallhole.obj") || (scene.area() - 721.421).abs() < 0.001);
-    }
-    // The tests cannot write Draco data themselves, as only the decoder is built.
-    let [json, data] =
-        ["Box.gltf", "Box.bin"].map(|name| text::read_bytes(&folder.join("gltf/BoxDraco").join(name)).unwrap());
-    assert_survives_damage(&[("Box.gltf", &json), ("Box.bin", &data)]);
 }

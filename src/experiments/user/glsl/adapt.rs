@@ -96,15 +96,21 @@ impl Source {
         let stated = stated_version(&shader).map_or(0, |tokens| tokens[0].start.0);
         let (file, number) = (self.name.as_str().into(), lines.get(stated).map_or(1, |line| line.number));
         lines.splice(shader.after_extensions..shader.after_extensions, prelude);
-        lines.splice(..0, head.into_iter().map(|text| Line { file: Clone::clone(&file), number, text }));
+        lines.splice(
+            ..0,
+            head.into_iter().map(|text| Line { file: Clone::clone(&file), number, text, is_foreign: false }),
+        );
         for (_, path) in [(is_shadertoy, MAIN_IMAGE), (is_wrapped, UNCACHED)].into_iter().filter(|(wanted, _)| *wanted)
         {
             lines.extend(lines_of(target.shader_files, path)?);
         }
         let mut text = Expanded::default();
-        lines.iter().for_each(|line| text.push(&line.file, line.number, line.text.trim_end().to_owned()));
+        lines
+            .iter()
+            .for_each(|line| text.push((&line.file, line.number), line.text.trim_end().to_owned(), line.is_foreign));
 
-        let whole = Text { path: self.text.path.clone(), text: text.text(), lines: [1, usize::MAX] };
+        let is_foreign = lines.iter().any(|line| line.is_foreign);
+        let whole = Text { path: self.text.path.clone(), text: text.text(), lines: [1, usize::MAX], is_foreign };
         let tokens = Preprocessed::of(&whole, &mut files, &Outside { set: &IndexMap::new(), driver })?;
         let note = (!notes.is_empty()).then(|| format!("In {}, {}.", self.name, notes.join("; ")));
         Ok(Adapted { stage, text, tokens, note, version })
@@ -220,10 +226,10 @@ fn remove_definitions(shader: &Preprocessed, name: &str, lines: &mut [Line]) -> 
 
 pub(super) fn lines_of(files: &ShaderFiles, path: &str) -> Result<Vec<Line>> {
     let (name, text) = files.read(path)?;
-    let file = name.into();
+    let (is_foreign, file) = (crate::gpu::is_foreign(name.as_ref()), name.into());
     Ok((1..)
         .zip(text.lines())
-        .map(|(number, text)| Line { file: Clone::clone(&file), number, text: text.into() })
+        .map(|(number, text)| Line { file: Clone::clone(&file), number, text: text.into(), is_foreign })
         .collect())
 }
 

@@ -68,18 +68,19 @@ pub struct Constant<'a> {
 }
 
 impl Preprocessed {
-    pub fn names(&self) -> impl Iterator<Item = &str> {
+    fn names(&self) -> impl Iterator<Item = &Token> {
         let in_directives = self.directives.iter().flat_map(|directive| directive.iter().skip(2));
-        self.written
-            .iter()
-            .chain(&self.code)
-            .chain(in_directives)
-            .filter(|token| token.is_name())
-            .map(|token| &*token.text)
+        self.written.iter().chain(&self.code).chain(in_directives).filter(|token| token.is_name())
+    }
+
+    /// Those that a message may suggest.
+    pub fn quotable_names(&self) -> impl Iterator<Item = &str> {
+        let is_quotable = |token: &&Token| self.lines.get(token.start.0).is_some_and(|line| !line.is_foreign);
+        self.names().filter(is_quotable).map(|token| &*token.text)
     }
 
     pub fn mentions(&self, name: &str) -> bool {
-        self.names().any(|known| known == name)
+        self.names().any(|known| &*known.text == name)
     }
 
     /// How often the compiler meets a name.

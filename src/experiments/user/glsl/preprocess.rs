@@ -13,6 +13,7 @@ use super::condition::evaluate;
 use super::macros::{Macro, Macros};
 use super::tokens::{Comment, Line, Token, blank_tokens, cleaned, joined, tokenise, word};
 use crate::experiments::user::files::Files;
+use crate::gpu::{WITHHELD, is_foreign};
 
 const DEEPEST_INCLUDE: usize = 32;
 const MOST_LINES: usize = 500_000;
@@ -38,6 +39,19 @@ pub struct Text {
     pub path: PathBuf,
     pub text: String,
     pub lines: [usize; 2],
+    /// See [`is_foreign`].
+    pub is_foreign: bool,
+}
+
+impl Text {
+    pub fn of_file(path: &Path, files: &mut Files) -> Result<Self> {
+        Ok(Self {
+            text: files.text(path)?,
+            lines: [1, usize::MAX],
+            is_foreign: is_foreign(path),
+            path: path.to_owned(),
+        })
+    }
 }
 
 #[derive(Default)]
@@ -99,7 +113,7 @@ impl Preprocessed {
 }
 
 impl Reader<'_> {
-    fn append(&mut self, Text { path, text, lines: [first, last] }: &Text) -> Result<()> {
+    fn append(&mut self, Text { path, text, lines: [first, last], is_foreign }: &Text) -> Result<()> {
         let (file, mut comment, mut tokens) = (Rc::from(path.display().to_string()), Comment::None, Vec::new());
         self.open.push(path.clone());
         let mut lines = (*first..).zip(text.lines()).peekable();
@@ -107,7 +121,12 @@ impl Reader<'_> {
             let (text, code) = cleaned(written, &mut comment);
             let continued = code.trim_end().strip_suffix('\\');
             tokens.extend(tokenise(continued.unwrap_or(&code), self.shader.lines.len()));
-            self.shader.lines.push(Line { file: Rc::clone(&file), number: number.min(*last), text });
+            self.shader.lines.push(Line {
+                file: Rc::clone(&file),
+                number: number.min(*last),
+                text,
+                is_foreign: *is_foreign,
+            });
             let is_directive = word(&tokens, 0) == "#";
             if (continued.is_some() || is_directive && comment == Comment::Block) && lines.peek().is_some() {
                 continue;
@@ -115,7 +134,10 @@ impl Reader<'_> {
             let (tokens, (at, byte)) = (std::mem::take(&mut tokens), (self.shader.lines.len() - 1, 0));
             let (at, byte) = tokens.first().map_or((at, byte), |token| token.start);
             let (number, column) = (self.shader.lines[at].number, byte + 1);
-            let placed = |error| anyhow!("{file}:{number}:{column}: {error:#}\n    {}", written.trim());
+            let placed = |error| match is_foreign {
+                true => anyhow!("{file}:{number}: it cannot be preprocessed, but {WITHHELD}"),
+                false => anyhow!("{file}:{number}:{column}: {error:#}\n    {}", written.trim()),
+            };
             if self.shader.lines.len() > MOST_LINES {
                 return Err(placed(anyhow!("a shader is limited to {MOST_LINES} lines with its includes")));
             }
@@ -245,8 +267,7 @@ impl Reader<'_> {
             bail!("includes are limited to {DEEPEST_INCLUDE} levels");
         }
         let advice = if written.starts_with('/') { "; --include DIR names the folder that `/` stands for" } else { "" };
-        let text = self.files.text(&path).map_err(|error| anyhow!("{error:#}{advice}"))?;
-        Ok(Some(Text { path, text, lines: [1, usize::MAX] }))
+        Text::of_file(&path, self.files).map(Some).map_err(|error| anyhow!("{error:#}{advice}"))
     }
 }
 

@@ -55,7 +55,7 @@ pub fn screen_shader(fragment: &Adapted, files: &ShaderFiles) -> Result<Expanded
     for (index, line) in lines_of(files, SCREEN)?.into_iter().enumerate() {
         let filled = || vec![line.text.replace("OUTPUTS", &outputs).replace("ASSIGNMENTS", &assignments)];
         let texts = if index == 0 { std::mem::take(&mut head) } else { filled() };
-        texts.into_iter().for_each(|own| text.push(&line.file, line.number, own));
+        texts.into_iter().for_each(|own| text.push((&line.file, line.number), own, line.is_foreign));
     }
     Ok(text)
 }

@@ -5,7 +5,7 @@ use super::*;
 use crate::gpu::{Gpu, ShaderFiles};
 
 fn load(text: &str) -> Result<Source> {
-    let text = Text { path: "a.frag".into(), text: text.into(), lines: [1, usize::MAX] };
+    let text = Text { path: "a.frag".into(), text: text.into(), lines: [1, usize::MAX], is_foreign: false };
     Source::load(&mut Files::default(), text, Stage::Fragment, &["N".into()])
 }
 

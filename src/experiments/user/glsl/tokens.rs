@@ -27,6 +27,8 @@ pub struct Line {
     pub file: Rc<str>,
     pub number: usize,
     pub text: String,
+    /// See [`crate::gpu::is_foreign`].
+    pub is_foreign: bool,
 }
 
 /// Empty past the end.

@@ -253,7 +253,7 @@ impl Shading {
         if self.mentions(name.get_ref()) {
             return Ok(());
         }
-        let names = self.stages.iter().flat_map(|(_, source)| source.possible.names());
+        let names = self.stages.iter().flat_map(|(_, source)| source.possible.quotable_names());
         Err(fault(name, crate::experiments::user::study::never_used(name.get_ref(), names)))
     }
 }

@@ -174,23 +174,26 @@ impl TextureKind {
 }
 
 pub enum Mesh {
-    Model(String),
+    /// A path or a built-in name, and the bytes that it takes.
+    Model(String, u64),
     /// So many squares across and up.
     Grid(UVec2),
 }
 
 impl Mesh {
     pub(super) fn new(name: &Word, keys: &MeshKeys, scope: &Scope, study: &Study) -> Result<Self> {
-        ensure!(keys.model.is_some() != keys.grid.is_some(), fault(name, "a mesh takes a `model` or a `grid`"));
-        Ok(match &keys.grid {
-            Some(grid) => Self::Grid(UVec2::from_slice(&scope.wholes(grid, 2..=2, 1..=4096)?)),
-            None => Self::Model(keys.model.iter().map(|model| study.model(model)).collect()),
+        Ok(match (&keys.grid, keys.model.as_ref().map(|model| study.model(model))) {
+            (Some(grid), None) => Self::Grid(UVec2::from_slice(&scope.wholes(grid, 2..=2, 1..=4096)?)),
+            (None, Some((source, bytes))) => Self::Model(source.clone(), *bytes),
+            _ => return Err(fault(name, "a mesh takes a `model` or a `grid`")),
         })
     }
 
-    /// A model has the limits of a scene instead.
     pub(super) fn bytes(&self) -> u64 {
         let a_square = size_of::<crate::scene::Vertex>() + size_of::<[u32; 6]>();
-        if let Self::Grid(squares) = self { (squares + 1).as_u64vec2().element_product() * a_square as u64 } else { 0 }
+        match self {
+            Self::Grid(squares) => (squares + 1).as_u64vec2().element_product() * a_square as u64,
+            Self::Model(_, bytes) => *bytes,
+        }
     }
 }

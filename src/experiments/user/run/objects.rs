@@ -63,7 +63,7 @@ impl Objects {
     pub fn new(gpu: &Gpu, plan: &Plan, files: &Files) -> Result<Self> {
         let mut objects = Vec::new();
         for (name, resource) in &plan.resources {
-            let bytes = content(name, resource, files)?;
+            let bytes = content(name, resource)?;
             objects.push(match resource.store {
                 Store::Buffer { traffic, .. } => Object::Buffer(Stream::new(gpu, name, &bytes, traffic)?),
                 Store::Texture(kind) => {
@@ -171,15 +171,14 @@ impl Objects {
     }
 }
 
-fn content(name: &str, resource: &Resource, files: &Files) -> Result<Vec<u8>> {
+fn content(name: &str, resource: &Resource) -> Result<Vec<u8>> {
     let (number, shape) = (resource.number, resource.shape());
     let path = match &resource.content {
         Content::Pattern(pattern) => return Ok(filled(pattern, name, number, shape, resource.count())),
         Content::Block(members) => return Ok(supply::block_content(name, resource, members)),
         Content::Image(path) => path,
     };
-    let image = files.confined(|| scene::decode_image(&crate::text::read_bytes(path)?));
-    let image = image.with_context(|| path.display().to_string())?;
+    let image = scene::Picture::of_file(path)?.decode().with_context(|| path.display().to_string())?;
     let scale = if matches!(number, Number::Int | Number::Uint) { 1.0 } else { 255.0 };
     let mut bytes = Vec::new();
     for channel in image.rows().rev().flatten().flat_map(|pixel| &pixel.0[..shape[0]]) {
@@ -191,7 +190,7 @@ fn content(name: &str, resource: &Resource, files: &Files) -> Result<Vec<u8>> {
 pub fn geometry(mesh: &Mesh, files: &Files) -> Result<(Vec<Vertex>, Vec<u32>)> {
     Ok(match mesh {
         Mesh::Grid(squares) => grid(*squares),
-        Mesh::Model(source) => fitted(files.confined(|| scene::load(source))?),
+        Mesh::Model(source, _) => fitted(scene::load_geometry(source, &files.reach)?),
     })
 }
 

@@ -22,7 +22,7 @@ pub struct Accessor<'a> {
     /// Empty for an accessor of zeros.
     bytes: Cow<'a, [u8]>,
     stride: usize,
-    replaced: HashMap<usize, DVec4>,
+    replaced: HashMap<usize, [f64; 16]>,
 }
 
 impl<'a> Accessor<'a> {
@@ -59,7 +59,6 @@ impl<'a> Accessor<'a> {
         let (Valid(component), Valid(shape)) = (declared.component_type, declared.type_) else {
             bail!("its type is not valid");
         };
-        ensure!(shape.multiplicity() <= 4, "it holds matrices where vectors are needed");
         let full_scale = match component.0 {
             ComponentType::I8 => Some(127.0),
             ComponentType::U8 => Some(255.0),
@@ -91,7 +90,7 @@ impl<'a> Accessor<'a> {
         Ok(())
     }
 
-    fn read_sparse(&self, document: &'a Document, sparse: &Sparse) -> Result<HashMap<usize, DVec4>> {
+    fn read_sparse(&self, document: &'a Document, sparse: &Sparse) -> Result<HashMap<usize, [f64; 16]>> {
         let Valid(index_type) = sparse.indices.component_type else { bail!("its sparse index type is not valid") };
         let count = sparse.count.0 as usize;
         let mut places = Self::plain(count, 1, index_type.0);
@@ -101,19 +100,23 @@ impl<'a> Accessor<'a> {
         let pair = |i| {
             let place = places.get(i).x as usize;
             ensure!(place < self.count, "sparse index {place} is out of range, as it has {} elements", self.count);
-            Ok((place, values.get(i)))
+            Ok((place, values.components(i)))
         };
         (0..count).map(pair).collect()
     }
 
-    /// Components beyond the accessor's width are zero.
     pub fn get(&self, index: usize) -> DVec4 {
-        if let Some(&value) = self.replaced.get(&index) {
-            return value;
+        DVec4::from_array(self.components(index))
+    }
+
+    /// Those beyond the accessor's width are zero.
+    pub fn components<const N: usize>(&self, index: usize) -> [f64; N] {
+        if let Some(value) = self.replaced.get(&index) {
+            return std::array::from_fn(|axis| value[axis]);
         }
-        let mut value = DVec4::ZERO;
+        let mut value = [0.0; N];
         let components = self.bytes[index * self.stride..].chunks_exact(self.component.size());
-        for (axis, bytes) in components.take(self.width).enumerate() {
+        for (axis, bytes) in components.take(self.width.min(N)).enumerate() {
             let number = match (self.component, bytes) {
                 (ComponentType::I8, &[a]) => f64::from(a as i8),
                 (ComponentType::U8, &[a]) => f64::from(a),

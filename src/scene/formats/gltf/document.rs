@@ -1,31 +1,48 @@
 //! A glTF file's JSON and the bytes that it refers to.
 
 use std::cell::{Cell, OnceCell};
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use gltf::json;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::nodes::Node;
+use super::skin::Skin;
 use super::{draco, meshopt};
-use crate::scene::formats::{excerpt, locate};
+use crate::files::{self, Reach, folder_of};
+use crate::scene::assembly::Assembly;
+use crate::scene::formats::{Origin, excerpt, short_name};
 use crate::scene::limits;
+use crate::scene::picture::Encoded;
 use crate::text;
 
-/// Besides these, extensions of materials, textures and lights are safe to ignore: they change no shape.
-const UNDERSTOOD: [&str; 5] =
-    [draco::NAME, meshopt::NAMES[0], meshopt::NAMES[1], "KHR_mesh_quantization", "EXT_mesh_gpu_instancing"];
+/// Besides these, extensions of materials, textures and lights can be left out: they change no shape.
+const UNDERSTOOD: [&str; 11] = [
+    draco::NAME,
+    meshopt::NAMES[0],
+    meshopt::NAMES[1],
+    "KHR_mesh_quantization",
+    "EXT_mesh_gpu_instancing",
+    "KHR_node_visibility",
+    "KHR_materials_unlit",
+    "KHR_materials_transmission",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_texture_transform",
+    "EXT_texture_webp",
+];
 const IGNORABLE: [&str; 6] =
     ["KHR_materials_", "KHR_texture_", "EXT_texture_", "MSFT_texture_", "KHR_lights_", "KHR_animation_"];
 
 pub struct Document<'a> {
     pub root: json::Root,
     pub nodes: Vec<Node>,
-    folder: &'a Path,
+    pub skins: Vec<Skin>,
+    origin: &'a Origin<'a>,
     binary_chunk: Option<std::borrow::Cow<'a, [u8]>>,
     /// Read when first needed, so that a buffer of animation data may be missing.
     buffers: Vec<OnceCell<Vec<u8>>>,
@@ -38,29 +55,35 @@ pub fn item<'a, T>(list: &'a [T], index: usize, kind: &str) -> Result<&'a T> {
 }
 
 impl<'a> Document<'a> {
-    pub fn open(bytes: &'a [u8], folder: &'a Path) -> Result<Self> {
+    pub fn open(bytes: &'a [u8], origin: &'a Origin, model: &mut Assembly) -> Result<Self> {
         let (json, binary_chunk) = if bytes.starts_with(b"glTF") {
             let glb = split_glb(bytes)?;
             (glb.json, glb.bin)
         } else {
             (bytes.into(), None)
         };
-        let json = text::decode(&json);
+        let json = text::of(&json);
         let mut value: Value = serde_json::from_str(json.trim_end_matches('\0')).context("its JSON is not valid")?;
         check_support(&value)?;
-        let nodes = take_nodes(&mut value)?;
+        model.ignored.extend(ignored(&value));
+        let (nodes, skins) = (take(&mut value, "node")?, take(&mut value, "skin")?);
+        relax(&mut value);
         let root = json::Root::deserialize(&value).map_err(|error| {
             // Only a parse of the text can give the line.
             serde_json::from_str::<json::Root>(&json).err().unwrap_or(error)
         });
         let root = root.context("it is not valid glTF")?;
+        let uris = root.images.iter().map(|image| &image.uri).chain(root.buffers.iter().map(|buffer| &buffer.uri));
+        let named = uris.flatten().filter(|uri| !uri.starts_with("data:"));
+        named.flat_map(|uri| locate(origin, &origin.wider, uri)).for_each(|path| files::note_input(&path));
         Ok(Self {
             buffers: vec![OnceCell::new(); root.buffers.len()],
             decompressed_views: vec![OnceCell::new(); root.buffer_views.len()],
             decompressed_bytes: Cell::new(0),
             root,
             nodes,
-            folder,
+            skins,
+            origin,
             binary_chunk,
         })
     }
@@ -101,26 +124,39 @@ impl<'a> Document<'a> {
         if let Some(bytes) = self.buffers[index].get() {
             return Ok(bytes);
         }
-        let bytes = self.fetch(uri).with_context(|| format!("buffer {index}"))?;
+        let bytes = self.fetch(uri, &self.origin.own).and_then(|encoded| match encoded {
+            Encoded::File(path) => files::read_bytes(&path),
+            Encoded::Bytes(bytes) => Ok(bytes),
+        });
+        let bytes = bytes.with_context(|| format!("buffer {index}"))?;
         Ok(self.buffers[index].get_or_init(|| bytes))
     }
 
-    pub fn fetch(&self, uri: &str) -> Result<Vec<u8>> {
-        let decoded = |text| percent_encoding::percent_decode_str(text);
-        if let Some(data) = uri.strip_prefix("data:") {
-            return match data.split_once(',').context("its data URI has no comma")? {
-                (kind, data) if kind.ends_with(";base64") => {
-                    STANDARD_NO_PAD.decode(data.trim_end_matches('=')).context("its base64 data is not valid")
-                }
-                (_, data) => Ok(decoded(data).collect()),
-            };
-        }
-        let uri = uri.strip_prefix("file://").unwrap_or(uri);
-        ensure!(!uri.contains("://"), "vitro reads only local files, not `{}`", excerpt(uri));
-        // Some exporters do not encode a `%` in a name.
-        let as_written = Some(self.folder.join(uri)).filter(|path| path.is_file());
-        text::read_bytes(&as_written.unwrap_or_else(|| locate(self.folder, &decoded(uri).decode_utf8_lossy())))
+    pub fn image(&self, uri: &str) -> Result<Encoded> {
+        self.fetch(uri, &self.origin.wider)
     }
+
+    fn fetch(&self, uri: &str, reach: &Reach) -> Result<Encoded> {
+        let Some(data) = uri.strip_prefix("data:") else {
+            let path = locate(self.origin, reach, uri).with_context(|| format!("`{}`", excerpt(short_name(uri))));
+            return path.map(Encoded::File);
+        };
+        Ok(Encoded::Bytes(match data.split_once(',').context("its data URI has no comma")? {
+            (kind, data) if kind.ends_with(";base64") => {
+                STANDARD_NO_PAD.decode(data.trim_end_matches('=')).context("its base64 data is not valid")?
+            }
+            (_, data) => percent_encoding::percent_decode_str(data).collect(),
+        }))
+    }
+}
+
+fn locate(origin: &Origin, reach: &Reach, uri: &str) -> Result<PathBuf> {
+    let (uri, folder) = (uri.strip_prefix("file://").unwrap_or(uri), folder_of(origin.path));
+    ensure!(!uri.contains("://"), "vitro reads only local files");
+    // Some exporters do not encode a `%` in a name.
+    let as_written = reach.locate(folder, uri).ok().filter(|path| path.is_file());
+    let decoded = Vec::from_iter(percent_encoding::percent_decode_str(uri));
+    as_written.map_or_else(|| reach.locate(folder, &text::of(&decoded)), Ok)
 }
 
 fn split_glb(bytes: &[u8]) -> Result<gltf::Glb<'_>> {
@@ -147,16 +183,35 @@ fn check_support(value: &Value) -> Result<()> {
     Ok(())
 }
 
-/// Takes out what the gltf crate would read too coarsely (nodes, as `f32`) or too strictly.
-fn take_nodes(value: &mut Value) -> Result<Vec<Node>> {
-    let root = value.as_object_mut().context("it is not glTF")?;
-    root.remove("animations");
-    root.remove("skins");
-    let scenes = root.get_mut("scenes").and_then(Value::as_array_mut);
-    for scene in scenes.into_iter().flatten().filter_map(Value::as_object_mut) {
-        scene.entry("nodes").or_insert(Value::Array(Vec::new()));
+/// What the file as a whole has that would change its picture.
+fn ignored(value: &Value) -> impl Iterator<Item = String> {
+    let has_animations = value["animations"].as_array().is_some_and(|all| !all.is_empty());
+    let used = value["extensionsUsed"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    // A texture that has only such a source gets a warning of its own, and metadata changes nothing.
+    let is_lost = |name: &&str| !UNDERSTOOD.contains(name) && !name.contains("_texture_") && !name.contains("xmp");
+    has_animations.then_some("animations").into_iter().chain(used.filter(is_lost)).map(excerpt)
+}
+
+/// Takes out a list that the gltf crate would read too coarsely (nodes, as `f32`) or too strictly.
+fn take<T: DeserializeOwned>(value: &mut Value, kind: &str) -> Result<Vec<T>> {
+    let list = value.as_object_mut().context("it is not glTF")?.remove(&format!("{kind}s"));
+    let items = Option::<Vec<Value>>::deserialize(list.unwrap_or_default()).with_context(|| format!("{kind}s"))?;
+    let parse = |(number, item)| T::deserialize(item).with_context(|| format!("{kind} {number}"));
+    items.into_iter().flatten().enumerate().map(parse).collect()
+}
+
+/// Mends what the gltf crate would refuse or pass over.
+fn relax(value: &mut Value) {
+    value["animations"] = Value::Array(Vec::new());
+    for (list, key) in [("scenes", "nodes"), ("materials", "alphaMode"), ("textures", "source")] {
+        for item in value.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+            let mended = match (list, &item[key]) {
+                ("scenes", Value::Null) => Value::Array(Vec::new()),
+                ("materials", Value::String(mode)) => mode.trim().to_uppercase().into(),
+                ("textures", Value::Null) => item["extensions"]["EXT_texture_webp"]["source"].clone(),
+                _ => continue,
+            };
+            item.as_object_mut().filter(|_| !mended.is_null()).map(|keys| keys.insert(key.into(), mended));
+        }
     }
-    let nodes = Vec::<Value>::deserialize(root.remove("nodes").unwrap_or(Value::Array(Vec::new()))).context("nodes")?;
-    let parse = |(number, node)| Node::deserialize(node).with_context(|| format!("node {number}"));
-    nodes.into_iter().enumerate().map(parse).collect()
 }

@@ -1,54 +1,57 @@
-//! glTF materials, reduced to a colour, a texture and an alpha mode.
+//! glTF materials, reduced to a colour, an opacity and their maps.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use glam::{Affine2, Vec2};
 use gltf::json;
 use gltf::json::material::AlphaMode as FileMode;
 use gltf::json::texture::{Info, MagFilter, WrappingMode};
-use gltf::json::validation::Checked::Valid;
-use image::RgbaImage;
+use gltf::json::validation::Checked::{Invalid, Valid};
 
 use super::document::{Document, item};
-use crate::scene::assembly::Assembly;
-use crate::scene::textures::{TextureDecoder, without_alpha};
-use crate::scene::{AlphaMode, Material, Texture, Wrap};
+use crate::scene::assembly::{Assembly, Surface};
+use crate::scene::formats::short_name;
+use crate::scene::maps::{Channel, Factor, Line, Lookup, Maps, Mask};
+use crate::scene::picture::Encoded;
+use crate::scene::{AlphaMode, Material, Picture, Wrap};
 
 /// Without reflections or refraction, wholly clear glass would not show at all.
 const CLEAR_GLASS_OPACITY: f32 = 0.25;
 
 /// A material, with what it asks of the meshes that use it.
-pub struct Surface {
-    pub material: Material,
-    pub mapping: Option<Mapping>,
-    /// False if the alpha of vertices and texture is to be ignored, even when the part is made transparent.
-    pub uses_alpha: bool,
+pub struct Declared {
+    pub surface: Surface,
+    /// The set of texture coordinates, and their transform.
+    pub mapping: Option<(u32, Affine2)>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Mapping {
-    pub set: u32,
-    pub transform: Affine2,
+struct Map {
+    picture: Rc<Picture>,
+    set: u32,
+    lookup: Lookup,
 }
 
 pub struct Materials<'a> {
     document: &'a Document<'a>,
-    decoder: TextureDecoder,
-    /// By image number and whether alpha is kept.
-    images: HashMap<(usize, bool), Option<Arc<RgbaImage>>>,
+    pictures: HashMap<usize, Option<Rc<Picture>>>,
 }
 
 impl<'a> Materials<'a> {
     pub fn new(document: &'a Document) -> Self {
-        Self { document, decoder: TextureDecoder::default(), images: HashMap::new() }
+        Self { document, pictures: HashMap::new() }
     }
 
-    pub fn surface(&mut self, number: usize, model: &mut Assembly) -> Result<Surface> {
+    pub fn read(&mut self, number: usize, model: &mut Assembly) -> Result<Declared> {
         let declared = item(&self.document.root.materials, number, "material")?;
-        let extensions = declared.extensions.as_ref();
-        let metallic = &declared.pbr_metallic_roughness;
+        let mut own = self.reduce(declared, model).with_context(|| format!("material {number}"))?;
+        own.surface.name = declared.name.clone().unwrap_or_else(|| format!("material {number}"));
+        Ok(own)
+    }
+
+    fn reduce(&mut self, declared: &json::Material, model: &mut Assembly) -> Result<Declared> {
+        let (extensions, metallic) = (declared.extensions.as_ref(), &declared.pbr_metallic_roughness);
         let (factor, info) = match extensions.and_then(|all| all.pbr_specular_glossiness.as_ref()) {
             Some(glossy) => (glossy.diffuse_factor.0, &glossy.diffuse_texture),
             None => (metallic.base_color_factor.0, &metallic.base_color_texture),
@@ -61,28 +64,85 @@ impl<'a> Materials<'a> {
                 let cutoff = declared.alpha_cutoff.map_or(0.5, |cutoff| cutoff.0) / alpha.max(f32::MIN_POSITIVE);
                 (AlphaMode::Mask { cutoff: cutoff.clamp(0.0, 2.0) }, 1.0)
             }
-            _ => (AlphaMode::Opaque, 1.0),
+            Valid(FileMode::Opaque) => (AlphaMode::Opaque, 1.0),
+            Invalid => bail!("its `alphaMode` is none of OPAQUE, MASK and BLEND"),
         };
-        let uses_alpha = alpha_mode != AlphaMode::Opaque;
-        if let Some(transmission) = extensions.and_then(|all| all.transmission.as_ref()) {
-            alpha *= 1.0 - (1.0 - CLEAR_GLASS_OPACITY) * transmission.transmission_factor.0.clamp(0.0, 1.0);
-            if alpha < 1.0 && !uses_alpha {
-                alpha_mode = AlphaMode::Blend;
-            }
+        let (colour, keeps_alpha) = (self.map(info, model)?, alpha_mode != AlphaMode::Opaque);
+        let (mask, place) = self.transmission(declared, colour.as_ref().map(|colour| colour.set), model)?;
+        if place.is_none() {
+            alpha *= mask.line.of(1.0);
         }
-        let texture = info.as_ref().map(|info| self.texture(info.index.value(), uses_alpha, model)).transpose();
-        let texture = texture.with_context(|| format!("material {number}"))?.flatten();
-        let unlit = extensions.is_some_and(|all| all.unlit.is_some());
-        let material = Material { colour: [red, green, blue, alpha], texture, alpha_mode, unlit };
-        Ok(Surface { material, mapping: info.as_ref().map(mapping), uses_alpha })
+        if mask.line.gain != 0.0 && !keeps_alpha {
+            alpha_mode = AlphaMode::Blend;
+        }
+        let lost = [
+            (declared.normal_texture.is_some(), "normal maps"),
+            (declared.occlusion_texture.is_some(), "occlusion maps"),
+            (metallic.metallic_roughness_texture.is_some(), "roughness maps"),
+            (declared.emissive_factor.0 != [0.0; 3], "emission"),
+        ];
+        model.ignored.extend(lost.into_iter().filter(|(has, _)| *has).map(|(_, name)| name.to_owned()));
+
+        let main = colour.as_ref().map(|colour| (colour.set, colour.lookup)).or(place);
+        let colour = colour.map(|colour| (colour.picture, colour.lookup));
+        let material = Material {
+            colour: [red, green, blue, alpha],
+            alpha_mode,
+            unlit: extensions.is_some_and(|all| all.unlit.is_some()),
+            one_sided: !declared.double_sided,
+            ..Material::default()
+        };
+        let maps = Maps { colour, keeps_alpha, mask: place.map(|(_, lookup)| (mask, lookup)) };
+        Ok(Declared {
+            surface: Surface { maps, ..material.into() },
+            mapping: main.map(|(set, own)| (set, own.transform)),
+        })
     }
 
-    fn texture(&mut self, number: usize, uses_alpha: bool, model: &mut Assembly) -> Result<Option<Texture>> {
-        let root = &self.document.root;
-        let texture = item(&root.textures, number, "texture")?;
+    /// The opacity that transmission leaves, and how its maps are looked up, if it has any. A metal transmits nothing.
+    fn transmission(
+        &mut self,
+        declared: &json::Material,
+        colour_set: Option<u32>,
+        model: &mut Assembly,
+    ) -> Result<(Mask, Option<(u32, Lookup)>)> {
+        let (mut mask, mut place) =
+            (Mask { factors: Vec::new(), line: Line { base: 1.0, gain: 0.0 }, sets_opacity: true }, None);
+        let glass = declared.extensions.as_ref().and_then(|all| all.transmission.as_ref());
+        let Some(glass) = glass.filter(|glass| glass.transmission_factor.0 > 0.0) else { return Ok((mask, None)) };
+        let metal = &declared.pbr_metallic_roughness;
+        let not_metal = Line { base: 1.0, gain: -metal.metallic_factor.0.clamp(0.0, 1.0) };
+        mask.line.gain = (CLEAR_GLASS_OPACITY - 1.0) * glass.transmission_factor.0.min(1.0);
+        for (name, info, channel, line) in [
+            ("transmission maps", &glass.transmission_texture, Channel::Red, Line::SAME),
+            ("metal maps", &metal.metallic_roughness_texture, Channel::Blue, not_metal),
+        ] {
+            match if line.gain == 0.0 { None } else { self.map(info, model)? } {
+                Some(Map { set, lookup, picture })
+                    if colour_set.is_none_or(|own| own == set)
+                        && *place.get_or_insert((set, lookup)) == (set, lookup) =>
+                {
+                    mask.factors.push(Factor { picture, channel, line });
+                }
+                Some(_) => _ = model.ignored.insert(format!("{name} that have coordinates of their own")),
+                // A map that is lost says nothing of where the metal is.
+                None if info.is_some() => {}
+                None => mask.line.gain *= line.of(1.0),
+            }
+        }
+        if mask.line.gain == 0.0 {
+            model
+                .warn("a material is wholly metal (`metallicFactor` is 1 by default), so it transmits no light".into());
+        }
+        Ok((mask, place))
+    }
+
+    fn map(&mut self, info: &Option<Info>, model: &mut Assembly) -> Result<Option<Map>> {
+        let (root, Some(info)) = (&self.document.root, info) else { return Ok(None) };
+        let texture = item(&root.textures, info.index.value(), "texture")?;
         // The gltf crate's mark for a texture whose only source is in an extension.
         if texture.source.value() == u32::MAX as usize {
-            model.warn("textures that have no PNG or JPEG image are left out".to_owned());
+            model.ignored.insert("textures that have no PNG, JPEG or WebP image".into());
             return Ok(None);
         }
         let default = json::texture::Sampler::default();
@@ -92,38 +152,27 @@ impl<'a> Materials<'a> {
             Valid(WrappingMode::MirroredRepeat) => Wrap::Mirror,
             _ => Wrap::Repeat,
         });
-        let nearest = sampler.mag_filter == Some(Valid(MagFilter::Nearest));
-        Ok(self.image(texture.source.value(), uses_alpha, model)?.map(|image| Texture { image, wrap, nearest }))
+        let by = info.extensions.as_ref().and_then(|all| all.texture_transform.as_ref());
+        // The angle runs anticlockwise on an image whose v points down.
+        let transform = by.map_or(Affine2::IDENTITY, |by| {
+            Affine2::from_scale_angle_translation(by.scale.0.into(), -by.rotation.0, Vec2::from(by.offset.0))
+        });
+        let lookup = Lookup { transform, wrap, nearest: sampler.mag_filter == Some(Valid(MagFilter::Nearest)) };
+        let set = by.and_then(|by| by.tex_coord).unwrap_or(info.tex_coord);
+        Ok(self.picture(texture.source.value(), model)?.map(|picture| Map { picture, set, lookup }))
     }
 
-    fn image(&mut self, number: usize, uses_alpha: bool, model: &mut Assembly) -> Result<Option<Arc<RgbaImage>>> {
-        if let Some(known) = self.images.get(&(number, uses_alpha)) {
+    fn picture(&mut self, number: usize, model: &mut Assembly) -> Result<Option<Rc<Picture>>> {
+        if let Some(known) = self.pictures.get(&number) {
             return Ok(known.clone());
         }
         let declared = item(&self.document.root.images, number, "image")?;
-        let bytes = match (&declared.uri, declared.buffer_view) {
-            (_, Some(view)) => Ok(self.document.view(view.value())?.0.to_vec()),
-            (uri, None) => uri.as_ref().context("it has no data").and_then(|uri| self.document.fetch(uri)),
+        let encoded = match (&declared.uri, declared.buffer_view) {
+            (_, Some(view)) => Ok(Encoded::Bytes(self.document.view(view.value())?.0.to_vec())),
+            (uri, None) => uri.as_ref().context("it has no data").and_then(|uri| self.document.image(uri)),
         };
-        let file_name = declared.uri.clone().filter(|uri| !uri.starts_with("data:"));
-        let image = self.decoder.decode(&file_name.unwrap_or_else(|| format!("image {number}")), bytes, model)?;
-        let image = image.map(|image| Arc::new(if uses_alpha { image } else { without_alpha(image) }));
-        self.images.insert((number, uses_alpha), image.clone());
-        Ok(image)
-    }
-}
-
-fn mapping(info: &Info) -> Mapping {
-    match info.extensions.as_ref().and_then(|all| all.texture_transform.as_ref()) {
-        Some(by) => Mapping {
-            set: by.tex_coord.unwrap_or(info.tex_coord),
-            // The angle runs anticlockwise on an image whose v points down.
-            transform: Affine2::from_scale_angle_translation(
-                by.scale.0.into(),
-                -by.rotation.0,
-                Vec2::from(by.offset.0),
-            ),
-        },
-        None => Mapping { set: info.tex_coord, transform: Affine2::IDENTITY },
+        let file_name = declared.uri.as_deref().filter(|uri| !uri.starts_with("data:")).map(short_name);
+        let picture = model.picture(&file_name.map_or_else(|| format!("image {number}"), str::to_owned), encoded)?;
+        Ok(self.pictures.entry(number).or_insert(picture).clone())
     }
 }

@@ -10,49 +10,58 @@ mod materials;
 mod meshopt;
 mod nodes;
 mod primitive;
+mod skin;
 
 use std::collections::hash_map::{Entry, HashMap};
-use std::path::Path;
 
 use anyhow::{Context, Result};
+use glam::DAffine3;
 use gltf::json;
 
 use self::document::{Document, item};
 use self::materials::Materials;
 use self::nodes::Hierarchy;
-use super::{folder, plain_material};
+use self::skin::Skins;
+use super::{Origin, plain_material};
 use crate::scene::assembly::{Assembly, Piece};
 use crate::scene::limits;
 
-pub fn read(bytes: Vec<u8>, path: &Path, model: &mut Assembly) -> Result<()> {
-    let document = Document::open(&bytes, folder(path))?;
+pub fn read(bytes: Vec<u8>, origin: &Origin, model: &mut Assembly) -> Result<()> {
+    let document = Document::open(&bytes, origin, model)?;
     let hierarchy = Hierarchy::walk(&document)?;
     check_size(&document, &hierarchy)?;
     model.camera = hierarchy.camera;
 
     let mut materials = Materials::new(&document);
-    let mut shapes = HashMap::new();
+    let (mut shapes, mut skins) = (HashMap::new(), Skins::new(&document));
     for (&(number, mesh_number), placements) in &hierarchy.placements {
         let node = &document.nodes[number];
         let mesh: &json::Mesh = item(&document.root.meshes, mesh_number, "mesh")?;
-        let transforms = node.instances(&document, placements).with_context(|| format!("node {number}"))?;
+        let joints = node.skin.map(|skin| skins.joints(skin).with_context(|| format!("skin {skin}"))).transpose()?;
+        // Joints place a skinned mesh, so its node's transform does not count.
+        let transforms =
+            [&placements[..], &[DAffine3::IDENTITY]].map(|placements| node.instances(&document, placements));
+        let [placed, skinned] = transforms.map(|own| own.with_context(|| format!("node {number}")));
+        let transforms = [placed?, skinned?];
         let name = node.name.clone().or(mesh.name.clone()).unwrap_or_else(|| format!("node {number}"));
         let weights = node.weights.as_ref().or(mesh.weights.as_ref()).map_or(&[][..], Vec::as_slice);
         for (place, primitive) in mesh.primitives.iter().enumerate() {
-            let key = (mesh_number, place, node.weights.is_some().then_some(number));
+            let joints = joints.as_deref().filter(|_| skin::is_skinned(primitive));
+            let key = (mesh_number, place, node.weights.is_some().then_some(number), node.skin);
             if let Entry::Vacant(slot) = shapes.entry(key) {
                 let mut read = || {
-                    let surface =
-                        primitive.material.map(|index| materials.surface(index.value(), model)).transpose()?;
-                    let mesh = primitive::read(&document, primitive, weights, surface.as_ref(), &mut model.skipped)?;
-                    let material = surface.map_or_else(|| plain_material(&mesh), |surface| surface.material);
-                    anyhow::Ok((model.repair(mesh), material))
+                    let own = primitive.material.map(|index| materials.read(index.value(), model)).transpose()?;
+                    let mesh =
+                        primitive::read(&document, primitive, (weights, joints), own.as_ref(), &mut model.skipped)?;
+                    let surface = own.map_or_else(|| plain_material(&mesh).into(), |own| own.surface);
+                    anyhow::Ok((model.repair(mesh), surface))
                 };
                 slot.insert(read().with_context(|| format!("mesh {mesh_number}, primitive {place}"))?);
             }
-            let (mesh, material) = shapes[&key].clone();
+            let (mesh, surface) = shapes[&key].clone();
             if !mesh.indices.is_empty() {
-                model.pieces.push(Piece { name: name.clone(), mesh, material, transforms: transforms.clone() });
+                let transforms = transforms[usize::from(joints.is_some())].clone();
+                model.pieces.push(Piece { name: name.clone(), mesh, surface, transforms });
             }
         }
     }

@@ -16,9 +16,10 @@ use crate::scene::{Camera, Projection, limits};
 pub struct Node {
     pub name: Option<String>,
     pub weights: Option<Vec<f32>>,
+    pub skin: Option<usize>,
+    pub children: Vec<usize>,
     mesh: Option<usize>,
     camera: Option<usize>,
-    children: Vec<usize>,
     matrix: Option<[f64; 16]>,
     translation: Option<DVec3>,
     rotation: Option<DVec4>,
@@ -30,6 +31,13 @@ pub struct Node {
 struct Extensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     instancing: Option<Instancing>,
+    #[serde(rename = "KHR_node_visibility")]
+    visibility: Option<Visibility>,
+}
+
+#[derive(Deserialize)]
+struct Visibility {
+    visible: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -43,7 +51,11 @@ fn compose(translation: Option<DVec3>, rotation: Option<DVec4>, scale: Option<DV
 }
 
 impl Node {
-    fn transform(&self) -> DAffine3 {
+    fn is_hidden(&self) -> bool {
+        self.extensions.visibility.as_ref().is_some_and(|own| own.visible == Some(false))
+    }
+
+    pub fn transform(&self) -> DAffine3 {
         match &self.matrix {
             Some(matrix) => DAffine3::from_mat4(DMat4::from_cols_array(matrix)),
             None => compose(self.translation, self.rotation, self.scale),
@@ -80,6 +92,8 @@ pub struct Hierarchy {
     pub camera: Option<Camera>,
     camera_number: Option<usize>,
     ancestors: HashSet<usize>,
+    /// How many of the ancestors hide what is below them.
+    hiding: usize,
     visits: u64,
 }
 
@@ -108,6 +122,7 @@ impl Hierarchy {
             self.visit(document, child, &transform)?;
         }
         self.ancestors.remove(&number);
+        self.hiding -= usize::from(document.nodes[number].is_hidden());
         Ok(())
     }
 
@@ -120,7 +135,8 @@ impl Hierarchy {
         limits::NODES.check(self.visits)?;
         limits::NODE_DEPTH.check(self.ancestors.len() as u64)?;
         let transform = *parent * node.transform();
-        if let Some(mesh) = node.mesh {
+        self.hiding += usize::from(node.is_hidden());
+        if let Some(mesh) = node.mesh.filter(|_| self.hiding == 0) {
             self.placements.entry((number, mesh)).or_default().push(transform);
         }
         if let Some(index) = node.camera.filter(|&index| self.camera_number.is_none_or(|first| index < first)) {

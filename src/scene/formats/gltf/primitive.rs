@@ -1,16 +1,20 @@
 //! One glTF primitive as a mesh.
 
 use anyhow::{Result, bail, ensure};
-use glam::{DVec4, Vec4Swizzles};
+use glam::{DAffine3, DVec4, Vec4Swizzles};
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::Valid;
 
 use super::accessor::Accessor;
 use super::document::{Document, item};
 use super::draco::Draco;
-use super::materials::Surface;
+use super::materials::Declared;
+use super::skin;
 use crate::scene::assembly::Skipped;
 use crate::scene::mesh::Mesh;
+
+/// The weights of the morph targets, and the joints of a skin.
+type Pose<'a> = (&'a [f32], Option<&'a [DAffine3]>);
 
 pub fn declared_triangles(document: &Document, primitive: &Primitive) -> Result<u64> {
     let corners = declared_corners(document, primitive)?;
@@ -41,8 +45,8 @@ fn declared_corners(document: &Document, primitive: &Primitive) -> Result<u64> {
 pub fn read(
     document: &Document,
     primitive: &Primitive,
-    weights: &[f32],
-    surface: Option<&Surface>,
+    pose: Pose,
+    surface: Option<&Declared>,
     skipped: &mut Skipped,
 ) -> Result<Mesh> {
     let Valid(mode) = primitive.mode else { bail!("its mode is not valid") };
@@ -53,7 +57,7 @@ pub fn read(
         Mode::LineLoop => skipped.lines += corners,
         Mode::LineStrip => skipped.lines += corners.saturating_sub(1),
         Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan if corners >= 3 => {
-            return read_triangles(document, primitive, mode, weights, surface);
+            return read_triangles(document, primitive, mode, pose, surface);
         }
         _ => {}
     }
@@ -64,8 +68,8 @@ fn read_triangles(
     document: &Document,
     primitive: &Primitive,
     mode: Mode,
-    weights: &[f32],
-    surface: Option<&Surface>,
+    pose: Pose,
+    surface: Option<&Declared>,
 ) -> Result<Mesh> {
     let decode = |extension| Draco::decode(document, extension, declared_triangles(document, primitive)?);
     let draco = Draco::extension(primitive).map(decode).transpose()?;
@@ -91,22 +95,31 @@ fn read_triangles(
     if let Some(normals) = attribute(Semantic::Normals)? {
         mesh.normals = vertices.read(&normals, |normal| normal.xyz().as_vec3())?;
     }
-    if let Some(mapping) = surface.and_then(|surface| surface.mapping)
-        && let Some(uvs) = attribute(Semantic::TexCoords(mapping.set))?
+    if let Some((set, transform)) = surface.and_then(|surface| surface.mapping)
+        && let Some(uvs) = attribute(Semantic::TexCoords(set))?
     {
-        mesh.uvs = vertices.read(&uvs, |uv| mapping.transform.transform_point2(uv.xy().as_vec2()))?;
+        mesh.uvs = vertices.read(&uvs, |uv| transform.transform_point2(uv.xy().as_vec2()))?;
     }
     if let Some(colours) = attribute(Semantic::Colors(0))? {
-        let has_alpha = colours.width == 4 && surface.is_some_and(|surface| surface.uses_alpha);
+        let has_alpha = colours.width == 4 && surface.is_some_and(|own| own.surface.maps.keeps_alpha);
         mesh.colours = vertices.read(&colours, |rgba| if has_alpha { rgba } else { rgba.with_w(1.0) }.as_vec4())?;
     }
-    for (target, &weight) in primitive.targets.iter().flatten().zip(weights).filter(|(_, weight)| **weight != 0.0) {
+    for (target, &weight) in primitive.targets.iter().flatten().zip(pose.0).filter(|(_, weight)| **weight != 0.0) {
         let shifts = |index: Option<gltf::json::Index<_>>| match index {
             Some(index) => vertices.read(&Accessor::open(document, index.value())?, |by| by.xyz() * f64::from(weight)),
             None => Ok(Vec::new()),
         };
         mesh.positions.iter_mut().zip(shifts(target.positions)?).for_each(|(position, shift)| *position += shift);
         mesh.normals.iter_mut().zip(shifts(target.normals)?).for_each(|(normal, shift)| *normal += shift.as_vec3());
+    }
+    if let Some(joints) = pose.1 {
+        let mut sets = Vec::new();
+        while let set = sets.len() as u32
+            && let Some((numbers, weights)) = attribute(Semantic::Joints(set))?.zip(attribute(Semantic::Weights(set))?)
+        {
+            sets.push([vertices.read(&numbers, |four| four)?, vertices.read(&weights, |four| four)?]);
+        }
+        skin::pose(&mut mesh, joints, &sets)?;
     }
     Ok(mesh)
 }

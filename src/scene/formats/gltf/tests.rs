@@ -38,7 +38,8 @@ fn load(changes: &[(&str, Value)]) -> Scene {
 }
 
 fn with_material(mut material: Value) -> Scene {
-    material["pbrMetallicRoughness"] = json!({"baseColorFactor": [1, 0.5, 1, 0.5], "baseColorTexture": {"index": 0}});
+    material["pbrMetallicRoughness"] =
+        json!({"baseColorFactor": [1, 0.5, 1, 0.5], "baseColorTexture": {"index": 0}, "metallicFactor": 0});
     load(&[("/materials", json!([material])), ("/meshes/0/primitives/0/material", json!(0))])
 }
 
@@ -75,6 +76,7 @@ fn alpha_follows_the_mode() {
     for (material, mode, factor, vertex, texel) in [
         (json!({}), AlphaMode::Opaque, 1.0, 1.0, 255),
         (json!({"alphaMode": "BLEND"}), AlphaMode::Blend, 0.5, 0.2, 4),
+        (json!({"alphaMode": "blend"}), AlphaMode::Blend, 0.5, 0.2, 4),
         (json!({"alphaMode": "MASK", "alphaCutoff": 0.25}), AlphaMode::Mask { cutoff: 0.5 }, 1.0, 0.2, 4),
         (glass, AlphaMode::Blend, 0.25, 1.0, 255),
     ] {
@@ -83,6 +85,83 @@ fn alpha_follows_the_mode() {
         assert_eq!(part.vertices[0].colour[3], vertex);
         assert_eq!(part.material.texture.as_ref().unwrap().image.as_raw(), &[1, 2, 3, texel]);
     }
+}
+
+#[test]
+fn only_what_the_file_makes_transparent_is_one_sided() {
+    let materials = [json!({}), json!({"alphaMode": "BLEND"}), json!({"alphaMode": "BLEND", "doubleSided": true})];
+    assert_eq!(materials.map(|material| with_material(material).parts[0].material.one_sided), [false, true, false]);
+}
+
+#[test]
+fn transmission_follows_its_map_and_metals_have_none() {
+    // Clear glass, half-clear glass, no glass, and glass that is metal.
+    let image = png(&[[255, 0, 0, 9], [128, 0, 0, 9], [0, 0, 0, 9], [255, 0, 255, 9]]);
+    let opacities = |transmission: Value, metal: Value| {
+        let material =
+            json!({"pbrMetallicRoughness": metal, "extensions": {"KHR_materials_transmission": transmission}});
+        let file = square(&[("/materials", json!([material])), ("/meshes/0/primitives/0/material", json!(0))]);
+        let material =
+            load_files(&[("a.gltf", file.as_bytes()), ("my é.png", &image)]).unwrap().parts.remove(0).material;
+        let texel = |x| material.texture.as_ref().map_or(255, |texture| texture.image[(x, 0)][3]);
+        [0, 1, 2, 3].map(|x| (material.colour[3] * f32::from(texel(x))).round())
+    };
+    let (plain, mapped) =
+        (json!({"transmissionFactor": 1}), json!({"transmissionFactor": 1, "transmissionTexture": {"index": 0}}));
+    assert_eq!(opacities(plain.clone(), json!({})), [255.0; 4]);
+    assert_eq!(opacities(plain, json!({"metallicFactor": 0.5})), [159.0; 4]);
+    assert_eq!(opacities(mapped.clone(), json!({"metallicFactor": 0})), [64.0, 159.0, 255.0, 64.0]);
+    assert_eq!(opacities(mapped, json!({"metallicRoughnessTexture": {"index": 0}})), [64.0, 159.0, 255.0, 255.0]);
+}
+
+#[test]
+fn a_hidden_node_hides_all_below_it() {
+    let hidden = json!({"KHR_node_visibility": {"visible": false}});
+    let nodes =
+        json!([{"children": [1, 3]}, {"mesh": 0, "children": [2], "extensions": hidden}, {"mesh": 0}, {"mesh": 0}]);
+    assert_eq!(load(&[("/nodes", nodes), ("/extensionsRequired", json!(["KHR_node_visibility"]))]).triangle_count(), 2);
+}
+
+#[test]
+fn joints_place_a_skinned_mesh_and_its_node_does_not() {
+    let moved = |x: f32| glam::Mat4::from_translation(Vec3::X * x).to_cols_array();
+    let floats =
+        [&moved(-1.0)[..], &moved(0.0), &[0.0, 1.0, 0.0, 0.0].repeat(4), &[0.25, 0.75, 0.0, 0.0].repeat(4)].concat();
+    let data = [buffer(), bytemuck::cast_slice(&floats).to_vec()].concat();
+    let accessor = |start: u32, count, kind| json!({"bufferView": 0, "byteOffset": start, "componentType": 5126, "count": count, "type": kind});
+    let file = square(&[
+        ("/buffers", json!([{"byteLength": data.len(), "uri": "a.bin"}])),
+        ("/bufferViews", json!([{"buffer": 0, "byteLength": data.len()}])),
+        (
+            "/accessors",
+            json!([
+                accessor(0, 4, "VEC3"),
+                accessor(68, 2, "MAT4"),
+                accessor(196, 4, "VEC4"),
+                accessor(260, 4, "VEC4")
+            ]),
+        ),
+        ("/meshes/0/primitives/0/attributes", json!({"POSITION": 0, "JOINTS_0": 2, "WEIGHTS_0": 3})),
+        ("/skins", json!([{"joints": [1, 2], "inverseBindMatrices": 1}])),
+        (
+            "/nodes",
+            json!([{"mesh": 0, "skin": 0, "scale": [9, 9, 9]}, {"scale": [2, 2, 2], "children": [2]}, {"translation": [0, 4, 0]}]),
+        ),
+    ]);
+    let files = [("a.gltf", file.as_bytes()), ("a.bin", &data)];
+    // A quarter of 2 (p - x), and three quarters of 2 (p + 4 y).
+    assert_bounds(&load_files(&files).unwrap(), [-0.5, 6.0, 0.0], [1.5, 8.0, 0.0]);
+    assert_survives_damage(&files);
+}
+
+#[test]
+fn draco_meshes_are_decompressed() {
+    let files: [(&str, &[u8]); 2] = [
+        ("a.gltf", include_bytes!("../../../../tests/fixtures/models/draco.gltf")),
+        ("draco.bin", include_bytes!("../../../../tests/fixtures/models/draco.bin")),
+    ];
+    assert_bounds(&load_files(&files).unwrap(), [0.0; 3], [2.0, 3.0, 4.0]);
+    assert_survives_damage(&files);
 }
 
 #[test]

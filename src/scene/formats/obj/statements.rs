@@ -6,11 +6,11 @@
 use std::borrow::Cow;
 
 use anyhow::{Context, Result, bail, ensure};
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DVec3, DVec4, Vec2, Vec3, Vec4};
 use indexmap::{IndexMap, IndexSet};
 
 use crate::scene::assembly::Skipped;
-use crate::scene::formats::{excerpt, is_foreign_non_finite, without_comment};
+use crate::scene::formats::{excerpt, is_foreign_non_finite, number, without_comment};
 use crate::scene::limits;
 use crate::text;
 
@@ -36,12 +36,13 @@ pub struct Faces {
 pub struct Statements {
     pub positions: Vec<DVec3>,
     /// As written. Empty, or one for each position: NaN where it has none.
-    pub colours: Vec<Vec3>,
+    pub colours: Vec<Vec4>,
     pub uvs: Vec<Vec2>,
     pub normals: Vec<Vec3>,
     pub groups: IndexMap<Group, Faces>,
     pub libraries: IndexSet<String>,
     pub skipped: Skipped,
+    pub ignored: IndexSet<&'static str>,
 }
 
 #[derive(Default)]
@@ -67,6 +68,7 @@ pub fn read(text: &str) -> Result<Statements> {
         reader.line_number += 1;
         reader.is_cut_off = is_last && !text.ends_with(['\n', '\r']);
         match line.strip_suffix('\\') {
+            _ if line.starts_with("#MRGB") => _ = reader.read.ignored.insert("ZBrush colours (#MRGB)"),
             _ if line.starts_with('#') => {}
             Some(start) if !start.contains('#') => continued.extend([start, " "]),
             _ if continued.is_empty() => reader.statement(line)?,
@@ -98,6 +100,7 @@ impl Reader {
             "o" | "g" => (self.group.name, self.place_of_group) = (rest.trim().to_owned(), None),
             "usemtl" => (self.group.material, self.place_of_group) = (without_comment(rest).to_owned(), None),
             "mtllib" => read.libraries.extend([without_comment(rest).to_owned()]),
+            "curv" | "surf" => _ = read.ignored.insert("free-form curves and surfaces"),
             _ => {}
         }
         Ok(())
@@ -106,14 +109,15 @@ impl Reader {
     /// A lone fourth number is a weight for curves, which polygons ignore.
     fn vertex(&mut self, words: &str) -> Result<()> {
         const NEED: &str = "a vertex needs three numbers";
-        let ([x, y, z, red, green, blue], count) = numbers(words, 3, NEED)?;
+        let ([x, y, z, red, green, blue, alpha], count) = numbers(words, 3, NEED)?;
         // A further word may be the next statement, after a lost line break.
-        let ends_in_numbers = || words.split_ascii_whitespace().skip(6).all(|word| word.parse::<f64>().is_ok());
-        ensure!(count < 6 || ends_in_numbers(), "{NEED}, not `{}`", excerpt(words.trim()));
+        let ends_in_numbers = || words.split_ascii_whitespace().skip(7).all(|word| number(word).is_some());
+        ensure!(count < 7 || ends_in_numbers(), "{NEED}, not `{}`", excerpt(words.trim()));
         let Statements { positions, colours, .. } = &mut self.read;
-        if count == 6 || !colours.is_empty() {
-            colours.resize(positions.len(), Vec3::NAN);
-            colours.push(if count == 6 { DVec3::new(red, green, blue).as_vec3() } else { Vec3::NAN });
+        if count >= 6 || !colours.is_empty() {
+            let colour = DVec4::new(red, green, blue, if count == 7 { alpha } else { f64::NAN }).as_vec4();
+            colours.resize(positions.len(), Vec4::NAN);
+            colours.push(if count >= 6 { colour } else { Vec4::NAN });
         }
         positions.push(DVec3::new(x, y, z));
         Ok(())
@@ -188,8 +192,8 @@ impl Reader {
 fn numbers<const N: usize>(words: &str, fewest: usize, need: &str) -> Result<([f64; N], usize)> {
     let complaint = || format!("{need}, not `{}`", excerpt(words.trim()));
     let (mut numbers, mut count) = ([0.0; N], 0);
-    for (number, word) in numbers.iter_mut().zip(words.split_ascii_whitespace()) {
-        *number = word.parse().ok().with_context(complaint)?;
+    for (own, word) in numbers.iter_mut().zip(words.split_ascii_whitespace()) {
+        *own = number(word).with_context(complaint)?;
         count += 1;
     }
     ensure!(count >= fewest, complaint());

@@ -60,19 +60,79 @@ fn dissolve_wins_over_transparency() {
         assert_eq!((material.colour, material.alpha_mode), ([0.5, 0.5, 0.5, alpha], AlphaMode::Blend));
         assert!(scene.default_opacity.is_none() && scene.warnings.is_empty());
     }
-    assert!(with_material("d 0", &[]).warnings[0].contains("wholly invisible"));
+}
+
+#[test]
+fn numbers_are_read_as_people_write_them_or_refused() {
+    let colour = |definition| with_material(definition, &[]).parts[0].material.colour;
+    for orange in
+        ["1 0,5 0", "1.0, 0.5, 0.0", "1.0,0.5,0.0", "1,0, 0,5, 0,0", "255 127.5 0", "255,127.5,0", "1.2 .5 0 # x"]
+    {
+        assert_eq!(with_material(&format!("Kd {orange}\nd 0,25"), &[]).parts[0].material.colour, [1.0, 0.5, 0.0, 0.25]);
+    }
+    assert_eq!([colour("Kd 1,0,0\nd 50%"), colour("Kd 0,5\nd 100")], [[1.0, 0.0, 0.0, 0.5], [0.5, 0.5, 0.5, 1.0]]);
+    assert_eq!(
+        with_material("Kd spectral a.rfl", &[]).warnings,
+        ["two words.mtl: line 2: `Kd spectral a.rfl` is ignored"]
+    );
+    for doubtful in ["Kd 1,0,5,0", "Kd 1 0", "Kd 300 0 0", "d 50"] {
+        let (obj, mtl) = (format!("mtllib a.mtl\n{TRIANGLE}usemtl m\nf 1 2 3"), format!("newmtl m\n{doubtful}"));
+        let error = load_files(&[("a.obj", obj.as_bytes()), ("a.mtl", mtl.as_bytes())]).unwrap_err();
+        assert!(format!("{error:#}").contains(&format!("a.mtl: line 2: `{doubtful}` is ambiguous")), "{error:#}");
+    }
+    assert_eq!(load_file("a.obj", "v 0 0 0\nv 1,5 0 0\nv 0, 2.0, 0\nf 1 2 3").area(), 1.5);
+}
+
+#[test]
+fn vertices_may_have_alpha_with_a_material_or_without() {
+    let obj = "mtllib a.mtl\nv 0 0 0 255 0 0 51\nv 1 0 0 0 0 0 255\nv 0 1 0 0 0 0\nf 1 2 3\nusemtl m\nf 1 2 3";
+    for part in load_files(&[("a.obj", obj.as_bytes()), ("a.mtl", b"newmtl m")]).unwrap().parts {
+        let alphas = Vec::from_iter(part.vertices.iter().map(|vertex| vertex.colour[3]));
+        assert_eq!((alphas, part.material.alpha_mode), (vec![0.2, 1.0, 1.0], AlphaMode::Blend));
+    }
+}
+
+#[test]
+fn what_is_not_drawn_gets_one_warning() {
+    let scene = with_material("Ks 1 1 1\nKe 0 0 0\nKe 1 0 0\nmap_Bump a.png\nTf 1 0.5 1\nmap_Bump b.png", &[]);
+    assert_eq!(scene.warnings, ["it is drawn without its emission (Ke), `map_Bump` maps, transmission filter (Tf)"]);
 }
 
 #[test]
 fn maps_are_found_and_combined() {
     let (skin, holes) = (png(&[[10, 20, 30, 40]]), png(&[[0, 0, 0, 255], [200, 200, 200, 255]]));
-    let definition = "map_Kd -s 2 2 1 -clamp on My Maps\\skin 1.png\nmap_d C:\\elsewhere\\holes.png";
+    let definition = "map_Kd -s 2 2 1 -clamp on My Maps\\skin 1.png\nmap_d -clamp on -s 2 2 C:\\elsewhere\\holes.png";
     let scene = with_material(definition, &[("my maps/skin 1.png", &skin), ("holes.png", &holes)]);
     let part = &scene.parts[0];
     let texture = part.material.texture.as_ref().unwrap();
     assert_eq!(texture.image.as_raw(), &[10, 20, 30, 0, 10, 20, 30, 200]);
     assert_eq!((texture.wrap[0], part.vertices[0].uv), (Wrap::Clamp, Vec2::splat(0.5)));
     assert_eq!((part.material.colour, part.material.alpha_mode), ([1.0; 4], AlphaMode::Blend));
+}
+
+#[test]
+fn a_dissolve_map_has_its_own_options() {
+    let images = [("a.png", &png(&[[10, 20, 30, 40]])[..])];
+    for (options, alpha) in [("", 40), ("-imfchan r", 10), ("-imfchan b", 30), ("-imfchan l", 18), ("-mm 0.5 1", 168)] {
+        let scene = with_material(&format!("map_Kd -s 2 4 a.png\nmap_d -o 0.5 0 {options} a.png"), &images);
+        let (material, uv) = (&scene.parts[0].material, scene.parts[0].vertices[0].uv);
+        let (mask, from_uv) = material.mask.as_ref().unwrap();
+        assert_eq!(material.texture.as_ref().unwrap().image.as_raw(), &[10, 20, 30, 255]);
+        assert_eq!(
+            (mask.image[(0, 0)][3], uv, from_uv.transform_point2(uv)),
+            (alpha, Vec2::X / 2.0, Vec2::splat(0.75))
+        );
+    }
+}
+
+#[test]
+fn webp_and_tiff_are_read() {
+    for format in [image::ImageFormat::WebP, image::ImageFormat::Tiff] {
+        let mut bytes = std::io::Cursor::new(Vec::new());
+        image::RgbImage::from_pixel(1, 1, [9, 8, 7].into()).write_to(&mut bytes, format).unwrap();
+        let scene = with_material("map_Kd a.img", &[("a.img", bytes.get_ref())]);
+        assert_eq!(scene.parts[0].material.texture.as_ref().unwrap().image.as_raw(), &[9, 8, 7, 255]);
+    }
 }
 
 #[test]
@@ -101,7 +161,7 @@ fn errors_give_the_line() {
         ("f 1 2 0", "line 4: vertex index 0"),
         ("vt 0 0\nf 1/-2 2/1 3/1", "line 5: texture coordinate index -2"),
         ("v 1 2", "line 4: a vertex needs three numbers"),
-        ("v 1,5 2 3", "line 4: a vertex needs three numbers, not `1,5 2 3`"),
+        ("v 1,5,2,3", "line 4: a vertex needs three numbers, not `1,5,2,3`"),
         ("v 0 0 0 1 1 1 v 5 5 5 1 1 1", "line 4: a vertex needs three numbers"),
         ("vn 0 1", "line 4: a normal needs three numbers"),
         ("vt u v", "line 4: a texture coordinate needs one or two numbers"),
@@ -142,15 +202,25 @@ fn a_comment_is_no_part_of_a_materials_name() {
 }
 
 #[test]
-fn names_in_an_old_encoding_are_warned_of_and_comments_are_not() {
-    let obj = format!("mtllib a.mtl\n{TRIANGLE}f 1 2 3");
-    let warnings = |mtl: &[u8]| load_files(&[("a.obj", obj.as_bytes()), ("a.mtl", mtl)]).unwrap().warnings;
-    assert!(warnings(b"newmtl v\xe9")[0].contains("a.mtl has names that are not UTF-8"));
-    assert!(warnings(b"# caf\xe9\nnewmtl a").is_empty());
+fn names_in_an_old_encoding_stay_apart() {
+    let obj = [b"mtllib a.mtl\n", TRIANGLE.as_bytes(), b"usemtl \xe9\nf 1 2 3\nusemtl \xe8\nf 1 2 3"].concat();
+    let scene = load_files(&[("a.obj", &obj), ("a.mtl", b"newmtl \xe8\nd 0.25\nnewmtl \xe9\nd 0.5")]).unwrap();
+    assert_eq!(([0, 1].map(|part| scene.parts[part].material.colour[3]), scene.warnings), ([0.5, 0.25], vec![]));
+}
+
+#[test]
+fn alpha_of_zero_throughout_means_opaque() {
+    let clear = [("a.png", &png(&[[0; 4]])[..])];
+    let [by_d, by_tr, by_map] = ["d 0", "Tr 1", "map_d a.png"].map(|definition| with_material(definition, &clear));
+    for scene in [by_d, by_tr, by_map, load_file("a.obj", TRIANGLE.replace('\n', " 1 0 0 0\n") + "f 1 2 3")] {
+        assert!(scene.default_opacity.is_some() && scene.warnings[0].contains("0 throughout"), "{:?}", scene.warnings);
+    }
+    let obj = format!("mtllib a.mtl\n{TRIANGLE}f 1 2 3\nusemtl m\nf 1 2 3");
+    let partly = load_files(&[("a.obj", obj.as_bytes()), ("a.mtl", b"newmtl m\nd 0")]).unwrap();
+    assert_eq!(partly.parts[1].material.colour[3], 0.0);
 }
 
 #[test]
 fn a_model_that_cannot_be_seen_says_why() {
-    assert!(with_material("map_d a.png", &[("a.png", &png(&[[0; 4]]))]).warnings[0].ends_with("at any opacity"));
     assert!(load_file("a.obj", "v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3").warnings[0].contains("has any area"));
 }

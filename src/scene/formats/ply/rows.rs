@@ -15,9 +15,10 @@ pub struct Row {
     pub position: [Option<f64>; 3],
     pub normal: [Option<f64>; 3],
     pub uv: [Option<f64>; 2],
-    /// sRGB, from 0 to 1.
+    /// sRGB. Integers are scaled to run from 0 to 1.
     pub colour: [Option<f64>; 3],
     pub alpha: Option<f64>,
+    pub texture: Option<f64>,
     pub corners: Vec<f64>,
     pub corner_uvs: Vec<f64>,
 }
@@ -41,7 +42,8 @@ impl Row {
             "red" | "r" => (&mut self.colour[0], value / full_scale),
             "green" | "g" => (&mut self.colour[1], value / full_scale),
             "blue" | "b" => (&mut self.colour[2], value / full_scale),
-            "alpha" | "a" => (&mut self.alpha, value / full_scale),
+            "alpha" | "a" | "opacity" => (&mut self.alpha, value / full_scale),
+            "texnumber" => (&mut self.texture, value),
             _ => return,
         };
         *slot = Some(value);
@@ -103,6 +105,13 @@ impl PropertyAccess for Row {
     }
 }
 
+/// A file that is all text gets the clean-up of any other.
+pub fn cleaned(bytes: Vec<u8>) -> Vec<u8> {
+    let start = text::of(&bytes[..bytes.len().min(4096)]).to_lowercase();
+    let is_text = text::lines(&start).any(|line| line.split_whitespace().take(2).eq(["format", "ascii"]));
+    if is_text { text::of(&bytes).trim_start().into() } else { bytes }
+}
+
 pub struct Ply<'a> {
     header: Header,
     body: &'a [u8],
@@ -119,7 +128,7 @@ impl<'a> Ply<'a> {
         });
         ensure!(has_end, "it is not a PLY file, or is truncated: `end_header` is missing");
         let (header, body) = bytes.split_at(length);
-        let lines: Vec<String> = text::lines(&text::decode(header)).map(tidy_header_line).collect();
+        let lines: Vec<String> = text::lines(&text::of(header)).map(tidy_header_line).collect();
         let header = Parser::<Row>::new().read_header(&mut Reader::new(lines.join("\n").as_bytes()));
         let header =
             header.map_err(|error| match error.line().and_then(|number| Some((number, lines.get(number - 1)?))) {
@@ -136,13 +145,14 @@ impl<'a> Ply<'a> {
     }
 
     /// MeshLab's convention.
-    pub fn texture_name(&self) -> Option<&str> {
-        self.header.comments.iter().find_map(|comment| comment.strip_prefix("TextureFile ")).map(str::trim)
+    pub fn texture_names(&self) -> Vec<&str> {
+        let comments = self.header.comments.iter().filter_map(|comment| comment.trim().split_once(char::is_whitespace));
+        comments.filter(|(word, _)| word.eq_ignore_ascii_case("TextureFile")).map(|(_, name)| name.trim()).collect()
     }
 
     pub fn for_each_row(&self, mut visit: impl FnMut(&str, Row) -> Result<()>) -> Result<()> {
         let is_text = self.header.encoding == Encoding::Ascii;
-        let text = text::decode(if is_text { self.body } else { &[] });
+        let text = text::of(if is_text { self.body } else { &[] });
         let mut words = text.split_ascii_whitespace();
         let mut rest = self.body;
         for element in self.header.elements.values().filter(|element| !element.properties.is_empty()) {

@@ -96,7 +96,7 @@ fn damage_never_panics() {
 
 #[test]
 fn lines_may_end_in_carriage_returns() {
-    let text = crate::text::decode(&quad("ascii")).replace("\r\n", "\n").replace('\n', "\r");
+    let text = crate::text::of(&quad("ascii")).replace("\r\n", "\n").replace('\n', "\r");
     assert_bounds(&load_file("a.ply", text), [0.0, 0.0, 3.0], [2.0, 1.0, 3.0]);
 }
 
@@ -106,4 +106,21 @@ fn data_beyond_the_declared_counts_is_refused() {
         assert_refused("a.ply", [quad(encoding), b"\n3 0 1 2".to_vec()].concat(), "more data than its header declares");
         assert_eq!(load_file("a.ply", [quad(encoding), b"\r\n".to_vec()].concat()).triangle_count(), 2);
     }
+}
+
+#[test]
+fn opacity_counts_with_colours_or_without_and_zero_throughout_is_opaque() {
+    let first = |properties: &str, values: &str, of_face: [&str; 2]| {
+        let own = String::from_iter(properties.split(' ').map(|name| format!("property float {name}\n")));
+        let face = format!("element face 1\nproperty list uchar int vertex_indices\n{}", of_face[0]);
+        let rows = format!("0 0 0 {values}\n1 0 0 {values}\n0 1 0 {values}\n3 0 1 2 {}", of_face[1]);
+        let scene =
+            load_file("a.ply", format!("ply\nformat ascii 1.0\nelement vertex 3\n{own}{face}end_header\n{rows}"));
+        scene.parts[0].vertices[0].colour
+    };
+    assert_eq!(first("x y z opacity", "0.25", ["", ""]), [1.0, 1.0, 1.0, 0.25]);
+    assert_eq!(first("x y z red green blue opacity", "255 0 0 0.25", ["", ""]), [1.0, 0.0, 0.0, 0.25]);
+    assert_eq!(first("x y z red green blue alpha", "1 0 0 51", ["", ""]), [1.0, 0.0, 0.0, 0.2]);
+    assert_eq!(first("x y z red green blue alpha", "1 0 0 0", ["", ""]), [1.0, 0.0, 0.0, 1.0]);
+    assert_eq!(first("x y z red green blue", "1 0 0", ["property uchar opacity\n", "51"]), [1.0, 0.0, 0.0, 0.2]);
 }

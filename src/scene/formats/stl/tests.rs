@@ -53,3 +53,25 @@ fn text_is_told_from_binary_in_spite_of_stray_control_characters() {
     assert_refused("a.stl", "<!DOCTYPE html>\n".repeat(9), "not STL: it begins `<!DOCTYPE html>`");
     assert_refused("a.stl", format!("{TEXT}\nsolid cut\nfacet normal"), "`endsolid` is missing");
 }
+
+#[test]
+fn colours_follow_the_convention_that_the_header_tells() {
+    let colours = |header: &[u8], attributes: [u16; 2]| {
+        let triangle = |bits: u16| {
+            [bytemuck::cast_slice(&[0., 0., 0., 0., 0., 0., 1., 0., 0., 0., 1., 0_f32]), &bits.to_le_bytes()[..]]
+                .concat()
+        };
+        let file = [header, &vec![b' '; 80 - header.len()], &[2, 0, 0, 0], &attributes.map(triangle).concat()].concat();
+        let part = load_file("a.stl", file).parts.remove(0);
+        [0, 3].map(|corner| {
+            glam::Vec4::from(part.vertices[part.indices[corner] as usize].colour)
+                * glam::Vec4::from(part.material.colour)
+        })
+    };
+    let [red, green, blue] = [glam::Vec3::X, glam::Vec3::Y, glam::Vec3::Z].map(|rgb| rgb.extend(1.0));
+    let plain = crate::scene::colour::PLAIN.into();
+    assert_eq!(colours(b"COLOR=\0\xff\0\xff", [0x001f, 0x801f]), [red, green]);
+    assert_eq!(colours(b"COLOR=\0\xff\0\xff", [0, 0]), [green, green]);
+    assert_eq!(colours(b"", [0x801f, 0x001f]), [blue, plain]);
+    assert_eq!(colours(b"", [0x2020, 0]), [plain, plain]);
+}

@@ -1,5 +1,7 @@
 //! Seeded damage, for the tests of every parser.
 
+pub mod skip;
+
 const HOSTILE: [&str; 10] = ["0", "-1", "7", "4294967295", "9223372036854775807", "1e308", "nan", "é", "/", "\\\n"];
 
 /// Each with its seed. `VITRO_MUTATIONS` says how many.

@@ -1,0 +1,20 @@
+//! The one place where files are read and written.
+
+mod reach;
+mod reading;
+mod writing;
+
+use std::path::Path;
+
+pub use reach::Reach;
+pub use reading::{note_input, open, read_bytes, read_text};
+pub use writing::{check_output, write, write_new, write_own_picture, write_temporary};
+
+/// In lower case.
+pub fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(Path::new(""))
+}

@@ -1,0 +1,116 @@
+//! Which files a file may name. People run strangers' files and post the result, so that is not every file.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::folder_of;
+use crate::text;
+
+const OUTSIDE: &str = "it is not in the folder of the file that names it; --include DIR allows another";
+/// Where exporters and model sites put what belongs to a model, beside the model's own folder.
+const NEIGHBOURS: [&str; 4] = ["textures", "tex", "maps", "materials"];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reach {
+    /// From `--include`, as they were given.
+    includes: Vec<PathBuf>,
+    /// Canonical, so that no symbolic link leads out of them.
+    folders: Vec<PathBuf>,
+}
+
+impl Reach {
+    pub fn of_includes(includes: &[PathBuf]) -> Result<Self> {
+        let real = |folder: &PathBuf| {
+            let real = folder.canonicalize().ok().filter(|real| real.is_dir());
+            real.with_context(|| format!("--include: there is no folder {}", folder.display()))
+        };
+        Ok(Self { folders: includes.iter().map(real).collect::<Result<_>>()?, includes: includes.to_vec() })
+    }
+
+    pub fn includes(&self) -> &[PathBuf] {
+        &self.includes
+    }
+
+    /// Also this folder or file, and all below it.
+    pub fn and(&self, place: &Path) -> Self {
+        self.with(Path::new(".").join(place).canonicalize())
+    }
+
+    /// Also the folders beside a model's own that hold images and materials. One that is a link stays out of reach.
+    pub fn and_neighbours_of(&self, model: &Path) -> Self {
+        let own = Path::new(".").join(folder_of(model)).canonicalize();
+        let entries = own.ok().and_then(|own| own.parent()?.read_dir().ok()).into_iter().flatten().flatten();
+        let is_neighbour = |name: &OsStr| NEIGHBOURS.iter().any(|known| name.eq_ignore_ascii_case(known));
+        self.with(entries.filter(|entry| is_neighbour(&entry.file_name())).map(|entry| entry.path()))
+    }
+
+    fn with(&self, more: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self { folders: self.folders.iter().cloned().chain(more).collect(), includes: self.includes.clone() }
+    }
+
+    fn holds(&self, path: &Path) -> bool {
+        path.canonicalize().is_ok_and(|real| self.folders.iter().any(|folder| real.starts_with(folder)))
+    }
+
+    /// A missing file passes only if its folder does, so the answer does not tell what exists elsewhere.
+    pub fn check(&self, path: &Path) -> Result<()> {
+        let whole = Path::new(".").join(path);
+        let present = whole.ancestors().find(|part| part.symlink_metadata().is_ok());
+        let climbs =
+            |present: &Path| whole.strip_prefix(present).is_ok_and(|rest| rest.iter().any(|name| name == ".."));
+        let is_within = present.is_some_and(|present| self.holds(present) && !climbs(present));
+        ensure!(is_within, "cannot read {}: {OUTSIDE}", path.display());
+        Ok(())
+    }
+
+    /// Finds what a file in `folder` names. The name may come from another machine: with backslashes, in another letter
+    /// case, or under folders that are not here. One that is missing within reach gives the path as written.
+    pub fn locate(&self, folder: &Path, written: &str) -> Result<PathBuf> {
+        let folders = || std::iter::once(folder).chain(self.includes.iter().map(PathBuf::as_path));
+        let mut candidates = folders().flat_map(|folder| candidates(folder, written));
+        if let Some(found) = candidates.find(|path| self.holds(path)) {
+            return Ok(found);
+        }
+        let literal = folder.join(portable(written));
+        if is_remote(written) || portable(written).get(1..3) == Some(":/") || self.check(&literal).is_err() {
+            bail!(OUTSIDE);
+        }
+        Ok(literal)
+    }
+
+    /// Like [`Self::locate`], for what may lie in any folder.
+    pub fn locate_anywhere(folder: &Path, written: &str) -> PathBuf {
+        candidates(folder, written).next().unwrap_or_else(|| folder.join(portable(written)))
+    }
+}
+
+fn portable(written: &str) -> String {
+    written.trim_matches('"').replace('\\', "/")
+}
+
+/// Merely looking at such a path makes Windows log in to that host.
+fn is_remote(written: &str) -> bool {
+    portable(written).starts_with("//")
+}
+
+/// The files that the name may mean: as it is written, then without ever more of its leading folders.
+fn candidates<'a>(folder: &'a Path, written: &str) -> impl Iterator<Item = PathBuf> + use<'a> {
+    let path = PathBuf::from(portable(written));
+    let literal = (!is_remote(written)).then(|| folder.join(&path));
+    let names = path.components().filter(|name| matches!(name, Component::Normal(_) | Component::ParentDir));
+    let names: Vec<OsString> = names.map(|name| name.as_os_str().to_owned()).collect();
+    let follow = move |names: &[OsString]| names.iter().try_fold(folder.to_owned(), |at, name| entry(&at, name));
+    let endings = (0..names.len()).filter_map(move |first| follow(&names[first..]));
+    literal.into_iter().chain(endings).filter(|path| path.is_file())
+}
+
+/// The name came through [`text::of`], so the folder's names do too.
+fn entry(folder: &Path, name: &OsStr) -> Option<PathBuf> {
+    let plain = |name: &OsStr| text::of(name.as_encoded_bytes()).to_lowercase();
+    let (exact, wanted) = (folder.join(name), plain(name));
+    let alike = || Path::new(".").join(folder).read_dir().ok()?.flatten().find(|own| plain(&own.file_name()) == wanted);
+    if exact.exists() { Some(exact) } else { alike().map(|own| folder.join(own.file_name())) }
+}
