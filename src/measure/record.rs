@@ -15,6 +15,8 @@ use crate::gpu::{Capabilities, Clock, PassTimes, ShaderListing};
 use crate::kernel::KernelDevice;
 
 pub const FORMAT: u32 = 1;
+/// A GPU may finish a pass this short before the processor has submitted the next.
+const BRIEF_PASS_MS: f64 = 0.02;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -203,8 +205,11 @@ impl CaseResult {
 
     /// The same, allowing for a host that was faster in one run than in the other. Within a run that cancels.
     pub fn ratio_to_another_run(&self, other: &Self, is_software: bool) -> Option<Ratio> {
-        let estimate =
-            |case: &Self| Some(case.estimate()?.across_runs(!is_software && case.clock == Some(Clock::Wall)));
+        let estimate = |case: &Self| {
+            let own = case.estimate()?;
+            let is_brief = own.median < BRIEF_PASS_MS * case.passes.len().max(1) as f64;
+            Some(own.across_runs(!is_software && (is_brief || case.clock == Some(Clock::Wall))))
+        };
         self.ratio_to(other).and(Some(estimate(self)?.over(&estimate(other)?)))
     }
 }
@@ -303,7 +308,10 @@ impl Record {
 
     /// Reads one record, or the array of them that `run all` writes.
     pub fn read(path: &Path) -> Result<Vec<Self>> {
-        Self::parse(&crate::files::read_text(path)?).with_context(|| path.display().to_string())
+        // One that is as vitro wrote it keeps every character of its strings.
+        let bytes = crate::files::read_bytes(path)?;
+        let untouched = str::from_utf8(&bytes).ok().and_then(|text| Self::parse(text).ok());
+        untouched.map_or_else(|| Self::parse(&crate::text::of(&bytes)), Ok).with_context(|| path.display().to_string())
     }
 
     fn parse(text: &str) -> Result<Vec<Self>> {
@@ -339,5 +347,27 @@ impl Record {
 
     pub fn has_faults(&self) -> bool {
         self.cases.iter().any(CaseResult::has_fault)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::measure::{Difference, MARGIN};
+
+    #[test]
+    fn a_faster_host_in_another_run_is_no_difference_but_faster_work_is() {
+        for (old, new, clock, expected) in [
+            (0.0089, 0.0053, Clock::Gpu, Difference::Unclear),
+            (0.0148, 0.0157, Clock::Gpu, Difference::Unclear),
+            (0.1, 0.06, Clock::Wall, Difference::Unclear),
+            (0.009, 0.004, Clock::Gpu, Difference::Faster),
+            (0.03, 0.028, Clock::Gpu, Difference::Faster),
+            (1.0, 0.5, Clock::Wall, Difference::Faster),
+        ] {
+            let case =
+                |ms| CaseResult { samples_ms: vec![ms; 3], clock: Some(clock), checked: true, ..CaseResult::default() };
+            assert_eq!(case(new).ratio_to_another_run(&case(old), false).unwrap().difference(MARGIN), expected);
+        }
     }
 }

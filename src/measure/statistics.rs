@@ -14,8 +14,6 @@ const RUN_NOISE: f64 = 0.0025;
 const RUN_SHARE_OF_SCATTER: f64 = 0.5;
 /// How far the time of work that waits on the processor moves from run to run, however steady it is within each.
 const HOST_NOISE: f64 = 0.15;
-/// About what submitting a pass takes. Work not much longer than this waits on the processor too.
-const SUBMISSION_MS: f64 = 0.004;
 /// How often equal cases may be called different. Where the noise dwarfs the margin, a 95% interval alone allows 5%.
 const FALSE_DIFFERENCES: f64 = 0.005;
 
@@ -110,9 +108,9 @@ impl Estimate {
         Self { run_variance: 0.0, ..*self }.reach(0.05)
     }
 
-    pub fn across_runs(self, times_the_host: bool) -> Self {
-        let noise = if times_the_host { HOST_NOISE } else { (SUBMISSION_MS / self.median).powi(2).min(HOST_NOISE) };
-        Self { run_variance: self.run_variance.max(noise.powi(2)), ..self }
+    pub fn across_runs(self, waits_on_the_host: bool) -> Self {
+        let noise = if waits_on_the_host { HOST_NOISE } else { 0.0 };
+        Self { run_variance: self.run_variance.max(noise * noise), ..self }
     }
 
     pub fn over(&self, other: &Self) -> Ratio {
@@ -208,21 +206,6 @@ mod tests {
         let estimate = Estimate::new(&samples, &[60, 9, 9, 9, 9]).unwrap();
         let [low, high] = estimate.interval().unwrap();
         assert!(estimate.median == 2.0 && low > 1.98 && high < 2.02, "{estimate:?}");
-    }
-
-    #[test]
-    fn a_faster_host_in_another_run_is_no_difference_but_faster_work_is() {
-        let between = |old: f64, new: f64, times_the_host| {
-            let [old, new] = [old, new].map(|ms| of_processes(&[ms; 3]).across_runs(times_the_host));
-            new.over(&old).difference(MARGIN)
-        };
-        // Such as were seen between identical runs on an H200.
-        for (old, new, times_the_host) in [(0.0089, 0.0053, false), (0.0148, 0.0157, false), (0.1, 0.06, true)] {
-            assert_eq!(between(old, new, times_the_host), Difference::Unclear);
-        }
-        for (old, new, times_the_host) in [(0.009, 0.004, false), (0.1, 0.095, false), (1.0, 0.5, true)] {
-            assert_eq!(between(old, new, times_the_host), Difference::Faster);
-        }
     }
 
     #[test]

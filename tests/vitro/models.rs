@@ -41,7 +41,7 @@ fn scene_files_show_their_models_colours() {
 fn models_have_their_hues() {
     let sandbox = with_models();
     let hue = |[red, green, blue]: [u8; 3]| match [red, green, blue].map(u32::from) {
-        [red, green, blue] if red > 2 * green && red > 2 * blue => "red",
+        [red, green, blue] if red > 2 * green.max(blue) && green < blue + 20 => "red",
         [red, green, blue] if blue > 2 * red && blue > 2 * green => "blue",
         [red, green, blue] if red > green + 20 && green > blue + 40 => "orange",
         _ => "other",

@@ -225,7 +225,7 @@ fn a_file_reads_only_its_own_folder_and_those_included() {
         "pass.draw.fragment = '''\n#include \"../outside/a.frag\"\n'''".to_owned(),
     ] {
         sandbox.write("own/a.toml", text);
-        sandbox.run("run own/a.toml").expect(2).saying(&["own/a.toml:", "outside the experiment's own folder"]);
+        sandbox.run("run own/a.toml").expect(2).saying(&["own/a.toml:", "--include DIR allows"]);
     }
     sandbox.run(&format!("run own/a.toml --include outside {SMALL}")).expect(0);
 
@@ -237,7 +237,7 @@ fn a_file_reads_only_its_own_folder_and_those_included() {
             "meshes":[{"primitives":[{"attributes":{"POSITION":0}}]}]}"#,
     );
     sandbox.write("own/a.toml", format!("{DRAW}[mesh.m]\nmodel = 'm.gltf'"));
-    assert!(sandbox.run("run own/a.toml --json").expect(1).output.contains("outside the experiment's own folder"));
+    assert!(sandbox.run("run own/a.toml --json").expect(1).output.contains("--include DIR allows"));
 }
 
 #[test]
