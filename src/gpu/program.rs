@@ -250,13 +250,14 @@ fn lacking(gpu: &Gpu, stage: Stage, text: &str, log: &str) -> Option<String> {
     }
     text.lines().filter_map(|line| directive(line, "extension")?.split_once(':')).find_map(|(name, behaviour)| {
         let name = name.trim();
-        // The log tells that the line was not skipped. A shader that also asks for the macro copes without it.
+        // The log tells that the line was not skipped, on NVIDIA without the prefix. A shader that also asks for the
+        // macro copes without it.
         let asks = text
             .lines()
             .any(|line| line.contains(name) && ["if", "elif"].iter().any(|own| directive(line, own).is_some()));
         let is_needed = behaviour.trim().starts_with("require") || behaviour.trim().starts_with("enable") && !asks;
         (is_needed
-            && log.contains(name)
+            && log.contains(name.trim_start_matches("GL_"))
             && !gpu.compiles(stage, &version_line, &format!("#extension {name} : require")))
         .then(|| format!("{name}, which this device lacks in a {stage} shader of GLSL {version}"))
     })

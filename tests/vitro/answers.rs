@@ -339,7 +339,7 @@ fn diff_compares_only_the_same_work_under_any_name() {
         (looping(""), looping("--set n=1000"), "the list of axes is not set"),
         (pair.clone(), pair.replace("two", "./two"), ""),
         (render("a.obj"), render("./a.obj"), ""),
-        (render("a.obj"), render("a.obj --cull"), "cull is false in the old run, true in the new"),
+        (render("a.obj"), render("a.obj --cull"), "faces is material in the old run, front in the new"),
         (render("a.obj"), render("a.obj --eye 0,0,9"), "eye is"),
         (render("a.obj"), render("a.obj --fov 20"), "fov is 40 in the old run, 20 in the new"),
     ] {
