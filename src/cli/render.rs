@@ -14,7 +14,7 @@ const DEFAULT_STEM: &str = "vitro";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Where the picture goes [default: vitro.png, unless another file has that name]
+    /// Where the picture goes [default: vitro.png, or vitro-2.png if that is some other file]
     #[arg(short, long, value_name = "FILE.png")]
     pub output: Option<PathBuf>,
     /// Print the result record as JSON

@@ -74,7 +74,7 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
     records.iter().for_each(tell_compile_errors);
     delivered.and(stopped)?;
     if records.iter().any(|record| record.interrupted) {
-        return Err(Cancelled).context("the cases finished so far are kept");
+        return Err(Cancelled).context("any finished cases are kept");
     }
     Ok(records.iter().map(measuring::exit_of).max().unwrap_or(Exit::Done))
 }

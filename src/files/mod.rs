@@ -7,7 +7,7 @@ mod writing;
 use std::path::Path;
 
 pub use reach::Reach;
-pub use reading::{note_input, open, read_bytes, read_text};
+pub use reading::{open, read_bytes, read_text};
 pub use writing::{check_output, write, write_new, write_own_picture, write_temporary};
 
 /// In lower case.

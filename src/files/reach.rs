@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::folder_of;
+use super::reading::note_input;
 use crate::text;
 
 const OUTSIDE: &str = "it is not in the folder of the file that names it; --include DIR allows another";
@@ -17,6 +18,8 @@ const NEIGHBOURS: [&str; 4] = ["textures", "tex", "maps", "materials"];
 pub struct Reach {
     /// From `--include`, as they were given.
     includes: Vec<PathBuf>,
+    /// Where a model's files are looked for besides.
+    neighbours: Vec<PathBuf>,
     /// Canonical, so that no symbolic link leads out of them.
     folders: Vec<PathBuf>,
 }
@@ -27,7 +30,11 @@ impl Reach {
             let real = folder.canonicalize().ok().filter(|real| real.is_dir());
             real.with_context(|| format!("--include: there is no folder {}", folder.display()))
         };
-        Ok(Self { folders: includes.iter().map(real).collect::<Result<_>>()?, includes: includes.to_vec() })
+        Ok(Self {
+            folders: includes.iter().map(real).collect::<Result<_>>()?,
+            includes: includes.to_vec(),
+            neighbours: Vec::new(),
+        })
     }
 
     pub fn includes(&self) -> &[PathBuf] {
@@ -44,11 +51,13 @@ impl Reach {
         let own = Path::new(".").join(folder_of(model)).canonicalize();
         let entries = own.ok().and_then(|own| own.parent()?.read_dir().ok()).into_iter().flatten().flatten();
         let is_neighbour = |name: &OsStr| NEIGHBOURS.iter().any(|known| name.eq_ignore_ascii_case(known));
-        self.with(entries.filter(|entry| is_neighbour(&entry.file_name())).map(|entry| entry.path()))
+        let neighbours =
+            Vec::from_iter(entries.filter(|entry| is_neighbour(&entry.file_name())).map(|entry| entry.path()));
+        Self { neighbours: neighbours.clone(), ..self.with(neighbours) }
     }
 
     fn with(&self, more: impl IntoIterator<Item = PathBuf>) -> Self {
-        Self { folders: self.folders.iter().cloned().chain(more).collect(), includes: self.includes.clone() }
+        Self { folders: self.folders.iter().cloned().chain(more).collect(), ..self.clone() }
     }
 
     fn holds(&self, path: &Path) -> bool {
@@ -69,7 +78,8 @@ impl Reach {
     /// Finds what a file in `folder` names. The name may come from another machine: with backslashes, in another letter
     /// case, or under folders that are not here. One that is missing within reach gives the path as written.
     pub fn locate(&self, folder: &Path, written: &str) -> Result<PathBuf> {
-        let folders = || std::iter::once(folder).chain(self.includes.iter().map(PathBuf::as_path));
+        let folders =
+            || std::iter::once(folder).chain(self.includes.iter().chain(&self.neighbours).map(PathBuf::as_path));
         let mut candidates = folders().flat_map(|folder| candidates(folder, written));
         if let Some(found) = candidates.find(|path| self.holds(path)) {
             return Ok(found);
@@ -79,6 +89,12 @@ impl Reach {
             bail!(OUTSIDE);
         }
         Ok(literal)
+    }
+
+    /// Protects what a file names from being an output, whether or not it is read or may be.
+    pub fn note_named(&self, folder: &Path, written: &str) {
+        let paths = candidates(folder, written).take(1).chain(self.locate(folder, written));
+        paths.for_each(|path| note_input(&path));
     }
 
     /// Like [`Self::locate`], for what may lie in any folder.

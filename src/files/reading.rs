@@ -15,8 +15,7 @@ const MOST_BYTES: u64 = 2 << 30;
 /// Canonical. It is kept here so that no reader can forget to protect its file from an output.
 static INPUTS: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
-/// Also for a file that belongs to an input without being read, such as a model's normal map.
-pub fn note_input(path: &Path) {
+pub(super) fn note_input(path: &Path) {
     INPUTS.lock().unwrap_or_else(PoisonError::into_inner).extend(path.canonicalize());
 }
 

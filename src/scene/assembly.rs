@@ -20,7 +20,7 @@ const FAR_RADII: f64 = 4.0;
 const LARGEST_COORDINATE: f64 = 1e37;
 
 pub const NEEDS_OPACITY: &str = "its materials make it wholly invisible; set an opacity (--opacity) to see it";
-const TAKEN_AS_OPAQUE: &str = "its alpha is 0 throughout, which exporters write for opaque, so it is taken as 1";
+pub const TAKEN_AS_OPAQUE: &str = "its alpha is 0 throughout, which exporters write for opaque, so it is taken as 1";
 const CLEAR_AT_ANY_OPACITY: &str = "the alpha of its textures or vertices makes it wholly invisible, at any opacity";
 
 #[derive(Clone, Default)]

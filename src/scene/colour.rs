@@ -12,15 +12,23 @@ pub fn linear(encoded: f32) -> f32 {
     if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
 }
 
-/// What stands for 1 among these levels. Some exporters write floats from 0 to 255, and others overshoot 1 a little.
-pub fn full_scale(mut levels: impl Iterator<Item = f32>) -> f32 {
-    if levels.any(|level| level > 2.0) { 255.0 } else { 1.0 }
+/// What stands for 1 among these levels. Some exporters write floats from 0 to 255, and bytes in 16 bits. Others overshoot 1.
+pub fn full_scale(levels: impl Iterator<Item = f32> + Clone) -> f32 {
+    let are_whole = |times: f32| {
+        levels.clone().all(|level| level.is_nan() || (level * times - (level * times).round()).abs() < 1e-3)
+    };
+    match levels.clone().fold(0.0, f32::max) {
+        most if most > 16.0 || most > 2.0 && are_whole(1.0) => 255.0,
+        most if most < 255.5 / 65535.0 && are_whole(65535.0) => 255.0 / 65535.0,
+        _ => 1.0,
+    }
 }
 
 /// From sRGB and straight alpha, each on the scale that it uses.
 pub fn make_linear(colours: &mut [Vec4]) {
     let rgb = full_scale(colours.iter().map(|colour| colour.truncate().max_element()));
-    let alpha = full_scale(colours.iter().map(|colour| colour.w));
+    let alphas = colours.iter().map(|colour| colour.w);
+    let alpha = if alphas.clone().fold(0.0, f32::max) == 100.0 && rgb == 1.0 { 100.0 } else { full_scale(alphas) };
     for colour in colours {
         *colour = (colour.truncate() / rgb).map(linear).extend(colour.w / alpha);
     }

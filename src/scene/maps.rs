@@ -42,13 +42,13 @@ pub struct Factor {
     pub line: Line,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Line {
     pub base: f32,
     pub gain: f32,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Channel {
     Red,
     Green,

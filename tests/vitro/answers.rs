@@ -401,3 +401,86 @@ fn a_driver_that_draws_nothing_is_wrong() {
     assert!(cases(&record).iter().all(|case| case["status"] == "wrong"), "{}", record["cases"]);
     assert_eq!(finding(&record, "fastest").0, "untested");
 }
+
+#[test]
+fn a_pair_is_the_same_or_different_only_where_that_is_known() {
+    let sandbox = Sandbox::new();
+    let maps = "uniform sampler2D a, b;";
+    let compute = |body| {
+        format!(
+            "layout(local_size_x = 8) in; buffer A {{ float a[]; }}; buffer B {{ float b[]; }}; void main() {{ {body} }}"
+        )
+    };
+    let fragment = |declared: &str, value: &str| format!("{declared} out vec4 c; void main() {{ c = vec4({value}); }}");
+    for (one, other, expected) in [
+        (
+            fragment(maps, "texture(a, gl_FragCoord.xy / 9.0)"),
+            fragment(maps, "texture(b, gl_FragCoord.xy / 9.0)"),
+            "not-reproduced",
+        ),
+        (compute("a[gl_GlobalInvocationID.x] = 2.0;"), compute("b[gl_GlobalInvocationID.x] = 2.0;"), "not-reproduced"),
+        (
+            fragment("uniform P { vec4 v[4]; };", "v[3]"),
+            fragment("readonly buffer Q { vec4 v[4]; };", "v[3]"),
+            "reproduced",
+        ),
+        (fragment("uniform P { float j, k; };", "k"), fragment("uniform P { float k, j; };", "k"), "unclear"),
+        (fragment("uniform P { float k; };", "k"), fragment("uniform float k;", "k"), "unclear"),
+        (
+            fragment("uniform float k;", "k * gl_FragCoord.x"),
+            fragment("uniform float k;", "k * gl_FragCoord.y"),
+            "unclear",
+        ),
+        (fragment("", "1); discard; (1"), fragment("", "2); discard; (1"), "untested"),
+    ] {
+        [("a.glsl", &one), ("b.glsl", &other)]
+            .iter()
+            .for_each(|(name, text)| sandbox.write(name, format!("#version 430\n{text}")));
+        let record = sandbox.json(&format!("run a.glsl b.glsl {SMALL}"));
+        let (verdict, evidence) = finding(&record, "same output");
+        assert_eq!(verdict, expected, "{other}: {evidence}");
+    }
+}
+
+#[test]
+fn nan_passes_no_ordinary_check_and_a_finding_names_the_values_left_out() {
+    let sandbox = Sandbox::new();
+    let file =
+        |value: &str| format!("fragment = 'uniform float z; out vec4 c; void main() {{ c = vec4({value}); }}'\n");
+    checked(&sandbox, &(file("z / z") + "[check.it]\nequals = 0")).expect(1);
+    checked(&sandbox, &(file("z + 900.0") + "[check.it]\nequals = 1")).expect(0);
+    sandbox.write(
+        "a.toml",
+        format!("axis.N = [1, 2, 3]\ncheck.it = {{ equals = 1, says = 'White' }}\n[pass.draw]\n{}", file("N != 2")),
+    );
+    assert!(finding(&sandbox.json(&format!("run a.toml {SMALL}")), "White").1.ends_with("This run did not try N=2."));
+}
+
+#[test]
+fn webgl_and_constants_that_share_a_name_mean_what_they_say() {
+    let sandbox = Sandbox::new();
+    let webgl = "#version 100\n#extension GL_OES_standard_derivatives : enable\n#extension GL_EXT_frag_depth : enable\n\
+                 #if defined(GL_ES) && defined(GL_OES_standard_derivatives)\nfloat smooth = 0.0625;\n#endif\n\
+                 void main() { gl_FragColor = vec4(float(N) * smooth * dFdx(gl_FragCoord.x)); gl_FragDepthEXT = 0.5; }";
+    let two_types =
+        "int a() { const int N = 3; return 6 / N; } out vec4 c; void main() { const float N = 2.; c = vec4(a() / N); }";
+    let shadowed =
+        "const int N = 2; float f(vec2 N) { return N.x; } out vec4 c; void main() { c = vec4(f(vec2(1)) / N); }";
+    let structures = "struct L { float p; }; uniform L all[2]; out vec4 c; void main() { c = vec4(all[1].p / N); }";
+    for (shader, options) in [(webgl, ""), (two_types, ""), (shadowed, ""), (structures, "--uniform all[1].p=1")] {
+        sandbox.write("a.frag", shader);
+        sandbox.write("a.toml", "pass.draw.fragment = 'a.frag'\ncheck.it.equals = 0.25");
+        sandbox.run(&format!("run a.toml --set N=4 {SMALL} {options}")).expect(0);
+    }
+}
+
+#[test]
+fn diff_keeps_shaders_of_one_name_apart_in_any_order() {
+    let sandbox = with_fixtures();
+    sandbox.write("one/s.frag", sandbox.read("two.frag"));
+    sandbox.write("other/s.frag", sandbox.read("zero.frag"));
+    sandbox.run(&format!("run one/s.frag other/s.frag {SMALL} -o old.json")).expect(0);
+    sandbox.run(&format!("run ./other/s.frag one/s.frag {SMALL} -o new.json")).expect(0);
+    let diff = sandbox.run("diff old.json new.json --json").json();
+    assert_eq!((cases(&diff).len(), &diff["warnings"]), (2, &json!([])));
+}

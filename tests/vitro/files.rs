@@ -22,7 +22,11 @@ fn all_text(sandbox: &Sandbox, ran: &Ran, files: &[&str]) -> String {
 fn an_input_is_no_output() {
     let sandbox = Sandbox::new();
     sandbox.write("m.obj", format!("mtllib m.mtl\n{FACE}"));
-    sandbox.write("m.mtl", "newmtl m\nmap_Kd m.png\nmap_Bump bump.png");
+    sandbox.write("m.mtl", "newmtl m\nmap_Kd m.png\nmap_Bump bump.png -bm 1");
+    sandbox.write(
+        "below/m.ply",
+        include_str!("../fixtures/models/floats-to-255.ply").replace("end_h", "comment TextureFile ../m.png\nend_h"),
+    );
     sandbox.write("e.toml", "texture.t.image = 'm.png'\npass.draw.fragment = 'shader.md'");
     sandbox.write("shader.md", RAMP);
     sandbox.write("r.json", include_str!("../fixtures/format-1/result.json"));
@@ -31,6 +35,7 @@ fn an_input_is_no_output() {
     for (arguments, output) in [
         ("render m.obj -o", "./m.png"),
         ("render m.obj -o", "link.png"),
+        ("render below/m.ply -o", "m.png"),
         ("render m.obj -o", "bump.png"),
         ("view m.obj --size 64x64 --screenshot", "m.png"),
         ("run e.toml --quick -o first.json -o", "shader.md"),
@@ -114,16 +119,18 @@ fn the_window_asks_before_it_replaces_a_file() {
 fn a_model_reads_its_own_folder_its_neighbours_and_what_is_included() {
     let sandbox = Sandbox::new();
     for folder in ["private", "Textures", "model/below"] {
-        sandbox.write(&format!("{folder}/a.png"), IMAGE);
-        sandbox.write(&format!("{folder}/a.mtl"), "newmtl m\nmap_Kd a.png");
+        let name = if folder == "private" { "p" } else { "a" };
+        sandbox.write(&format!("{folder}/{name}.png"), IMAGE);
+        sandbox.write(&format!("{folder}/{name}.mtl"), format!("newmtl m\nmap_Kd {name}.png"));
     }
-    sandbox.write("model/far.mtl", "newmtl m\nmap_Kd ../private/a.png");
-    symlink("../private/a.mtl", sandbox.path("model/link.mtl")).unwrap();
+    sandbox.write("Textures/only-near.mtl", "newmtl m\nmap_Kd a.png");
+    sandbox.write("model/far.mtl", "newmtl m\nmap_Kd ../private/p.png");
+    symlink("../private/p.mtl", sandbox.path("model/link.mtl")).unwrap();
     symlink("private", sandbox.path("maps")).unwrap();
     sandbox.write("scenes/s.toml", "[[object]]\nmodel = '../model/m.obj'");
-    let absolute = sandbox.path("private/a.mtl").display().to_string();
-    let near = ["below/a.mtl", "..\\textures\\A.mtl", "C:\\Users\\ann\\below\\a.mtl"];
-    for library in near.into_iter().chain(["../private/a.mtl", "link.mtl", "../maps/a.mtl", "far.mtl", &absolute]) {
+    let absolute = sandbox.path("private/p.mtl").display().to_string();
+    let near = ["below/a.mtl", "only-near.mtl", "..\\textures\\A.mtl", "C:\\Users\\ann\\below\\a.mtl"];
+    for library in near.into_iter().chain(["../private/p.mtl", "link.mtl", "../maps/p.mtl", "far.mtl", &absolute]) {
         sandbox.write("model/m.obj", format!("mtllib {library}\n{FACE}"));
         for scene in ["model/m.obj", "scenes/s.toml"] {
             let (info, is_near) = (sandbox.json(&format!("info {scene}")), near.contains(&library));
@@ -151,6 +158,7 @@ fn the_text_of_a_file_of_another_kind_is_never_shown() {
     let sandbox = Sandbox::new();
     sandbox.write("notes.txt", format!("d {SECRET}\nKd {SECRET}\nmap_Kd {SECRET}\n#include {SECRET}"));
     sandbox.write("word.txt", SECRET);
+    sandbox.write("keys.txt", format!("{{ key: {SECRET} }}"));
     sandbox.write("open.glsl", "/*");
     symlink("word.txt", sandbox.path("word.glsl")).unwrap();
     sandbox.write("m.obj", format!("mtllib notes.txt\n{FACE}"));
@@ -162,6 +170,10 @@ fn the_text_of_a_file_of_another_kind_is_never_shown() {
         "#if 0\n#include \"notes.txt\"\n#endif",
         "#include \"notes.txt\"",
         "#include \"word.glsl\"",
+        "in vec2\n#include \"word.txt\"\n;",
+        "in float a[\n#include \"keys.txt\"\n];",
+        "in B {\n#include \"keys.txt\"\n};",
+        "#define EAT(x)\nEAT(\n#include \"keys.txt\"\n)",
         "float x =\n#include \"word.txt\"\n;",
         "#include \"open.glsl\"\n#include \"word.txt\"\n// */",
     ]
@@ -178,7 +190,9 @@ fn the_text_of_a_file_of_another_kind_is_never_shown() {
         let ran = sandbox.run(&format!("{command} {QUICK} -o p.md -o p.html -o p.json"));
         assert!(!all_text(&sandbox, &ran, &["p.md", "p.html", "p.json"]).contains(SECRET), "{command}");
         assert!(
-            ran.output.contains("Device") || ran.errors.contains("hunter`") || ran.errors.contains("not shown"),
+            ran.output.contains("Device")
+                || ran.errors.contains("hunter`")
+                || ran.errors.contains("shader's extension"),
             "{}",
             ran.errors
         );
@@ -214,10 +228,13 @@ fn results_hold_no_whole_paths() {
     sandbox.write("annabel/b/x.frag", RAMP.replace("9.0", "nine"));
     sandbox.write("annabel/m.obj", format!("mtllib {home}/gone.mtl\n{FACE}"));
     sandbox.write("annabel/s.toml", format!("[[object]]\nmodel = '{home}/m.obj'"));
+    sandbox.write("y.frag", RAMP);
+    sandbox.write("e.toml", format!("pass.draw.fragment = '{home}/../y.frag'"));
     sandbox.run("shaders annabel/mine").expect(0);
     let written = outputs.map(|name| format!("-o {}", sandbox.path(name).display())).join(" ");
     for (command, names) in [
         (format!("run {home}/a/x.frag {home}/b/x.frag --include={home}/mine"), ["a/x.frag", "b/x.frag:3"]),
+        ("run e.toml".into(), ["y.frag", "e.toml"]),
         (format!("compare {home}/s.toml --methods unsorted --glsl {home}/mine/"), ["s.toml", "gone.mtl"]),
         (format!("run oit-sort --set scene={home}/m.obj --set method=tuned --set api=glsl"), ["m.obj", "gone.mtl"]),
     ] {

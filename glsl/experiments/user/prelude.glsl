@@ -21,3 +21,8 @@ out vec4 vitro_colours[8]; // gl_FragData
 #define gl_FragData vitro_colours // gl_FragData
 in vec4 vitro_corner; // gl_TexCoord
 #define gl_TexCoord vec4[8](vitro_corner, vitro_corner, vitro_corner, vitro_corner, vitro_corner, vitro_corner, vitro_corner, vitro_corner) // gl_TexCoord
+#define gl_FragDepthEXT gl_FragDepth // gl_FragDepthEXT
+#define texture2DLodEXT textureLod // texture2DLodEXT
+#define textureCubeLodEXT textureLod // textureCubeLodEXT
+#define texture2DGradEXT textureGrad // texture2DGradEXT
+#define textureCubeGradEXT textureGrad // textureCubeGradEXT

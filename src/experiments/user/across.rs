@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use super::output::Output;
-use super::run::is_further_target;
+use super::run::{Inputs, is_further_target, why_unlike};
 use super::study::Study;
 use crate::measure::{Record, Status, label_of, text_of};
 
@@ -17,14 +17,20 @@ const MOST_NAMED_CASES: usize = 4;
 pub struct Aside {
     pub warnings: Vec<String>,
     pub notes: Vec<String>,
+    pub inputs: Inputs,
+    /// Cases that wrote nothing have nothing to agree on.
+    pub wrote_something: bool,
+    /// Its output is constant while a uniform is unset.
+    pub is_idle: bool,
     /// For each check across cases, its tolerance and what it compares.
     pub outputs: IndexMap<String, (f64, IndexMap<String, Output>)>,
 }
 
 pub const PASSED: &str = "passed";
+pub const UNCLEAR: &str = "unclear: ";
 pub const REFERENCE: &str = "reference";
 
-/// Holds [`PASSED`], [`REFERENCE`] for the case that others are compared with, or how the check failed.
+/// Holds [`PASSED`], [`REFERENCE`] for the case that others are compared with, [`UNCLEAR`] and why, or how the check failed.
 pub fn outcome_metric(check: &str) -> String {
     format!("check_{check}")
 }
@@ -79,12 +85,20 @@ fn compare(study: &Study, record: &mut Record, asides: &[Aside]) {
                 continue;
             }
             let reference = record.value_of(&record.cases[first], axis.get_ref()).map(text_of).unwrap_or_default();
-            let theirs = &asides[first].outputs[name].1;
-            if own.is_empty() && theirs.is_empty() {
+            let (other, theirs) = (&asides[first], &asides[first].outputs[name].1);
+            if own.is_empty() && theirs.is_empty() || !aside.wrote_something && !other.wrote_something {
                 continue;
             }
-            let fault = difference(own, theirs, *tolerance).map(|how| format!("against {axis}={reference}, {how}"));
-            record.cases[index].metrics.insert(outcome_metric(name), fault.clone().unwrap_or(PASSED.into()).into());
+            let are_two = |name: &String| aside.inputs.contains_key(name) && other.inputs.contains_key(name);
+            let fault =
+                difference(own, theirs, *tolerance, are_two).map(|how| format!("against {axis}={reference}, {how}"));
+            let doubt = match &fault {
+                _ if !keys.is_question => None,
+                Some(fault) => why_unlike(&aside.inputs, &other.inputs).map(|why| format!("{fault}, but {why}")),
+                None => (aside.is_idle || other.is_idle).then(|| "both are constant while a uniform is unset".into()),
+            };
+            let outcome = doubt.map(|doubt| format!("{UNCLEAR}{doubt}")).or(fault.clone()).unwrap_or(PASSED.into());
+            record.cases[index].metrics.insert(outcome_metric(name), outcome.into());
             match fault {
                 _ if keys.is_question => {}
                 Some(fault) => record.cases[index].reject(format!("check `{name}`: {fault}")),
@@ -95,10 +109,16 @@ fn compare(study: &Study, record: &mut Record, asides: &[Aside]) {
     record.cases.iter_mut().for_each(|case| case.unverified &= !case.checked);
 }
 
-fn difference(own: &IndexMap<String, Output>, theirs: &IndexMap<String, Output>, tolerance: f64) -> Option<String> {
+/// `both_have` tells the seeded data that both cases declare.
+fn difference(
+    own: &IndexMap<String, Output>,
+    theirs: &IndexMap<String, Output>,
+    tolerance: f64,
+    both_have: impl Fn(&String) -> bool,
+) -> Option<String> {
     // Two shaders may each call their one output something else.
-    let is_single =
-        own.len() == 1 && theirs.len() == 1 && !own.keys().chain(theirs.keys()).any(|name| is_further_target(name));
+    let is_itself = |name: &String| is_further_target(name) || both_have(name);
+    let is_single = own.len() == 1 && theirs.len() == 1 && !own.keys().chain(theirs.keys()).any(is_itself);
     if let Some(name) = theirs.keys().find(|name| !is_single && !own.contains_key(*name)) {
         return Some(format!("it does not write `{name}`"));
     }

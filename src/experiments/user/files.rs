@@ -15,6 +15,8 @@ const MOST_TEXT_BYTES: u64 = 16 << 20;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Files {
     pub reach: Reach,
+    /// The named files' folders and the included ones, as they were given.
+    roots: Vec<PathBuf>,
     texts: IndexMap<PathBuf, String>,
     /// What each model takes as a mesh.
     mesh_bytes: IndexMap<PathBuf, u64>,
@@ -28,6 +30,7 @@ impl Files {
     pub fn allow(&mut self, named: &[PathBuf], includes: &[PathBuf]) -> Result<()> {
         self.sought.extend(named.iter().cloned());
         self.reach = Reach::of_includes(includes)?;
+        self.roots = named.iter().map(|file| folder_of(file).to_owned()).chain(includes.iter().cloned()).collect();
         for file in named {
             file.metadata().with_context(|| format!("cannot read {}", file.display()))?;
             self.reach = self.reach.and(file).and(folder_of(file));
@@ -42,6 +45,13 @@ impl Files {
         let mut places =
             [beside.clone()].into_iter().chain(self.reach.includes().iter().map(|folder| folder.join(&written)));
         let found = places.find(|path| self.exists(path)).unwrap_or(beside);
+        // Reports name it, and would tell the folders that it leads through.
+        let is_roundabout = Path::new(&written).has_root() || written.contains("..");
+        let direct = |root: &PathBuf| {
+            let (real, within) = (found.canonicalize().ok()?, Path::new(".").join(root).canonicalize().ok()?);
+            Some(root.join(real.strip_prefix(within).ok()?))
+        };
+        let found = self.roots.iter().filter(|_| is_roundabout).find_map(direct).unwrap_or(found.clone());
         self.sought.insert(found.clone());
         found
     }

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 use toml::Spanned;
 
-use super::across::{PASSED, REFERENCE, follows, outcome_metric};
+use super::across::{PASSED, REFERENCE, UNCLEAR, follows, outcome_metric};
 use super::format::{Table, Term, fault};
 use super::study::Study;
 use crate::measure::{CaseResult, Difference, Finding, Gap, Holds, MARGIN, Params, Record, Status, Trial, Verdict};
@@ -71,7 +71,27 @@ pub fn of(study: &Study, claims: &[Claim], record: &Record) -> Vec<Finding> {
     let said: IndexMap<&String, &String> =
         checks.filter_map(|(name, check)| Some((name.get_ref(), check.says.as_ref()?))).collect();
     findings.extend(said.into_iter().map(|(name, says)| of_check(study, record, name, says)));
+    let left_out = left_out(study, record);
+    findings.iter_mut().filter(|own| own.verdict == Verdict::Reproduced).for_each(|own| own.evidence += &left_out);
     findings
+}
+
+/// A sentence on the file's values that `--quick` or `--set` passed over, if there are any.
+fn left_out(study: &Study, record: &Record) -> String {
+    let mut missing = Vec::new();
+    for (axis, stated) in &study.stated {
+        let all = record.cases.iter().map(|case| &case.params).chain(&record.not_reached);
+        let tried: HashSet<&Value> = all.filter_map(|params| params.get(axis)).collect();
+        let lacking = stated.iter().filter(|value| !tried.is_empty() && !tried.contains(value));
+        let lacking = Vec::from_iter(
+            lacking
+                .take(MOST_CITED + 1)
+                .enumerate()
+                .map(|(place, value)| if place < MOST_CITED { text_of(value) } else { "…".into() }),
+        );
+        missing.extend((!lacking.is_empty()).then(|| format!("{axis}={}", lacking.join(","))));
+    }
+    if missing.is_empty() { String::new() } else { format!(" This run did not try {}.", missing.join(" or ")) }
 }
 
 fn of_check(study: &Study, record: &Record, name: &str, says: &str) -> Finding {
@@ -88,6 +108,7 @@ fn of_check(study: &Study, record: &Record, name: &str, says: &str) -> Finding {
             }
             Some(REFERENCE) => continue,
             Some(PASSED) => (Verdict::Reproduced, "every value agrees"),
+            Some(doubt) if doubt.starts_with(UNCLEAR) => (Verdict::Unclear, &doubt[UNCLEAR.len()..]),
             Some(fault) => (Verdict::NotReproduced, fault),
         };
         trials.push((verdict, cited(&axes.label(gap.params), text)));

@@ -130,8 +130,10 @@ impl Output {
             _ if self.number == Number::Double => format!("{value:?}"),
             _ => format!("{:?}", value as f32),
         };
-        let [largest, value, expected] = [largest, value, expected].map(short);
-        format!("{count} of {} values differ, by up to {largest}; {place} is {value}, not {expected}", self.count())
+        let is_unwritten = [value, expected].contains(&unwritten(self.number));
+        let by = if is_unwritten { String::new() } else { format!(", by up to {}", short(largest)) };
+        let [value, expected] = [value, expected].map(short);
+        format!("{count} of {} values differ{by}; {place} is {value}, not {expected}", self.count())
     }
 
     /// The same shape, with each value replaced.

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::files::Files;
 use super::format::{self, Keys, Terms, Word, fault};
-use super::glsl::{Source, Text, Use};
+use super::glsl::{Source, Text, Use, first_word};
 use super::plan::Plan;
 use super::{Options, bare};
 use crate::experiments::Primer;
@@ -241,8 +241,9 @@ impl Study {
                 .collect();
             let is_used = |name: &&String| sources.iter().any(|own| own.use_through(name, &plan.defines) != Use::Never);
             used.extend(plan.defines.keys().filter(is_used).cloned().chain(plan.scope.used.take()));
-            let is_taken =
-                |name: &&String| sources.iter().any(|own| name.split('.').all(|part| own.possible.mentions(part)));
+            let is_taken = |name: &&String| {
+                sources.iter().any(|own| name.split('.').all(|part| own.possible.mentions(first_word(part))))
+            };
             takes_uniform.extend(self.uniforms.keys().filter(is_taken).cloned());
         }
         self.uses_size = used.contains("width") || used.contains("height");

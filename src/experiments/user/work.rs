@@ -25,8 +25,7 @@ pub fn of(study: &Study, cases: &[Params]) -> Vec<Work> {
 
 fn of_variant(study: &Study, keys: &Keys, place: Option<usize>) -> Work {
     let mut work = keys.work.clone();
-    // The experiment's name has the files' names, so their order tells them apart under any spelling of the path.
-    work.extend(place.filter(|_| study.is_bare()).map(|place| (VARIANT.into(), format!("shader {}", place + 1))));
+    work.extend(place.filter(|_| study.is_bare()).map(|place| (VARIANT.into(), shader_identity(study, place))));
     // Otherwise a run without an axis would be taken to have the other run's first value.
     let mut axes = Vec::from_iter(study.own_axes.iter().map(|axis| axis.name.as_str()));
     axes.sort_unstable();
@@ -49,6 +48,15 @@ fn of_variant(study: &Study, keys: &Keys, place: Option<usize>) -> Work {
         work.extend(loaded.map(|loaded| (format!("mesh.{name}.model"), scene::identity(model, &loaded))));
     }
     work
+}
+
+/// The same under any spelling of its path: what is left of that after the folders that all the shaders share.
+fn shader_identity(study: &Study, place: usize) -> String {
+    let real = Vec::from_iter(study.options.paths.iter().map(|path| path.canonicalize().unwrap_or(path.clone())));
+    let alike = || real.iter().filter(|other| other.file_name() == real[place].file_name());
+    let shared = real[place].ancestors().skip(1).find(|folder| alike().all(|other| other.starts_with(folder)));
+    let own = shared.and_then(|folder| real[place].strip_prefix(folder).ok()).unwrap_or(&real[place]);
+    checksum(own.to_string_lossy().replace('\\', "/").as_bytes())
 }
 
 /// Each key of a file that bears on its work, with its value.

@@ -13,8 +13,8 @@ use indexmap::IndexSet;
 use self::statements::{Definition, Map};
 use super::{Origin, short_name};
 use crate::files::{self, folder_of};
-use crate::scene::assembly::{Assembly, Surface};
-use crate::scene::maps::{Factor, Line, Maps, Mask};
+use crate::scene::assembly::{Assembly, Surface, TAKEN_AS_OPAQUE};
+use crate::scene::maps::{Channel, Factor, Line, Maps, Mask};
 use crate::scene::mesh::Mesh;
 use crate::scene::picture::Encoded;
 use crate::scene::{AlphaMode, Material, Picture, colour};
@@ -34,11 +34,16 @@ impl<'a> Library<'a> {
     pub fn read(origin: &'a Origin, statements: &IndexSet<String>, model: &mut Assembly) -> Self {
         let (mut definitions, mut incomplete, folder) = (HashMap::new(), false, folder_of(origin.path));
         for name in statements.iter().flat_map(|statement| file_names(origin, statement)) {
-            match origin.wider.locate(folder, &name).and_then(|path| Ok((files::read_text(&path)?, Rc::from(path)))) {
+            match origin
+                .wider
+                .locate(folder, &name)
+                .and_then(|path| Ok((files::read_text(&path)?, Rc::<Path>::from(path))))
+            {
                 Ok((text, path)) => {
                     let (own, images) = statements::read(&text);
-                    let images = images.iter().flat_map(|image| locate(origin, &path, image));
-                    images.for_each(|image| files::note_input(&image));
+                    for folder in [folder_of(&path), folder] {
+                        images.iter().for_each(|image| origin.wider.note_named(folder, image));
+                    }
                     definitions.extend(own.into_iter().map(|(name, own)| (name, (Rc::clone(&path), own))));
                 }
                 Err(error) => {
@@ -46,6 +51,11 @@ impl<'a> Library<'a> {
                     model.warn(format!("material library `{}` is left out: {}", short_name(&name), error.root_cause()));
                 }
             }
+        }
+        // That is so even if some faces have no material, and are seen.
+        if !definitions.is_empty() && definitions.values().all(|(_, own)| own.alpha() == 0.0) {
+            model.warn(TAKEN_AS_OPAQUE.into());
+            definitions.values_mut().for_each(|(_, own)| own.dissolve = Some(1.0));
         }
         Self { origin, definitions, incomplete, named: HashMap::new(), pictures: HashMap::new() }
     }
@@ -63,15 +73,17 @@ impl<'a> Library<'a> {
             bail!("{file}: {doubt}");
         }
         definition.unread.iter().for_each(|line| model.warn(format!("{file}: {line} is ignored")));
-        // Exporters disagree on which way `Tr` runs, so `d` wins.
-        let alpha = definition.dissolve.or(definition.transparency.map(|level| 1.0 - level)).unwrap_or(1.0);
+        let alpha = definition.alpha();
         model.ignored.extend(definition.ignored);
-        model.ignored.extend((definition.filters && alpha == 1.0).then(|| "transmission filter (Tf)".into()));
+        // Exporters write a grey filter beside `d` to say the same, and black or white for none.
+        let tints = |rgb: Vec3| rgb != Vec3::splat(rgb.x) || alpha == 1.0 && rgb.x.fract() != 0.0;
+        model.ignored.extend(definition.filter.is_some_and(tints).then(|| "transmission filter (Tf)".into()));
 
         let mut maps = Maps::default();
         if let Some(map) = &definition.diffuse_map {
             maps.colour = self.picture(&library, map, mesh, model)?.map(|picture| (picture, map.lookup));
-            model.ignored.extend((map.line.of(0.0) > 0.0 || map.line.of(1.0) < 1.0).then(|| "`map_Kd -mm`".into()));
+            let is_changed = map.line != Line::SAME || map.channel != Channel::AlphaIfUsed;
+            model.ignored.extend(is_changed.then(|| "`-mm` and `-imfchan` on `map_Kd`".into()));
         }
         if let Some(map @ Map { channel, line, lookup, .. }) = &definition.dissolve_map {
             let factor = |picture| vec![Factor { picture, channel: *channel, line: *line }];

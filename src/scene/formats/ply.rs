@@ -36,6 +36,7 @@ pub fn read(bytes: Vec<u8>, origin: &Origin, model: &mut Assembly) -> Result<()>
     let textures = faces.triangulate_into(&mut mesh, model)?;
 
     let names = ply.texture_names();
+    names.iter().for_each(|name| origin.wider.note_named(folder_of(origin.path), name));
     for (number, mesh) in by_texture(mesh, &textures) {
         let mut surface = Surface::from(plain_material(&mesh));
         if mesh.colours.iter().all(|colour| colour.x.is_nan()) {

@@ -85,10 +85,13 @@ fn colours(header: &[u8], attributes: &[u16]) -> Option<Vec<Vec4>> {
     let whole = magics.map_or(Vec3::from_slice(&colour::PLAIN), |rgb| colour::Srgb(rgb).to_linear());
     // Exporters that colour only the whole leave every attribute at zero, which would be black.
     let are_used = attributes.iter().any(|&bits| bits != 0);
+    // MeshLab writes Magics' header and order, and sets the top bit all the same.
+    let is_meshlabs =
+        attributes.iter().all(|bits| bits >> 15 == 1) && attributes.iter().any(|bits| ![0x8000, 0xffff].contains(bits));
     let own = |bits: u16| {
         let shifts = if magics.is_some() { [0, 5, 10] } else { [10, 5, 0] };
         let rgb = || Vec3::from(shifts.map(|shift| colour::linear(f32::from(bits >> shift & 31) / 31.0)));
-        (are_used && (bits >> 15 == 0) == magics.is_some()).then(rgb)
+        (is_meshlabs || are_used && (bits >> 15 == 0) == magics.is_some()).then(rgb)
     };
     let is_coloured = magics.is_some() || attributes.iter().any(|&bits| own(bits).is_some());
     is_coloured.then(|| attributes.iter().map(|&bits| own(bits).unwrap_or(whole).extend(1.0)).collect())

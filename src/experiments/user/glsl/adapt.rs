@@ -17,7 +17,11 @@ const PRELUDE: &str = "experiments/user/prelude.glsl";
 const MAIN_IMAGE: &str = "experiments/user/main_image.glsl";
 const UNCACHED: &str = "experiments/user/uncached.glsl";
 /// What WebGL 1 has as extensions, and desktop GLSL in the language.
-const BUILT_INTO_DESKTOP: [&str; 2] = ["GL_OES_standard_derivatives", "GL_EXT_draw_buffers"];
+const BUILT_INTO_DESKTOP: [&str; 4] =
+    ["GL_OES_standard_derivatives", "GL_EXT_draw_buffers", "GL_EXT_frag_depth", "GL_EXT_shader_texture_lod"];
+const WEBGL_MACROS: [&str; 2] = ["GL_ES", "GL_FRAGMENT_PRECISION_HIGH"];
+/// Free names in WebGL 1, and keywords in the version that it is compiled as.
+const LATER_KEYWORDS: [&str; 5] = ["smooth", "centroid", "noperspective", "layout", "uint"];
 
 /// What a shader is adapted for.
 pub struct Target<'a> {
@@ -60,7 +64,14 @@ impl Source {
         let (mut notes, mut files) = (Vec::new(), target.files.clone());
         let version = self.version(target.gpu, &mut notes);
         let answers = RefCell::new(HashMap::new());
+        let is_webgl = stated_version(&self.possible).is_some_and(|tokens| word(tokens, 2) == "100");
+        let is_promised = |name: &str| {
+            !version.embedded && BUILT_INTO_DESKTOP.contains(&name) || is_webgl && WEBGL_MACROS.contains(&name)
+        };
         let driver = &|name: &str| {
+            if is_promised(name) {
+                return Given::Value("1".into());
+            }
             let ask = || predefined(target.gpu, stage, version, name);
             answers.borrow_mut().entry(name.to_owned()).or_insert_with(ask).clone()
         };
@@ -70,7 +81,31 @@ impl Source {
         remove_spent(&shader, version, &mut lines, &mut notes);
 
         let mut head = vec![version.line()];
+        // No shader may define a name that starts with `GL_`, so each gets another of the same length.
+        let conditions =
+            shader.directives.iter().chain(&shader.skipped_directives).filter(|own| word(own, 1) != "extension");
+        let mut insertions = Vec::new();
+        for token in conditions.flatten().filter(|token| is_promised(&token.text)) {
+            let (line, byte) = token.start;
+            if lines[line].text.get(byte..byte + 2) == Some("GL") {
+                lines[line].text.replace_range(byte..byte + 2, "Gl");
+            }
+            head.push(format!("#define Gl{} 1", &token.text[2..]));
+        }
+        let taken = LATER_KEYWORDS.into_iter().filter(|name| is_webgl && shader.count(name) > 0);
+        head.extend(taken.map(|name| format!("#define {name} {name}_")));
         for (name, given) in &set {
+            let constants = shader.constants(name);
+            if let (Given::Value(value), true) = (given, shader.is_shared(name, &constants)) {
+                for constant in constants.iter().filter(|own| !own.value.is_empty()) {
+                    let (own, last) = (format!("VITRO_{name}_{}", constant.kind), constant.value.len() - 1);
+                    let end = shader.code.iter().find(|token| token.start > constant.value[last].start);
+                    blank(&mut lines, constant.value[0].start, end.map_or(constant.value[last].end(), |end| end.start));
+                    head.push(format!("#define {own} {}", typed(value, constant.kind)));
+                    insertions.push((constant.value[0].start, own));
+                }
+                continue;
+            }
             let kind = remove_definitions(&shader, name, &mut lines)?;
             if let Given::Value(value) = given {
                 head.push(format!("#define {name} {}", typed(value, &kind)));
@@ -93,6 +128,8 @@ impl Source {
         head.extend(is_wrapped.then(|| "#define main vitro_main".into()));
 
         let prelude = prelude(&shader, &set, (target.shader_files, version), &mut lines, &mut notes)?;
+        insertions.sort();
+        insertions.iter().rev().for_each(|((line, byte), text)| lines[*line].text.insert_str(*byte, text));
         let stated = stated_version(&shader).map_or(0, |tokens| tokens[0].start.0);
         let (file, number) = (self.name.as_str().into(), lines.get(stated).map_or(1, |line| line.number));
         lines.splice(shader.after_extensions..shader.after_extensions, prelude);

@@ -65,6 +65,7 @@ pub struct Constant<'a> {
     pub kind: &'a str,
     /// The text that has to go for a macro to take its place.
     pub place: Range<(usize, usize)>,
+    pub value: &'a [Token],
 }
 
 impl Preprocessed {
@@ -125,9 +126,26 @@ impl Preprocessed {
                 0 => statement[all[0].head.len()].start..after.end(),
                 _ => statement[ends[index - 1]].start..after.start,
             };
-            found.push(Constant { kind: all[index].kind(), place });
+            found.push(Constant {
+                kind: all[index].kind(),
+                place,
+                value: all[index].tail.get(1..).unwrap_or_default(),
+            });
         }
         found
+    }
+
+    /// Whether a macro in place of these constants would also catch something else of their name, or lose a type.
+    pub fn is_shared(&self, name: &str, constants: &[Constant]) -> bool {
+        let is_other = |pair: &[Token]| {
+            let is_declared = pair[0].is_name() && !["return", "case", "else"].contains(&&*pair[0].text);
+            &*pair[1].text == name
+                && (is_declared || &*pair[0].text == ".")
+                && constants.iter().all(|own| !own.place.contains(&pair[1].start))
+        };
+        let is_condition = |own: &Vec<Token>| word(own, 1) != "define" && own.iter().any(|token| &*token.text == name);
+        let is_shared = constants.iter().any(|own| own.kind != constants[0].kind) || self.code.windows(2).any(is_other);
+        is_shared && !constants.is_empty() && !self.directives.iter().any(is_condition)
     }
 
     pub fn globals(&self) -> Vec<Declaration<'_>> {

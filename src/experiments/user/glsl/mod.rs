@@ -17,6 +17,7 @@ pub use self::declarations::{Declaration, Use, first_word};
 use self::preprocess::{Given, Outside};
 pub use self::preprocess::{Preprocessed, Text};
 pub use self::screen::{FragmentOutput, screen_shader};
+pub use self::tokens::{joined, word};
 use super::files::Files;
 use crate::gpu::Stage;
 

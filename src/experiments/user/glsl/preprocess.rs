@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use super::condition::evaluate;
 use super::macros::{Macro, Macros};
 use super::tokens::{Comment, Line, Token, blank_tokens, cleaned, joined, tokenise, word};
+use super::typing::scalar_of;
 use crate::experiments::user::files::Files;
 use crate::gpu::{WITHHELD, is_foreign};
 
@@ -146,7 +147,12 @@ impl Reader<'_> {
                     self.shader.written.extend(tokens);
                 }
             } else if let Some(included) = self.directive(tokens).map_err(placed)? {
+                let start = self.shader.written.len();
                 self.append(&included)?;
+                if included.is_foreign && !stands_alone(&self.shader.written[start..]) {
+                    let why = "is neither whole declarations nor a list of numbers, so it needs a shader's extension";
+                    return Err(placed(anyhow!("{} {why}", included.path.display())));
+                }
             }
         }
         self.open.pop();
@@ -269,6 +275,13 @@ impl Reader<'_> {
         let advice = if written.starts_with('/') { "; --include DIR names the folder that `/` stands for" } else { "" };
         Text::of_file(&path, self.files).map(Some).map_err(|error| anyhow!("{error:#}{advice}"))
     }
+}
+
+/// A few words from any file could serve as a name, which messages then tell.
+fn stands_alone(code: &[Token]) -> bool {
+    let is_table = code.iter().any(|token| &*token.text == ",")
+        && code.iter().all(|token| !token.is_name() || scalar_of(&token.text).is_some());
+    is_table || code.last().is_none_or(|last| [";", "}"].contains(&&*last.text))
 }
 
 fn identity(path: &Path) -> PathBuf {

@@ -51,11 +51,11 @@ pub fn screen_shader(fragment: &Adapted, files: &ShaderFiles) -> Result<Expanded
     extensions.extend((!embedded && needed.contains("location")).then_some("GL_ARB_separate_shader_objects"));
     head.extend(extensions.iter().map(|name| format!("#extension {name} : enable")));
 
-    let mut text = Expanded::default();
+    let (mut text, is_foreign) = (Expanded::default(), fragment.tokens.lines.iter().any(|line| line.is_foreign));
     for (index, line) in lines_of(files, SCREEN)?.into_iter().enumerate() {
         let filled = || vec![line.text.replace("OUTPUTS", &outputs).replace("ASSIGNMENTS", &assignments)];
         let texts = if index == 0 { std::mem::take(&mut head) } else { filled() };
-        texts.into_iter().for_each(|own| text.push((&line.file, line.number), own, line.is_foreign));
+        texts.into_iter().for_each(|own| text.push((&line.file, line.number), own, is_foreign));
     }
     Ok(text)
 }

@@ -2,29 +2,61 @@
 //! something else takes the name that an earlier one gave it.
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use super::{Tool, programs};
-use crate::experiments::user::glsl::{Adapted, Declaration, Target, first_word};
+use crate::experiments::user::glsl::{Adapted, Declaration, Target, first_word, joined, word};
 use crate::experiments::user::plan::{Action, Plan, SCREEN, Shading, Work};
 use crate::experiments::user::study::{Study, VARIANT};
 use crate::gpu::Stage;
 use crate::measure::Params;
 
-/// A block, sampler, image, counter or vertex input that the file gives nothing.
-#[derive(Clone)]
-struct Input {
+/// A block, sampler, image, counter, plain uniform or vertex input that the file gives nothing.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Input {
     name: String,
     kind: String,
     binding: Option<u32>,
     members: Vec<String>,
+    /// Whatever decides where each value lies: types, lengths and packing.
+    shape: String,
     access: [bool; 2],
+    is_used: bool,
 }
 
-pub fn bind(plan: &mut Plan, tools: &[Tool], case: (&Study, &Params), target: &Target, notes: &mut Vec<String>) {
+/// By the names of their data.
+pub type Inputs = IndexMap<String, Input>;
+
+const PLAIN: &str = "plain";
+
+/// Why two cases may have read different values although they were given the same bytes, if they may.
+pub fn why_unlike(own: &Inputs, theirs: &Inputs) -> Option<String> {
+    let is_unlike = |own: &Input, other: &Input| {
+        let is_reordered = own.members != other.members && own.members.iter().all(|name| other.members.contains(name));
+        own.is_used && other.is_used && (own.shape != other.shape || is_reordered)
+    };
+    if let Some(input) = own.iter().find_map(|(name, own)| is_unlike(own, theirs.get(name)?).then_some(own)) {
+        return Some(format!("they lay out `{}` differently, so it may hold other values", input.name));
+    }
+    let alone = |one: &Inputs, other: &Inputs| {
+        one.iter().find(|(name, own)| own.is_used && !other.contains_key(*name)).map(|(_, own)| own.clone())
+    };
+    let (own, theirs) =
+        alone(own, theirs).zip(alone(theirs, own)).filter(|(a, b)| a.kind != PLAIN || b.kind != PLAIN)?;
+    Some(format!("`{}` cannot be given the data of `{}`", own.name, theirs.name))
+}
+
+pub fn bind(
+    plan: &mut Plan,
+    tools: &[Tool],
+    case: (&Study, &Params),
+    target: &Target,
+    notes: &mut Vec<String>,
+) -> Inputs {
     let own = programs(plan, tools).flat_map(|(shading, linked)| inputs(plan, shading, &linked.shaders));
     let (own, mut known) = (Vec::from_iter(own), Vec::new());
     if own.is_empty() {
-        return;
+        return Inputs::new();
     }
     for earlier in earlier_cases(case, target) {
         pair(&earlier, &mut known);
@@ -48,6 +80,7 @@ pub fn bind(plan: &mut Plan, tools: &[Tool], case: (&Study, &Params), target: &T
             }
         }
     }
+    own.into_iter().map(|input| (names.get(&input.name).unwrap_or(&input.name).clone(), input)).collect()
 }
 
 /// The inputs of the very first case, and of each variant before this one. A shader that is broken has none.
@@ -71,7 +104,7 @@ fn earlier_cases((study, params): (&Study, &Params), target: &Target) -> Vec<Vec
     plans.map(of_plan).collect()
 }
 
-/// Those that are used, in the order of their declaration.
+/// In the order of their declaration.
 fn inputs(plan: &Plan, shading: &Shading, shaders: &[Adapted]) -> Vec<Input> {
     let input = |shader: &Adapted, own: Declaration| {
         let members = Vec::from_iter(own.members().iter().map(|member| member.name.to_owned()));
@@ -81,6 +114,7 @@ fn inputs(plan: &Plan, shading: &Shading, shaders: &[Adapted]) -> Vec<Input> {
         let (name, kind) = match storage {
             Some(storage) if !members.is_empty() => (own.kind(), storage),
             _ if is_opaque || is_attribute => (own.name, own.kind()),
+            Some(_) if !own.is_initialised() => (own.name, PLAIN),
             _ => return None,
         };
         let is_used = members.iter().map(String::as_str).chain([own.name]).any(|name| shader.tokens.count(name) > 1);
@@ -88,10 +122,16 @@ fn inputs(plan: &Plan, shading: &Shading, shaders: &[Adapted]) -> Vec<Input> {
             matches!(&shading.work, Work::Draw(drawing) if drawing.attributes.iter().any(|(own, _)| own == name));
         let is_given = shading.bind.contains_key(name)
             || is_drawn
+            || kind == PLAIN && shading.uniforms.contains_key(name)
             || plan.is_declared(name) && !(name == SCREEN && plan.supplies_screen);
         let binding = own.layout_number(if is_attribute { "location" } else { "binding" });
         let access = ["readonly", "writeonly"].map(|word| own.has(word));
-        (is_used && !is_given).then(|| Input { name: name.into(), kind: kind.into(), binding, members, access })
+        let is_packed = own.has("buffer") && own.layout().all(|item| word(item, 0) != "std140");
+        let part = |own: &Declaration| format!("{}{}", own.kind(), joined(own.tail, ""));
+        let mut shape = if members.is_empty() { part(&own) } else { own.members().iter().map(part).collect() };
+        // Only what is smaller than a vec4 lies closer together in std430.
+        shape.extend((is_packed && own.members().iter().any(|own| !own.kind().ends_with('4'))).then_some('!'));
+        (!is_given).then(|| Input { name: name.into(), kind: kind.into(), binding, members, shape, access, is_used })
     };
     shaders
         .iter()
@@ -104,15 +144,18 @@ fn pair(inputs: &[Input], known: &mut Vec<Input>) -> IndexMap<String, String> {
     let surest_first: [fn(&Input, &Input) -> bool; 5] = [
         |own, other| own.name == other.name,
         |own, other| own.kind == other.kind && own.binding.is_some() && own.binding == other.binding,
-        |own, other| own.kind == other.kind && !own.members.is_empty() && own.members == other.members,
+        |own, other| !own.members.is_empty() && own.members == other.members,
         |own, other| own.kind == other.kind && own.access == other.access,
         |own, other| own.kind == other.kind,
     ];
     let mut names = IndexMap::<String, String>::new();
-    for alike in surest_first {
+    for (rank, alike) in surest_first.into_iter().enumerate() {
         for own in inputs {
             let is_free = |other: &&Input| names.values().all(|taken| *taken != other.name);
-            if let Some(other) = known.iter().filter(is_free).find(|other| alike(own, other)) {
+            let may_be_renamed = |other: &Input| own.is_used && other.is_used && own.kind != PLAIN;
+            if let Some(other) =
+                known.iter().filter(is_free).find(|other| alike(own, other) && (rank == 0 || may_be_renamed(other)))
+            {
                 names.entry(own.name.clone()).or_insert(other.name.clone());
             }
         }

@@ -7,7 +7,7 @@ use super::{Tool, UserCase};
 use crate::experiments::user::across::{Aside, PASSED, outcome_metric};
 use crate::experiments::user::output::{BYTE_ROUNDING, Output};
 use crate::experiments::user::plan::{self, Action, SCREEN, Work};
-use crate::gpu::{Frame, Unsupported};
+use crate::gpu::{Frame, Number, Unsupported};
 use crate::measure::{Case, Check};
 
 type Outputs = IndexMap<String, Output>;
@@ -16,7 +16,12 @@ impl UserCase {
     /// Starts again from fresh data and runs once, so that the output does not depend on how long sampling took.
     pub(super) fn judge(&mut self) -> Result<Check> {
         self.make_objects()?;
-        let mut aside = Aside { warnings: self.warnings.clone(), notes: self.notes.clone(), ..Aside::default() };
+        let mut aside = Aside {
+            warnings: self.warnings.clone(),
+            notes: self.notes.clone(),
+            inputs: self.inputs.clone(),
+            ..Aside::default()
+        };
         let (written, mut check) = (self.written(), Check::default());
         let before = self.read(&written)?;
         self.run_from_the_start()?;
@@ -38,17 +43,19 @@ impl UserCase {
                 changed.iter().find(|name| *name == SCREEN).or(changed.iter().rfind(|name| outputs[*name].is_texture));
             check.picture = shown.or(changed.last()).map(|name| outputs[name].picture()).transpose()?;
         }
-        let stored_screen = outputs.get(SCREEN).cloned();
-        let needs_floats = self.plan.checks.iter().any(|own| {
-            own.of.as_ref().is_none_or(|of| of == SCREEN)
-                && own.equals.as_ref().is_none_or(|own| own.has_special_values())
-        });
+        aside.wrote_something = changed.iter().any(|name| outputs[name] != before[name]);
+        let is_about_screen = |own: &&plan::Check| own.of.as_ref().is_none_or(|of| of == SCREEN);
+        let mut about_screen = self.plan.checks.iter().filter(is_about_screen);
         check.compared = self.plan.checks.iter().any(|own| own.equals.is_some());
-        match (needs_floats || !check.compared).then(|| self.widen(&mut outputs)) {
-            // Only a warning was at stake.
+        let is_wanted = about_screen.clone().next().is_some() || !check.compared;
+        let needs_floats = about_screen.any(|own| own.equals.as_ref().is_none_or(|own| own.has_special_values()));
+        match is_wanted.then(|| self.widen(&mut outputs)) {
+            // Only a warning or a NaN was at stake.
             Some(Err(error)) if !needs_floats && error.is::<Unsupported>() => {}
-            widened => widened.unwrap_or(Ok(()))?,
+            widened => aside.wrote_something |= widened.unwrap_or(Ok(false))?,
         }
+        let has_unset = super::programs(&self.plan, &self.tools).any(|(_, linked)| linked.has_unset_uniforms);
+        aside.is_idle = has_unset && changed.iter().all(|name| outputs[name].is_constant(before[name].raw()));
         for planned in &self.plan.checks {
             let (Some(name), Some(pattern)) = (&planned.of, &planned.equals) else {
                 let names = planned.of.as_ref().map_or(&changed[..], std::slice::from_ref);
@@ -65,13 +72,12 @@ impl UserCase {
                 }
                 continue;
             };
-            let (output, rounding) = match &stored_screen {
-                Some(_) if self.supplied.contains_key(name) && pattern.has_special_values() => {
-                    (&outputs[name], BYTE_ROUNDING)
-                }
-                Some(stored) if name == SCREEN => (stored, 0.0),
-                _ => (&outputs[name], 0.0),
-            };
+            // Eight bits clamp, which a check may count on. What they make of NaN is undefined.
+            let (is_widened, own) = (self.supplied.contains_key(name), &outputs[name]);
+            let clamps = is_widened && own.number == Number::Float && !pattern.has_special_values();
+            let clamped = clamps.then(|| own.mapped(|_, value| value.clamp(0.0, 1.0)));
+            let output = clamped.as_ref().unwrap_or(own);
+            let rounding = if is_widened && own.number == Number::Float { BYTE_ROUNDING } else { 0.0 };
             let start = planned.at.as_ref().and_then(|at| self.plan.resources[name].index_of(at));
             let places = start.map_or(0..output.count(), |start| start..start + pattern.len());
             let mismatch =
@@ -87,7 +93,7 @@ impl UserCase {
         Ok(Check { unverified: !check.compared, aside: serde_json::to_value(aside)?, ..check })
     }
 
-    fn read<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> Result<Outputs> {
+    pub(super) fn read<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> Result<Outputs> {
         let names = IndexSet::<&String>::from_iter(names).into_iter();
         names.map(|name| Ok((name.clone(), self.objects.content(name, &self.plan)?))).collect()
     }

@@ -12,6 +12,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 
+pub use self::counterparts::{Inputs, why_unlike};
 use self::objects::Objects;
 use self::shading::Linked;
 use self::targets::Channels;
@@ -39,6 +40,7 @@ pub struct UserCase {
     verifying: bool,
     warnings: Vec<String>,
     notes: Vec<String>,
+    inputs: Inputs,
 }
 
 enum Tool {
@@ -65,7 +67,7 @@ impl UserCase {
             notes.extend(shaders.iter().filter_map(|shader| shader.note.clone()));
             tools.push(Tool::Program(Box::new(Linked::new(&gpu, (program, shaders), shading, &plan, &mut warnings)?)));
         }
-        counterparts::bind(&mut plan, &tools, (&study, params), &target, &mut notes);
+        let inputs = counterparts::bind(&mut plan, &tools, (&study, params), &target, &mut notes);
         supply::add_missing(&mut plan, &tools, &study, &mut warnings)?;
         let supplied = targets::supply(&mut plan, &tools, &study);
         objects::check_room(&gpu, &plan, &tools, &study.options)?;
@@ -90,6 +92,7 @@ impl UserCase {
             verifying: false,
             warnings,
             notes,
+            inputs,
         };
         case.make_objects()?;
         case.run_once_passes()?;

@@ -49,6 +49,7 @@ pub struct Linked {
     pub outputs: Vec<(usize, FragmentOutput)>,
     /// Zero for a draw.
     pub groups: UVec3,
+    pub has_unset_uniforms: bool,
     /// Each attribute in the order of the vertex: the shader's name for it, its size, and whether it is whole numbers.
     attributes: Vec<(String, u8, bool)>,
 }
@@ -79,9 +80,8 @@ impl Linked {
         if groups.cmpgt(most).any() {
             bail!(Unsupported(format!("{groups} workgroups are more than this device's limit of {most}")));
         }
-        let linked = Self { program, shaders, outputs, groups, attributes };
-        set_uniforms(&linked, shading, plan, warnings)?;
-        Ok(linked)
+        let linked = Self { program, shaders, outputs, groups, attributes, has_unset_uniforms: false };
+        Ok(Self { has_unset_uniforms: set_uniforms(&linked, shading, plan, warnings)?, ..linked })
     }
 
     pub fn uniform(&self, name: &str) -> Option<Declaration<'_>> {
@@ -156,8 +156,9 @@ fn attributes(program: &Reflected, shading: &Shading, drawing: &Drawing) -> Resu
     }
 }
 
-fn set_uniforms(linked: &Linked, shading: &Shading, plan: &Plan, warnings: &mut Vec<String>) -> Result<()> {
-    let program = &linked.program;
+/// Gives whether any is left at 0 for want of a value.
+fn set_uniforms(linked: &Linked, shading: &Shading, plan: &Plan, warnings: &mut Vec<String>) -> Result<bool> {
+    let (program, mut is_any_unset) = (&linked.program, false);
     for variable in program.uniforms.iter().filter(|variable| !variable.name.starts_with("vitro_")) {
         let name = &variable.name;
         let has_initialiser =
@@ -167,6 +168,7 @@ fn set_uniforms(linked: &Linked, shading: &Shading, plan: &Plan, warnings: &mut 
             Some(pattern) => program.set_uniform(variable, &components(variable, &pattern)?)?,
             None if has_initialiser => {}
             None => {
+                is_any_unset = true;
                 warnings.push(format!("The uniform `{name}` is not set, so it is 0; --uniform {name}=VALUE sets it."))
             }
         }
@@ -179,7 +181,7 @@ fn set_uniforms(linked: &Linked, shading: &Shading, plan: &Plan, warnings: &mut 
     for name in shading.uniforms.keys().filter(|name| !is_macro(name) && !known.iter().any(|own| is_named(own, name))) {
         warnings.push(format!("The linked program has no uniform `{name}` to set, so that value changes nothing."));
     }
-    Ok(())
+    Ok(is_any_unset)
 }
 
 /// A block's member goes by its own name too.

@@ -67,7 +67,7 @@ pub fn supply(plan: &mut Plan, tools: &[Tool], study: &Study) -> IndexMap<String
     }
     drawing.colours = supplied.keys().cloned().collect();
     // A shader that leaves the depth alone has one too.
-    if study.any_shader_mentions(DEPTH) {
+    if [DEPTH, "gl_FragDepthEXT"].iter().any(|name| study.any_shader_mentions(name)) {
         plan.resources.insert(DEPTH.into(), with_format(&screen, Format::Depth32fStencil8, 1.0));
         (drawing.depth, drawing.state.depth) = (Some(DEPTH.into()), Depth::Write);
     }
@@ -106,10 +106,10 @@ impl UserCase {
     }
 
     /// Draws again to floats, and puts what the shaders wrote in place of what eight bits kept of it. A file's screen
-    /// keeps its rounding from 0 to 1. This spoils the case for further use.
-    pub(super) fn widen(&mut self, outputs: &mut IndexMap<String, Output>) -> Result<()> {
+    /// keeps its rounding from 0 to 1. This spoils the case for further use. Gives whether anything was drawn.
+    pub(super) fn widen(&mut self, outputs: &mut IndexMap<String, Output>) -> Result<bool> {
         if self.supplied.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
         for name in self.supplied.keys() {
             let resource = &mut self.plan.resources[name];
@@ -119,11 +119,13 @@ impl UserCase {
         let room = self.study.options.check_memory(self.plan.bytes()).map_err(|error| Unsupported(error.to_string()));
         room.context("reading the output as floats")?;
         self.make_objects()?;
+        let (before, mut has_drawn) = (self.read(self.supplied.keys())?, false);
         self.run_from_the_start()?;
         for (name, channels) in &self.supplied {
             let (Some(kept), exact) = (outputs.get_mut(name), self.objects.content(name, &self.plan)?) else {
                 continue;
             };
+            has_drawn |= exact != before[name];
             let first = channels.iter().position(|written| *written).unwrap_or(0);
             *kept = match self.study.is_bare() {
                 true if *channels == [true; 4] => exact,
@@ -138,6 +140,6 @@ impl UserCase {
                 }),
             };
         }
-        Ok(())
+        Ok(has_drawn)
     }
 }

@@ -75,7 +75,9 @@ impl<'a> Document<'a> {
         let root = root.context("it is not valid glTF")?;
         let uris = root.images.iter().map(|image| &image.uri).chain(root.buffers.iter().map(|buffer| &buffer.uri));
         let named = uris.flatten().filter(|uri| !uri.starts_with("data:"));
-        named.flat_map(|uri| locate(origin, &origin.wider, uri)).for_each(|path| files::note_input(&path));
+        for name in named.flat_map(|uri| [uri.clone(), unescaped(uri)]) {
+            origin.wider.note_named(folder_of(origin.path), name.trim_start_matches("file://"));
+        }
         Ok(Self {
             buffers: vec![OnceCell::new(); root.buffers.len()],
             decompressed_views: vec![OnceCell::new(); root.buffer_views.len()],
@@ -155,8 +157,11 @@ fn locate(origin: &Origin, reach: &Reach, uri: &str) -> Result<PathBuf> {
     ensure!(!uri.contains("://"), "vitro reads only local files");
     // Some exporters do not encode a `%` in a name.
     let as_written = reach.locate(folder, uri).ok().filter(|path| path.is_file());
-    let decoded = Vec::from_iter(percent_encoding::percent_decode_str(uri));
-    as_written.map_or_else(|| reach.locate(folder, &text::of(&decoded)), Ok)
+    as_written.map_or_else(|| reach.locate(folder, &unescaped(uri)), Ok)
+}
+
+fn unescaped(uri: &str) -> String {
+    text::of(&Vec::from_iter(percent_encoding::percent_decode_str(uri))).into()
 }
 
 fn split_glb(bytes: &[u8]) -> Result<gltf::Glb<'_>> {

@@ -14,13 +14,13 @@ mod skin;
 
 use std::collections::hash_map::{Entry, HashMap};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use glam::DAffine3;
 use gltf::json;
 
 use self::document::{Document, item};
 use self::materials::Materials;
-use self::nodes::Hierarchy;
+use self::nodes::{Hierarchy, Node};
 use self::skin::Skins;
 use super::{Origin, plain_material};
 use crate::scene::assembly::{Assembly, Piece};
@@ -30,6 +30,10 @@ pub fn read(bytes: Vec<u8>, origin: &Origin, model: &mut Assembly) -> Result<()>
     let document = Document::open(&bytes, origin, model)?;
     let hierarchy = Hierarchy::walk(&document)?;
     check_size(&document, &hierarchy)?;
+    ensure!(
+        !hierarchy.placements.is_empty() || !document.nodes.iter().any(Node::is_hidden),
+        "KHR_node_visibility hides all of it"
+    );
     model.camera = hierarchy.camera;
 
     let mut materials = Materials::new(&document);

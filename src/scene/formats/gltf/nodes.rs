@@ -51,7 +51,7 @@ fn compose(translation: Option<DVec3>, rotation: Option<DVec4>, scale: Option<DV
 }
 
 impl Node {
-    fn is_hidden(&self) -> bool {
+    pub fn is_hidden(&self) -> bool {
         self.extensions.visibility.as_ref().is_some_and(|own| own.visible == Some(false))
     }
 

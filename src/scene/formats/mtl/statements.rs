@@ -16,8 +16,7 @@ pub struct Definition {
     pub transparency: Option<f32>,
     pub diffuse_map: Option<Map>,
     pub dissolve_map: Option<Map>,
-    /// Whether `Tf` tints what shows through.
-    pub filters: bool,
+    pub filter: Option<Vec3>,
     pub ignored: Vec<String>,
     /// Lines that make no sense.
     pub unread: Vec<String>,
@@ -44,7 +43,7 @@ pub fn read(text: &str) -> (HashMap<String, Definition>, HashSet<String>) {
         if keyword == "newmtl" {
             definition = definitions.entry(rest.to_owned()).or_default();
         } else if is_map && !rest.is_empty() {
-            let map = Map::parse(rest);
+            let map = Map::parse(&options_first(rest));
             images.insert(map.name.clone());
             match keyword.as_str() {
                 "map_kd" => definition.diffuse_map = Some(map),
@@ -64,6 +63,11 @@ pub fn read(text: &str) -> (HashMap<String, Definition>, HashSet<String>) {
 }
 
 impl Definition {
+    /// Exporters disagree on which way `Tr` runs, so `d` wins.
+    pub fn alpha(&self) -> f32 {
+        self.dissolve.or(self.transparency.map(|level| 1.0 - level)).unwrap_or(1.0)
+    }
+
     /// The error has advice if the statement is ambiguous, and none if it is nonsense.
     fn take(&mut self, keyword: &str, rest: &str) -> Result<(), Option<&'static str>> {
         let levels = levels(rest.strip_prefix("-halo").unwrap_or(rest));
@@ -71,8 +75,11 @@ impl Definition {
             ("kd" | "d" | "tr", []) => return Err(None),
             ("kd", [_] | [_, _, _] | [_, _, _, _]) if levels.iter().all(|level| *level <= 255.0) => {
                 let rgb = if let [grey] = levels[..] { Vec3::splat(grey) } else { Vec3::from_slice(&levels) };
-                // Four numbers in a row of commas may be three, one of them with a decimal comma.
-                if levels.len() == 4 && rest.contains(',') && !rest.contains(['.', ' ']) {
+                // Of four numbers in a row of commas, two may be one. And a lone one may be all that could be read.
+                let mut words = rest.split('#').next().unwrap_or_default().split_whitespace();
+                let is_cut_short = levels.len() == 1 && words.clone().count() > 1;
+                if is_cut_short || levels.len() == 4 && words.any(|word| number(word).is_none() && !word.contains('.'))
+                {
                     return Err(Some(COLOUR_ADVICE));
                 }
                 self.diffuse =
@@ -85,7 +92,7 @@ impl Definition {
             }
             ("d" | "tr", _) => return Err(Some("write a number from 0 to 1")),
             ("ke", _) if levels.iter().any(|level| *level > 0.0) => self.ignored.push("emission (Ke)".into()),
-            ("tf", _) => self.filters = levels.iter().any(|level| *level > 0.0 && *level < 1.0),
+            ("tf", &[red, green, blue] | &[red @ green @ blue]) => self.filter = Some(Vec3::new(red, green, blue)),
             _ => {}
         }
         Ok(())
@@ -104,6 +111,18 @@ fn levels(text: &str) -> Vec<f32> {
     };
     let levels = words.filter(|word| !word.is_empty()).map_while(level).map(|level| level as f32);
     Some(Vec::from_iter(levels)).filter(|all| all.iter().all(|level| level.is_finite())).unwrap_or_default()
+}
+
+/// Some exporters write a map's options after its name.
+fn options_first(map: &str) -> String {
+    let starts = ["bm", "s", "o", "mm", "clamp", "imfchan"].map(|option| map.rfind(&format!(" -{option} ")));
+    let is_after_name =
+        |at: &usize| map[..*at].rsplit_once('.').is_some_and(|(_, end)| end.chars().all(char::is_alphabetic));
+    starts
+        .into_iter()
+        .flatten()
+        .find(is_after_name)
+        .map_or(map.into(), |at| format!("{} {}", &map[at + 1..], &map[..at]))
 }
 
 impl Map {

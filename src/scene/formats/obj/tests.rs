@@ -66,7 +66,7 @@ fn dissolve_wins_over_transparency() {
 fn numbers_are_read_as_people_write_them_or_refused() {
     let colour = |definition| with_material(definition, &[]).parts[0].material.colour;
     for orange in
-        ["1 0,5 0", "1.0, 0.5, 0.0", "1.0,0.5,0.0", "1,0, 0,5, 0,0", "255 127.5 0", "255,127.5,0", "1.2 .5 0 # x"]
+        ["1 0,5 0", "1.0, 0.5, 0.0", "1.0,0.5,0.0", "1,0, 0,5, 0,0", "255 127.5 0", "255,127.5,0", "2.5 .5 0 # x"]
     {
         assert_eq!(with_material(&format!("Kd {orange}\nd 0,25"), &[]).parts[0].material.colour, [1.0, 0.5, 0.0, 0.25]);
     }
@@ -75,7 +75,7 @@ fn numbers_are_read_as_people_write_them_or_refused() {
         with_material("Kd spectral a.rfl", &[]).warnings,
         ["two words.mtl: line 2: `Kd spectral a.rfl` is ignored"]
     );
-    for doubtful in ["Kd 1,0,5,0", "Kd 1 0", "Kd 300 0 0", "d 50"] {
+    for doubtful in ["Kd 1,0,5,0", "Kd 1,0,5 0", "Kd 1 O 0", "Kd 1 0", "Kd 300 0 0", "d 50"] {
         let (obj, mtl) = (format!("mtllib a.mtl\n{TRIANGLE}usemtl m\nf 1 2 3"), format!("newmtl m\n{doubtful}"));
         let error = load_files(&[("a.obj", obj.as_bytes()), ("a.mtl", mtl.as_bytes())]).unwrap_err();
         assert!(format!("{error:#}").contains(&format!("a.mtl: line 2: `{doubtful}` is ambiguous")), "{error:#}");
@@ -114,7 +114,7 @@ fn maps_are_found_and_combined() {
 fn a_dissolve_map_has_its_own_options() {
     let images = [("a.png", &png(&[[10, 20, 30, 40]])[..])];
     for (options, alpha) in [("", 40), ("-imfchan r", 10), ("-imfchan b", 30), ("-imfchan l", 18), ("-mm 0.5 1", 168)] {
-        let scene = with_material(&format!("map_Kd -s 2 4 a.png\nmap_d -o 0.5 0 {options} a.png"), &images);
+        let scene = with_material(&format!("map_Kd a.png -s 2 4\nmap_d -o 0.5 0 {options} a.png"), &images);
         let (material, uv) = (&scene.parts[0].material, scene.parts[0].vertices[0].uv);
         let (mask, from_uv) = material.mask.as_ref().unwrap();
         assert_eq!(material.texture.as_ref().unwrap().image.as_raw(), &[10, 20, 30, 255]);
@@ -216,8 +216,10 @@ fn alpha_of_zero_throughout_means_opaque() {
         assert!(scene.default_opacity.is_some() && scene.warnings[0].contains("0 throughout"), "{:?}", scene.warnings);
     }
     let obj = format!("mtllib a.mtl\n{TRIANGLE}f 1 2 3\nusemtl m\nf 1 2 3");
-    let partly = load_files(&[("a.obj", obj.as_bytes()), ("a.mtl", b"newmtl m\nd 0")]).unwrap();
-    assert_eq!(partly.parts[1].material.colour[3], 0.0);
+    for (mtl, alpha) in [("newmtl m\nTr 1\nnewmtl n\nTr 1", 1.0), ("newmtl m\nTr 1\nnewmtl n", 0.0)] {
+        let scene = load_files(&[("a.obj", obj.as_bytes()), ("a.mtl", mtl.as_bytes())]).unwrap();
+        assert_eq!(scene.parts[1].material.colour[3], alpha);
+    }
 }
 
 #[test]

@@ -118,6 +118,9 @@ fn opacity_counts_with_colours_or_without_and_zero_throughout_is_opaque() {
             load_file("a.ply", format!("ply\nformat ascii 1.0\nelement vertex 3\n{own}{face}end_header\n{rows}"));
         scene.parts[0].vertices[0].colour
     };
+    assert_eq!(first("x y z opacity", "100", ["", ""]), [1.0; 4]);
+    let bytes_in_shorts = "property ushort red\nproperty ushort green\nproperty ushort blue\n";
+    assert_eq!(first("x y z", "", [bytes_in_shorts, "255 0 0"]), [1.0, 0.0, 0.0, 1.0]);
     assert_eq!(first("x y z opacity", "0.25", ["", ""]), [1.0, 1.0, 1.0, 0.25]);
     assert_eq!(first("x y z red green blue opacity", "255 0 0 0.25", ["", ""]), [1.0, 0.0, 0.0, 0.25]);
     assert_eq!(first("x y z red green blue alpha", "1 0 0 51", ["", ""]), [1.0, 0.0, 0.0, 0.2]);

@@ -72,6 +72,7 @@ fn colours_follow_the_convention_that_the_header_tells() {
     let plain = crate::scene::colour::PLAIN.into();
     assert_eq!(colours(b"COLOR=\0\xff\0\xff", [0x001f, 0x801f]), [red, green]);
     assert_eq!(colours(b"COLOR=\0\xff\0\xff", [0, 0]), [green, green]);
+    assert_eq!(colours(b"COLOR=\x7f\x7f\x7f MATERIAL=", [0x801f, 0xfc00]), [red, blue]);
     assert_eq!(colours(b"", [0x801f, 0x001f]), [blue, plain]);
     assert_eq!(colours(b"", [0x2020, 0]), [plain, plain]);
 }
