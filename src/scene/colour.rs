@@ -19,7 +19,7 @@ pub fn full_scale(levels: impl Iterator<Item = f32> + Clone) -> f32 {
     };
     match levels.clone().fold(0.0, f32::max) {
         most if most > 16.0 || most > 2.0 && are_whole(1.0) => 255.0,
-        most if most < 255.5 / 65535.0 && are_whole(65535.0) => 255.0 / 65535.0,
+        most if most > 0.0 && most < 255.5 / 65535.0 && are_whole(65535.0) => 255.0 / 65535.0,
         _ => 1.0,
     }
 }

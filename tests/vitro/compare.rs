@@ -109,7 +109,7 @@ fn the_tab_inspects_a_pixel_and_saves_a_set_up_that_compare_reads() {
     desktop.click("grid");
     desktop.see("needs fragment shader interlock");
 
-    for control in ["Parts (2)", "front"] {
+    for control in ["Parts (2)", "back"] {
         desktop.click(control);
     }
     desktop.see("1 FRAGMENT");

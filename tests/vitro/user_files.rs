@@ -237,7 +237,7 @@ fn a_file_reads_only_its_own_folder_and_those_included() {
             "meshes":[{"primitives":[{"attributes":{"POSITION":0}}]}]}"#,
     );
     sandbox.write("own/a.toml", format!("{DRAW}[mesh.m]\nmodel = 'm.gltf'"));
-    assert!(sandbox.run("run own/a.toml --json").expect(1).output.contains("--include DIR allows"));
+    sandbox.run("run own/a.toml").expect(2).saying(&["--include DIR allows"]);
 }
 
 #[test]

@@ -14,7 +14,9 @@ fn saved_picture(desktop: &Desktop, sandbox: &Sandbox) -> image::RgbImage {
     desktop.choose_file("Save picture…", "saved.png");
     desktop.see("Saved saved.png");
     desktop.click("Dismiss");
-    sandbox.picture("saved.png")
+    let picture = sandbox.picture("saved.png");
+    std::fs::remove_file(sandbox.path("saved.png")).unwrap();
+    picture
 }
 
 #[test]
@@ -174,7 +176,7 @@ fn settings_come_back_at_the_next_launch_unless_the_command_line_names_others() 
         desktop.click(control);
     }
     let before = saved_picture(&desktop, &sandbox);
-    wait_until_remembered(&sandbox, &["heap", "cull = true", sandbox.path("solid.obj").to_str().unwrap()]);
+    wait_until_remembered(&sandbox, &["heap", "faces = \"front\"", sandbox.path("solid.obj").to_str().unwrap()]);
     drop(desktop);
 
     let desktop = Desktop::start(&sandbox, "", &[]);
