@@ -42,7 +42,8 @@ pub fn execute(Arguments { scene, device, json, includes }: Arguments) -> Result
 
 fn describe_scene(source: &str, includes: &Includes) -> Result<Value> {
     let scene = scene::load(source, &includes.reach()?)?;
-    scene.warnings.iter().for_each(|warning| output::tell("warning", warning));
+    let warnings = scene.warnings_at(None);
+    warnings.iter().for_each(|warning| output::tell("warning", warning));
     let bounds = scene.bounds();
     Ok(json!({
         "name": scene.name,
@@ -54,7 +55,7 @@ fn describe_scene(source: &str, includes: &Includes) -> Result<Value> {
         "textured_parts": scene.parts.iter().filter(|part| part.material.texture.is_some()).count(),
         "has_camera": scene.camera.is_some(),
         "up": scene.up,
-        "warnings": scene.warnings,
+        "warnings": warnings,
     }))
 }
 

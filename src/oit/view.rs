@@ -4,7 +4,7 @@ use anyhow::Result;
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, Mat3, Mat4, UVec2, Vec2, Vec4};
 use serde::{Deserialize, Serialize};
 
-use crate::scene::{Bounds, Camera, DEFAULT_FOV_DEGREES, NEEDS_OPACITY, PartStyles, Projection, Scene, Up};
+use crate::scene::{Bounds, Camera, DEFAULT_FOV_DEGREES, PartStyles, Projection, Scene, Up};
 
 const DEFAULT_BACKGROUND: [u8; 3] = [0x1b, 0x1e, 0x24];
 
@@ -87,8 +87,7 @@ impl ViewOptions {
             .default_opacity
             .filter(|_| self.opacity.is_none())
             .map(|opacity| format!("nothing in {} is transparent, so it is shown at opacity {opacity}", scene.name));
-        let is_heeded = |warning: &&String| *warning == NEEDS_OPACITY && self.opacity.is_some();
-        scene.warnings.iter().filter(|warning| !is_heeded(warning)).cloned().chain(opacity).collect()
+        scene.warnings_at(self.opacity).into_iter().chain(opacity).collect()
     }
 }
 

@@ -20,7 +20,6 @@ mod source;
 #[cfg(test)]
 pub mod testing;
 
-pub use assembly::NEEDS_OPACITY;
 pub use camera::{Camera, DEFAULT_FOV_DEGREES, Projection, Up};
 pub use colour::Srgb;
 pub use file::{PartStyles, SetUp};

@@ -22,6 +22,8 @@ pub struct Scene {
     pub background: Option<[u8; 3]>,
     /// The opacity to open at, for a plain model that has nothing transparent in it.
     pub default_opacity: Option<f32>,
+    /// Whether only an opacity of the user's own would show anything.
+    pub needs_opacity: bool,
     /// What the user should hear about the load: a missing texture, skipped lines.
     pub warnings: Vec<String>,
 }
@@ -136,6 +138,12 @@ impl Part {
 }
 
 impl Scene {
+    /// With what holds only while the materials keep their own opacity.
+    pub fn warnings_at(&self, opacity: Option<f32>) -> Vec<String> {
+        let advice = "its materials make it wholly invisible; set an opacity (--opacity) to see it";
+        self.warnings.iter().cloned().chain((self.needs_opacity && opacity.is_none()).then(|| advice.into())).collect()
+    }
+
     pub fn triangle_count(&self) -> usize {
         self.parts.iter().map(|part| part.indices.len() / 3).sum()
     }

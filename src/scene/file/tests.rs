@@ -13,6 +13,12 @@ const WITH_MODEL: &str = "\u{feff}# é\r\nopacity = 0.25\r\n[camera]\r\neye = [0
     parts.bone = { opacity = 1, colour = '#FF0000' }\r\nparts.vein.visible = false";
 
 #[test]
+fn a_scene_at_opacity_zero_asks_for_another() {
+    let scene = load_file("a.toml", format!("{PANE}opacity = 0"));
+    assert!(scene.warnings_at(None)[0].contains("--opacity") && scene.warnings_at(Some(0.5)).is_empty());
+}
+
+#[test]
 fn the_format_1_fixture_keeps_its_meaning() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1/scene.toml");
     let scene = load(path.to_str().unwrap()).unwrap();
