@@ -11,7 +11,8 @@ use toml::Spanned;
 use crate::text;
 
 /// A mistake at some bytes of a file.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct Fault {
     span: Range<usize>,
     message: String,
@@ -49,14 +50,6 @@ impl Fault {
         found.map_or(String::new(), |c| format!(" (found `{c}`, U+{:04X})", u32::from(c)))
     }
 }
-
-impl Display for Fault {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Fault {}
 
 impl From<toml::de::Error> for Fault {
     /// Turns serde's "unknown field `a`, expected one of `b`, `c`" into a suggestion.

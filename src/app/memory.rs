@@ -11,7 +11,7 @@ use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
 use super::compare::Comparing;
-use super::{Session, Tab, Wishes};
+use super::{Selection, Session, Tab};
 use crate::experiments::{self, RENDER};
 use crate::measure::text_of;
 use crate::oit::{Faces, Settings, ViewOptions};
@@ -45,7 +45,7 @@ pub struct Remembered {
 
 impl Default for Remembered {
     fn default() -> Self {
-        let Wishes { scene, settings: technique, comparing: compare, .. } = Wishes::default();
+        let Selection { scene, settings: technique, comparing: compare, .. } = Selection::default();
         let (maximised, tab, opacity, cull, faces, heat_map, mark_truncated) = Default::default();
         let (format, size) = (FORMAT, super::USUAL_WINDOW);
         Self { format, size, maximised, tab, scene, opacity, cull, faces, heat_map, mark_truncated, technique, compare }
@@ -77,13 +77,13 @@ impl Remembered {
     /// A scene whose file is gone gives way to the default one.
     pub fn session(&self) -> Session {
         let Self { tab, opacity, faces, heat_map, mark_truncated, technique: settings, .. } = *self;
-        let mut wishes =
-            Wishes { settings, heat_map, mark_truncated, comparing: self.compare.clone(), ..Wishes::default() };
+        let mut selection =
+            Selection { settings, heat_map, mark_truncated, comparing: self.compare.clone(), ..Selection::default() };
         if scene::check_exists(&self.scene).is_ok() {
-            wishes.scene = self.scene.clone();
-            wishes.options = ViewOptions { opacity, faces, ..ViewOptions::default() };
+            selection.scene = self.scene.clone();
+            selection.options = ViewOptions { opacity, faces, ..ViewOptions::default() };
         }
-        Session { tab, wishes, ..Session::default() }
+        Session { tab, selection, ..Session::default() }
     }
 
     pub fn note_window(&mut self, points: UVec2, maximised: bool) {
@@ -94,13 +94,13 @@ impl Remembered {
     }
 
     /// `own_opacity` is the one that the scene opens at by itself. A scene that has not loaded is not noted.
-    pub fn note(&mut self, tab: Tab, wishes: &Wishes, own_opacity: Option<f32>) {
-        (self.tab, self.technique, self.compare) = (tab, wishes.settings, wishes.comparing.clone());
-        (self.heat_map, self.mark_truncated) = (wishes.heat_map, wishes.mark_truncated);
-        let Some(view) = &wishes.view else { return };
+    pub fn note(&mut self, tab: Tab, selection: &Selection, own_opacity: Option<f32>) {
+        (self.tab, self.technique, self.compare) = (tab, selection.settings, selection.comparing.clone());
+        (self.heat_map, self.mark_truncated) = (selection.heat_map, selection.mark_truncated);
+        let Some(view) = &selection.view else { return };
         (self.opacity, self.faces) = (view.opacity.filter(|_| view.opacity != own_opacity), view.faces);
-        let file = Path::new(&wishes.scene).extension().and_then(|_| std::path::absolute(&wishes.scene).ok());
-        self.scene = file.map_or(wishes.scene.clone(), |file| file.to_string_lossy().into_owned());
+        let file = Path::new(&selection.scene).extension().and_then(|_| std::path::absolute(&selection.scene).ok());
+        self.scene = file.map_or(selection.scene.clone(), |file| file.to_string_lossy().into_owned());
     }
 }
 
@@ -147,8 +147,8 @@ mod tests {
     fn the_format_1_fixture_keeps_its_meaning() {
         let remembered = Remembered::parse(FIXTURE).unwrap();
         assert_eq!((remembered.size, remembered.maximised), (UVec2::new(900, 640), true));
-        let Session { tab, wishes, .. } = remembered.session();
-        let Wishes { scene, options, settings, heat_map, mark_truncated, comparing, .. } = wishes;
+        let Session { tab, selection, .. } = remembered.session();
+        let Selection { scene, options, settings, heat_map, mark_truncated, comparing, .. } = selection;
         assert_eq!(
             (tab, scene.as_str(), options.opacity, options.faces),
             (Tab::PingPong, "shells", Some(0.25), Faces::Front)
@@ -186,7 +186,7 @@ mod tests {
 
     #[test]
     fn a_scene_that_is_gone_takes_its_opacity_with_it() {
-        let wishes = Remembered::parse(&FIXTURE.replace("shells", "/gone/model.obj")).unwrap().session().wishes;
-        assert_eq!((wishes.scene.as_str(), wishes.options.opacity), (scene::DEFAULT, None));
+        let selection = Remembered::parse(&FIXTURE.replace("shells", "/gone/model.obj")).unwrap().session().selection;
+        assert_eq!((selection.scene.as_str(), selection.options.opacity), (scene::DEFAULT, None));
     }
 }

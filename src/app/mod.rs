@@ -33,8 +33,8 @@ use self::live_tab::Bench;
 pub use self::memory::Memory;
 pub use self::offscreen::{Screenshot, screenshot};
 use self::ping_pong::PingPongTab;
+pub use self::subject::Selection;
 use self::subject::Subject;
-pub use self::subject::Wishes;
 use self::transparency::TransparencyTab;
 pub use self::window::{NoDisplay, open};
 use crate::experiments::user;
@@ -62,7 +62,7 @@ pub enum Tab {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Session {
     pub tab: Tab,
-    pub wishes: Wishes,
+    pub selection: Selection,
     /// The user named no method, so an old context may start with one that it can run.
     pub any_method: bool,
     pub glsl: Option<PathBuf>,
@@ -100,7 +100,7 @@ struct App {
 
 impl App {
     fn new(gpu: &Gpu, mut session: Session) -> Result<Self> {
-        let method = &mut session.wishes.settings.method;
+        let method = &mut session.selection.settings.method;
         if std::mem::take(&mut session.any_method) && !gpu.capabilities().has(method.needs) {
             *method = crate::oit::METHODS.iter().find(|method| gpu.capabilities().has(method.needs)).unwrap_or(method);
         }
@@ -112,7 +112,7 @@ impl App {
         let transparency = TransparencyTab::new(gpu, clock, files.clone())?;
         let (compare, subject) = (
             CompareTab::new(gpu, clock, files.clone())?,
-            Subject::new(gpu, session.wishes.clone(), session.reach.clone()),
+            Subject::new(gpu, session.selection.clone(), session.reach.clone()),
         );
         let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
         let (expansion, ping_pong) = Default::default();
@@ -166,7 +166,7 @@ impl App {
     /// Whether the tab does not yet show what is wanted.
     fn is_busy(&self) -> bool {
         match self.session.tab {
-            Tab::Transparency => self.subject.is_loading() || self.transparency.is_behind(&self.subject.wishes),
+            Tab::Transparency => self.subject.is_loading() || self.transparency.is_behind(&self.subject.selection),
             Tab::Compare => self.subject.is_loading() || self.compare.is_busy(),
             _ => false,
         }
@@ -174,13 +174,13 @@ impl App {
 
     /// The session to go on with in a new process, once the user has asked for that or a reset has taken the context.
     fn restart_request(&self) -> Option<Session> {
-        let (wishes, after_reset) = (&self.subject.wishes, self.bench.gpu.was_reset());
-        let mut wishes = (after_reset || self.transparency.needs_restart(wishes)).then(|| wishes.clone())?;
+        let (selection, after_reset) = (&self.subject.selection, self.bench.gpu.was_reset());
+        let mut selection = (after_reset || self.transparency.needs_restart(selection)).then(|| selection.clone())?;
         // If the window's own drawing is the cause, drawing the same again would never end.
         if after_reset && self.session.after_reset && !self.experiments.is_measuring() {
-            wishes = Wishes::default();
+            selection = Selection::default();
         }
         let (results, files) = (self.experiments.keep_results(), self.experiments.open_files());
-        Some(Session { wishes, results, files, resumed: true, after_reset, ..self.session.clone() })
+        Some(Session { selection, results, files, resumed: true, after_reset, ..self.session.clone() })
     }
 }

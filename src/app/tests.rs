@@ -19,7 +19,7 @@ struct Driver {
 impl Driver {
     fn new() -> Self {
         let mut session = Session::default();
-        session.wishes.settings =
+        session.selection.settings =
             Settings { method: Method::named("lists").unwrap(), array_size: 8, ..Settings::default() };
         let app = App::new(&Gpu::headless(None).unwrap(), session).unwrap();
         let mut driver = Self { app, context: theme::context(), size: vec2(800.0, 500.0) };
@@ -51,20 +51,20 @@ impl Driver {
 
     /// Ends as it begins, with a hundred changes in between.
     fn tour(&mut self, random: &mut fastrand::Rng) {
-        let (size, wishes) = (self.size, self.app.subject.wishes.clone());
+        let (size, selection) = (self.size, self.app.subject.selection.clone());
         let supported = |method: &&Method| self.app.bench.gpu.capabilities().has(method.needs);
         let mut methods = Vec::from_iter(METHODS.iter().copied().filter(supported));
         for change in 0..100 {
             match methods.pop_if(|_| change % 7 == 0) {
-                Some(method) => self.app.subject.wishes.settings.method = method,
+                Some(method) => self.app.subject.selection.settings.method = method,
                 None if change % 3 == 0 => self.app.subject.open(["twice", "crossing", "sandwich"][random.usize(..3)]),
                 None => self.size = vec2(random.u16(720..900).into(), random.u16(480..600).into()),
             }
             self.settle();
             assert_eq!(self.errors(), [None, None], "change {change}");
         }
-        self.app.subject.open(&wishes.scene);
-        (self.size, self.app.subject.wishes.settings) = (size, wishes.settings);
+        self.app.subject.open(&selection.scene);
+        (self.size, self.app.subject.selection.settings) = (size, selection.settings);
         self.settle();
     }
 }
@@ -131,7 +131,7 @@ fn a_scene_that_does_not_fit_in_memory_leaves_the_last_one() {
         subject.advance(&context);
     }
     assert!(subject.error.unwrap().contains("the GPU ran out of memory"));
-    assert!(subject.surfaces.is_some() && subject.wishes.scene == crate::scene::DEFAULT);
+    assert!(subject.surfaces.is_some() && subject.selection.scene == crate::scene::DEFAULT);
 }
 
 #[test]
@@ -142,10 +142,10 @@ fn a_lost_context_restarts_the_window_with_its_view_and_results() {
     testing::lose_context();
     driver.frame();
     let session = driver.app.restart_request().unwrap();
-    assert!(session.after_reset && session.wishes.view == driver.app.subject.wishes.view);
+    assert!(session.after_reset && session.selection.view == driver.app.subject.selection.view);
     let kept = crate::measure::Record::read(&session.results[0]).unwrap();
     driver.app.session.after_reset = true;
-    assert_eq!(driver.app.restart_request().unwrap().wishes.settings, Settings::default());
+    assert_eq!(driver.app.restart_request().unwrap().selection.settings, Settings::default());
     std::fs::remove_file(&session.results[0]).unwrap();
     assert_eq!(kept, crate::measure::Record::read("tests/fixtures/format-1/result.json".as_ref()).unwrap());
 }

@@ -19,16 +19,9 @@ use crate::gpu::{GlWindow, NoDevice, Role};
 const WIDGETS_VARIABLE: &str = "VITRO_WIDGETS_FILE";
 
 /// There is no desktop to open a window on. Holds why.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("there is no display to open a window on ({0})")]
 pub struct NoDisplay(pub String);
-
-impl std::fmt::Display for NoDisplay {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "there is no display to open a window on ({})", self.0)
-    }
-}
-
-impl std::error::Error for NoDisplay {}
 
 /// Runs until the window is closed. Gives a session if that has to go on in a new process.
 pub fn open(session: Session, memory: Result<Memory>) -> Result<Option<Session>> {
@@ -131,7 +124,7 @@ impl Shell {
     fn remember(&mut self) {
         let (Some(memory), window, app) = (&mut self.memory, self.window.window(), &mut self.app) else { return };
         let mut settings = memory.stored.clone();
-        settings.note(app.session.tab, &app.subject.wishes, app.subject.own_opacity());
+        settings.note(app.session.tab, &app.subject.selection, app.subject.own_opacity());
         let points: [u32; 2] = window.inner_size().to_logical::<u32>(window.scale_factor()).into();
         settings.note_window(points.into(), window.is_maximized());
         if let Err(error) = memory.store(settings) {

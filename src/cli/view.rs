@@ -70,20 +70,20 @@ impl Arguments {
     /// What the command line names replaces that part of `start`.
     fn session(&self, start: Session) -> Result<Session> {
         let choices = self.picture.choices()?;
-        let (params, mut wishes) = (params_of(&choices), start.wishes);
-        let names_technique = serde_json::json!(wishes.settings)
+        let (params, mut selection) = (params_of(&choices), start.selection);
+        let names_technique = serde_json::json!(selection.settings)
             .as_object()
             .into_iter()
             .flatten()
             .any(|(name, _)| params.contains_key(name));
         if names_technique {
-            wishes.settings = typed(&params)?;
+            selection.settings = typed(&params)?;
         }
-        wishes.primer = params.get("primer").is_some_and(|primer| primer == "on");
+        selection.primer = params.get("primer").is_some_and(|primer| primer == "on");
         if let Some(length) = params.get("primer_length").and_then(|length| length.as_u64()) {
-            wishes.primer_length = length as u32;
+            selection.primer_length = length as u32;
         }
-        let comparing = &mut wishes.comparing;
+        let comparing = &mut selection.comparing;
         comparing.arrangement = self.layout.unwrap_or(comparing.arrangement);
         comparing.rendition = self.show.unwrap_or(comparing.rendition);
         comparing.against = self.against.map_or(comparing.against, |method| Settings { method, ..Settings::default() });
@@ -102,12 +102,12 @@ impl Arguments {
         let names_scene = is_scene && self.picture.scene.is_some();
         if names_scene {
             crate::scene::check_exists(source)?;
-            (wishes.scene, wishes.options) = (source.into(), ViewOptions::default());
+            (selection.scene, selection.options) = (source.into(), ViewOptions::default());
         }
-        let ViewOptions { opacity, faces, .. } = wishes.options;
+        let ViewOptions { opacity, faces, .. } = selection.options;
         let faces =
             if self.picture.faces.is_none() && options.faces == Faces::default() { faces } else { options.faces };
-        wishes.options = ViewOptions { opacity: options.opacity.or(opacity), faces, ..options };
+        selection.options = ViewOptions { opacity: options.opacity.or(opacity), faces, ..options };
         let tab = match start.tab {
             _ if !is_scene => Tab::Experiments,
             _ if self.against.is_some() || self.layout.is_some() || self.show.is_some() => Tab::Compare,
@@ -116,7 +116,7 @@ impl Arguments {
         };
         Ok(Session {
             tab: self.tab.unwrap_or(tab),
-            wishes,
+            selection,
             glsl: self.device.glsl.clone(),
             reach: self.device.includes.reach()?,
             device: self.device.device,

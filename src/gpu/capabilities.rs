@@ -6,16 +6,9 @@ use glow::HasContext;
 use indexmap::IndexMap;
 
 /// An error that means "this device cannot run this", as opposed to a fault.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Unsupported(pub String);
-
-impl std::fmt::Display for Unsupported {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Unsupported {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {

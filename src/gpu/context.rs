@@ -11,29 +11,21 @@ use winit::raw_window_handle::RawWindowHandle;
 const VERSIONS: [(u8, u8); 11] =
     [(4, 6), (4, 5), (4, 4), (4, 3), (4, 2), (4, 1), (4, 0), (3, 3), (3, 0), (2, 1), (2, 0)];
 
+const REMEDY: &str = if cfg!(windows) {
+    "Install the driver from your GPU's maker."
+} else {
+    "Install your GPU's driver with its EGL library, or Mesa. On Debian and Ubuntu:\n  \
+     sudo apt install libegl1 libegl-mesa0 libgl1-mesa-dri\nand for a window also:\n  \
+     sudo apt install libgl1 libglx-mesa0 libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0"
+};
+
 /// No usable OpenGL. Holds what was found instead.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "no usable OpenGL: {0}\nvitro needs OpenGL 4.3 for exact transparency and compute shaders, \
+     and 2.1 to open its window.\n{REMEDY}"
+)]
 pub struct NoDevice(pub String);
-
-impl std::fmt::Display for NoDevice {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let remedy = if cfg!(windows) {
-            "Install the driver from your GPU's maker."
-        } else {
-            "Install your GPU's driver with its EGL library, or Mesa. On Debian and Ubuntu:\n  \
-             sudo apt install libegl1 libegl-mesa0 libgl1-mesa-dri\nand for a window also:\n  \
-             sudo apt install libgl1 libglx-mesa0 libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0"
-        };
-        write!(
-            formatter,
-            "no usable OpenGL: {}\nvitro needs OpenGL 4.3 for exact transparency and compute shaders, \
-             and 2.1 to open its window.\n{remedy}",
-            self.0
-        )
-    }
-}
-
-impl std::error::Error for NoDevice {}
 
 /// Laptops with two GPUs give a program that exports these the discrete one. `build.rs` exports them.
 #[cfg(windows)]

@@ -12,16 +12,9 @@ use super::source::{Expanded, directive};
 use super::{Gpu, Need, Stage, Unsupported};
 
 /// An error in a shader's text, as opposed to a limit met in linking.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct DidNotCompile(pub String);
-
-impl std::fmt::Display for DidNotCompile {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for DidNotCompile {}
 
 enum Failure {
     Compile(DidNotCompile),

@@ -90,16 +90,9 @@ impl std::fmt::Display for Progress {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted")]
 pub struct Cancelled;
-
-impl std::fmt::Display for Cancelled {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("interrupted")
-    }
-}
-
-impl std::error::Error for Cancelled {}
 
 /// `vitro` with these arguments, quoted for a shell where they need it.
 pub fn command_line(arguments: impl IntoIterator<Item = String>) -> String {

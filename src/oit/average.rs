@@ -9,12 +9,12 @@ use crate::gpu::{Blend, Call, Compiler, Defines, Format, Frame, Framebuffer, Gpu
 
 /// Float textures that are drawn to together, against the opaque depth.
 #[derive(Default)]
-pub(super) struct Sheaf {
+pub(super) struct Attachments {
     textures: Vec<Texture>,
     framebuffer: Option<Framebuffer>,
 }
 
-impl Sheaf {
+impl Attachments {
     pub fn new(gpu: &Gpu, label: &str, formats: &[Format], targets: &Targets) -> Result<Self> {
         let texture = |&format| Texture::new(gpu, label, format, targets.depth.size());
         let textures = formats.iter().map(texture).collect::<Result<Vec<_>>>()?;
@@ -45,7 +45,7 @@ impl Sheaf {
 
 pub(super) struct Average {
     resolve: Program,
-    sums: Sheaf,
+    sums: Attachments,
 }
 
 impl Average {
@@ -55,11 +55,11 @@ impl Average {
 
     /// The program includes `oit/averaged.glsl`.
     pub fn resolved_by(resolve: Program) -> Self {
-        Self { resolve, sums: Sheaf::default() }
+        Self { resolve, sums: Attachments::default() }
     }
 
     pub fn resize(&mut self, gpu: &Gpu, targets: &Targets) -> Result<()> {
-        self.sums = Sheaf::new(gpu, "the weighted sums", &[Format::Rgba32f, Format::R32f], targets)?;
+        self.sums = Attachments::new(gpu, "the weighted sums", &[Format::Rgba32f, Format::R32f], targets)?;
         Ok(())
     }
 

@@ -131,7 +131,7 @@ pub enum Weight {
 #[serde(default)]
 pub struct Settings {
     pub method: &'static Method,
-    /// A wish: see [`Settings::stage`].
+    /// As asked for: see [`Settings::stage`].
     pub stage: ResolveStage,
     pub sort: Sort,
     pub array_size: u32,

@@ -6,7 +6,7 @@
 
 use anyhow::Result;
 
-use super::average::{Average, Sheaf};
+use super::average::{Attachments, Average};
 use super::depth_range::DepthRange;
 use super::reference::Compositing;
 use super::renderer::{Input, Technique};
@@ -28,7 +28,7 @@ pub const MOMENTS: Method = Method {
             count: settings.moments as usize,
             sum: surface_program(compiler, "oit/moments/sum.frag", &defines)?,
             blend: surface_program(compiler, "oit/moments/blend.frag", &defines)?,
-            moments: Sheaf::default(),
+            moments: Attachments::default(),
             average: Average::new(compiler)?,
             range: DepthRange::default(),
         }))
@@ -39,7 +39,7 @@ struct Moments {
     count: usize,
     sum: Program,
     blend: Program,
-    moments: Sheaf,
+    moments: Attachments,
     average: Average,
     range: DepthRange,
 }
@@ -48,7 +48,7 @@ impl Technique for Moments {
     fn resize(&mut self, gpu: &Gpu, targets: &Targets) -> Result<()> {
         let mut formats = vec![Format::Rgba32f; self.count / 4];
         formats.push(if self.count.is_multiple_of(4) { Format::R32f } else { Format::Rgba32f });
-        self.moments = Sheaf::new(gpu, "the moments", &formats, targets)?;
+        self.moments = Attachments::new(gpu, "the moments", &formats, targets)?;
         self.average.resize(gpu, targets)
     }
 

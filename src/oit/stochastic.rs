@@ -7,7 +7,7 @@
 
 use anyhow::Result;
 
-use super::average::{Average, Sheaf};
+use super::average::{Attachments, Average};
 use super::reference::Compositing;
 use super::renderer::{Input, Technique};
 use super::surfaces::surface_program;
@@ -29,7 +29,7 @@ pub const STOCHASTIC: Method = Method {
             frames_a_draw: settings.frames,
             sample: surface_program(compiler, "oit/stochastic/sample.frag", &defines)?,
             blend: surface_program(compiler, "oit/stochastic/blend.frag", &defines)?,
-            depths: Sheaf::default(),
+            depths: Attachments::default(),
             average: Average::new(compiler)?,
             frames: 0,
             continues: false,
@@ -45,7 +45,7 @@ struct Stochastic {
     frames_a_draw: u32,
     sample: Program,
     blend: Program,
-    depths: Sheaf,
+    depths: Attachments,
     average: Average,
     /// How many the picture holds.
     frames: u32,
@@ -55,7 +55,7 @@ struct Stochastic {
 impl Technique for Stochastic {
     fn resize(&mut self, gpu: &Gpu, targets: &Targets) -> Result<()> {
         let formats = vec![Format::Rgba32f; self.samples as usize / 4];
-        (self.depths, self.frames) = (Sheaf::new(gpu, "the samples' depths", &formats, targets)?, 0);
+        (self.depths, self.frames) = (Attachments::new(gpu, "the samples' depths", &formats, targets)?, 0);
         self.average.resize(gpu, targets)
     }
 

@@ -3,7 +3,7 @@
 use egui::{Align, Label, Layout, RichText, ScrollArea, Ui, vec2};
 use glam::UVec2;
 
-use super::contest::Contest;
+use super::comparison::Comparison;
 use crate::app::theme;
 use crate::app::widgets::{note, swatch};
 use crate::oit::PixelLayer;
@@ -11,18 +11,18 @@ use crate::oit::PixelLayer;
 const COLUMN_GAP: f32 = 14.0;
 const ROW_HEIGHT: f32 = 15.0;
 
-pub fn show(ui: &mut Ui, contest: &Contest) {
-    let (Some((pixel, layers)), Some(Ok((exact, _)))) = (&contest.inspected, &contest.exact) else {
+pub fn show(ui: &mut Ui, comparison: &Comparison) {
+    let (Some((pixel, layers)), Some(Ok((exact, _)))) = (&comparison.inspected, &comparison.exact) else {
         note(ui, "PIXEL", theme::QUIET);
         return;
     };
     (ui.spacing_mut().item_spacing, ui.spacing_mut().interact_size.y) = (vec2(COLUMN_GAP, 2.0), ROW_HEIGHT);
     ui.columns(2, |columns| {
         match layers {
-            Ok(layers) => fragments(&mut columns[0], contest, *pixel, layers),
+            Ok(layers) => fragments(&mut columns[0], comparison, *pixel, layers),
             Err(reason) => drop(note(&mut columns[0], reason, theme::WARNING)),
         }
-        colours(&mut columns[1], contest, *pixel, exact.get_pixel(pixel.x, pixel.y).0);
+        colours(&mut columns[1], comparison, *pixel, exact.get_pixel(pixel.x, pixel.y).0);
     });
 }
 
@@ -39,7 +39,7 @@ fn line(ui: &mut Ui, srgb: Option<[u8; 3]>, name: RichText, figures: RichText) -
     row.response
 }
 
-fn fragments(ui: &mut Ui, contest: &Contest, pixel: UVec2, layers: &[PixelLayer]) {
+fn fragments(ui: &mut Ui, comparison: &Comparison, pixel: UVec2, layers: &[PixelLayer]) {
     let count = layers.len();
     note(
         ui,
@@ -52,9 +52,9 @@ fn fragments(ui: &mut Ui, contest: &Contest, pixel: UVec2, layers: &[PixelLayer]
     ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, count, |ui, ranks| {
         for rank in ranks {
             let PixelLayer { part, srgb, alpha, transmittance } = &layers[rank];
-            let drops = |&(_, place): &(&str, usize)| contest.entries[place].settings.drops(rank, count);
+            let drops = |&(_, place): &(&str, usize)| comparison.entries[place].settings.drops(rank, count);
             let dropped: Vec<&str> =
-                ["A", "B"].into_iter().zip(contest.pair).filter(drops).map(|(letter, _)| letter).collect();
+                ["A", "B"].into_iter().zip(comparison.pair).filter(drops).map(|(letter, _)| letter).collect();
             let name = match dropped.is_empty() {
                 true => RichText::new(format!("{} {part}", rank + 1)),
                 false => RichText::new(format!("{} dropped by {}: {part}", rank + 1, dropped.join(", ")))
@@ -65,17 +65,17 @@ fn fragments(ui: &mut Ui, contest: &Contest, pixel: UVec2, layers: &[PixelLayer]
     });
 }
 
-fn colours(ui: &mut Ui, contest: &Contest, pixel: UVec2, exact: [u8; 3]) {
+fn colours(ui: &mut Ui, comparison: &Comparison, pixel: UVec2, exact: [u8; 3]) {
     let [red, green, blue] = exact;
     note(ui, &format!("STEPS FROM THE EXACT COLOUR, #{red:02X}{green:02X}{blue:02X}"), theme::QUIET)
         .on_hover_text("The exact colour, then the technique's, and their largest difference in 8-bit steps.");
-    let drawn = contest
+    let drawn = comparison
         .entries
         .iter()
         .filter_map(|entry| Some((entry, entry.current()?.picture.get_pixel(pixel.x, pixel.y).0)));
     let drawn: Vec<_> = drawn.collect();
     ui.columns(2, |columns| {
-        for (ui, half) in columns.iter_mut().zip(drawn.chunks(contest.entries.len().div_ceil(2))) {
+        for (ui, half) in columns.iter_mut().zip(drawn.chunks(comparison.entries.len().div_ceil(2))) {
             for &(entry, own) in half {
                 let steps = own.into_iter().zip(exact).map(|(own, exact)| own.abs_diff(exact)).max().unwrap_or(0);
                 let figure =

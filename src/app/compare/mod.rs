@@ -1,6 +1,6 @@
 //! The Compare tab: two techniques or all of them under one camera, each with its time, memory and error.
 
-mod contest;
+mod comparison;
 mod entry;
 mod inspector;
 mod plot;
@@ -11,7 +11,7 @@ use egui::{Align, Layout, Ui, vec2};
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
-use self::contest::Contest;
+use self::comparison::Comparison;
 use super::subject::{Subject, technique_controls};
 use super::theme;
 use super::widgets::{note, one_of, row, section, side_panel};
@@ -63,48 +63,48 @@ impl Default for Comparing {
 }
 
 pub struct CompareTab {
-    contest: Contest,
+    comparison: Comparison,
 }
 
 impl CompareTab {
     pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles) -> Result<Self> {
-        Ok(Self { contest: Contest::new(gpu, clock, files)? })
+        Ok(Self { comparison: Comparison::new(gpu, clock, files)? })
     }
 
     pub fn show(&mut self, ui: &mut Ui, subject: &mut Subject, measuring: bool) {
         side_panel(ui, "compare controls", |ui| controls(ui, subject, measuring));
-        self.contest.enter([subject.wishes.settings, subject.wishes.comparing.against]);
+        self.comparison.enter([subject.selection.settings, subject.selection.comparing.against]);
         let figures = egui::Panel::bottom("compare figures").frame(theme::panel()).resizable(false).exact_size(196.0);
         figures.show(ui, |ui| {
             ui.horizontal_top(|ui| {
                 let (layout, room) = (Layout::top_down(Align::Min), ui.available_size());
                 ui.allocate_ui_with_layout(vec2(room.x * 0.38, room.y), layout, |ui| {
-                    plot::show(ui, &self.contest, &mut subject.wishes.comparing.against);
+                    plot::show(ui, &self.comparison, &mut subject.selection.comparing.against);
                 });
                 ui.separator();
-                ui.allocate_ui_with_layout(ui.available_size(), layout, |ui| inspector::show(ui, &self.contest));
+                ui.allocate_ui_with_layout(ui.available_size(), layout, |ui| inspector::show(ui, &self.comparison));
             });
         });
-        egui::CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, &mut self.contest, subject, measuring));
+        egui::CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, &mut self.comparison, subject, measuring));
         if measuring {
             return;
         }
         subject.advance(ui.ctx());
-        if let (Some(surfaces), Some(view)) = (&subject.surfaces, &subject.wishes.view) {
-            self.contest.advance(surfaces, view);
+        if let (Some(surfaces), Some(view)) = (&subject.surfaces, &subject.selection.view) {
+            self.comparison.advance(surfaces, view);
         }
-        if self.contest.is_busy() {
+        if self.comparison.is_busy() {
             ui.request_repaint();
         }
     }
 
     pub fn is_busy(&self) -> bool {
-        self.contest.is_busy()
+        self.comparison.is_busy()
     }
 
     /// The techniques that have run.
     pub fn drawn(&self) -> impl Iterator<Item = Settings> {
-        self.contest.entries.iter().filter(|entry| entry.shot.is_some()).map(|entry| entry.settings)
+        self.comparison.entries.iter().filter(|entry| entry.shot.is_some()).map(|entry| entry.settings)
     }
 }
 
@@ -116,8 +116,8 @@ fn controls(ui: &mut Ui, subject: &mut Subject, measuring: bool) {
     ui.add_enabled_ui(capabilities.has(Need::Gl33) && !measuring, |ui| {
         subject.controls(ui);
         section(ui, "Techniques");
-        let comparing = &mut subject.wishes.comparing;
-        technique_controls(ui, "A", &mut subject.wishes.settings, &capabilities);
+        let comparing = &mut subject.selection.comparing;
+        technique_controls(ui, "A", &mut subject.selection.settings, &capabilities);
         ui.separator();
         technique_controls(ui, "B", &mut comparing.against, &capabilities);
         note(ui, comparing.against.method.about, theme::QUIET);

@@ -2,7 +2,7 @@
 
 use egui::{Align2, FontId, Pos2, Rect, Sense, Ui, Vec2, pos2, remap, vec2};
 
-use super::contest::Contest;
+use super::comparison::Comparison;
 use super::entry::Entry;
 use crate::app::{theme, widgets};
 use crate::oit::Settings;
@@ -10,10 +10,11 @@ use crate::oit::Settings;
 const GRID: egui::Color32 = egui::Color32::from_rgb(0x2c, 0x30, 0x3a);
 
 /// A click on a point makes its technique B.
-pub fn show(ui: &mut Ui, contest: &Contest, against: &mut Settings) {
-    let judged = contest.entries.iter().filter(|entry| entry.fidelity().is_some() || entry.failure.is_some()).count();
+pub fn show(ui: &mut Ui, comparison: &Comparison, against: &mut Settings) {
+    let judged =
+        comparison.entries.iter().filter(|entry| entry.fidelity().is_some() || entry.failure.is_some()).count();
     let progress =
-        if contest.is_busy() { format!(", {judged} of {} so far", contest.entries.len()) } else { String::new() };
+        if comparison.is_busy() { format!(", {judged} of {} so far", comparison.entries.len()) } else { String::new() };
     widgets::note(ui, &format!("FLIP ERROR BY LIVE TIME{progress}"), theme::QUIET).on_hover_text(
         "Medians of a few frames in this process, not checked against the CPU. Truncated pictures are left out. For \
          figures to quote, save the set-up and run `vitro compare`. Click a point to make it B.",
@@ -22,7 +23,7 @@ pub fn show(ui: &mut Ui, contest: &Contest, against: &mut Settings) {
     let (well, painter) =
         (Rect::from_min_max(whole.min + vec2(34.0, 0.0), whole.max - vec2(0.0, 15.0)), ui.painter_at(whole));
     painter.rect_filled(well, 0.0, theme::WELL);
-    let ranked = contest.entries.iter().filter(|entry| entry.caution().is_none());
+    let ranked = comparison.entries.iter().filter(|entry| entry.caution().is_none());
     let points: Vec<(&Entry, f32, f32)> =
         ranked.filter_map(|entry| Some((entry, entry.ms()?.max(1e-4) as f32, entry.fidelity()?.flip as f32))).collect();
     let Some(fastest) = points.iter().map(|point| point.1).reduce(f32::min) else { return };
@@ -73,7 +74,7 @@ pub fn show(ui: &mut Ui, contest: &Contest, against: &mut Settings) {
     for (&(entry, ..), dot) in points.iter().zip(&dots) {
         let (centre, colour) = (dot.center(), theme::colour(entry.settings.method.colour));
         painter.circle_filled(centre, 3.5, colour);
-        if contest.pair.iter().any(|&place| contest.entries[place].settings == entry.settings) {
+        if comparison.pair.iter().any(|&place| comparison.entries[place].settings == entry.settings) {
             painter.circle_stroke(centre, 5.5, (1.0, theme::TEXT));
         }
         let around = [

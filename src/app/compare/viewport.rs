@@ -6,7 +6,7 @@ use egui::{
 use egui::{Ui, UiBuilder, Vec2, pos2, vec2};
 use glam::UVec2;
 
-use super::contest::Contest;
+use super::comparison::Comparison;
 use super::entry::Entry;
 use super::{Arrangement, Comparing, Rendition};
 use crate::app::subject::{STEERING_HINT, Subject};
@@ -29,20 +29,20 @@ struct Cell {
     caption_side: Align,
 }
 
-pub fn show(ui: &mut Ui, contest: &mut Contest, subject: &mut Subject, measuring: bool) {
+pub fn show(ui: &mut Ui, comparison: &mut Comparison, subject: &mut Subject, measuring: bool) {
     let response = subject.steerable_picture(ui);
-    let (area, comparing) = (response.rect, &mut subject.wishes.comparing);
-    let size = subject.wishes.view.as_ref().map_or(UVec2::ONE, |view| view.size);
-    let (cells, is_grid) = (cells(ui, area, contest, comparing), comparing.arrangement == Arrangement::Grid);
+    let (area, comparing) = (response.rect, &mut subject.selection.comparing);
+    let size = subject.selection.view.as_ref().map_or(UVec2::ONE, |view| view.size);
+    let (cells, is_grid) = (cells(ui, area, comparison, comparing), comparing.arrangement == Arrangement::Grid);
     ui.painter().rect_filled(area, 0.0, theme::WELL);
     for cell in &cells {
-        paint_picture(ui, cell, contest, comparing.rendition, size);
+        paint_picture(ui, cell, comparison, comparing.rendition, size);
     }
     if comparing.arrangement == Arrangement::Wipe {
         wipe_handle(ui, area, &mut comparing.wipe);
     }
     for cell in &cells {
-        caption(ui, cell, contest, is_grid);
+        caption(ui, cell, comparison, is_grid);
     }
 
     let pixel_at = |at: Pos2| {
@@ -51,12 +51,12 @@ pub fn show(ui: &mut Ui, contest: &mut Contest, subject: &mut Subject, measuring
         Some((glam::vec2(share.x, share.y) * size.as_vec2()).as_uvec2().min(size - 1))
     };
     if let Some(pixel) = response.interact_pointer_pos().filter(|_| response.clicked()).and_then(pixel_at) {
-        contest.inspect(pixel);
+        comparison.inspect(pixel);
     }
     let pointed = response.hover_pos().and_then(pixel_at);
-    let inspected = contest.inspected.as_ref().map(|(pixel, _)| *pixel);
+    let inspected = comparison.inspected.as_ref().map(|(pixel, _)| *pixel);
     if let Some(pixel) = pointed.or(inspected).filter(|_| comparing.magnifier) {
-        magnifier(ui, area, contest, comparing.rendition, pixel);
+        magnifier(ui, area, comparison, comparing.rendition, pixel);
     }
     if !is_grid {
         let (hint, font) = (format!("{STEERING_HINT}  ·  click to inspect"), FontId::proportional(11.5));
@@ -71,7 +71,7 @@ pub fn show(ui: &mut Ui, contest: &mut Contest, subject: &mut Subject, measuring
         Rect::from_min_size(area.min + vec2(10.0, 64.0), area.size().min(vec2(640.0, f32::MAX)) - vec2(20.0, 74.0));
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(messages));
     subject.show_status(ui, measuring, None);
-    if let Some(Err(reason)) = &contest.exact {
+    if let Some(Err(reason)) = &comparison.exact {
         widgets::banner(ui, theme::WARNING, |ui| {
             widgets::note(ui, &format!("No errors can be given: {reason}"), theme::WARNING)
         });
@@ -79,14 +79,14 @@ pub fn show(ui: &mut Ui, contest: &mut Contest, subject: &mut Subject, measuring
     widgets::dismissable(ui, theme::QUIET, &mut subject.notice);
 }
 
-fn cells(ui: &Ui, area: Rect, contest: &Contest, comparing: &Comparing) -> Vec<Cell> {
+fn cells(ui: &Ui, area: Rect, comparison: &Comparison, comparing: &Comparing) -> Vec<Cell> {
     // Smaller cells show the middle of the picture at their own height, and lose its sides.
     let filling = |visible: Rect| {
         Rect::from_center_size(visible.center(), area.size() * (visible.size() / area.size()).max_elem())
     };
     let (left, right) = area.split_left_right_at_fraction(0.5);
     let side = |which: usize, visible, picture| Cell {
-        place: contest.pair[which],
+        place: comparison.pair[which],
         visible,
         picture,
         caption: [left, right][which].shrink(10.0),
@@ -109,7 +109,7 @@ fn cells(ui: &Ui, area: Rect, contest: &Contest, comparing: &Comparing) -> Vec<C
         }
         Arrangement::Grid => {
             // The magnifier takes the corner that is left over.
-            let count = contest.entries.len() + 1;
+            let count = comparison.entries.len() + 1;
             let size_with = |columns: usize| area.size() / vec2(columns as f32, count.div_ceil(columns) as f32);
             let room =
                 |&columns: &usize| (size_with(columns).x / 1.5).min(size_with(columns).y - CAPTION_HEIGHT) as i32;
@@ -127,19 +127,19 @@ fn cells(ui: &Ui, area: Rect, contest: &Contest, comparing: &Comparing) -> Vec<C
                     caption_side: Align::Min,
                 }
             };
-            (0..contest.entries.len()).map(cell).collect()
+            (0..comparison.entries.len()).map(cell).collect()
         }
     }
 }
 
-fn paint_picture(ui: &Ui, cell: &Cell, contest: &Contest, rendition: Rendition, size: UVec2) {
-    let (painter, Some(shot)) = (ui.painter_at(cell.visible), &contest.entries[cell.place].shot) else { return };
+fn paint_picture(ui: &Ui, cell: &Cell, comparison: &Comparison, rendition: Rendition, size: UVec2) {
+    let (painter, Some(shot)) = (ui.painter_at(cell.visible), &comparison.entries[cell.place].shot) else { return };
     // A or B is out of date only until its next frame, so dimming it would flicker.
-    let is_current = shot.is_current || contest.pair.contains(&cell.place);
+    let is_current = shot.is_current || comparison.pair.contains(&cell.place);
     let is_final = is_current && (rendition == Rendition::Picture || shot.errors.is_some());
     let tint = if is_final { Color32::WHITE } else { Color32::from_gray(110) };
     painter.image(shot.texture(ui.ctx(), rendition), cell.picture, WHOLE, tint);
-    if let Some((pixel, _)) = contest.inspected {
+    if let Some((pixel, _)) = comparison.inspected {
         let share = (pixel.as_vec2() + 0.5) / size.as_vec2();
         let centre = cell.picture.lerp_inside(vec2(share.x, share.y));
         let radius = (cell.visible.height() / 40.0).clamp(2.5, 5.0);
@@ -165,9 +165,9 @@ fn wipe_handle(ui: &Ui, area: Rect, share: &mut f32) {
     }
 }
 
-fn caption(ui: &mut Ui, cell: &Cell, contest: &Contest, is_small: bool) {
-    let entry = &contest.entries[cell.place];
-    let letters = ["A", "B"].into_iter().zip(contest.pair).filter(|&(_, place)| place == cell.place);
+fn caption(ui: &mut Ui, cell: &Cell, comparison: &Comparison, is_small: bool) {
+    let entry = &comparison.entries[cell.place];
+    let letters = ["A", "B"].into_iter().zip(comparison.pair).filter(|&(_, place)| place == cell.place);
     let name = letters.fold(entry.settings.label(), |name, (letter, _)| format!("{name}  ({letter})"));
     let lines = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
@@ -187,10 +187,10 @@ fn caption(ui: &mut Ui, cell: &Cell, contest: &Contest, is_small: bool) {
     if is_small { lines(ui) } else { widgets::banner(ui, theme::QUIET, lines) }
 }
 
-fn magnifier(ui: &Ui, area: Rect, contest: &Contest, rendition: Rendition, pixel: UVec2) {
+fn magnifier(ui: &Ui, area: Rect, comparison: &Comparison, rendition: Rendition, pixel: UVec2) {
     let side = LENS_SIDE.min(area.width() / 10.0 - 8.0);
     for (which, letter) in ["A", "B"].into_iter().enumerate() {
-        let Entry { shot: Some(shot), settings, .. } = &contest.entries[contest.pair[which]] else { continue };
+        let Entry { shot: Some(shot), settings, .. } = &comparison.entries[comparison.pair[which]] else { continue };
         let corner = area.right_bottom() - vec2((side + 6.0) * (2 - which) as f32, side + 6.0);
         let (lens, painter) = (Rect::from_min_size(corner, Vec2::splat(side)), ui.painter_at(area));
         let size = vec2(shot.picture.width() as f32, shot.picture.height() as f32);

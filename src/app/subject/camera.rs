@@ -18,7 +18,7 @@ impl Subject {
         let [left, top, right, bottom] =
             [rect.min.x, rect.min.y, rect.max.x, rect.max.y].map(|at| (at * ui.pixels_per_point()).round());
         self.picture_size = UVec2::new((right - left) as u32, (bottom - top) as u32).max(UVec2::ONE);
-        if let (Some(view), Some(surfaces)) = (&mut self.wishes.view, &self.surfaces) {
+        if let (Some(view), Some(surfaces)) = (&mut self.selection.view, &self.surfaces) {
             steer(ui, &response, view, surfaces.bounds());
         }
         response
@@ -26,7 +26,7 @@ impl Subject {
 
     pub fn camera_buttons(&mut self, ui: &mut Ui) {
         let (fit, reset) = (ui.button("Frame"), ui.button("Reset camera"));
-        if let (Some(view), Some(surfaces), Some(home)) = (&mut self.wishes.view, &self.surfaces, &self.home) {
+        if let (Some(view), Some(surfaces), Some(home)) = (&mut self.selection.view, &self.surfaces, &self.home) {
             if fit.on_hover_text("Fits the whole scene in the picture (F).").clicked() {
                 frame(view, surfaces.bounds());
             }

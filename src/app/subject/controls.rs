@@ -20,7 +20,7 @@ impl Subject {
                 .height(400.0);
             let menu = menu.show_ui(ui, |ui| {
                 for (name, about) in scene::built_in() {
-                    if ui.selectable_label(self.wishes.scene == name, &name).on_hover_text(about).clicked() {
+                    if ui.selectable_label(self.selection.scene == name, &name).on_hover_text(about).clicked() {
                         self.open(&name);
                     }
                 }
@@ -37,7 +37,7 @@ impl Subject {
         if let Some(scene) = self.scene.as_ref().filter(|scene| !scene.about.is_empty()) {
             note(ui, &scene.about, theme::QUIET);
         }
-        let Some(view) = &mut self.wishes.view else { return };
+        let Some(view) = &mut self.selection.view else { return };
         let tooltip =
             "Replaces every material's opacity. At 1 surfaces are opaque, and no fragments are stored for them.";
         row(ui, "Opacity", tooltip, true, |ui| {

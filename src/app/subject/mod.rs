@@ -28,7 +28,7 @@ use crate::scene::{self, Scene, SetUp};
 
 /// Everything that the user has chosen in the two tabs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Wishes {
+pub struct Selection {
     pub scene: String,
     /// How a scene is first seen.
     pub options: ViewOptions,
@@ -42,7 +42,7 @@ pub struct Wishes {
     pub comparing: Comparing,
 }
 
-impl Default for Wishes {
+impl Default for Selection {
     fn default() -> Self {
         Self {
             scene: scene::DEFAULT.into(),
@@ -60,7 +60,7 @@ impl Default for Wishes {
 
 pub struct Subject {
     pub gpu: Gpu,
-    pub wishes: Wishes,
+    pub selection: Selection,
     pub surfaces: Option<Rc<Surfaces>>,
     pub notice: Option<String>,
     pub error: Option<String>,
@@ -80,11 +80,11 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn new(gpu: &Gpu, wishes: Wishes, reach: Reach) -> Self {
-        let source = wishes.scene.clone();
+    pub fn new(gpu: &Gpu, selection: Selection, reach: Reach) -> Self {
+        let source = selection.scene.clone();
         let mut subject = Self {
             gpu: gpu.clone(),
-            wishes,
+            selection,
             surfaces: None,
             notice: None,
             error: None,
@@ -129,7 +129,7 @@ impl Subject {
             self.error =
                 task.outcome().and_then(|scene| self.adopt(source, scene)).err().map(|error| format!("{error:#}"));
         }
-        if let Some(view) = &mut self.wishes.view {
+        if let Some(view) = &mut self.selection.view {
             view.size = self.picture_size;
         }
     }
@@ -155,8 +155,8 @@ impl Subject {
     }
 
     fn adopt(&mut self, source: String, mut scene: Scene) -> Result<()> {
-        let is_first = self.scene.is_none() && source == self.wishes.scene;
-        let mut options = self.wishes.options.clone();
+        let is_first = self.scene.is_none() && source == self.selection.scene;
+        let mut options = self.selection.options.clone();
         if !is_first {
             // A camera and an opacity belong to the scene that they were given for.
             options = ViewOptions { background: options.background, ..ViewOptions::default() };
@@ -164,8 +164,9 @@ impl Subject {
         let (home, surfaces) = (options.view_of(&scene, self.picture_size)?, Surfaces::upload(&self.gpu, &scene)?);
         self.parts = surfaces.parts().map(|(name, opacity)| (name.to_owned(), opacity)).collect();
         self.notice = Some(options.notes_on(&scene).join("\n")).filter(|notes| !notes.is_empty());
-        let resumed = self.wishes.view.take().filter(|_| is_first);
-        self.wishes = Wishes { scene: source, options, view: resumed.or(Some(home.clone())), ..self.wishes.clone() };
+        let resumed = self.selection.view.take().filter(|_| is_first);
+        self.selection =
+            Selection { scene: source, options, view: resumed.or(Some(home.clone())), ..self.selection.clone() };
         scene.parts = Vec::new();
         (self.scene, self.home, self.surfaces) = (Some(scene), Some(home), Some(Rc::new(surfaces)));
         self.part_filter.clear();
@@ -174,8 +175,8 @@ impl Subject {
 
     fn save_set_up(&self, path: PathBuf) -> Result<PathBuf> {
         let View { camera, background, opacity, ref parts, .. } =
-            *self.wishes.view.as_ref().context("there is no scene")?;
-        let set_up = SetUp { source: &self.wishes.scene, reach: &self.reach, camera, background, opacity, parts };
+            *self.selection.view.as_ref().context("there is no scene")?;
+        let set_up = SetUp { source: &self.selection.scene, reach: &self.reach, camera, background, opacity, parts };
         let text = set_up.text(path.parent().unwrap_or(Path::new(".")))?;
         crate::files::write(&path, text.as_bytes()).map(|()| path)
     }

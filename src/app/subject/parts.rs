@@ -15,7 +15,7 @@ impl Subject {
     }
 
     fn parts_and_buttons(&mut self, ui: &mut Ui) {
-        let Some(view) = &mut self.wishes.view else { return };
+        let Some(view) = &mut self.selection.view else { return };
         if self.parts.len() > ROWS_SHOWN {
             ui.add(
                 TextEdit::singleline(&mut self.part_filter).hint_text("Filter by name").desired_width(f32::INFINITY),

@@ -22,8 +22,8 @@ pub fn show(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject, measu
     ui.add_enabled_ui(capabilities.has(Need::Gl33) && !measuring, |ui| {
         subject.controls(ui);
         section(ui, "Technique");
-        technique_controls(ui, "Method", &mut subject.wishes.settings, &capabilities);
-        note(ui, subject.wishes.settings.method.about, theme::QUIET);
+        technique_controls(ui, "Method", &mut subject.selection.settings, &capabilities);
+        note(ui, subject.selection.settings.method.about, theme::QUIET);
         ui.add_enabled_ui(capabilities.has(Need::Compute), |ui| primer_controls(ui, tab, subject));
         view_controls(ui, tab, subject);
     });
@@ -31,20 +31,26 @@ pub fn show(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject, measu
 
 fn primer_controls(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject) {
     section(ui, "Primer");
-    ui.checkbox(&mut subject.wishes.primer, "Run a big-array compute shader first").on_hover_text(
+    ui.checkbox(&mut subject.selection.primer, "Run a big-array compute shader first").on_hover_text(
         "Dispatches, once, a compute shader that declares a large local array. On some drivers other shaders with \
          arrays are faster from then on. The effect lasts as long as the process, so switching it off restarts vitro, \
          with the scene, camera and settings kept.",
     );
-    row(ui, "Length", "The primer's array. It can be changed while the primer is off.", !subject.wishes.primer, |ui| {
-        ui.add(DragValue::new(&mut subject.wishes.primer_length).range(PRIMER_LENGTHS).speed(8).suffix(" vec4s"))
-    });
+    row(
+        ui,
+        "Length",
+        "The primer's array. It can be changed while the primer is off.",
+        !subject.selection.primer,
+        |ui| {
+            ui.add(DragValue::new(&mut subject.selection.primer_length).range(PRIMER_LENGTHS).speed(8).suffix(" vec4s"))
+        },
+    );
     let largest =
         tab.live.largest_array.as_ref().map(|(bytes, owner)| format!("{} ({owner})", report::bytes(*bytes as f64)));
     note(ui, &format!("Largest local array so far: {}", largest.as_deref().unwrap_or("none")), theme::QUIET)
         .on_hover_text("Any shader with a large array primes the process, a resolve shader included.");
 
-    let settings = subject.wishes.settings;
+    let settings = subject.selection.settings;
     if settings.depth_limit().is_none() {
         note(
             ui,
@@ -57,19 +63,19 @@ fn primer_controls(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject
     if ui.button("Show the effect").on_hover_text(tooltip).clicked()
         && let Ok(method) = Method::named("lists")
     {
-        subject.wishes.settings = Settings { method, array_size: *ARRAY_SIZES.end(), ..Settings::default() };
+        subject.selection.settings = Settings { method, array_size: *ARRAY_SIZES.end(), ..Settings::default() };
         subject.open(EFFECT_SCENE);
     }
 }
 
 fn view_controls(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject) {
     section(ui, "View");
-    ui.checkbox(&mut subject.wishes.heat_map, "Heat map of depth complexity").on_hover_text(
+    ui.checkbox(&mut subject.selection.heat_map, "Heat map of depth complexity").on_hover_text(
         "Colours each pixel by its number of transparent fragments. The technique still runs and is timed.",
     );
     let tooltip = "Marks the pixels that have more fragments than the array holds.";
-    let highlight = Checkbox::new(&mut subject.wishes.mark_truncated, "Highlight truncated pixels");
-    ui.add_enabled(subject.wishes.settings.depth_limit().is_some(), highlight)
+    let highlight = Checkbox::new(&mut subject.selection.mark_truncated, "Highlight truncated pixels");
+    ui.add_enabled(subject.selection.settings.depth_limit().is_some(), highlight)
         .on_hover_text(tooltip)
         .on_disabled_hover_text(tooltip);
     ui.checkbox(&mut tab.paused, "Draw only on change").on_hover_text("Lets the GPU rest. The plot then stands still.");

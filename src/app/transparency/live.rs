@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::timeline::Timeline;
-use crate::app::subject::Wishes;
+use crate::app::subject::Selection;
 use crate::app::watcher::ShaderWatcher;
 use crate::experiments::Primer;
 use crate::gpu::{Clock, Compiler, Frame, Framebuffer, Gpu, Need, ShaderFiles, SubmittedFrame, Texture};
@@ -129,32 +129,33 @@ impl Live {
         }
     }
 
-    pub fn is_behind(&self, wishes: &Wishes) -> bool {
-        let Some(view) = wishes.view.as_ref().filter(|_| self.surfaces.is_some()) else { return false };
+    pub fn is_behind(&self, selection: &Selection) -> bool {
+        let Some(view) = selection.view.as_ref().filter(|_| self.surfaces.is_some()) else { return false };
         let can_draw = self.pipeline.is_some() && self.failed_view.as_ref() != Some(view);
-        let is_current = |shown: &Shown| shown.view == *view && shown.overlay == self.overlay(wishes, shown.settings);
+        let is_current =
+            |shown: &Shown| shown.view == *view && shown.overlay == self.overlay(selection, shown.settings);
         let is_counted = self.counts_read.as_ref().is_some_and(|(_, counted)| counted == view);
         self.build.is_some() || can_draw && !(self.last.as_ref().is_some_and(is_current) && is_counted)
     }
 
     /// Does what can be done without waiting. Gives the time after which it wants to be called again.
-    pub fn advance(&mut self, wishes: &mut Wishes, paused: bool) -> Option<Duration> {
+    pub fn advance(&mut self, selection: &mut Selection, paused: bool) -> Option<Duration> {
         if let Some((frame, view)) = self.in_flight.take_if(|(frame, _)| frame.is_done())
-            && let Err(error) = self.collect(frame, &view, wishes)
+            && let Err(error) = self.collect(frame, &view, selection)
         {
             self.fail(&error, Some(view));
         }
         if self.in_flight.is_some() {
             return Some(Duration::ZERO);
         }
-        if let Err(error) = self.rebuild(wishes.settings) {
+        if let Err(error) = self.rebuild(selection.settings) {
             self.fail(&error, None);
         }
-        let wants_primer = wishes.primer && !self.primed;
+        let wants_primer = selection.primer && !self.primed;
         let was_announced = std::mem::replace(&mut self.priming, wants_primer);
         if wants_primer && was_announced {
-            if let Err(error) = self.prime(wishes.primer_length) {
-                wishes.primer = false;
+            if let Err(error) = self.prime(selection.primer_length) {
+                selection.primer = false;
                 self.error = Some(format!("{error:#}"));
             }
             self.priming = false;
@@ -162,8 +163,8 @@ impl Live {
         if self.priming || matches!(self.build, Some(Build::Announced | Build::Compiling(..))) {
             return Some(Duration::ZERO);
         }
-        let view = wishes.view.as_ref().filter(|&view| self.failed_view.as_ref() != Some(view))?;
-        if !self.is_behind(wishes) && (paused || Instant::now() < self.rest_until) {
+        let view = selection.view.as_ref().filter(|&view| self.failed_view.as_ref() != Some(view))?;
+        if !self.is_behind(selection) && (paused || Instant::now() < self.rest_until) {
             return (!paused).then(|| self.rest_until.saturating_duration_since(Instant::now()));
         }
         if let Err(error) = self.submit(view) {
@@ -242,7 +243,7 @@ impl Live {
         Ok(())
     }
 
-    fn collect(&mut self, frame: SubmittedFrame, view: &View, wishes: &Wishes) -> Result<()> {
+    fn collect(&mut self, frame: SubmittedFrame, view: &View, selection: &Selection) -> Result<()> {
         let (times, Some(pipeline)) = (frame.times()?, &mut self.pipeline) else { return Ok(()) };
         let Some(report) = pipeline.renderer.collect(&times)? else { return Ok(()) };
         let (settings, gpu_bytes) = (pipeline.renderer.settings(), pipeline.renderer.gpu_bytes());
@@ -253,7 +254,7 @@ impl Live {
             self.counts = Some(pipeline.census.read()?);
             self.counts_read = Some((Instant::now(), view.clone()));
         }
-        let overlay = self.overlay(wishes, settings);
+        let overlay = self.overlay(selection, settings);
         if let (Some(display), Some(pipeline)) = (&mut self.display, &self.pipeline) {
             display.update(&pipeline.renderer, &pipeline.census, overlay)?;
         }
@@ -290,10 +291,10 @@ impl Live {
         }
     }
 
-    fn overlay(&self, wishes: &Wishes, settings: Settings) -> Overlay {
+    fn overlay(&self, selection: &Selection, settings: Settings) -> Overlay {
         Overlay {
-            heat_top: self.counts.as_ref().filter(|_| wishes.heat_map).map(DepthCounts::deepest),
-            mark_above: settings.depth_limit().filter(|_| wishes.mark_truncated),
+            heat_top: self.counts.as_ref().filter(|_| selection.heat_map).map(DepthCounts::deepest),
+            mark_above: settings.depth_limit().filter(|_| selection.mark_truncated),
         }
     }
 }

@@ -15,7 +15,7 @@ use egui::Ui;
 
 use self::live::Live;
 use super::files::FileQuestion;
-use super::subject::{Subject, Wishes};
+use super::subject::{Selection, Subject};
 use super::{theme, widgets};
 use crate::gpu::{Clock, Gpu, ShaderFiles};
 use crate::oit::Settings;
@@ -62,7 +62,7 @@ impl TransparencyTab {
             subject.announce(self.save_picture(path));
         }
         subject.surfaces.iter().for_each(|surfaces| self.live.set_scene(surfaces));
-        if let Some(delay) = self.live.advance(&mut subject.wishes, self.paused) {
+        if let Some(delay) = self.live.advance(&mut subject.selection, self.paused) {
             context.request_repaint_after(delay);
         }
     }
@@ -79,8 +79,8 @@ impl TransparencyTab {
     }
 
     /// Whether what is shown is not yet what is wanted.
-    pub fn is_behind(&self, wishes: &Wishes) -> bool {
-        self.live.is_behind(wishes)
+    pub fn is_behind(&self, selection: &Selection) -> bool {
+        self.live.is_behind(selection)
     }
 
     pub fn error(&self) -> Option<&str> {
@@ -91,8 +91,8 @@ impl TransparencyTab {
         self.live.primed
     }
 
-    /// The primer cannot be undone, so wishing it off takes a new process.
-    pub fn needs_restart(&self, wishes: &Wishes) -> bool {
-        self.live.primed && !wishes.primer
+    /// The primer cannot be undone, so turning it off takes a new process.
+    pub fn needs_restart(&self, selection: &Selection) -> bool {
+        self.live.primed && !selection.primer
     }
 }

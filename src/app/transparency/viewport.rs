@@ -28,7 +28,7 @@ pub fn show(ui: &mut Ui, tab: &TransparencyTab, subject: &mut Subject, measuring
             theme::QUIET,
         );
     }
-    if let Some(counts) = tab.live.counts.as_ref().filter(|_| subject.wishes.heat_map) {
+    if let Some(counts) = tab.live.counts.as_ref().filter(|_| subject.selection.heat_map) {
         let corner = rect.right_bottom() - vec2(216.0, 40.0);
         widgets::colour_scale(ui, corner, heat_colour, "layers a pixel", &counts.deepest().to_string());
     }
@@ -71,7 +71,7 @@ fn messages(ui: &mut Ui, tab: &TransparencyTab, subject: &mut Subject, measuring
                     format!("{pixels} pixels are truncated {}.", shown.settings.truncation()),
                 );
                 if shown.settings.depth_limit().is_some() {
-                    ui.checkbox(&mut subject.wishes.mark_truncated, "Highlight them");
+                    ui.checkbox(&mut subject.selection.mark_truncated, "Highlight them");
                 }
             });
         }

@@ -18,7 +18,7 @@ pub const TURN: &str = "turn";
 
 thread_local! {
     /// The cases that share a worker share one view, so its exact picture is drawn and checked once.
-    static EXACT: RefCell<Option<(String, Rc<RgbImage>)>> = const { RefCell::new(None) };
+    static EXACT: RefCell<Option<(String, View, Rc<RgbImage>)>> = const { RefCell::new(None) };
 }
 
 pub(super) fn metrics() -> [Metric; 4] {
@@ -44,12 +44,11 @@ pub(super) fn exact_picture(
     surfaces: &Surfaces,
     view: &View,
 ) -> Result<Rc<RgbImage>> {
-    let key = format!("{subject} {view:?}");
-    let picture = match EXACT.take().filter(|(known, _)| *known == key) {
-        Some((_, picture)) => picture,
+    let picture = match EXACT.take().filter(|(known, seen, _)| known == subject && seen == view) {
+        Some((.., picture)) => picture,
         None => Rc::new(Exact::new(gpu, files)?.draw_verified(surfaces, view)?),
     };
-    EXACT.set(Some((key, Rc::clone(&picture))));
+    EXACT.set(Some((subject.to_owned(), view.clone(), Rc::clone(&picture))));
     Ok(picture)
 }
 

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
+use super::description::Description;
 use super::output::Output;
 use super::run::{Inputs, is_further_target, why_unlike};
-use super::study::Study;
 use crate::measure::{Record, Status, label_of, text_of};
 
 const MOST_NAMED_CASES: usize = 4;
@@ -40,7 +40,7 @@ pub fn follows(name: &str, axis: &str) -> bool {
     name == axis || (name, axis) == ("primer_length", "primer")
 }
 
-pub fn conclude(study: &Study, record: &mut Record) {
+pub fn conclude(description: &Description, record: &mut Record) {
     let asides: Vec<Aside> =
         record.cases.iter().map(|case| Aside::deserialize(&*case.aside).unwrap_or_default()).collect();
     record.cases.iter_mut().for_each(|case| case.aside = Default::default());
@@ -57,7 +57,7 @@ pub fn conclude(study: &Study, record: &mut Record) {
         });
     }
     record.notes.extend(asides.iter().flat_map(|aside| &aside.notes).collect::<IndexSet<_>>().into_iter().cloned());
-    compare(study, record, &asides);
+    compare(description, record, &asides);
     let unverified = record.cases.iter().filter(|case| case.is_ranked() && !case.checked).count();
     if unverified > 0 {
         let cases =
@@ -69,11 +69,11 @@ pub fn conclude(study: &Study, record: &mut Record) {
 }
 
 /// Each case is compared with the first sound one that differs from it only along the check's axis.
-fn compare(study: &Study, record: &mut Record, asides: &[Aside]) {
+fn compare(description: &Description, record: &mut Record, asides: &[Aside]) {
     let is_sound = Vec::from_iter(record.cases.iter().map(|case| case.status == Status::Ok));
     let mut firsts = HashMap::new();
     for (index, aside) in asides.iter().enumerate().filter(|(index, _)| is_sound[*index]) {
-        for (name, keys) in &study.keys_for(&record.cases[index].params).check.0 {
+        for (name, keys) in &description.keys_for(&record.cases[index].params).check.0 {
             let name = name.get_ref();
             let Some((axis, (tolerance, own))) = keys.same_across.as_ref().zip(aside.outputs.get(name)) else {
                 continue;

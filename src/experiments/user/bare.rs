@@ -6,10 +6,10 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexSet;
 
 use super::Options;
+use super::description::VARIANT;
 use super::files::Files;
 use super::format::{CheckKeys, Keys, OneOrMore, PassKeys, Term, Terms, unplaced};
 use super::glsl::{Source, Text};
-use super::study::VARIANT;
 use crate::gpu::Stage;
 
 pub const EXTENSIONS: [&str; 7] = ["frag", "comp", "glsl", "fs", "fsh", "frg", "cs"];

@@ -8,8 +8,8 @@ use serde_json::Value;
 use toml::Spanned;
 
 use super::across::{PASSED, REFERENCE, UNCLEAR, follows, outcome_metric};
+use super::description::Description;
 use super::format::{Table, Term, fault};
-use super::study::Study;
 use crate::measure::{CaseResult, Difference, Finding, Gap, Holds, MARGIN, Params, Record, Status, Trial, Verdict};
 use crate::measure::{milliseconds, text_of};
 use crate::text::unknown;
@@ -25,15 +25,18 @@ pub struct Claim {
     bounds: [Option<f64>; 2],
 }
 
-pub fn claims(study: &Study) -> Result<Vec<Claim>> {
-    let (axes, keys) = (study.axes(), study.keys());
+pub fn claims(description: &Description) -> Result<Vec<Claim>> {
+    let (axes, keys) = (description.axes(), description.keys());
     let names: Vec<&String> = axes.iter().map(|axis| &axis.name).collect();
     let axis_named = |name: &Spanned<String>| {
         let axis = axes.iter().find(|axis| axis.name == *name.get_ref());
         axis.ok_or_else(|| fault(name, unknown("axis", name.get_ref(), &names)))
     };
-    for axis in
-        study.variants.iter().flat_map(|(_, keys)| &keys.check.0).filter_map(|(_, check)| check.same_across.as_ref())
+    for axis in description
+        .variants
+        .iter()
+        .flat_map(|(_, keys)| &keys.check.0)
+        .filter_map(|(_, check)| check.same_across.as_ref())
     {
         axis_named(axis)?;
     }
@@ -58,7 +61,7 @@ pub fn claims(study: &Study) -> Result<Vec<Claim>> {
     Ok(claims)
 }
 
-pub fn of(study: &Study, claims: &[Claim], record: &Record) -> Vec<Finding> {
+pub fn of(description: &Description, claims: &[Claim], record: &Record) -> Vec<Finding> {
     let mut findings: Vec<Finding> = match claims {
         [] => comparisons(record)
             .iter()
@@ -67,19 +70,19 @@ pub fn of(study: &Study, claims: &[Claim], record: &Record) -> Vec<Finding> {
             .collect(),
         _ => claims.iter().map(|claim| claim.finding(record)).collect(),
     };
-    let checks = study.variants.iter().flat_map(|(_, keys)| &keys.check.0);
+    let checks = description.variants.iter().flat_map(|(_, keys)| &keys.check.0);
     let said: IndexMap<&String, &String> =
         checks.filter_map(|(name, check)| Some((name.get_ref(), check.says.as_ref()?))).collect();
-    findings.extend(said.into_iter().map(|(name, says)| of_check(study, record, name, says)));
-    let left_out = left_out(study, record);
+    findings.extend(said.into_iter().map(|(name, says)| of_check(description, record, name, says)));
+    let left_out = left_out(description, record);
     findings.iter_mut().filter(|own| own.verdict == Verdict::Reproduced).for_each(|own| own.evidence += &left_out);
     findings
 }
 
 /// A sentence on the file's values that `--quick` or `--set` passed over, if there are any.
-fn left_out(study: &Study, record: &Record) -> String {
+fn left_out(description: &Description, record: &Record) -> String {
     let mut missing = Vec::new();
-    for (axis, stated) in &study.stated {
+    for (axis, stated) in &description.stated {
         let all = record.cases.iter().map(|case| &case.params).chain(&record.not_reached);
         let tried: HashSet<&Value> = all.filter_map(|params| params.get(axis)).collect();
         let lacking = stated.iter().filter(|value| !tried.is_empty() && !tried.contains(value));
@@ -94,11 +97,11 @@ fn left_out(study: &Study, record: &Record) -> String {
     if missing.is_empty() { String::new() } else { format!(" This run did not try {}.", missing.join(" or ")) }
 }
 
-fn of_check(study: &Study, record: &Record, name: &str, says: &str) -> Finding {
+fn of_check(description: &Description, record: &Record, name: &str, says: &str) -> Finding {
     let all = record.cases.iter().map(|case| Gap { params: &case.params, case: Some(case) });
     let all = all.chain(record.not_reached.iter().map(|params| Gap { params, case: None }));
     let (mut trials, mut gaps, axes) = (Vec::new(), Vec::new(), record.varying_axes());
-    for gap in all.filter(|gap| study.keys_for(gap.params).check.get(name).is_some()) {
+    for gap in all.filter(|gap| description.keys_for(gap.params).check.get(name).is_some()) {
         // One that passed and later hung has not shown that it passes.
         let ran = gap.case.filter(|case| matches!(case.status, Status::Ok | Status::Wrong));
         let (verdict, text) = match ran.and_then(|case| case.metrics.get(&outcome_metric(name))?.as_str()) {
@@ -127,7 +130,7 @@ fn comparisons(record: &Record) -> Vec<Claim> {
             values.drain(1..values.len() - 1);
         }
         let name = |value| {
-            if axis.name == super::study::VARIANT {
+            if axis.name == super::description::VARIANT {
                 text_of(value)
             } else {
                 format!("{}={}", axis.name, text_of(value))

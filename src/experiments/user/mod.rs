@@ -1,10 +1,11 @@
 //! Experiments that users bring: bare shaders and experiment files. `docs/experiment-files.md` describes both.
 //!
-//! The files become a `Study`, which gives a `Plan` for each case, which a worker runs as a `UserCase`.
+//! The files become a `Description`, which gives a `Plan` for each case, which a worker runs as a `UserCase`.
 
 mod across;
 mod arithmetic;
 mod bare;
+mod description;
 mod files;
 mod findings;
 mod format;
@@ -12,7 +13,6 @@ mod glsl;
 mod output;
 mod plan;
 mod run;
-mod study;
 mod work;
 
 use std::path::{Path, PathBuf};
@@ -21,9 +21,9 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use self::description::{Description, VARIANT};
 use self::files::Files;
 use self::plan::Plan;
-use self::study::{Study, VARIANT};
 use super::Primer;
 use crate::gpu::Compiler;
 use crate::measure::{Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe};
@@ -108,41 +108,43 @@ pub fn make(recipe: &Recipe) -> Result<Box<dyn Experiment>> {
 }
 
 struct UserExperiment {
-    study: Rc<Study>,
+    description: Rc<Description>,
     claims: Vec<findings::Claim>,
 }
 
 impl UserExperiment {
     fn load(options: &Options, files: &mut Files) -> Result<Self> {
-        let study = Study::load(options, files)?;
-        let claims = findings::claims(&study).map_err(|error| study.explain(error))?;
-        Ok(Self { study: Rc::new(study), claims })
+        let description = Description::load(options, files)?;
+        let claims = findings::claims(&description).map_err(|error| description.explain(error))?;
+        Ok(Self { description: Rc::new(description), claims })
     }
 
     fn plan(&self, params: &Params) -> Result<Plan> {
-        Plan::new(&self.study, params).map_err(|error| self.study.explain(error))
+        Plan::new(&self.description, params).map_err(|error| self.description.explain(error))
     }
 }
 
 impl Experiment for UserExperiment {
     fn declaration(&self) -> Declaration {
-        let (study, keys) = (&self.study, self.study.keys());
+        let (description, keys) = (&self.description, self.description.keys());
         let metric = |(name, keys): &(format::Word, format::MetricKeys)| {
             Metric::new(name.get_ref(), &keys.unit, &keys.about).headline()
         };
         let mut metrics: Vec<Metric> = keys.metric.0.iter().map(metric).collect();
         // Without charts of its own a result gets the time by its longest axis.
-        let is_untimed = study.variants.iter().flat_map(|(_, keys)| &keys.pass.0).all(|(_, pass)| !pass.is_timed());
+        let is_untimed =
+            description.variants.iter().flat_map(|(_, keys)| &keys.pass.0).all(|(_, pass)| !pass.is_timed());
         let y = Vec::from_iter(metrics.iter().map(|metric| metric.name.clone()));
         let charts = Vec::from_iter(is_untimed.then(|| Chart { kind: ChartKind::Bars, y, ..Chart::default() }));
-        let checks: indexmap::IndexSet<&str> = study.variants.iter().flat_map(|(_, keys)| keys.check.names()).collect();
+        let checks: indexmap::IndexSet<&str> =
+            description.variants.iter().flat_map(|(_, keys)| keys.check.names()).collect();
         metrics.extend(
             checks.into_iter().map(|name| Metric::new(&across::outcome_metric(name), "", "The check's outcome")),
         );
         Declaration {
-            name: study.options.name(),
+            name: description.options.name(),
             question: keys.question.clone().unwrap_or("How long does each case take?".into()),
-            axes: study.axes(),
+            axes: description.axes(),
             metrics,
             charts,
         }
@@ -150,11 +152,13 @@ impl Experiment for UserExperiment {
 
     fn sweep(&self, scale: Scale) -> Sweep {
         let mut main = Grid::default();
-        for axis in self.study.axes() {
-            let mut values = match self.study.stated.get(&axis.name) {
+        for axis in self.description.axes() {
+            let mut values = match self.description.stated.get(&axis.name) {
                 Some(stated) => stated.clone(),
-                None if axis.name == self.study.size_axis => vec![axis.values[usize::from(scale.software)].clone()],
-                None if axis.name == VARIANT || self.study.own_axes.contains(&axis) => axis.values.clone(),
+                None if axis.name == self.description.size_axis => {
+                    vec![axis.values[usize::from(scale.software)].clone()]
+                }
+                None if axis.name == VARIANT || self.description.own_axes.contains(&axis) => axis.values.clone(),
                 None => continue,
             };
             if scale.quick && values.iter().all(|value| value.is_number()) {
@@ -180,13 +184,13 @@ impl Experiment for UserExperiment {
         for params in cases {
             kept_bytes = kept_bytes.saturating_add(self.plan(params)?.compared_bytes());
         }
-        let kept = self.study.options.check_memory(kept_bytes);
+        let kept = self.description.options.check_memory(kept_bytes);
         kept.map_err(|error| error.context("every case's output is kept until all can be compared"))?;
-        Ok(Review { warnings: Vec::new(), work: work::of(&self.study, cases) })
+        Ok(Review { warnings: Vec::new(), work: work::of(&self.description, cases) })
     }
 
     fn needs_wall_clock(&self, _params: &Params) -> bool {
-        let mut passes = self.study.variants.iter().flat_map(|(_, keys)| &keys.pass.0);
+        let mut passes = self.description.variants.iter().flat_map(|(_, keys)| &keys.pass.0);
         passes.any(|(_, pass)| {
             pass.is_timed() && [&pass.upload, &pass.read, &pass.compile].iter().any(|key| key.is_some())
         })
@@ -194,15 +198,15 @@ impl Experiment for UserExperiment {
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
         typed::<Primer>(params)?.apply(compiler)?;
-        Ok(Box::new(run::UserCase::new(compiler, Rc::clone(&self.study), self.plan(params)?, params)?))
+        Ok(Box::new(run::UserCase::new(compiler, Rc::clone(&self.description), self.plan(params)?, params)?))
     }
 
     fn conclude(&self, record: &mut Record) {
-        across::conclude(&self.study, record);
+        across::conclude(&self.description, record);
     }
 
     fn findings(&self, record: &Record) -> Vec<Finding> {
-        findings::of(&self.study, &self.claims, record)
+        findings::of(&self.description, &self.claims, record)
     }
 }
 

@@ -5,54 +5,56 @@ use std::collections::HashMap;
 use strum::VariantArray;
 use toml::de::{DeTable, DeValue};
 
+use super::description::{Description, VARIANT};
 use super::format::{Keys, Terms};
-use super::study::{Study, VARIANT};
 use crate::gpu::Stage;
 use crate::measure::{Params, Work, text_of};
 use crate::scene;
 
 const LONGEST_VALUE: usize = 60;
 
-pub fn of(study: &Study, cases: &[Params]) -> Vec<Work> {
+pub fn of(description: &Description, cases: &[Params]) -> Vec<Work> {
     let mut by_variant = HashMap::new();
     let work = |params: &Params| {
         let variant = params.get(VARIANT).map(text_of);
-        let place = study.variants.iter().position(|(name, _)| Some(name) == variant.as_ref());
-        by_variant.entry(place).or_insert_with(|| of_variant(study, study.keys_for(params), place)).clone()
+        let place = description.variants.iter().position(|(name, _)| Some(name) == variant.as_ref());
+        by_variant.entry(place).or_insert_with(|| of_variant(description, description.keys_for(params), place)).clone()
     };
     cases.iter().map(work).collect()
 }
 
-fn of_variant(study: &Study, keys: &Keys, place: Option<usize>) -> Work {
+fn of_variant(description: &Description, keys: &Keys, place: Option<usize>) -> Work {
     let mut work = keys.work.clone();
-    work.extend(place.filter(|_| study.is_bare()).map(|place| (VARIANT.into(), shader_identity(study, place))));
+    work.extend(
+        place.filter(|_| description.is_bare()).map(|place| (VARIANT.into(), shader_identity(description, place))),
+    );
     // Otherwise a run without an axis would be taken to have the other run's first value.
-    let mut axes = Vec::from_iter(study.own_axes.iter().map(|axis| axis.name.as_str()));
+    let mut axes = Vec::from_iter(description.own_axes.iter().map(|axis| axis.name.as_str()));
     axes.sort_unstable();
     work.retain(|name, _| name.strip_prefix("define.").is_none_or(|define| !axes.contains(&define)));
     work.extend((!axes.is_empty()).then(|| ("the list of axes".into(), axes.join(","))));
     let listed = |terms: &Terms| shortened(terms.get_ref().all().iter().map(ToString::to_string));
-    work.extend(study.uniforms.iter().map(|(name, terms)| (format!("uniform.{name}"), listed(terms))));
+    work.extend(description.uniforms.iter().map(|(name, terms)| (format!("uniform.{name}"), listed(terms))));
     for (name, groups) in keys.pass.0.iter().filter_map(|(name, pass)| Some((name, pass.groups.as_ref()?))) {
         work.insert(format!("pass.{name}.groups"), listed(groups));
     }
     // A file that cannot be read keeps its name here, and fails its cases.
     for (name, image) in keys.texture.0.iter().filter_map(|(name, keys)| Some((name, keys.image.as_ref()?))) {
-        let bytes = crate::files::read_bytes(&study.image(image).0);
+        let bytes = crate::files::read_bytes(&description.image(image).0);
         work.extend(bytes.map(|bytes| (format!("texture.{name}.image"), checksum(&bytes))));
     }
     for (name, (model, _)) in
-        keys.mesh.0.iter().filter_map(|(name, keys)| Some((name, study.model(keys.model.as_ref()?))))
+        keys.mesh.0.iter().filter_map(|(name, keys)| Some((name, description.model(keys.model.as_ref()?))))
     {
-        let loaded = scene::load_geometry(model, &study.files.reach);
+        let loaded = scene::load_geometry(model, &description.files.reach);
         work.extend(loaded.map(|loaded| (format!("mesh.{name}.model"), scene::identity(model, &loaded))));
     }
     work
 }
 
 /// The same under any spelling of its path: what is left of that after the folders that all the shaders share.
-fn shader_identity(study: &Study, place: usize) -> String {
-    let real = Vec::from_iter(study.options.paths.iter().map(|path| path.canonicalize().unwrap_or(path.clone())));
+fn shader_identity(description: &Description, place: usize) -> String {
+    let real = Vec::from_iter(description.options.paths.iter().map(|path| path.canonicalize().unwrap_or(path.clone())));
     let alike = || real.iter().filter(|other| other.file_name() == real[place].file_name());
     let shared = real[place].ancestors().skip(1).find(|folder| alike().all(|other| other.starts_with(folder)));
     let own = shared.and_then(|folder| real[place].strip_prefix(folder).ok()).unwrap_or(&real[place]);

@@ -14,8 +14,8 @@ use toml::Spanned;
 pub use self::passes::{Action, Drawing, Pass, Shading, Work};
 pub use self::resources::{Content, MESH_ATTRIBUTES, Mesh, Resource, Store, TextureKind};
 use super::arithmetic::{Pattern, Scope};
+use super::description::Description;
 use super::format::{CheckKeys, Keys, Terms, TextureKeys, Word, fault, unplaced};
-use super::study::Study;
 use crate::measure::{Params, parse_size, text_of};
 
 /// The texture that is drawn to unless a pass names another.
@@ -50,23 +50,23 @@ pub struct Check {
 }
 
 impl Plan {
-    pub fn new(study: &Study, params: &Params) -> Result<Self> {
-        let keys = study.keys_for(params);
-        let mut plan = Self::with_numbers(study, keys, params)?;
+    pub fn new(description: &Description, params: &Params) -> Result<Self> {
+        let keys = description.keys_for(params);
+        let mut plan = Self::with_numbers(description, keys, params)?;
         for (name, buffer) in &keys.buffer.0 {
             plan.add(name, Resource::buffer(name, buffer, &plan.scope)?)?;
         }
         for (name, texture) in &keys.texture.0 {
-            plan.add(name, Resource::texture(name, texture, &plan, study)?)?;
+            plan.add(name, Resource::texture(name, texture, &plan, description)?)?;
         }
         for (name, mesh) in &keys.mesh.0 {
             ensure!(!plan.resources.contains_key(name.get_ref()), fault(name, "a buffer or texture has this name too"));
-            plan.meshes.insert(name.get_ref().clone(), Mesh::new(name, mesh, &plan.scope, study)?);
+            plan.meshes.insert(name.get_ref().clone(), Mesh::new(name, mesh, &plan.scope, description)?);
         }
         ensure!(!keys.pass.0.is_empty(), "it has no passes; add a [pass.NAME] with a `fragment` or a `compute` shader");
         for (index, (name, pass)) in keys.pass.0.iter().enumerate() {
             ensure!(index < MOST_PASSES, fault(name, format!("a file is limited to {MOST_PASSES} passes")));
-            let pass = Pass::new(name, pass, keys, &mut plan, study)?;
+            let pass = Pass::new(name, pass, keys, &mut plan, description)?;
             plan.passes.push(pass);
         }
         plan.repeat = plan.scope.whole(&keys.repeat, 1..=MOST_REPEATS)?.unwrap_or(1);
@@ -80,20 +80,20 @@ impl Plan {
         plan.declared = plan.resources.len();
         let names = keys.buffer.0.iter().map(|(name, _)| name).chain(keys.texture.0.iter().map(|(name, _)| name));
         let largest = names.max_by_key(|name| plan.resources[name.get_ref()].bytes());
-        study.options.check_memory(plan.bytes()).map_err(|error| match largest {
+        description.options.check_memory(plan.bytes()).map_err(|error| match largest {
             Some(name) => fault(name, error),
             None => error,
         })?;
         Ok(plan)
     }
 
-    fn with_numbers(study: &Study, keys: &Keys, params: &Params) -> Result<Self> {
+    fn with_numbers(description: &Description, keys: &Keys, params: &Params) -> Result<Self> {
         let (mut scope, mut defines) = (Scope::default(), IndexMap::new());
-        if let Some(size) = params.get(study.size_axis) {
+        if let Some(size) = params.get(description.size_axis) {
             let size = parse_size(&text_of(size))?.as_dvec2();
             scope.values.extend([("width".into(), size.x), ("height".into(), size.y)]);
         }
-        for axis in &study.own_axes {
+        for axis in &description.own_axes {
             let text = text_of(params.get(&axis.name).unwrap_or(&axis.default));
             scope.values.extend(text.parse().ok().map(|value| (axis.name.clone(), value)));
             defines.insert(axis.name.clone(), text);
@@ -155,11 +155,11 @@ impl Plan {
         if is_new { Ok(()) } else { Err(fault(name, "a buffer has this name too")) }
     }
 
-    fn add_screen(&mut self, study: &Study) -> Result<()> {
+    fn add_screen(&mut self, description: &Description) -> Result<()> {
         if !self.resources.contains_key(SCREEN) {
             self.supplies_screen = true;
             let name = unplaced(SCREEN.to_owned());
-            self.add(&name, Resource::texture(&name, &TextureKeys::default(), self, study)?)?;
+            self.add(&name, Resource::texture(&name, &TextureKeys::default(), self, description)?)?;
         }
         Ok(())
     }

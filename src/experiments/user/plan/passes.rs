@@ -9,9 +9,9 @@ use toml::Spanned;
 
 use super::{MOST_REPEATS, Plan, SCREEN, Store};
 use crate::experiments::user::arithmetic::Pattern;
+use crate::experiments::user::description::Description;
 use crate::experiments::user::format::{Keys, PassKeys, Word, choice, fault};
 use crate::experiments::user::glsl::{Source, first_word};
-use crate::experiments::user::study::Study;
 use crate::gpu::{self, Format, Primitive, Route, Stage, State, Target};
 use crate::text::unknown;
 
@@ -98,7 +98,13 @@ impl Pass {
         self.timed && self.repeat > 0 && !matches!(self.action, Action::Nothing)
     }
 
-    pub(super) fn new(name: &Word, keys: &PassKeys, file: &Keys, plan: &mut Plan, study: &Study) -> Result<Self> {
+    pub(super) fn new(
+        name: &Word,
+        keys: &PassKeys,
+        file: &Keys,
+        plan: &mut Plan,
+        description: &Description,
+    ) -> Result<Self> {
         refuse_stray_keys(name, keys)?;
         ensure!(!(keys.once && keys.timed == Some(true)), fault(name, "a pass that runs `once` cannot be timed"));
         let action = match (&keys.compile, keys.upload.as_ref().or(keys.read.as_ref())) {
@@ -109,7 +115,7 @@ impl Pass {
             }
             (None, Some(resource)) => transfer(resource, keys, plan)?,
             (None, None) if keys.stages().next().is_none() => Action::Nothing,
-            (None, None) => Action::Shade(Box::new(Shading::new(name, keys, plan, study)?)),
+            (None, None) => Action::Shade(Box::new(Shading::new(name, keys, plan, description)?)),
         };
         Ok(Self {
             name: name.get_ref().clone(),
@@ -191,10 +197,11 @@ fn is_flat(kind: &super::TextureKind) -> bool {
 }
 
 impl Shading {
-    fn new(name: &Word, keys: &PassKeys, plan: &mut Plan, study: &Study) -> Result<Self> {
-        let stages: Vec<_> = keys.stages().map(|(stage, written)| (stage, study.shader(stage, written))).collect();
+    fn new(name: &Word, keys: &PassKeys, plan: &mut Plan, description: &Description) -> Result<Self> {
+        let stages: Vec<_> =
+            keys.stages().map(|(stage, written)| (stage, description.shader(stage, written))).collect();
         let work = match &keys.groups {
-            _ if keys.compute.is_none() => Work::Draw(Box::new(Drawing::new(name, keys, plan, study)?)),
+            _ if keys.compute.is_none() => Work::Draw(Box::new(Drawing::new(name, keys, plan, description)?)),
             None => Work::Dispatch(None),
             Some(terms) => {
                 let counts = plan.scope.wholes(terms, 1..=3, 1..=i32::MAX as u32)?;
@@ -206,7 +213,9 @@ impl Shading {
             shading.require(uniform)?;
             shading.uniforms.insert(uniform.get_ref().clone(), plan.scope.pattern(terms)?);
         }
-        for (uniform, terms) in study.uniforms.iter().filter(|(name, _)| shading.mentions(name)).collect::<Vec<_>>() {
+        for (uniform, terms) in
+            description.uniforms.iter().filter(|(name, _)| shading.mentions(name)).collect::<Vec<_>>()
+        {
             let pattern = plan.scope.pattern(terms).map_err(|error| anyhow::anyhow!("--uniform {uniform}: {error}"))?;
             shading.uniforms.insert(uniform.clone(), pattern);
         }
@@ -254,12 +263,12 @@ impl Shading {
             return Ok(());
         }
         let names = self.stages.iter().flat_map(|(_, source)| source.possible.quotable_names());
-        Err(fault(name, crate::experiments::user::study::never_used(name.get_ref(), names)))
+        Err(fault(name, crate::experiments::user::description::never_used(name.get_ref(), names)))
     }
 }
 
 impl Drawing {
-    fn new(name: &Word, keys: &PassKeys, plan: &mut Plan, study: &Study) -> Result<Self> {
+    fn new(name: &Word, keys: &PassKeys, plan: &mut Plan, description: &Description) -> Result<Self> {
         let is_mesh = keys.from.as_ref().is_some_and(|from| plan.meshes.contains_key(from.get_ref()));
         for buffer in keys.from.iter().filter(|_| !is_mesh).chain(&keys.feedback) {
             ensure!(plan.named(buffer)?.kind().is_none(), fault(buffer, "this takes a buffer, not a texture"));
@@ -280,7 +289,7 @@ impl Drawing {
         attributes
             .extend(super::MESH_ATTRIBUTES.iter().filter(|_| is_mesh).map(|&(name, floats)| (name.into(), floats)));
 
-        let (colours, depth) = targets(keys, plan, study)?;
+        let (colours, depth) = targets(keys, plan, description)?;
         if let Some(place) = keys.depth.as_ref().filter(|_| depth.is_none()) {
             return Err(fault(place, "`depth` needs a `depth32f_stencil8` texture in the `target`"));
         }
@@ -322,13 +331,13 @@ impl Drawing {
 }
 
 /// The framebuffer's colour textures and its depth texture.
-fn targets(keys: &PassKeys, plan: &mut Plan, study: &Study) -> Result<(Vec<String>, Option<String>)> {
+fn targets(keys: &PassKeys, plan: &mut Plan, description: &Description) -> Result<(Vec<String>, Option<String>)> {
     let usual = Vec::from_iter(keys.fragment.iter().map(|_| SCREEN.to_owned()));
     let (names, span) = keys.target.as_ref().map_or((&usual[..], 0..0), |names| (names.get_ref().all(), names.span()));
     let (mut colours, mut depth, place) = (Vec::new(), None, Spanned::new(span.clone(), ()));
     for name in names {
         if name == SCREEN {
-            plan.add_screen(study)?;
+            plan.add_screen(description)?;
         }
         let kind = plan.resource(name, span.clone())?.kind().filter(|kind| is_flat(kind));
         match kind.ok_or_else(|| fault(&place, format!("`{name}` is not a flat texture")))?.format {

@@ -7,8 +7,8 @@ use glam::{UVec2, UVec3};
 
 use super::Plan;
 use crate::experiments::user::arithmetic::{Pattern, Scope, Shape};
+use crate::experiments::user::description::Description;
 use crate::experiments::user::format::{BufferKeys, MeshKeys, Term, Terms, TextureKeys, Word, choice, fault};
-use crate::experiments::user::study::Study;
 use crate::gpu::{Format, Member, Number, Sampling, Target, Traffic, Transfer, Wrap};
 use crate::measure::parse_size;
 
@@ -64,7 +64,7 @@ impl Resource {
         Ok(Self { store, number, content: Content::Pattern(pattern) })
     }
 
-    pub(super) fn texture(name: &Word, keys: &TextureKeys, plan: &Plan, study: &Study) -> Result<Self> {
+    pub(super) fn texture(name: &Word, keys: &TextureKeys, plan: &Plan, description: &Description) -> Result<Self> {
         let format = choice(&keys.format, "format")?.unwrap_or(Format::Rgba8);
         let target = choice(&keys.target, "target")?.unwrap_or(Target::TwoD);
         let filter = choice(&keys.filter, "filter")?.unwrap_or(Filter::Nearest);
@@ -81,7 +81,7 @@ impl Resource {
             Some(image) => {
                 refuse(keys.size.is_some() || keys.fill.is_some(), "an `image` takes the place of `size` and `fill`")?;
                 refuse(!matches!(target, Target::TwoD | Target::Rectangle), "an `image` is for a flat texture")?;
-                let (path, size) = study.image(image);
+                let (path, size) = description.image(image);
                 (size.extend(1), Content::Image(path.clone()))
             }
             None => {
@@ -181,8 +181,8 @@ pub enum Mesh {
 }
 
 impl Mesh {
-    pub(super) fn new(name: &Word, keys: &MeshKeys, scope: &Scope, study: &Study) -> Result<Self> {
-        Ok(match (&keys.grid, keys.model.as_ref().map(|model| study.model(model))) {
+    pub(super) fn new(name: &Word, keys: &MeshKeys, scope: &Scope, description: &Description) -> Result<Self> {
+        Ok(match (&keys.grid, keys.model.as_ref().map(|model| description.model(model))) {
             (Some(grid), None) => Self::Grid(UVec2::from_slice(&scope.wholes(grid, 2..=2, 1..=4096)?)),
             (None, Some((source, bytes))) => Self::Model(source.clone(), *bytes),
             _ => return Err(fault(name, "a mesh takes a `model` or a `grid`")),

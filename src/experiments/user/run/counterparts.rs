@@ -5,9 +5,9 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Tool, programs};
+use crate::experiments::user::description::{Description, VARIANT};
 use crate::experiments::user::glsl::{Adapted, Declaration, Target, first_word, joined, word};
 use crate::experiments::user::plan::{Action, Plan, SCREEN, Shading, Work};
-use crate::experiments::user::study::{Study, VARIANT};
 use crate::gpu::Stage;
 use crate::measure::Params;
 
@@ -49,7 +49,7 @@ pub fn why_unlike(own: &Inputs, theirs: &Inputs) -> Option<String> {
 pub fn bind(
     plan: &mut Plan,
     tools: &[Tool],
-    case: (&Study, &Params),
+    case: (&Description, &Params),
     target: &Target,
     notes: &mut Vec<String>,
 ) -> Inputs {
@@ -84,13 +84,14 @@ pub fn bind(
 }
 
 /// The inputs of the very first case, and of each variant before this one. A shader that is broken has none.
-fn earlier_cases((study, params): (&Study, &Params), target: &Target) -> Vec<Vec<Input>> {
+fn earlier_cases((description, params): (&Description, &Params), target: &Target) -> Vec<Vec<Input>> {
     let mut first = params.clone();
-    first.retain(|name, _| name != VARIANT && study.own_axes.iter().all(|axis| axis.name != *name));
-    let variants = study.variants.iter().take_while(|(name, _)| params.get(VARIANT).is_some_and(|own| own != name));
+    first.retain(|name, _| name != VARIANT && description.own_axes.iter().all(|axis| axis.name != *name));
+    let variants =
+        description.variants.iter().take_while(|(name, _)| params.get(VARIANT).is_some_and(|own| own != name));
     let variants =
         variants.map(|(name, _)| params.clone().into_iter().chain([(VARIANT.into(), name.as_str().into())]).collect());
-    let plans = std::iter::once(first).chain(variants).filter_map(|params| Plan::new(study, &params).ok());
+    let plans = std::iter::once(first).chain(variants).filter_map(|params| Plan::new(description, &params).ok());
     let of_plan = |plan: Plan| {
         let target = &Target { defines: &plan.defines, ..*target };
         let of_pass = |shading: &Shading| {

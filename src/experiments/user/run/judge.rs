@@ -38,7 +38,7 @@ impl UserCase {
             // JSON has no such numbers.
             check = if value.is_finite() { check.metric(name, value) } else { check.metric(name, value.to_string()) };
         }
-        if self.study.options.preview {
+        if self.description.options.preview {
             let shown =
                 changed.iter().find(|name| *name == SCREEN).or(changed.iter().rfind(|name| outputs[*name].is_texture));
             check.picture = shown.or(changed.last()).map(|name| outputs[name].picture()).transpose()?;
@@ -129,7 +129,7 @@ impl UserCase {
             }
             names.extend(pass.swap.iter().flatten().cloned());
         }
-        names.retain(|name| !self.study.is_bare() || self.supplied.get(name) != Some(&[false; 4]));
+        names.retain(|name| !self.description.is_bare() || self.supplied.get(name) != Some(&[false; 4]));
         names
     }
 

@@ -17,17 +17,17 @@ use self::objects::Objects;
 use self::shading::Linked;
 use self::targets::Channels;
 pub use self::targets::is_further_target;
+use super::description::Description;
 use super::glsl::Target;
 use super::output::filled;
 use super::plan::{Action, Pass, Plan, Shading};
-use super::study::Study;
 use crate::gpu::{self, Compiler, Frame, Gpu, Need, Route, ShaderFiles, TexelRoute, Transfer};
 use crate::measure::{Case, Check, Params};
 
 pub struct UserCase {
     gpu: Gpu,
     shader_files: ShaderFiles,
-    study: Rc<Study>,
+    description: Rc<Description>,
     plan: Plan,
     /// One for each pass.
     tools: Vec<Tool>,
@@ -50,12 +50,12 @@ enum Tool {
 }
 
 impl UserCase {
-    pub fn new(compiler: &mut Compiler, study: Rc<Study>, mut plan: Plan, params: &Params) -> Result<Self> {
+    pub fn new(compiler: &mut Compiler, description: Rc<Description>, mut plan: Plan, params: &Params) -> Result<Self> {
         let (gpu, shader_files) = (compiler.gpu().clone(), compiler.files().clone());
         gpu.capabilities().require(Need::Gl33)?;
         let (mut tools, mut warnings, mut notes, defines) = (Vec::new(), Vec::new(), Vec::new(), plan.defines.clone());
         let target =
-            Target { gpu: &gpu, shader_files: &shader_files, files: &study.files, defines: &defines, salt: None };
+            Target { gpu: &gpu, shader_files: &shader_files, files: &description.files, defines: &defines, salt: None };
         for pass in &plan.passes {
             let Action::Shade(shading) = &pass.action else {
                 tools.push(Tool::None);
@@ -67,10 +67,10 @@ impl UserCase {
             notes.extend(shaders.iter().filter_map(|shader| shader.note.clone()));
             tools.push(Tool::Program(Box::new(Linked::new(&gpu, (program, shaders), shading, &plan, &mut warnings)?)));
         }
-        let inputs = counterparts::bind(&mut plan, &tools, (&study, params), &target, &mut notes);
-        supply::add_missing(&mut plan, &tools, &study, &mut warnings)?;
-        let supplied = targets::supply(&mut plan, &tools, &study);
-        objects::check_room(&gpu, &plan, &tools, &study.options)?;
+        let inputs = counterparts::bind(&mut plan, &tools, (&description, params), &target, &mut notes);
+        supply::add_missing(&mut plan, &tools, &description, &mut warnings)?;
+        let supplied = targets::supply(&mut plan, &tools, &description);
+        objects::check_room(&gpu, &plan, &tools, &description.options)?;
         for (pass, tool) in plan.passes.iter().zip(&mut tools) {
             if let Action::Transfer { .. } = pass.action {
                 *tool = transfer_tool(&gpu, &plan, &pass.action)?;
@@ -83,7 +83,7 @@ impl UserCase {
         let mut case = Self {
             gpu,
             shader_files,
-            study,
+            description,
             plan,
             tools,
             objects,
@@ -102,7 +102,7 @@ impl UserCase {
     fn make_objects(&mut self) -> Result<()> {
         // The old ones go first, so that memory is never needed twice.
         self.objects = Objects::default();
-        self.objects = Objects::new(&self.gpu, &self.plan, &self.study.files)?;
+        self.objects = Objects::new(&self.gpu, &self.plan, &self.description.files)?;
         Ok(())
     }
 
@@ -144,7 +144,8 @@ impl UserCase {
                 let Action::Shade(shading) = &plan.passes[other].action else { unreachable!("planning checked that") };
                 let (mut shaders, mut texts, mut program) = (Vec::new(), Vec::new(), None);
                 frame.untimed_pass("prepare the text", |_| {
-                    let (shader_files, files, salt) = (&self.shader_files, &self.study.files, Some(fastrand::i32(1..)));
+                    let (shader_files, files, salt) =
+                        (&self.shader_files, &self.description.files, Some(fastrand::i32(1..)));
                     (shaders, texts) =
                         shading::adapt(shading, &Target { gpu, shader_files, files, defines: &plan.defines, salt })?;
                     Ok(())

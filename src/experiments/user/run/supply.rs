@@ -7,9 +7,9 @@ use super::objects::geometry;
 use super::shading::{Linked, components, is_named};
 use super::{Tool, programs};
 use crate::experiments::user::arithmetic::{Pattern, random, seed_of};
+use crate::experiments::user::description::Description;
 use crate::experiments::user::output::encode;
 use crate::experiments::user::plan::{Content, Drawing, Plan, Resource, SCREEN, Shading, Store, TextureKind, Work};
-use crate::experiments::user::study::Study;
 use crate::gpu::{
     BufferKind, Format, Member, Number, Sampling, Scalar, Slot, Takes, Target, Traffic, Unsupported, Wrap,
 };
@@ -19,7 +19,12 @@ const FEWEST_ELEMENTS: u64 = 4096;
 /// Invented whole numbers stay below this, so that they do no harm as counts or indices.
 const WHOLE_NUMBERS: f64 = 256.0;
 
-pub fn add_missing(plan: &mut Plan, tools: &[Tool], study: &Study, warnings: &mut Vec<String>) -> Result<()> {
+pub fn add_missing(
+    plan: &mut Plan,
+    tools: &[Tool],
+    description: &Description,
+    warnings: &mut Vec<String>,
+) -> Result<()> {
     let (mut invented, mut block_sizes) = (IndexMap::<String, Resource>::new(), Vec::new());
     let mut offer = |name: &str, resource: Resource| {
         let kept = invented.entry(name.to_owned()).or_insert(resource.clone());
@@ -51,7 +56,7 @@ pub fn add_missing(plan: &mut Plan, tools: &[Tool], study: &Study, warnings: &mu
                 ensure!(fits, "`{name}` is not a buffer of the type of the vertex input `{}`", input.name);
                 continue;
             }
-            let count = most_vertices(drawing, linked, plan, study)?.max(1) * input.components() as usize;
+            let count = most_vertices(drawing, linked, plan, description)?.max(1) * input.components() as usize;
             let store = Store::Buffer { count, traffic: Traffic::default() };
             offer(name, Resource { store, number, content: Content::Block(Vec::new()) });
         }
@@ -72,10 +77,10 @@ pub fn add_missing(plan: &mut Plan, tools: &[Tool], study: &Study, warnings: &mu
     Ok(())
 }
 
-fn most_vertices(drawing: &Drawing, linked: &Linked, plan: &Plan, study: &Study) -> Result<usize> {
+fn most_vertices(drawing: &Drawing, linked: &Linked, plan: &Plan, description: &Description) -> Result<usize> {
     let Some(from) = &drawing.from else { return Ok(drawing.vertices.unwrap_or(0) as usize) };
     Ok(match plan.meshes.get(from) {
-        Some(mesh) => geometry(mesh, &study.files)?.0.len(),
+        Some(mesh) => geometry(mesh, &description.files)?.0.len(),
         None => {
             plan.resources[from].count() * plan.resources[from].number.bytes() / 4 / linked.floats_a_vertex().max(1)
         }

@@ -5,10 +5,10 @@ use indexmap::IndexMap;
 
 use super::{Tool, UserCase, programs};
 use crate::experiments::user::arithmetic::Pattern;
+use crate::experiments::user::description::Description;
 use crate::experiments::user::glsl::FragmentOutput;
 use crate::experiments::user::output::{Output, unwritten};
 use crate::experiments::user::plan::{Action, Content, Plan, Resource, SCREEN, Store, Work};
-use crate::experiments::user::study::Study;
 use crate::gpu::{Blend, Depth, Format, Number, Unsupported};
 
 const DEPTH: &str = "gl_FragDepth";
@@ -38,8 +38,8 @@ fn with_format(like: &Resource, format: Format, value: f64) -> Resource {
     resource
 }
 
-pub fn supply(plan: &mut Plan, tools: &[Tool], study: &Study) -> IndexMap<String, Channels> {
-    if !plan.supplies_screen || !study.is_bare() {
+pub fn supply(plan: &mut Plan, tools: &[Tool], description: &Description) -> IndexMap<String, Channels> {
+    if !plan.supplies_screen || !description.is_bare() {
         let channels = screen_of_file(plan, tools).filter(|_| plan.supplies_screen);
         return channels.map(|channels| (SCREEN.to_owned(), channels)).into_iter().collect();
     }
@@ -67,7 +67,7 @@ pub fn supply(plan: &mut Plan, tools: &[Tool], study: &Study) -> IndexMap<String
     }
     drawing.colours = supplied.keys().cloned().collect();
     // A shader that leaves the depth alone has one too.
-    if [DEPTH, "gl_FragDepthEXT"].iter().any(|name| study.any_shader_mentions(name)) {
+    if [DEPTH, "gl_FragDepthEXT"].iter().any(|name| description.any_shader_mentions(name)) {
         plan.resources.insert(DEPTH.into(), with_format(&screen, Format::Depth32fStencil8, 1.0));
         (drawing.depth, drawing.state.depth) = (Some(DEPTH.into()), Depth::Write);
     }
@@ -98,7 +98,7 @@ fn screen_of_file(plan: &Plan, tools: &[Tool]) -> Option<Channels> {
 impl UserCase {
     /// What a bare shader writes that no target takes.
     pub(super) fn unreadable_output(&self) -> Option<&'static str> {
-        let (_, linked) = programs(&self.plan, &self.tools).next().filter(|_| self.study.is_bare())?;
+        let (_, linked) = programs(&self.plan, &self.tools).next().filter(|_| self.description.is_bare())?;
         let is_written = |name: &&str| linked.shaders.iter().any(|shader| shader.tokens.count(name) > 0);
         let blends =
             linked.outputs.iter().any(|(_, own)| own.is_second_source).then_some("a second source for blending");
@@ -116,7 +116,8 @@ impl UserCase {
             let format = resource.format().filter(|format| *format != Format::Rgba8).unwrap_or(Format::Rgba32f);
             *resource = with_format(resource, format, unwritten(format.transfer().number()));
         }
-        let room = self.study.options.check_memory(self.plan.bytes()).map_err(|error| Unsupported(error.to_string()));
+        let room =
+            self.description.options.check_memory(self.plan.bytes()).map_err(|error| Unsupported(error.to_string()));
         room.context("reading the output as floats")?;
         self.make_objects()?;
         let (before, mut has_drawn) = (self.read(self.supplied.keys())?, false);
@@ -127,7 +128,7 @@ impl UserCase {
             };
             has_drawn |= exact != before[name];
             let first = channels.iter().position(|written| *written).unwrap_or(0);
-            *kept = match self.study.is_bare() {
+            *kept = match self.description.is_bare() {
                 true if *channels == [true; 4] => exact,
                 // The others read as from a texture that lacks them.
                 true => exact.mapped(|index, value| match exact.value(index - index % 4 + first) {

@@ -22,7 +22,7 @@ use crate::{scene, text};
 
 pub const VARIANT: &str = "variant";
 
-pub struct Study {
+pub struct Description {
     pub options: Options,
     pub files: Files,
     /// The experiment file's text. Empty for bare shaders.
@@ -44,7 +44,7 @@ pub struct Study {
     models: HashMap<String, (String, u64)>,
 }
 
-impl Study {
+impl Description {
     pub fn load(options: &Options, files: &mut Files) -> Result<Self> {
         let first = options.paths.first().context("there is no file to run")?;
         let is_file = !bare::is_shader(first);
@@ -54,7 +54,7 @@ impl Study {
         ensure!(!is_file || options.paths.len() == 1, "experiment files run one at a time; only shaders are compared");
         ensure!(!is_file || options.groups.is_none(), "--groups is for a bare shader; a file's pass has `groups`");
         let (variants, own_axes, stated, shaders, images, models) = Default::default();
-        let mut study = Self {
+        let mut description = Self {
             options: options.clone(),
             files: Files::default(),
             text: if is_file { files.text(first)? } else { String::new() },
@@ -69,15 +69,18 @@ impl Study {
             models,
         };
         let mut read = || {
-            study.variants =
-                if is_file { format::parse(&study.text)? } else { bare::lower(options, files, &study.varying())? };
-            study.read_files(files)?;
-            study.files = files.clone();
-            study.find_axes()?;
-            study.refuse_unused()
+            description.variants = if is_file {
+                format::parse(&description.text)?
+            } else {
+                bare::lower(options, files, &description.varying())?
+            };
+            description.read_files(files)?;
+            description.files = files.clone();
+            description.find_axes()?;
+            description.refuse_unused()
         };
-        read().map_err(|error| study.explain(error))?;
-        Ok(study)
+        read().map_err(|error| description.explain(error))?;
+        Ok(description)
     }
 
     /// Gives a mistake in the file its place.
@@ -272,16 +275,9 @@ impl Study {
 }
 
 /// An error that already names its file and place.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 struct Placed(String);
-
-impl std::fmt::Display for Placed {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Placed {}
 
 pub fn never_used<'a>(name: &str, names: impl Iterator<Item = &'a str>) -> String {
     let others: IndexSet<&str> = names.filter(|other| *other != name).collect();

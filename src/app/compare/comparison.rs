@@ -25,7 +25,7 @@ const LONGEST_UNASKED_MS: f64 = 3000.0;
 /// The errors of one picture, being worked out.
 type Judging = (Arc<RgbImage>, Task<(Fidelity, RgbImage)>);
 
-pub struct Contest {
+pub struct Comparison {
     gpu: Gpu,
     clock: Clock,
     files: ShaderFiles,
@@ -45,7 +45,7 @@ pub struct Contest {
     pub inspected: Option<(UVec2, Result<Vec<PixelLayer>, String>)>,
 }
 
-impl Contest {
+impl Comparison {
     pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles) -> Result<Self> {
         let usual = |&method| Entry::new(Settings { method, ..Settings::default() }.essential());
         Ok(Self {
