@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Exit, output};
+use super::{Exit, output, results};
 use crate::files;
-use crate::measure::{self, Progress, Record, Request};
+use crate::measure::{self, Cancelled, Progress, Record, Request};
 use crate::text::harmless;
 
 const BAR_STEPS: f32 = 1000.0;
@@ -41,6 +41,9 @@ pub fn measure(request: &Request, mut outputs: &[PathBuf]) -> Result<Record> {
         Ok(())
     });
     bar.finish_and_clear();
+    if record.as_ref().is_err_and(|error| error.is::<Cancelled>()) {
+        outputs.iter().for_each(|path| _ = results::keeps(path));
+    }
     record
 }
 

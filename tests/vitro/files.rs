@@ -90,7 +90,7 @@ fn a_result_outlives_a_run_that_measured_nothing_and_keeps_its_permissions() {
     let stopped = stopped.stderr(std::process::Stdio::piped()).stdout(std::process::Stdio::piped()).spawn().unwrap();
     std::thread::sleep(std::time::Duration::from_secs(2));
     std::process::Command::new("kill").args(["-INT", &stopped.id().to_string()]).status().unwrap();
-    Ran::from(stopped.wait_with_output().unwrap()).expect(130);
+    Ran::from(stopped.wait_with_output().unwrap()).expect(130).saying(&["kept: r.json"]);
     assert_eq!(sandbox.read("r.json"), "earlier");
 
     sandbox.run(&format!("run a.frag {QUICK} -o r.json")).expect(0);
