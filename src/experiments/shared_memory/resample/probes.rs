@@ -108,13 +108,13 @@ fn majority_wins(
     let many = (f64::from(threads) * MAJORITY).round() as u32;
     let (few, mut random) = (threads - many, fastrand::Rng::with_seed(1));
     let mut coordinates = vec![0.5; (CONTESTS * threads) as usize];
-    for (comparison, selection) in coordinates.chunks_mut(threads as usize).enumerate() {
+    for (contest, wishes) in coordinates.chunks_mut(threads as usize).enumerate() {
         // The pages take turns at being popular, so that a device that favours the higher number gains nothing.
-        let (popular, unpopular) = selection.split_at_mut(many as usize);
-        if comparison % 2 == 0 { popular } else { unpopular }.fill(rival_page as f32 + 0.5);
+        let (popular, unpopular) = wishes.split_at_mut(many as usize);
+        if contest % 2 == 0 { popular } else { unpopular }.fill(rival_page as f32 + 0.5);
         match minority {
-            Minority::Scattered => random.shuffle(selection),
-            Minority::First => selection.reverse(),
+            Minority::Scattered => random.shuffle(wishes),
+            Minority::First => wishes.reverse(),
             Minority::Last => {}
         }
     }
