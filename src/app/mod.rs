@@ -81,7 +81,7 @@ pub struct Session {
 }
 
 pub fn is_result_file(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+    crate::files::extension(path) == "json"
 }
 
 struct App {

@@ -81,7 +81,7 @@ pub struct PictureOptions {
     opacity: Option<String>,
     /// Which sides of triangles are drawn [default: material]
     #[arg(long, value_name = "NAME", value_enum, ignore_case = true, help_heading = "View")]
-    pub faces: Option<Faces>,
+    faces: Option<Faces>,
     /// The same as --faces front
     #[arg(long, conflicts_with = "faces", help_heading = "View")]
     cull: bool,
@@ -140,11 +140,14 @@ impl PictureOptions {
         Ok(choices)
     }
 
+    pub fn faces(&self) -> Option<Faces> {
+        self.cull.then_some(Faces::Front).or(self.faces)
+    }
+
     pub fn view_options(&self, choices: &Choices) -> ViewOptions {
-        let Self { cull, up, background, eye, target, fov: fov_degrees, .. } = *self;
+        let Self { up, background, eye, target, fov: fov_degrees, .. } = *self;
         let opacity = choices.get("opacity").and_then(|values| values[0].as_f64()).map(|opacity| opacity as f32);
-        let faces = if cull { Faces::Front } else { self.faces.unwrap_or_default() };
-        ViewOptions { opacity, faces, up, background, eye, target, fov_degrees }
+        ViewOptions { opacity, faces: self.faces().unwrap_or_default(), up, background, eye, target, fov_degrees }
     }
 }
 

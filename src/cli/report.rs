@@ -27,11 +27,11 @@ pub fn execute(Arguments { results, output: path, json }: Arguments) -> Result<E
         crate::files::check_output(path)?;
         report::write(&records, path, false)?.iter().for_each(output::tell_written);
     }
-    let records = Vec::from_iter(records.iter().map(report::with_short_names));
+    let shortened = || Vec::from_iter(records.iter().map(report::with_short_names));
     if json {
-        output::print(&report::json(&records, false))?;
+        output::print(&report::json(&shortened(), false))?;
     } else if path.is_none() {
-        output::print(&records.iter().map(report::table).collect::<Vec<_>>().join("\n\n"))?;
+        output::print(&shortened().iter().map(report::table).collect::<Vec<_>>().join("\n\n"))?;
     }
     Ok(Exit::Done)
 }

@@ -10,7 +10,7 @@ use super::{Exit, output, render};
 use crate::app::{self, Arrangement, Memory, NoDisplay, Rendition, Session, Tab};
 use crate::experiments::user;
 use crate::measure::typed;
-use crate::oit::{Faces, Method, Settings, ViewOptions};
+use crate::oit::{Method, Settings, ViewOptions};
 use crate::{files, system};
 
 #[derive(clap::Args)]
@@ -104,10 +104,9 @@ impl Arguments {
             crate::scene::check_exists(source)?;
             (selection.scene, selection.options) = (source.into(), ViewOptions::default());
         }
-        let ViewOptions { opacity, faces, .. } = selection.options;
-        let faces =
-            if self.picture.faces.is_none() && options.faces == Faces::default() { faces } else { options.faces };
-        selection.options = ViewOptions { opacity: options.opacity.or(opacity), faces, ..options };
+        let opacity = options.opacity.or(selection.options.opacity);
+        let faces = self.picture.faces().unwrap_or(selection.options.faces);
+        selection.options = ViewOptions { opacity, faces, ..options };
         let tab = match start.tab {
             _ if !is_scene => Tab::Experiments,
             _ if self.against.is_some() || self.layout.is_some() || self.show.is_some() => Tab::Compare,

@@ -4,7 +4,7 @@ mod reach;
 mod reading;
 mod writing;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use reach::Reach;
 pub use reading::{open, read_bytes, read_text};
@@ -17,4 +17,9 @@ pub fn extension(path: &Path) -> String {
 
 pub fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(Path::new(""))
+}
+
+/// Canonical if there is such a file, and otherwise as it is.
+pub fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

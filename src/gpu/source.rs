@@ -44,8 +44,8 @@ impl Stage {
 
 /// Whether a file has no shader's extension. A stranger's shader may have named it to get its text into a post.
 pub fn is_foreign(path: &Path) -> bool {
-    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    SHADER_EXTENSIONS.split(' ').all(|known| known != files::extension(&real))
+    let extension = files::extension(&files::real_path(path));
+    SHADER_EXTENSIONS.split(' ').all(|known| known != extension)
 }
 
 /// The built-in shaders, and perhaps a folder whose files take their place.

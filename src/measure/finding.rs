@@ -44,10 +44,15 @@ impl<'a> Gap<'a> {
 }
 
 impl Record {
+    /// Every case of the sweep, with its result if the run reached it.
+    pub fn sweep(&self) -> impl Iterator<Item = (&Params, Option<&CaseResult>)> {
+        let reached = self.cases.iter().map(|case| (&case.params, Some(case)));
+        reached.chain(self.not_reached.iter().map(|params| (params, None)))
+    }
+
     pub fn gaps(&self) -> impl Iterator<Item = Gap<'_>> {
-        let unranked = self.cases.iter().filter(|case| !case.is_ranked());
-        let unranked = unranked.map(|case| Gap { params: &case.params, case: Some(case) });
-        unranked.chain(self.not_reached.iter().map(|params| Gap { params, case: None }))
+        let lacking = self.sweep().filter(|(_, case)| !case.is_some_and(CaseResult::is_ranked));
+        lacking.map(|(params, case)| Gap { params, case })
     }
 
     /// `gaps` are the cases that the claim is about and that have no result. `needed` says which would test it.
@@ -88,7 +93,7 @@ impl Record {
     }
 
     pub fn varying_axes(&self) -> Varying {
-        let all = || self.cases.iter().map(|case| &case.params).chain(&self.not_reached);
+        let all = || self.sweep().map(|(params, _)| params);
         let mut axes: HashSet<&String> = all().flat_map(Params::keys).collect();
         let first = all().next();
         axes.retain(|axis| {

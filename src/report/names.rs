@@ -13,7 +13,7 @@ const SEPARATORS: [char; 2] = ['/', '\\'];
 /// the working folder is left as it was typed, since the command needs it.
 pub fn with_short_names(record: &Record) -> Record {
     let arguments = shlex::split(&record.command).unwrap_or_default();
-    let params = record.cases.iter().map(|case| &case.params).chain(&record.not_reached).flat_map(|own| own.values());
+    let params = record.sweep().flat_map(|(params, _)| params.values());
     let names = arguments.iter().flat_map(|argument| values_in(argument)).chain(params.filter_map(Value::as_str));
     let names = Names::of(distinct(names.map(|name| name.trim_end_matches(SEPARATORS))));
 

@@ -10,7 +10,7 @@ use anyhow::Result;
 use crate::app::task::Task;
 use crate::measure::{self, Progress, Record, Request};
 
-/// Making the record so far takes no more than this share of the run, however many cases it has.
+/// The next record so far waits this many times as long as the last took to make, so a long sweep is not slowed.
 const RESTS_PER_RECORD: u32 = 20;
 
 pub struct Job {

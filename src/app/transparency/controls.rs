@@ -36,15 +36,10 @@ fn primer_controls(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject
          arrays are faster from then on. The effect lasts as long as the process, so switching it off restarts vitro, \
          with the scene, camera and settings kept.",
     );
-    row(
-        ui,
-        "Length",
-        "The primer's array. It can be changed while the primer is off.",
-        !subject.selection.primer,
-        |ui| {
-            ui.add(DragValue::new(&mut subject.selection.primer_length).range(PRIMER_LENGTHS).speed(8).suffix(" vec4s"))
-        },
-    );
+    let help = "The primer's array. It can be changed while the primer is off.";
+    row(ui, "Length", help, !subject.selection.primer, |ui| {
+        ui.add(DragValue::new(&mut subject.selection.primer_length).range(PRIMER_LENGTHS).speed(8).suffix(" vec4s"))
+    });
     let largest =
         tab.live.largest_array.as_ref().map(|(bytes, owner)| format!("{} ({owner})", report::bytes(*bytes as f64)));
     note(ui, &format!("Largest local array so far: {}", largest.as_deref().unwrap_or("none")), theme::QUIET)

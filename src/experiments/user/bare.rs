@@ -10,16 +10,13 @@ use super::description::VARIANT;
 use super::files::Files;
 use super::format::{CheckKeys, Keys, OneOrMore, PassKeys, Term, Terms, unplaced};
 use super::glsl::{Source, Text};
+use crate::files::extension;
 use crate::gpu::Stage;
 
 pub const EXTENSIONS: [&str; 7] = ["frag", "comp", "glsl", "fs", "fsh", "frg", "cs"];
 
 pub fn is_shader(path: &Path) -> bool {
-    EXTENSIONS.iter().any(|known| has_extension(path, known))
-}
-
-pub fn has_extension(path: &Path, known: &str) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(known))
+    EXTENSIONS.contains(&extension(path).as_str())
 }
 
 /// One variant for each shader.
@@ -30,7 +27,7 @@ pub fn lower(options: &Options, files: &mut Files, varying: &[String]) -> Result
     let mut variants = Vec::new();
     for (path, name) in options.paths.iter().zip(&names) {
         ensure!(is_shader(path), "{name}: only fragment and compute shaders are compared");
-        let is_compute = has_extension(path, "comp") || has_workgroups(path, files, varying)?;
+        let is_compute = extension(path) == "comp" || has_workgroups(path, files, varying)?;
         ensure!(is_compute || options.groups.is_none(), "--groups is for a compute shader, which {name} is not");
         let (shader, groups) = (Some(unplaced(name.clone())), options.groups.as_deref().map(terms));
         let (pass_name, pass) = match is_compute {
@@ -54,8 +51,7 @@ pub fn lower(options: &Options, files: &mut Files, varying: &[String]) -> Result
 
 /// A file that serves both stages is read as its extension suggests.
 fn has_workgroups(path: &Path, files: &mut Files, varying: &[String]) -> Result<bool> {
-    let stage =
-        if ["glsl", "cs"].iter().any(|known| has_extension(path, known)) { Stage::Compute } else { Stage::Fragment };
+    let stage = if ["glsl", "cs"].contains(&extension(path).as_str()) { Stage::Compute } else { Stage::Fragment };
     let text = Text { is_foreign: false, ..Text::of_file(path, files)? };
     Ok(Source::load(files, text, stage, varying)?.possible.has_workgroups())
 }

@@ -65,8 +65,10 @@ pub fn of(description: &Description, claims: &[Claim], record: &Record) -> Vec<F
     let mut findings: Vec<Finding> = match claims {
         [] => comparisons(record)
             .iter()
-            .map(|claim| (claim.finding(record), claim.gaps(record)))
-            .filter_map(|(found, gaps)| (found.verdict != Verdict::Untested || !gaps.is_empty()).then_some(found))
+            .filter_map(|claim| {
+                Some(claim.finding(record))
+                    .filter(|found| found.verdict != Verdict::Untested || !claim.gaps(record).is_empty())
+            })
             .collect(),
         _ => claims.iter().map(|claim| claim.finding(record)).collect(),
     };
@@ -83,8 +85,7 @@ pub fn of(description: &Description, claims: &[Claim], record: &Record) -> Vec<F
 fn left_out(description: &Description, record: &Record) -> String {
     let mut missing = Vec::new();
     for (axis, stated) in &description.stated {
-        let all = record.cases.iter().map(|case| &case.params).chain(&record.not_reached);
-        let tried: HashSet<&Value> = all.filter_map(|params| params.get(axis)).collect();
+        let tried: HashSet<&Value> = record.sweep().filter_map(|(params, _)| params.get(axis)).collect();
         let lacking = stated.iter().filter(|value| !tried.is_empty() && !tried.contains(value));
         let lacking = Vec::from_iter(
             lacking
@@ -98,15 +99,13 @@ fn left_out(description: &Description, record: &Record) -> String {
 }
 
 fn of_check(description: &Description, record: &Record, name: &str, says: &str) -> Finding {
-    let all = record.cases.iter().map(|case| Gap { params: &case.params, case: Some(case) });
-    let all = all.chain(record.not_reached.iter().map(|params| Gap { params, case: None }));
     let (mut trials, mut gaps, axes) = (Vec::new(), Vec::new(), record.varying_axes());
-    for gap in all.filter(|gap| description.keys_for(gap.params).check.get(name).is_some()) {
+    for (params, case) in record.sweep().filter(|(params, _)| description.keys_for(params).check.get(name).is_some()) {
         // One that passed and later hung has not shown that it passes.
-        let ran = gap.case.filter(|case| matches!(case.status, Status::Ok | Status::Wrong));
+        let ran = case.filter(|case| matches!(case.status, Status::Ok | Status::Wrong));
         let (verdict, text) = match ran.and_then(|case| case.metrics.get(&outcome_metric(name))?.as_str()) {
             None => {
-                gaps.push(gap);
+                gaps.push(Gap { params, case });
                 continue;
             }
             Some(REFERENCE) => continue,
@@ -114,7 +113,7 @@ fn of_check(description: &Description, record: &Record, name: &str, says: &str) 
             Some(doubt) if doubt.starts_with(UNCLEAR) => (Verdict::Unclear, &doubt[UNCLEAR.len()..]),
             Some(fault) => (Verdict::NotReproduced, fault),
         };
-        trials.push((verdict, cited(&axes.label(gap.params), text)));
+        trials.push((verdict, cited(&axes.label(params), text)));
     }
     record.finding(Holds::InEvery, (says, "cases with output to compare"), abridged(trials), &gaps)
 }

@@ -89,7 +89,7 @@ impl Options {
 
 /// By its name alone. A scene file ends in `.toml` too; [`is_experiment_file`] tells them apart.
 pub fn has_known_extension(path: &Path) -> bool {
-    bare::is_shader(path) || bare::has_extension(path, "toml")
+    bare::is_shader(path) || crate::files::extension(path) == "toml"
 }
 
 /// This goes by lines, so that a file with a mistake in it still opens in the right place.
@@ -99,7 +99,7 @@ pub fn is_experiment_file(path: &Path) -> bool {
         key.is_some_and(|key| ["pass", "variant", "axis", "question"].contains(&key))
     };
     let has_our_keys = || crate::files::read_text(path).is_ok_and(|text| text.lines().any(is_ours));
-    bare::is_shader(path) || bare::has_extension(path, "toml") && has_our_keys()
+    bare::is_shader(path) || crate::files::extension(path) == "toml" && has_our_keys()
 }
 
 pub fn make(recipe: &Recipe) -> Result<Box<dyn Experiment>> {

@@ -54,7 +54,7 @@ fn of_variant(description: &Description, keys: &Keys, place: Option<usize>) -> W
 
 /// The same under any spelling of its path: what is left of that after the folders that all the shaders share.
 fn shader_identity(description: &Description, place: usize) -> String {
-    let real = Vec::from_iter(description.options.paths.iter().map(|path| path.canonicalize().unwrap_or(path.clone())));
+    let real = Vec::from_iter(description.options.paths.iter().map(|path| crate::files::real_path(path)));
     let alike = || real.iter().filter(|other| other.file_name() == real[place].file_name());
     let shared = real[place].ancestors().skip(1).find(|folder| alike().all(|other| other.starts_with(folder)));
     let own = shared.and_then(|folder| real[place].strip_prefix(folder).ok()).unwrap_or(&real[place]);

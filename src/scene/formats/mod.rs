@@ -36,7 +36,7 @@ pub fn read(path: &Path, reach: &Reach) -> Result<Assembly> {
     let (bytes, own, mut model) = (files::read_bytes(path)?, reach.and(folder_of(path)), Assembly::default());
     let origin = Origin { path, wider: own.and_neighbours_of(path), own };
     // An error may quote the file, which a link has given a model's name.
-    let is_renamed = path.canonicalize().is_ok_and(|real| extension(&real) != extension(path));
+    let is_renamed = extension(&files::real_path(path)) != extension(path);
     let outcome = read_format(bytes, &origin, &mut model).and_then(|()| model.finish_model());
     let discreet = |error| if is_renamed { anyhow!("it is a link to a file that is no such model") } else { error };
     outcome.map_err(discreet).with_context(|| cannot_load(path))?;

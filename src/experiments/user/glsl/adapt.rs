@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 
+use super::declarations::Constant;
 use super::preprocess::{Given, Outside, Preprocessed, Text};
 use super::tokens::{Line, Token, blank, blank_tokens, joined, tokenise, word};
 use super::typing::typed;
@@ -81,36 +82,10 @@ impl Source {
         remove_spent(&shader, version, &mut lines, &mut notes);
 
         let mut head = vec![version.line()];
-        // No shader may define a name that starts with `GL_`, so each gets another of the same length.
-        let conditions =
-            shader.directives.iter().chain(&shader.skipped_directives).filter(|own| word(own, 1) != "extension");
-        let mut insertions = Vec::new();
-        for token in conditions.flatten().filter(|token| is_promised(&token.text)) {
-            let (line, byte) = token.start;
-            if lines[line].text.get(byte..byte + 2) == Some("GL") {
-                lines[line].text.replace_range(byte..byte + 2, "Gl");
-            }
-            head.push(format!("#define Gl{} 1", &token.text[2..]));
-        }
+        head.extend(rename_promised(&shader, is_promised, &mut lines));
         let taken = LATER_KEYWORDS.into_iter().filter(|name| is_webgl && shader.count(name) > 0);
         head.extend(taken.map(|name| format!("#define {name} {name}_")));
-        for (name, given) in &set {
-            let constants = shader.constants(name);
-            if let (Given::Value(value), true) = (given, shader.is_shared(name, &constants)) {
-                for constant in constants.iter().filter(|own| !own.value.is_empty()) {
-                    let (own, last) = (format!("VITRO_{name}_{}", constant.kind), constant.value.len() - 1);
-                    let end = shader.code.iter().find(|token| token.start > constant.value[last].start);
-                    blank(&mut lines, constant.value[0].start, end.map_or(constant.value[last].end(), |end| end.start));
-                    head.push(format!("#define {own} {}", typed(value, constant.kind)));
-                    insertions.push((constant.value[0].start, own));
-                }
-                continue;
-            }
-            let kind = remove_definitions(&shader, name, &mut lines)?;
-            if let Given::Value(value) = given {
-                head.push(format!("#define {name} {}", typed(value, &kind)));
-            }
-        }
+        let insertions = set_values(&shader, &set, &mut lines, &mut head)?;
         let precisions =
             ["lowp", "mediump", "highp"].into_iter().filter(|word| version.number < 130 && shader.count(word) > 0);
         for precision in precisions {
@@ -128,7 +103,6 @@ impl Source {
         head.extend(is_wrapped.then(|| "#define main vitro_main".into()));
 
         let prelude = prelude(&shader, &set, (target.shader_files, version), &mut lines, &mut notes)?;
-        insertions.sort();
         insertions.iter().rev().for_each(|((line, byte), text)| lines[*line].text.insert_str(*byte, text));
         let stated = stated_version(&shader).map_or(0, |tokens| tokens[0].start.0);
         let (file, number) = (self.name.as_str().into(), lines.get(stated).map_or(1, |line| line.number));
@@ -240,11 +214,55 @@ fn remove_spent(shader: &Preprocessed, version: Version, lines: &mut [Line], not
     notes.extend(left_out.into_iter().map(|name| format!("`{name}` is left out")));
 }
 
+/// No shader may define a name that starts with `GL_`, so each gets another of the same length. Gives their defines.
+fn rename_promised(shader: &Preprocessed, is_promised: impl Fn(&str) -> bool, lines: &mut [Line]) -> Vec<String> {
+    let conditions =
+        shader.directives.iter().chain(&shader.skipped_directives).filter(|own| word(own, 1) != "extension");
+    let mut defines = Vec::new();
+    for token in conditions.flatten().filter(|token| is_promised(&token.text)) {
+        let (line, byte) = token.start;
+        if lines[line].text.get(byte..byte + 2) == Some("GL") {
+            lines[line].text.replace_range(byte..byte + 2, "Gl");
+        }
+        defines.push(format!("#define Gl{} 1", &token.text[2..]));
+    }
+    defines
+}
+
+/// Puts the case's values in place of the shader's own. A constant that shares its name keeps its declaration, and gets
+/// a macro as its value: those are given in order with their places, to be inserted last, since they move columns.
+fn set_values(
+    shader: &Preprocessed,
+    set: &IndexMap<String, Given>,
+    lines: &mut [Line],
+    head: &mut Vec<String>,
+) -> Result<Vec<((usize, usize), String)>> {
+    let mut insertions = Vec::new();
+    for (name, given) in set {
+        let constants = shader.constants(name);
+        if let (Given::Value(value), true) = (given, shader.is_shared(name, &constants)) {
+            for constant in constants.iter().filter(|own| !own.value.is_empty()) {
+                let (own, last) = (format!("VITRO_{name}_{}", constant.kind), constant.value.len() - 1);
+                let end = shader.code.iter().find(|token| token.start > constant.value[last].start);
+                blank(lines, constant.value[0].start, end.map_or(constant.value[last].end(), |end| end.start));
+                head.push(format!("#define {own} {}", typed(value, constant.kind)));
+                insertions.push((constant.value[0].start, own));
+            }
+            continue;
+        }
+        let kind = remove_definitions(shader, name, &constants, lines)?;
+        if let Given::Value(value) = given {
+            head.push(format!("#define {name} {}", typed(value, &kind)));
+        }
+    }
+    insertions.sort();
+    Ok(insertions)
+}
+
 /// Takes out the shader's own `#define` or `const` of a name, and gives its type.
-fn remove_definitions(shader: &Preprocessed, name: &str, lines: &mut [Line]) -> Result<String> {
+fn remove_definitions(shader: &Preprocessed, name: &str, constants: &[Constant], lines: &mut [Line]) -> Result<String> {
     let is_about = |tokens: &&Vec<Token>| ["define", "undef"].contains(&word(tokens, 1)) && word(tokens, 2) == name;
     shader.directives.iter().filter(is_about).for_each(|directive| blank_tokens(lines, directive));
-    let constants = shader.constants(name);
     constants.iter().for_each(|constant| blank(lines, constant.place.start, constant.place.end));
     // A default under `#ifndef` is skipped now, and still tells the type.
     let defines = |tokens: &&Vec<Token>| is_about(tokens) && tokens.len() > 3;

@@ -14,6 +14,7 @@ use super::macros::{Macro, Macros};
 use super::tokens::{Comment, Line, Token, blank_tokens, cleaned, joined, tokenise, word};
 use super::typing::scalar_of;
 use crate::experiments::user::files::Files;
+use crate::files::real_path;
 use crate::gpu::{WITHHELD, is_foreign};
 
 const DEEPEST_INCLUDE: usize = 32;
@@ -183,7 +184,7 @@ impl Reader<'_> {
                 return Ok(included);
             }
             ("pragma", "once") => {
-                self.only_once.extend(self.open.last().filter(|_| read != Read::No).map(|path| identity(path)));
+                self.only_once.extend(self.open.last().filter(|_| read != Read::No).map(|path| real_path(path)));
                 blank_tokens(&mut self.shader.lines, &tokens);
                 return Ok(None);
             }
@@ -262,14 +263,14 @@ impl Reader<'_> {
         let written = written.context("#include takes a path in double quotes")?;
 
         let path = self.files.find_include(&self.open, written);
-        let real = identity(&path);
+        let real = real_path(&path);
         if self.only_once.contains(&real) || self.read() == Read::Perhaps && !self.perhaps_included.insert(real.clone())
         {
             return Ok(None);
         }
         // A file may well be entered again, and be stopped by its own guard.
         if self.open.len() > DEEPEST_INCLUDE {
-            ensure!(self.open.iter().all(|open| identity(open) != real), "`{written}` includes itself");
+            ensure!(self.open.iter().all(|open| real_path(open) != real), "`{written}` includes itself");
             bail!("includes are limited to {DEEPEST_INCLUDE} levels");
         }
         let advice = if written.starts_with('/') { "; --include DIR names the folder that `/` stands for" } else { "" };
@@ -282,8 +283,4 @@ fn stands_alone(code: &[Token]) -> bool {
     let is_table = code.iter().any(|token| &*token.text == ",")
         && code.iter().all(|token| !token.is_name() || scalar_of(&token.text).is_some());
     is_table || code.last().is_none_or(|last| [";", "}"].contains(&&*last.text))
-}
-
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
