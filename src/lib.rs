@@ -3,14 +3,17 @@
 mod app;
 mod cli;
 mod cuda;
+mod description;
 mod experiments;
 mod files;
+mod glsl;
 mod gpu;
 mod kernel;
 mod measure;
 mod oit;
 mod opencl;
 mod report;
+mod runtime;
 mod scene;
 mod system;
 #[cfg(test)]

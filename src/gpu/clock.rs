@@ -44,7 +44,7 @@ impl Clock {
         if gpu.capabilities().has(Need::Compute) {
             let program = compiler.compute("common/busy.comp", &Defines::default())?;
             let dispatch = |pass: &mut Pass, steps| {
-                pass.program(&program)?.uniform("u_steps", steps).image("u_result", &texture).dispatch_over(SIZE)
+                pass.program(&program)?.uniform("u_steps", steps).texture("u_result", &texture).dispatch_over(SIZE)
             };
             if !timer_agrees(|steps| trial(gpu, dispatch, steps))? {
                 return Ok(Self::Wall);
@@ -122,7 +122,7 @@ mod tests {
         let program =
             Compiler::new(&gpu, ShaderFiles::default()).compute("common/busy.comp", &Defines::default()).unwrap();
         let work = |pass: &mut Pass, steps| {
-            pass.program(&program)?.uniform("u_steps", steps).image("u_result", &texture).dispatch_over(SIZE)
+            pass.program(&program)?.uniform("u_steps", steps).texture("u_result", &texture).dispatch_over(SIZE)
         };
         Frame::once(&gpu, |frame| frame.pass("compile", |pass| work(pass, 1))).unwrap();
         gpu.finish();

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::source::VERSION_DEFINE;
 use super::{DidNotCompile, Gpu, Program, ShaderFiles, Stage};
+use crate::glsl::Expanded;
 
 const FULLSCREEN_VERTEX_SHADER: &str = "common/fullscreen.vert";
 
@@ -80,16 +81,19 @@ impl Compiler {
 
     /// A program whose `varyings` go, interleaved, into a [`super::Feedback`].
     pub fn capturing(&mut self, stages: &[(Stage, &str)], defines: &Defines, varyings: &[&str]) -> Result<Program> {
-        let expand = |&(stage, path): &(Stage, &str)| {
-            let defines = defines.clone().flag(&stage.macro_name(), true);
-            Ok((stage, self.files.expand(path, &defines.0).map_err(|error| DidNotCompile(format!("{error:#}")))?))
-        };
+        let expand = |&(stage, path): &(Stage, &str)| Ok((stage, self.expand(stage, path, defines)?));
         let sources = stages.iter().map(expand).collect::<Result<_>>()?;
         let file = stages.last().map(|(_, path)| (*path).to_owned());
         let label = file.into_iter().chain(defines.0.iter().map(|(name, value)| format!("{name}={value}")));
         let program = Program::start(&self.gpu, label.collect::<Vec<_>>().join(" "), sources, varyings)?;
         self.programs.push(program.clone());
         Ok(program)
+    }
+
+    /// The text of one stage.
+    pub fn expand(&self, stage: Stage, path: &str, defines: &Defines) -> Result<Expanded> {
+        let defines = defines.clone().flag(&stage.macro_name(), true);
+        Ok(self.files.expand(path, &defines.0).map_err(|error| DidNotCompile(format!("{error:#}")))?)
     }
 
     pub fn files(&self) -> &ShaderFiles {
@@ -112,12 +116,13 @@ impl Compiler {
 
     /// The label and text of a kernel for a C compiler, whose messages then have the file's own lines.
     pub fn c_source(&self, path: &str, Defines(defines): &Defines) -> Result<(String, String)> {
-        let (name, text) = self.files.read(path).map_err(|error| DidNotCompile(format!("{error:#}")))?;
+        let file = self.files.read(path).map_err(|error| DidNotCompile(format!("{error:#}")))?;
+        let (name, text) = (file.path.display().to_string(), file.text);
         // The C compiler would read the file itself, from any folder, and quote it.
         let directives = text.replace("\\\n", "");
         let reads =
             |word| directives.match_indices(word).any(|(at, _)| directives[..at].trim_end().ends_with(['#', ':', '/']));
-        if ["include", "embed", "import"].into_iter().any(reads) || super::is_foreign(name.as_ref()) {
+        if ["include", "embed", "import"].into_iter().any(reads) || file.is_foreign {
             return Err(DidNotCompile(format!("{name}: a kernel is one file, and includes no other")).into());
         }
         let label: String = defines.iter().map(|(name, value)| format!(" {name}={value}")).collect();

@@ -1,8 +1,9 @@
 //! Limits that a driver states for shaders and textures.
 
+use glam::UVec3;
 use glow::HasContext;
 
-use super::{Gpu, Need};
+use super::{Gpu, Need, Target};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case", prefix = "max_")]
@@ -32,5 +33,25 @@ impl Gpu {
         // SAFETY: each of these parameters has one value.
         let value = || unsafe { self.gl().get_parameter_i32(limit as u32) }.unsigned_abs();
         need.is_none_or(|need| self.capabilities().has(need)).then(value)
+    }
+
+    pub fn most_workgroups(&self) -> UVec3 {
+        let has_compute = self.capabilities().has(Need::Compute);
+        // SAFETY: it is asked only where there are compute shaders.
+        let most = |axis| unsafe { self.gl().get_parameter_indexed_i32(glow::MAX_COMPUTE_WORK_GROUP_COUNT, axis) };
+        [0, 1, 2].map(|axis| if has_compute { most(axis).unsigned_abs() } else { 0 }).into()
+    }
+
+    /// Needs OpenGL 3.3.
+    pub fn largest_texture(&self, target: Target) -> UVec3 {
+        // SAFETY: each of these parameters has one value.
+        let limit = |name| unsafe { self.gl().get_parameter_i32(name) }.unsigned_abs();
+        let side = limit(match target {
+            Target::ThreeD => glow::MAX_3D_TEXTURE_SIZE,
+            Target::Cube => glow::MAX_CUBE_MAP_TEXTURE_SIZE,
+            Target::Rectangle => glow::MAX_RECTANGLE_TEXTURE_SIZE,
+            _ => glow::MAX_TEXTURE_SIZE,
+        });
+        UVec3::new(side, side, if target == Target::Array { limit(glow::MAX_ARRAY_TEXTURE_LAYERS) } else { side })
     }
 }

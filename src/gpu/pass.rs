@@ -1,13 +1,9 @@
-//! What a pass can do: choose a target, clear it, and call programs with resources bound by name.
+//! What a pass can do: choose a target, clear it, and call programs.
 
-use std::ops::Range;
-
-use anyhow::{Result, bail, ensure};
-use glam::{IVec2, Mat3, Mat4, UVec2, UVec3, Vec2, Vec3, Vec4};
+use anyhow::Result;
 use glow::HasContext;
 
-use super::program::{Interface, ResourceKind};
-use super::{Buffer, Feedback, Framebuffer, Gpu, Input, Mesh, Primitive, Program, State, Texture, Vertices};
+use super::{Call, Framebuffer, Gpu, Number, Program, State, Texture};
 
 pub struct Pass<'a> {
     pub(super) gpu: &'a Gpu,
@@ -40,10 +36,22 @@ impl<'a> Pass<'a> {
         self.clear(glow::COLOR_BUFFER_BIT)
     }
 
-    /// Depth to farthest, and stencil to zero.
+    /// One colour attachment, which is this texture, to numbers of its own kind.
+    pub fn clear_attachment(&mut self, index: u32, texture: &Texture, value: [f64; 4]) -> &mut Self {
+        let gl = self.gpu.gl();
+        // SAFETY: each clear is given the four values that it reads.
+        unsafe {
+            match texture.format.transfer().number() {
+                Number::Int => gl.clear_buffer_i32_slice(glow::COLOR, index, &value.map(|part| part as i32)),
+                Number::Uint => gl.clear_buffer_u32_slice(glow::COLOR, index, &value.map(|part| part as u32)),
+                _ => gl.clear_buffer_f32_slice(glow::COLOR, index, &value.map(|part| part as f32)),
+            }
+        }
+        self
+    }
+
+    /// Depth to the farthest of the target's convention, and stencil to zero.
     pub fn clear_depth_and_stencil(&mut self) -> &mut Self {
-        // SAFETY: no client memory is involved.
-        unsafe { self.gpu.gl().clear_depth_f64(0.0) };
         self.clear(glow::DEPTH_BUFFER_BIT | glow::STENCIL_BUFFER_BIT)
     }
 
@@ -68,198 +76,6 @@ impl<'a> Pass<'a> {
     }
 
     pub fn program<'p>(&'p mut self, program: &'p Program) -> Result<Call<'p>> {
-        let interface = program.activate()?;
-        let bound = vec![false; interface.resources.len()];
-        Ok(Call { gpu: self.gpu, unordered_writes: &mut self.unordered_writes, program, interface, bound })
+        Call::new(self.gpu, program, &mut self.unordered_writes)
     }
-}
-
-/// A program being given its inputs. A name that it lacks is passed over, since compilers drop what is unused.
-pub struct Call<'a> {
-    gpu: &'a Gpu,
-    unordered_writes: &'a mut bool,
-    program: &'a Program,
-    interface: &'a Interface,
-    bound: Vec<bool>,
-}
-
-impl Call<'_> {
-    pub fn uniform(&mut self, name: &str, value: impl Uniform) -> &mut Self {
-        if let Some(location) = self.interface.uniforms.get(name) {
-            // SAFETY: the location belongs to the current program.
-            unsafe { value.set(self.gpu.gl(), location) };
-        }
-        self
-    }
-
-    pub fn storage(&mut self, block: &str, buffer: &Buffer) -> &mut Self {
-        self.bind(block, ResourceKind::Storage, |gl, slot| {
-            // SAFETY: the buffer is alive.
-            unsafe { gl.bind_buffer_base(glow::SHADER_STORAGE_BUFFER, slot, Some(buffer.name)) }
-        })
-    }
-
-    /// The buffer's first word is the counter. GLSL makes the shader state its binding, which has to be 0.
-    pub fn atomic_counter(&mut self, name: &str, buffer: &Buffer) -> &mut Self {
-        self.bind(name, ResourceKind::AtomicCounter, |gl, slot| {
-            // SAFETY: the buffer is alive.
-            unsafe { gl.bind_buffer_base(glow::ATOMIC_COUNTER_BUFFER, slot, Some(buffer.name)) }
-        })
-    }
-
-    pub fn texture(&mut self, sampler: &str, texture: &Texture) -> &mut Self {
-        // SAFETY: the texture is alive.
-        self.bind(sampler, ResourceKind::Sampler, |gl, slot| unsafe {
-            gl.active_texture(glow::TEXTURE0 + slot);
-            gl.bind_texture(texture.target as u32, Some(texture.name));
-        })
-    }
-
-    pub fn image(&mut self, name: &str, texture: &Texture) -> &mut Self {
-        let format = texture.format.layout().internal;
-        self.bind(name, ResourceKind::Image, |gl, slot| {
-            // SAFETY: the texture is alive.
-            unsafe { gl.bind_image_texture(slot, Some(texture.name), 0, false, 0, glow::READ_WRITE, format) }
-        })
-    }
-
-    fn bind(&mut self, name: &str, kind: ResourceKind, to_slot: impl FnOnce(&glow::Context, u32)) -> &mut Self {
-        let resources = &self.interface.resources;
-        if let Some(index) = resources.iter().position(|resource| resource.name == name && resource.kind == kind) {
-            to_slot(self.gpu.gl(), resources[index].slot);
-            self.bound[index] = true;
-            *self.unordered_writes |= kind != ResourceKind::Sampler;
-        }
-        self
-    }
-
-    /// The context, once every resource is bound: a shader must never write into some earlier pass's buffer.
-    fn ready(&self) -> Result<&glow::Context> {
-        if let Some(index) = self.bound.iter().position(|bound| !bound) {
-            bail!(
-                "{} uses `{}`, which this pass does not bind",
-                self.program.label(),
-                self.interface.resources[index].name
-            );
-        }
-        Ok(self.gpu.gl())
-    }
-
-    pub fn draw_fullscreen(&mut self) -> Result<()> {
-        self.draw_without_attributes(glow::TRIANGLES, 3)
-    }
-
-    pub fn draw_points(&mut self, count: u32) -> Result<()> {
-        self.draw_without_attributes(glow::POINTS, count)
-    }
-
-    fn draw_without_attributes(&mut self, mode: u32, vertices: u32) -> Result<()> {
-        self.gpu.bind_no_vertices();
-        // SAFETY: no attribute is read.
-        unsafe { self.ready()?.draw_arrays(mode, 0, i32::try_from(vertices)?) };
-        Ok(())
-    }
-
-    /// Holds until the pass next sets its target.
-    pub fn cull_back_faces(&mut self, culls: bool) -> &mut Self {
-        let gl = self.gpu.gl();
-        // SAFETY: no client memory is involved.
-        unsafe { if culls { gl.enable(glow::CULL_FACE) } else { gl.disable(glow::CULL_FACE) } };
-        self
-    }
-
-    pub fn draw(&mut self, mesh: &Mesh, indices: Range<u32>) -> Result<()> {
-        ensure!(indices.end <= mesh.index_count, "a draw reaches past the end of its mesh");
-        let gl = self.ready()?;
-        // SAFETY: the range lies within the indices, and those within the vertices.
-        unsafe {
-            gl.bind_vertex_array(Some(mesh.name));
-            gl.draw_elements(glow::TRIANGLES, indices.len() as i32, glow::UNSIGNED_INT, indices.start as i32 * 4);
-        }
-        Ok(())
-    }
-
-    pub fn draw_vertices(&mut self, primitive: Primitive, vertices: Vertices, count: u32) -> Result<()> {
-        let fits = u64::from(count) * vertices.stride_bytes() <= vertices.buffer.bytes();
-        ensure!(fits, "a draw reaches past the end of its vertices");
-        let (gl, count) = (self.ready()?, i32::try_from(count)?);
-        // SAFETY: the vertices lie within their buffer.
-        vertices.feed(self.gpu, &self.interface.inputs, || unsafe { gl.draw_arrays(primitive as u32, 0, count) })
-    }
-
-    /// Draws the points last captured in `source`. Without [`super::Need::FeedbackDraws`] this waits for their count.
-    pub fn draw_captured(&mut self, primitive: Primitive, source: &Feedback, inputs: &[Input]) -> Result<()> {
-        let vertices = Vertices { buffer: source.buffer(), inputs };
-        let Some((draw, name)) = self.gpu.extra().draw_transform_feedback.zip(source.name) else {
-            return self.draw_vertices(primitive, vertices, source.captured()?.written);
-        };
-        self.ready()?;
-        // SAFETY: OpenGL draws only what it wrote to this buffer.
-        vertices.feed(self.gpu, &self.interface.inputs, || unsafe { draw(primitive as u32, name.0.get()) })
-    }
-
-    /// Writes the program's varyings to `into` during `draw`, whose last vertex stage emits points, lines or triangles.
-    pub fn capture(
-        &mut self,
-        into: &Feedback,
-        emitted: Primitive,
-        draw: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        into.around(emitted, || draw(self))
-    }
-
-    /// Dispatches enough workgroups to give each cell of a grid one invocation.
-    pub fn dispatch_over(&mut self, grid: UVec2) -> Result<()> {
-        let group = self.interface.workgroup_size;
-        self.dispatch(UVec3::new(grid.x.div_ceil(group.x), grid.y.div_ceil(group.y), 1))
-    }
-
-    pub fn dispatch(&mut self, groups: UVec3) -> Result<()> {
-        // SAFETY: no client memory is involved.
-        unsafe { self.ready()?.dispatch_compute(groups.x, groups.y, groups.z) };
-        Ok(())
-    }
-
-    /// Takes the workgroup counts from the buffer's first three words.
-    pub fn dispatch_indirect(&mut self, groups: &Buffer) -> Result<()> {
-        let gl = self.ready()?;
-        // SAFETY: OpenGL refuses a buffer that is too short.
-        unsafe {
-            gl.bind_buffer(glow::DISPATCH_INDIRECT_BUFFER, Some(groups.name));
-            gl.dispatch_compute_indirect(0);
-        }
-        Ok(())
-    }
-}
-
-pub trait Uniform {
-    /// # Safety
-    /// The location belongs to the current program.
-    unsafe fn set(&self, gl: &glow::Context, location: &glow::UniformLocation);
-}
-
-macro_rules! uniforms {
-    ($($kind:ty => |$value:ident| $function:ident($($argument:expr),*);)*) => {$(
-        impl Uniform for $kind {
-            unsafe fn set(&self, gl: &glow::Context, location: &glow::UniformLocation) {
-                let $value = *self;
-                // SAFETY: the caller's promise.
-                unsafe { gl.$function(Some(location), $($argument),*) }
-            }
-        }
-    )*};
-}
-
-uniforms! {
-    bool => |value| uniform_1_i32(value.into());
-    i32 => |value| uniform_1_i32(value);
-    u32 => |value| uniform_1_u32(value);
-    f32 => |value| uniform_1_f32(value);
-    IVec2 => |value| uniform_2_i32(value.x, value.y);
-    UVec2 => |value| uniform_2_u32(value.x, value.y);
-    Vec2 => |value| uniform_2_f32(value.x, value.y);
-    Vec3 => |value| uniform_3_f32(value.x, value.y, value.z);
-    Vec4 => |value| uniform_4_f32(value.x, value.y, value.z, value.w);
-    Mat3 => |value| uniform_matrix_3_f32_slice(false, &value.to_cols_array());
-    Mat4 => |value| uniform_matrix_4_f32_slice(false, &value.to_cols_array());
 }

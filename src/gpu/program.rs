@@ -1,15 +1,14 @@
-//! Linked programs, and the names by which their resources are bound.
+//! Compiling and linking programs.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result, anyhow, ensure};
 use glow::HasContext;
 
-use super::source::{Expanded, directive};
-use super::{Gpu, Need, Stage, Unsupported};
+use super::{Gpu, Interface, Need, Stage, Unsupported};
+use crate::glsl::Expanded;
 
 /// An error in a shader's text, as opposed to a limit met in linking.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -32,32 +31,7 @@ struct Linking {
     name: glow::Program,
     shaders: Vec<(Stage, glow::Shader, Expanded)>,
     submitting: Duration,
-    outcome: OnceCell<Result<Interface, Failure>>,
-}
-
-/// What a linked program takes. Slots are numbered here, so shaders state no bindings.
-pub(super) struct Interface {
-    pub uniforms: HashMap<String, glow::UniformLocation>,
-    /// Storage blocks, samplers and images, each of which has to be bound before a call.
-    pub resources: Vec<Resource>,
-    /// The vertex shader's inputs and their locations.
-    pub inputs: HashMap<String, u32>,
-    pub workgroup_size: glam::UVec3,
-    pub compile_time: Duration,
-}
-
-pub(super) struct Resource {
-    pub name: String,
-    pub kind: ResourceKind,
-    pub slot: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum ResourceKind {
-    Storage,
-    Sampler,
-    Image,
-    AtomicCounter,
+    outcome: OnceCell<Result<Rc<Interface>, Failure>>,
 }
 
 impl Program {
@@ -96,10 +70,6 @@ impl Program {
         }
     }
 
-    pub(super) fn name(&self) -> glow::Program {
-        self.0.name
-    }
-
     pub fn label(&self) -> &str {
         &self.0.label
     }
@@ -111,8 +81,21 @@ impl Program {
         !gpu.capabilities().has(Need::ParallelCompile) || unsafe { gpu.gl().get_program_completion_status(self.0.name) }
     }
 
+    /// Waits for the link.
+    pub fn interface(&self) -> Result<Rc<Interface>> {
+        self.activate().cloned()
+    }
+
+    /// Gives a uniform its value for every later call: all its components, a matrix column by column. Without values
+    /// it keeps the one that it has.
+    pub fn preset(&self, name: &str, values: Option<&[f64]>) -> Result<()> {
+        // SAFETY: the interface is that of the current program.
+        unsafe { self.activate()?.preset(self.0.gpu.gl(), name, values) }?;
+        self.0.gpu.check(&format!("setting `{name}`"))
+    }
+
     /// Waits for the link, and makes this the current program.
-    pub(super) fn activate(&self) -> Result<&Interface> {
+    pub(super) fn activate(&self) -> Result<&Rc<Interface>> {
         let interface = self.0.outcome.get_or_init(|| self.0.finish()).as_ref().map_err(|failure| match failure {
             Failure::Compile(error) => anyhow!(error.clone()),
             Failure::Link(log) => anyhow!("{log}"),
@@ -163,12 +146,13 @@ impl Program {
 }
 
 impl Linking {
-    fn finish(&self) -> Result<Interface, Failure> {
+    fn finish(&self) -> Result<Rc<Interface>, Failure> {
         let (gl, started) = (self.gpu.gl(), Instant::now());
         // SAFETY: the names are alive, and glow sizes the logs.
         unsafe {
             if gl.get_program_link_status(self.name) {
-                return Ok(self.reflect(self.submitting + started.elapsed()));
+                let stages = Vec::from_iter(self.shaders.iter().map(|(stage, _, text)| (*stage, text)));
+                return Ok(Interface::of(&self.gpu, self.name, &stages, self.submitting + started.elapsed()).into());
             }
             Err(match self.shaders.iter().find(|(_, shader, _)| !gl.get_shader_compile_status(*shader)) {
                 Some((stage, shader, source)) => {
@@ -189,45 +173,6 @@ impl Linking {
                     Failure::Link(format!("{} did not link:\n{log}", self.label))
                 }
             })
-        }
-    }
-
-    /// # Safety
-    /// The program is linked.
-    unsafe fn reflect(&self, compile_time: Duration) -> Interface {
-        let gl = self.gpu.gl();
-        let (mut uniforms, mut resources) = (HashMap::new(), Vec::<Resource>::new());
-        let mut add = |name: String, kind| {
-            let slot = resources.iter().filter(|resource| resource.kind == kind).count() as u32;
-            resources.push(Resource { name, kind, slot });
-            slot
-        };
-        // SAFETY: the caller's promise; the name buffer's length is passed with it.
-        unsafe {
-            gl.use_program(Some(self.name));
-            for uniform in (0..gl.get_active_uniforms(self.name)).filter_map(|i| gl.get_active_uniform(self.name, i)) {
-                let location = gl.get_uniform_location(self.name, &uniform.name);
-                match (resource_kind(uniform.utype), location) {
-                    (Some(kind), location) => gl.uniform_1_i32(location.as_ref(), add(uniform.name, kind) as i32),
-                    (None, Some(location)) => drop(uniforms.insert(uniform.name, location)),
-                    (None, None) => {}
-                }
-            }
-            for (index, name) in (0..).zip(resource_names(&self.gpu, self.name, glow::SHADER_STORAGE_BLOCK)) {
-                gl.shader_storage_block_binding(self.name, index, add(name, ResourceKind::Storage));
-            }
-            let extra = self.gpu.extra();
-            let mut workgroup_size = [1; 3];
-            if let (Some(get), [(Stage::Compute, ..)]) = (extra.get_program_parameter, &self.shaders[..]) {
-                get(self.name.0.get(), glow::COMPUTE_WORK_GROUP_SIZE, workgroup_size.as_mut_ptr());
-            }
-            let workgroup_size = glam::IVec3::from(workgroup_size).as_uvec3();
-            let inputs = (0..gl.get_active_attributes(self.name))
-                .filter_map(|index| gl.get_active_attribute(self.name, index))
-                .filter(|input| !input.name.starts_with("gl_"))
-                .filter_map(|input| gl.get_attrib_location(self.name, &input.name).map(|at| (input.name, at)))
-                .collect();
-            Interface { uniforms, resources, inputs, workgroup_size, compile_time }
         }
     }
 }
@@ -256,38 +201,9 @@ fn lacking(gpu: &Gpu, stage: Stage, text: &str, log: &str) -> Option<String> {
     })
 }
 
-/// In order of index. None before OpenGL 4.3.
-///
-/// # Safety
-/// The program is linked.
-pub(super) unsafe fn resource_names(gpu: &Gpu, program: glow::Program, interface: u32) -> Vec<String> {
-    let Some((count_of, name_of)) = gpu.extra().get_program_interface.zip(gpu.extra().get_program_resource_name) else {
-        return Vec::new();
-    };
-    let mut count = 0;
-    // SAFETY: the caller's promise.
-    unsafe { count_of(program.0.get(), interface, glow::ACTIVE_RESOURCES, &mut count) };
-    let name = |index| {
-        let (mut name, mut length) = ([0u8; 256], 0);
-        // SAFETY: the buffer's length is passed with it.
-        unsafe { name_of(program.0.get(), interface, index, 256, &mut length, name.as_mut_ptr().cast()) };
-        String::from_utf8_lossy(&name[..length as usize]).into_owned()
-    };
-    (0..count as u32).map(name).collect()
-}
-
-fn resource_kind(uniform_type: u32) -> Option<ResourceKind> {
-    match uniform_type {
-        glow::SAMPLER_2D
-        | glow::INT_SAMPLER_2D
-        | glow::UNSIGNED_INT_SAMPLER_2D
-        | glow::SAMPLER_2D_RECT
-        | glow::INT_SAMPLER_2D_RECT
-        | glow::UNSIGNED_INT_SAMPLER_2D_RECT => Some(ResourceKind::Sampler),
-        glow::IMAGE_2D | glow::INT_IMAGE_2D | glow::UNSIGNED_INT_IMAGE_2D => Some(ResourceKind::Image),
-        glow::UNSIGNED_INT_ATOMIC_COUNTER => Some(ResourceKind::AtomicCounter),
-        _ => None,
-    }
+/// What follows `#name` on a line that starts with it.
+fn directive<'a>(line: &'a str, name: &str) -> Option<&'a str> {
+    Some(line.trim_start().strip_prefix('#')?.trim_start().strip_prefix(name)?.trim())
 }
 
 impl Drop for Linking {

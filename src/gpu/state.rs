@@ -50,6 +50,9 @@ pub enum Blend {
     Over,
     /// Keeps each channel's maximum.
     Max,
+    Min,
+    /// As `glBlendFuncSeparate` takes them: of the source's colour and the target's, then of their alphas.
+    Factors([Factor; 4]),
     /// Adds the colour. The target's alpha is a transmittance, here and below.
     AddAndCover,
     /// Premultiplied, over what is there.
@@ -58,7 +61,47 @@ pub enum Blend {
     LayerUnder,
 }
 
-/// Depth is reversed: nearer is greater, and a tie passes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+#[repr(u32)]
+pub enum Factor {
+    Zero = glow::ZERO,
+    One = glow::ONE,
+    SrcColor = glow::SRC_COLOR,
+    OneMinusSrcColor = glow::ONE_MINUS_SRC_COLOR,
+    SrcAlpha = glow::SRC_ALPHA,
+    OneMinusSrcAlpha = glow::ONE_MINUS_SRC_ALPHA,
+    DstColor = glow::DST_COLOR,
+    OneMinusDstColor = glow::ONE_MINUS_DST_COLOR,
+    DstAlpha = glow::DST_ALPHA,
+    OneMinusDstAlpha = glow::ONE_MINUS_DST_ALPHA,
+}
+
+impl Blend {
+    fn factors(self) -> Option<[Factor; 4]> {
+        use Factor::*;
+        Some(match self {
+            Self::Replace | Self::Keep => return None,
+            Self::Add | Self::Max | Self::Min => [One; 4],
+            Self::Over => [SrcAlpha, OneMinusSrcAlpha, SrcAlpha, OneMinusSrcAlpha],
+            Self::AddAndCover => [One, One, Zero, OneMinusSrcAlpha],
+            Self::LayerOver => [One, OneMinusSrcAlpha, Zero, OneMinusSrcAlpha],
+            Self::LayerUnder => [DstAlpha, One, Zero, OneMinusSrcAlpha],
+            Self::Factors(factors) => factors,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Convention {
+    /// Nearer is greater, a tie passes, and clip space runs from 0 where the driver allows. For transparency.
+    #[default]
+    Reversed,
+    /// What a pasted shader expects: nearer is less, clip space runs from -1, a shader sets the size of its points, and
+    /// an sRGB texture encodes what it is given.
+    OpenGl,
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Depth {
     #[default]
@@ -81,6 +124,9 @@ pub enum Stencil {
 pub struct State {
     pub blend: Blend,
     pub depth: Depth,
+    pub convention: Convention,
+    /// Moves surfaces back by as much as rasterising can err, so that what lies in their plane passes over them.
+    pub yields_to_decals: bool,
     pub stencil: Stencil,
     pub cull_back_faces: bool,
     pub scissor: Option<Rect>,
@@ -97,29 +143,33 @@ impl State {
 
             let write_colour = self.blend != Blend::Keep;
             gl.color_mask(write_colour, write_colour, write_colour, write_colour);
-            let factors = match self.blend {
-                Blend::Replace | Blend::Keep => None,
-                Blend::Add | Blend::Max | Blend::AddAndCover => Some((glow::ONE, glow::ONE)),
-                Blend::LayerOver => Some((glow::ONE, glow::ONE_MINUS_SRC_ALPHA)),
-                Blend::LayerUnder => Some((glow::DST_ALPHA, glow::ONE)),
-                Blend::Over => Some((glow::SRC_ALPHA, glow::ONE_MINUS_SRC_ALPHA)),
-            };
-            switch(glow::BLEND, factors.is_some());
-            if let Some((source, destination)) = factors {
-                gl.blend_equation(if self.blend == Blend::Max { glow::MAX } else { glow::FUNC_ADD });
-                if matches!(self.blend, Blend::AddAndCover | Blend::LayerOver | Blend::LayerUnder) {
-                    gl.blend_func_separate(source, destination, glow::ZERO, glow::ONE_MINUS_SRC_ALPHA);
-                } else {
-                    gl.blend_func(source, destination);
-                }
+            switch(glow::BLEND, self.blend.factors().is_some());
+            if let Some([colour, under_colour, alpha, under_alpha]) = self.blend.factors() {
+                gl.blend_equation(match self.blend {
+                    Blend::Max => glow::MAX,
+                    Blend::Min => glow::MIN,
+                    _ => glow::FUNC_ADD,
+                });
+                gl.blend_func_separate(colour as u32, under_colour as u32, alpha as u32, under_alpha as u32);
             }
             gl.disable(glow::DITHER);
 
             switch(glow::DEPTH_TEST, self.depth != Depth::Ignore);
-            gl.depth_func(if self.depth == Depth::Write { glow::ALWAYS } else { glow::GEQUAL });
+            let is_plain = self.convention == Convention::OpenGl;
+            let (test, farthest, clipping) = match is_plain {
+                true => (glow::LESS, 1.0, glow::NEGATIVE_ONE_TO_ONE),
+                false => (glow::GEQUAL, 0.0, glow::ZERO_TO_ONE),
+            };
+            gl.depth_func(if self.depth == Depth::Write { glow::ALWAYS } else { test });
             gl.depth_mask(self.depth != Depth::Test);
+            gl.clear_depth_f64(farthest);
             if let Some(clip_control) = gpu.extra().clip_control {
-                clip_control(glow::LOWER_LEFT, glow::ZERO_TO_ONE);
+                clip_control(glow::LOWER_LEFT, clipping);
+            }
+            switch(glow::POLYGON_OFFSET_FILL, self.yields_to_decals);
+            if self.yields_to_decals {
+                // Vertices snap to a grid, which moves a surface by a step of that times its slope.
+                gl.polygon_offset(-4.0 * 0.5f32.powi(gpu.capabilities().subpixel_bits), -8.0);
             }
 
             switch(glow::STENCIL_TEST, self.stencil != Stencil::Ignore);
@@ -134,7 +184,8 @@ impl State {
 
             if gpu.capabilities().version >= (3, 0) {
                 switch(glow::RASTERIZER_DISCARD, self.rasteriser_off);
-                gl.disable(glow::FRAMEBUFFER_SRGB);
+                switch(glow::FRAMEBUFFER_SRGB, is_plain);
+                switch(glow::PROGRAM_POINT_SIZE, is_plain);
             }
             switch(glow::CULL_FACE, self.cull_back_faces);
             switch(glow::SCISSOR_TEST, self.scissor.is_some());

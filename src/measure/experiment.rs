@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use indexmap::IndexMap;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -39,7 +38,7 @@ pub struct Review {
     pub work: Vec<Work>,
 }
 
-/// Every `Params` handed to these has a value for each axis. [`typed`] turns it into the experiment's own struct.
+/// Every `Params` handed to these has a value for each axis. [`super::typed`] turns it into the experiment's own struct.
 pub trait Experiment {
     fn declaration(&self) -> Declaration;
 
@@ -144,10 +143,6 @@ pub struct Recipe {
 
 /// The list of experiments, as the engine is handed it.
 pub type Catalogue = fn(&Recipe) -> Result<Box<dyn Experiment>>;
-
-pub fn typed<T: DeserializeOwned>(params: &Params) -> Result<T> {
-    serde_json::from_value(params.clone().into_iter().collect()).context("the case's values do not fit its experiment")
-}
 
 /// Every axis in its declared order, with its default where `params` has none.
 pub fn completed(axes: &[Axis], params: &Params) -> Params {

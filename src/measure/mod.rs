@@ -1,7 +1,6 @@
 //! The measuring engine: what an experiment declares, how its cases are sampled in worker processes, and the record.
 
 mod apis;
-mod axis;
 mod claims;
 mod experiment;
 mod finding;
@@ -18,13 +17,15 @@ mod tally;
 mod worker;
 
 pub use apis::{API_AXIS, Apis, api_axis, findings_by_api, open_queue, usage_metrics};
-pub use axis::{Axis, Domain, Params, label_of, parse_size, text_of};
 pub use claims::{CLAIM_MARGIN, Ranked, Switch, knees, milliseconds};
-pub use experiment::{Case, Catalogue, Check, Declaration, Experiment, Recipe, Review, Scale, completed, typed};
+pub use experiment::{Case, Catalogue, Check, Declaration, Experiment, Recipe, Review, Scale, completed};
 pub use finding::{Gap, Holds, Trial};
 pub use protocol::base64_bytes;
-pub use record::{CaseResult, Chart, ChartKind, Device, Finding, Metric, Record, Status, Verdict, Work};
+pub use record::{CaseResult, Chart, ChartKind, Device, Finding, Metric, Record, Status, Verdict};
 pub use runner::{Cancelled, Plan, Progress, Request, command_line, run};
 pub use statistics::{Difference, MARGIN, Ratio, median};
 pub use sweep::{Choices, Grid, Sweep, parse_choices};
 pub use worker::{WORKER_COMMAND, serve};
+
+pub use crate::description::work::Work;
+pub use crate::description::{Axis, Domain, Params, label_of, parse_size, text_of, typed};

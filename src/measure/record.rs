@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::statistics::{Estimate, Ratio};
-use super::{Axis, Declaration, Params};
+use super::{Axis, Declaration, Params, Work};
 use crate::gpu::{Capabilities, Clock, PassTimes, ShaderListing};
 use crate::kernel::KernelDevice;
 
@@ -91,10 +91,6 @@ pub enum Status {
     Unsupported,
     Failed,
 }
-
-/// What decides a case's work besides its axes and its shaders' text, such as uniforms or the camera. An entry with an
-/// axis's name says what that axis's value stands for, so that a file may be named in several ways.
-pub type Work = IndexMap<String, String>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CaseResult {

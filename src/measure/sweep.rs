@@ -6,9 +6,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::axis::same_name;
 use super::experiment::{Declaration, completed};
 use super::{Axis, Experiment, Params, Scale, label_of};
+use crate::description::same_name;
 
 const MOST_CASES: usize = 2000;
 

@@ -101,7 +101,7 @@ impl Pool {
             call.storage(block, buffer);
         }
         call.storage("Status", &part.status)
-            .atomic_counter("u_fragments", &part.status)
+            .storage("u_fragments", &part.status)
             .uniform("u_capacity", self.capacity as u32)
             .uniform("u_part_origin", area.origin.as_ivec2())
             .uniform("u_part_end", (area.origin + area.size).as_ivec2())

@@ -107,8 +107,8 @@ impl Input<'_> {
         call.texture("u_opaque", &self.targets.opaque.texture)
             .uniform("u_has_opaque", self.surfaces.has_opaque(self.view))
             .uniform("u_background", background_light(self.view))
-            .image("u_picture", &self.targets.picture.texture)
-            .image("u_audit", self.audit)
+            .texture("u_picture", &self.targets.picture.texture)
+            .texture("u_audit", self.audit)
             .uniform("u_auditing", self.auditing)
             .uniform("u_two", 2);
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use egui::{ColorImage, ComboBox, TextureHandle, TextureOptions, Ui};
 
 use crate::app::{theme, widgets};
-use crate::experiments::user::Options;
+use crate::description::Options;
 use crate::measure::{Recipe, Record};
 
 const PREVIEW_HEIGHT: f32 = 170.0;

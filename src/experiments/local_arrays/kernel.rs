@@ -204,7 +204,7 @@ impl Kernel {
             .uniform("u_width", size.x as i32)
             .uniform("u_pixels", size.element_product() as i32)
             .uniform("u_rows", IVec2::new(band.origin.y as i32, (band.origin.y + band.size.y) as i32))
-            .image("u_result", &self.result);
+            .texture("u_result", &self.result);
         if let Some(elements) = &self.elements {
             call.storage("Elements", elements);
         }

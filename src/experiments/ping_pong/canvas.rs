@@ -25,7 +25,7 @@ impl Shader {
     /// Texture coordinates run from 0 to 1 unless `bind` sets `u_origin` or `u_extent`.
     pub fn cover(&self, pass: &mut Pass, target: &Framebuffer, bind: impl FnOnce(&mut Call)) -> Result<()> {
         let mut call = pass.target(target, State::default()).program(&self.program)?;
-        bind(call.uniform("u_extent", Vec2::ONE));
+        bind(call.uniform("u_origin", Vec2::ZERO).uniform("u_extent", Vec2::ONE));
         let corners = Vertices { buffer: &self.corners, inputs: &[Input::Floats("a_corner", 2)] };
         call.draw_vertices(Primitive::Triangles, corners, 3)
     }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
-use super::description::Description;
 use super::output::Output;
 use super::run::{Inputs, is_further_target, why_unlike};
+use crate::description::Description;
 use crate::measure::{Record, Status, label_of, text_of};
 
 const MOST_NAMED_CASES: usize = 4;

@@ -8,8 +8,8 @@ use serde_json::Value;
 use toml::Spanned;
 
 use super::across::{PASSED, REFERENCE, UNCLEAR, follows, outcome_metric};
-use super::description::Description;
-use super::format::{Table, Term, fault};
+use crate::description::Description;
+use crate::description::format::{Table, Term, fault};
 use crate::measure::{CaseResult, Difference, Finding, Gap, Holds, MARGIN, Params, Record, Status, Trial, Verdict};
 use crate::measure::{milliseconds, text_of};
 use crate::text::unknown;
@@ -129,7 +129,7 @@ fn comparisons(record: &Record) -> Vec<Claim> {
             values.drain(1..values.len() - 1);
         }
         let name = |value| {
-            if axis.name == super::description::VARIANT {
+            if axis.name == crate::description::VARIANT {
                 text_of(value)
             } else {
                 format!("{}={}", axis.name, text_of(value))

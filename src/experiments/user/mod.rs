@@ -3,28 +3,20 @@
 //! The files become a `Description`, which gives a `Plan` for each case, which a worker runs as a `UserCase`.
 
 mod across;
-mod arithmetic;
-mod bare;
-mod description;
-mod files;
 mod findings;
-mod format;
-mod glsl;
 mod output;
-mod plan;
 mod run;
-mod work;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use anyhow::{Result, ensure};
-use serde::{Deserialize, Serialize};
+use anyhow::Result;
+use serde::Deserialize;
 
-use self::description::{Description, VARIANT};
-use self::files::Files;
-use self::plan::Plan;
 use super::Primer;
+pub use crate::description::Options;
+use crate::description::plan::Plan;
+use crate::description::{Description, Files, VARIANT, bare, format, work};
 use crate::gpu::Compiler;
 use crate::measure::{Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe};
 use crate::measure::{Record, Review, Scale, Sweep, typed};
@@ -32,31 +24,6 @@ use crate::measure::{Record, Review, Scale, Sweep, typed};
 pub const NAME: &str = "file";
 pub const TEMPLATE: &str = include_str!("../../../assets/template.toml");
 pub const SHADER_EXTENSIONS: &[&str] = &bare::EXTENSIONS;
-const MEMORY_MIB: u64 = 4096;
-
-/// What the user asks for, apart from how thoroughly to measure.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
-pub struct Options {
-    #[arg(skip)]
-    pub paths: Vec<PathBuf>,
-    /// `NAME=V1,V2`. A name that is not yet an axis becomes one.
-    #[arg(skip)]
-    pub choices: Vec<String>,
-    /// Whether each case sends a picture of its output.
-    #[arg(skip)]
-    pub preview: bool,
-    /// Set a uniform, such as count=4 or colour=1,0.5,0. Arithmetic over the axes is allowed
-    #[arg(long = "uniform", value_name = "NAME=VALUE", help_heading = "Shaders and experiment files")]
-    pub uniforms: Vec<String>,
-    /// The workgroups of a bare compute shader [default: one invocation for each pixel of --size]
-    #[arg(long, value_name = "X,Y,Z", help_heading = "Shaders and experiment files")]
-    pub groups: Option<String>,
-    #[arg(skip)]
-    pub includes: Vec<PathBuf>,
-    /// The most that a case's buffers, textures and meshes may take [default: 4096]
-    #[arg(long, value_name = "MIB", help_heading = "Shaders and experiment files")]
-    pub memory: Option<u32>,
-}
 
 impl Options {
     /// Reads and checks everything. Also gives each file that it looked for, which is wanted most when it fails.
@@ -69,21 +36,6 @@ impl Options {
             Ok(Recipe { experiment: NAME.into(), input, ..Recipe::default() })
         };
         (open(), files.sought.into_iter().collect())
-    }
-
-    pub fn name(&self) -> String {
-        let names = self.paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy());
-        names.collect::<Vec<_>>().join(" vs ")
-    }
-
-    fn memory_mib(&self) -> u64 {
-        self.memory.map_or(MEMORY_MIB, u64::from)
-    }
-
-    fn check_memory(&self, bytes: u64) -> Result<()> {
-        let (needed, budget) = (bytes.div_ceil(1 << 20), self.memory_mib());
-        ensure!(needed <= budget, "this needs {needed} MiB, over the budget of {budget} MiB; --memory MIB raises it");
-        Ok(())
     }
 }
 
@@ -114,7 +66,7 @@ struct UserExperiment {
 
 impl UserExperiment {
     fn load(options: &Options, files: &mut Files) -> Result<Self> {
-        let description = Description::load(options, files)?;
+        let description = Description::load(options, files, Primer::axes().into())?;
         let claims = findings::claims(&description).map_err(|error| description.explain(error))?;
         Ok(Self { description: Rc::new(description), claims })
     }

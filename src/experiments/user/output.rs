@@ -5,8 +5,9 @@ use std::io::Cursor;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::arithmetic::{Pattern, Shape};
+use crate::description::Shape;
 use crate::gpu::Number;
+use crate::runtime::encode;
 
 const PICTURE_SIDE: usize = 480;
 /// Half a step of eight bits.
@@ -25,26 +26,6 @@ pub struct Output {
     pub is_texture: bool,
     #[serde(with = "crate::measure::base64_bytes")]
     pub bytes: Option<Vec<u8>>,
-}
-
-pub fn encode(number: Number, value: f64, into: &mut Vec<u8>) {
-    match number {
-        Number::Byte => into.push((value * 255.0).round() as u8),
-        Number::Float => into.extend_from_slice(&(value as f32).to_ne_bytes()),
-        Number::Double => into.extend_from_slice(&value.to_ne_bytes()),
-        Number::Int | Number::Uint => into.extend_from_slice(&(value.floor() as i64 as u32).to_ne_bytes()),
-    }
-}
-
-pub fn filled(pattern: &Pattern, name: &str, number: Number, shape: Shape, count: usize) -> Vec<u8> {
-    let period = if pattern.is_constant() { pattern.len() } else { count };
-    let mut bytes = Vec::with_capacity(period * number.bytes());
-    pattern.values(name, shape, 0..period).for_each(|value| encode(number, value, &mut bytes));
-    if period != count {
-        bytes = bytes.repeat(count.div_ceil(period));
-        bytes.truncate(count * number.bytes());
-    }
-    bytes
 }
 
 /// Where values are further apart than allowed.

@@ -5,11 +5,12 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Tool, programs};
-use crate::experiments::user::description::{Description, VARIANT};
-use crate::experiments::user::glsl::{Adapted, Declaration, Target, first_word, joined, word};
-use crate::experiments::user::plan::{Action, Plan, SCREEN, Shading, Work};
+use crate::description::plan::{Action, Plan, SCREEN, Shading, Work};
+use crate::description::{Description, VARIANT};
+use crate::glsl::{Declaration, first_word, joined, word};
 use crate::gpu::Stage;
 use crate::measure::Params;
+use crate::runtime::{Adapted, Target};
 
 /// A block, sampler, image, counter, plain uniform or vertex input that the file gives nothing.
 #[derive(Clone, Serialize, Deserialize)]
@@ -73,7 +74,7 @@ pub fn bind(
     );
     for (pass, tool) in plan.passes.iter_mut().zip(tools) {
         let (Action::Shade(shading), Tool::Program(linked)) = (&mut pass.action, tool) else { continue };
-        let slots = linked.program.slots.iter().map(|slot| &slot.name);
+        let slots = linked.interface.slots.iter().map(|slot| &slot.name);
         for name in slots.chain(linked.further_inputs().map(|input| &input.name)) {
             if let Some(earlier) = names.get(first_word(name)) {
                 shading.bind.entry(name.clone()).or_insert(name.replacen(first_word(name), earlier, 1));

@@ -4,9 +4,9 @@ use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Tool, UserCase};
+use crate::description::plan::{self, Action, SCREEN, Work};
 use crate::experiments::user::across::{Aside, PASSED, outcome_metric};
 use crate::experiments::user::output::{BYTE_ROUNDING, Output};
-use crate::experiments::user::plan::{self, Action, SCREEN, Work};
 use crate::gpu::{Frame, Number, Unsupported};
 use crate::measure::{Case, Check};
 
@@ -34,7 +34,7 @@ impl UserCase {
         let mut faults = self.overflows()?;
         for (name, of, at) in &self.plan.metrics {
             let index = at.as_ref().and_then(|at| self.plan.resources[of].index_of(at)).unwrap_or(0);
-            let value = self.objects.content(of, &self.plan)?.value(index);
+            let value = self.output(of)?.value(index);
             // JSON has no such numbers.
             check = if value.is_finite() { check.metric(name, value) } else { check.metric(name, value.to_string()) };
         }
@@ -95,7 +95,7 @@ impl UserCase {
 
     pub(super) fn read<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> Result<Outputs> {
         let names = IndexSet::<&String>::from_iter(names).into_iter();
-        names.map(|name| Ok((name.clone(), self.objects.content(name, &self.plan)?))).collect()
+        names.map(|name| Ok((name.clone(), self.output(name)?))).collect()
     }
 
     pub(super) fn run_from_the_start(&mut self) -> Result<()> {
@@ -121,7 +121,7 @@ impl UserCase {
         for (pass, tool) in self.plan.passes.iter().zip(&self.tools) {
             match (&pass.action, tool) {
                 (Action::Shade(shading), Tool::Program(linked)) => {
-                    let slots = linked.program.slots.iter().filter(|slot| slot.is_writable());
+                    let slots = linked.interface.slots.iter().filter(|slot| slot.is_writable());
                     names.extend(slots.map(|slot| shading.resource_for(&slot.name).to_owned()));
                 }
                 (Action::Transfer { resource, data: Some(_), .. }, _) => drop(names.insert(resource.clone())),

@@ -2,8 +2,6 @@
 
 mod counterparts;
 mod judge;
-mod objects;
-mod shading;
 mod supply;
 mod targets;
 
@@ -13,16 +11,14 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 
 pub use self::counterparts::{Inputs, why_unlike};
-use self::objects::Objects;
-use self::shading::Linked;
 use self::targets::Channels;
 pub use self::targets::is_further_target;
-use super::description::Description;
-use super::glsl::Target;
-use super::output::filled;
-use super::plan::{Action, Pass, Plan, Shading};
+use super::output::Output;
+use crate::description::Description;
+use crate::description::plan::{Action, Pass, Plan, Shading};
 use crate::gpu::{self, Compiler, Frame, Gpu, Need, Route, ShaderFiles, TexelRoute, Transfer};
 use crate::measure::{Case, Check, Params};
+use crate::runtime::{self, Linked, Objects, Target, filled};
 
 pub struct UserCase {
     gpu: Gpu,
@@ -49,6 +45,12 @@ enum Tool {
     None,
 }
 
+impl Tool {
+    fn linked(&self) -> Option<&Linked> {
+        if let Self::Program(linked) = self { Some(linked) } else { None }
+    }
+}
+
 impl UserCase {
     pub fn new(compiler: &mut Compiler, description: Rc<Description>, mut plan: Plan, params: &Params) -> Result<Self> {
         let (gpu, shader_files) = (compiler.gpu().clone(), compiler.files().clone());
@@ -61,8 +63,8 @@ impl UserCase {
                 tools.push(Tool::None);
                 continue;
             };
-            let (shaders, texts) = shading::adapt(shading, &target)?;
-            let program = shading::compile(&gpu, shading, &shaders, texts)?;
+            let (shaders, texts) = runtime::adapt(shading, &target)?;
+            let program = runtime::compile(&gpu, shading, &shaders, texts)?;
             compiler.adopt(&program);
             notes.extend(shaders.iter().filter_map(|shader| shader.note.clone()));
             tools.push(Tool::Program(Box::new(Linked::new(&gpu, (program, shaders), shading, &plan, &mut warnings)?)));
@@ -70,7 +72,7 @@ impl UserCase {
         let inputs = counterparts::bind(&mut plan, &tools, (&description, params), &target, &mut notes);
         supply::add_missing(&mut plan, &tools, &description, &mut warnings)?;
         let supplied = targets::supply(&mut plan, &tools, &description);
-        objects::check_room(&gpu, &plan, &tools, &description.options)?;
+        runtime::check_room(&gpu, &plan, programs(&plan, &tools), &description.options)?;
         for (pass, tool) in plan.passes.iter().zip(&mut tools) {
             if let Action::Transfer { .. } = pass.action {
                 *tool = transfer_tool(&gpu, &plan, &pass.action)?;
@@ -97,6 +99,11 @@ impl UserCase {
         case.make_objects()?;
         case.run_once_passes()?;
         Ok(case)
+    }
+
+    fn output(&self, name: &str) -> Result<Output> {
+        let (resource, bytes) = (&self.plan.resources[name], Some(self.objects.read(name, &self.plan)?));
+        Ok(Output { number: resource.number, shape: resource.shape(), is_texture: resource.kind().is_some(), bytes })
     }
 
     fn make_objects(&mut self) -> Result<()> {
@@ -136,7 +143,7 @@ impl UserCase {
                 let way = (*route, texels.as_ref());
                 in_pass(frame, &mut |_| objects.transfer(resource, way, pattern.is_some(), data))?;
                 if self.verifying && pattern.is_none() {
-                    let plain = reordered(objects.content(resource, plan)?.bytes.unwrap_or_default(), *bgra);
+                    let plain = reordered(objects.read(resource, plan)?, *bgra);
                     ensure!(*data == plain, "reading `{resource}` by `{route}` gave other data than a plain read");
                 }
             }
@@ -147,11 +154,11 @@ impl UserCase {
                     let (shader_files, files, salt) =
                         (&self.shader_files, &self.description.files, Some(fastrand::i32(1..)));
                     (shaders, texts) =
-                        shading::adapt(shading, &Target { gpu, shader_files, files, defines: &plan.defines, salt })?;
+                        runtime::adapt(shading, &Target { gpu, shader_files, files, defines: &plan.defines, salt })?;
                     Ok(())
                 })?;
                 in_pass(frame, &mut |_| {
-                    program = Some(shading::compile(gpu, shading, &shaders, std::mem::take(&mut texts))?);
+                    program = Some(runtime::compile(gpu, shading, &shaders, std::mem::take(&mut texts))?);
                     Ok(())
                 })?;
                 frame.untimed_pass("take the new program", |_| {

@@ -3,21 +3,14 @@
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
-use super::objects::geometry;
-use super::shading::{Linked, components, is_named};
 use super::{Tool, programs};
-use crate::experiments::user::arithmetic::{Pattern, random, seed_of};
-use crate::experiments::user::description::Description;
-use crate::experiments::user::output::encode;
-use crate::experiments::user::plan::{Content, Drawing, Plan, Resource, SCREEN, Shading, Store, TextureKind, Work};
-use crate::gpu::{
-    BufferKind, Format, Member, Number, Sampling, Scalar, Slot, Takes, Target, Traffic, Unsupported, Wrap,
-};
+use crate::description::plan::{Content, Drawing, Plan, Resource, SCREEN, Shading, Store, TextureKind, Work};
+use crate::description::{Description, Pattern};
+use crate::gpu::{BufferKind, Format, Number, Sampling, Scalar, Slot, Takes, Target, Traffic, Wrap};
+use crate::runtime::{Linked, check_fit, components, geometry, is_named, number_of, pad_blocks, stated_format};
 
 /// An array of no stated length has one element for each invocation, but at least this many.
 const FEWEST_ELEMENTS: u64 = 4096;
-/// Invented whole numbers stay below this, so that they do no harm as counts or indices.
-const WHOLE_NUMBERS: f64 = 256.0;
 
 pub fn add_missing(
     plan: &mut Plan,
@@ -25,7 +18,7 @@ pub fn add_missing(
     description: &Description,
     warnings: &mut Vec<String>,
 ) -> Result<()> {
-    let (mut invented, mut block_sizes) = (IndexMap::<String, Resource>::new(), Vec::new());
+    let mut invented = IndexMap::<String, Resource>::new();
     let mut offer = |name: &str, resource: Resource| {
         let kept = invented.entry(name.to_owned()).or_insert(resource.clone());
         if kept.bytes() < resource.bytes() {
@@ -34,11 +27,8 @@ pub fn add_missing(
         kept.clone()
     };
     for (shading, linked) in programs(plan, tools) {
-        for slot in &linked.program.slots {
+        for slot in &linked.interface.slots {
             let name = shading.resource_for(&slot.name);
-            if let Takes::Buffer { least_bytes, .. } = slot.takes {
-                block_sizes.push(least_bytes as usize);
-            }
             let format = stated_format(slot, linked)?;
             let resource = match plan.resources.get(name) {
                 Some(declared) => declared.clone(),
@@ -67,13 +57,7 @@ pub fn add_missing(
         warnings.extend(invented.keys().map(warning));
     }
     plan.resources.extend(invented);
-    // By size and not by name, since a swap can put another buffer of that size in its place.
-    for resource in plan.resources.values_mut() {
-        let bytes = resource.count() * resource.number.bytes();
-        if let Store::Buffer { traffic, .. } = &mut resource.store {
-            traffic.padded = block_sizes.iter().any(|&least| bytes < least && least <= bytes.next_multiple_of(16));
-        }
-    }
+    pad_blocks(plan, tools.iter().filter_map(Tool::linked));
     Ok(())
 }
 
@@ -87,18 +71,9 @@ fn most_vertices(drawing: &Drawing, linked: &Linked, plan: &Plan, description: &
     })
 }
 
-fn number_of(scalar: Scalar) -> Number {
-    match scalar {
-        Scalar::Float => Number::Float,
-        Scalar::Double => Number::Double,
-        Scalar::Int => Number::Int,
-        Scalar::Uint | Scalar::Bool => Number::Uint,
-    }
-}
-
 fn invocations(linked: &Linked, shading: &Shading, plan: &Plan) -> u64 {
     let Work::Draw(drawing) = &shading.work else {
-        let counts = linked.groups.to_array().into_iter().chain(linked.program.workgroup_size.to_array());
+        let counts = linked.groups.to_array().into_iter().chain(linked.interface.workgroup_size.to_array());
         return counts.map(u64::from).fold(1, u64::saturating_mul);
     };
     let pixels = drawing.colours.iter().filter_map(|name| plan.resources[name].kind());
@@ -151,95 +126,4 @@ fn invent(
     let content = if members.is_empty() { Content::Pattern(Pattern::constant(&[0.0])) } else { Content::Block(filled) };
     let count = bytes.min(1 << 50).div_ceil(number.bytes() as u64) as usize;
     Ok(Resource { store: Store::Buffer { count, traffic: Traffic::default() }, number, content })
-}
-
-/// The driver does not tell an image's format, so this is read from its `layout`.
-fn stated_format(slot: &Slot, linked: &Linked) -> Result<Option<Format>> {
-    let Takes::Texture { is_image: true, scalar, .. } = slot.takes else { return Ok(None) };
-    let layout = linked.uniform(&slot.name).into_iter().flat_map(|own| own.layout());
-    let mut words = layout.filter(|item| item.len() == 1).map(|item| item[0].text.to_lowercase());
-    let Some(word) = words.find(|word| !word.ends_with("_image")) else { return Ok(None) };
-    // EXT_shader_image_load_store writes `rg32f` as `size2x32`.
-    let name = word.strip_prefix("size").and_then(|sizes| sizes.split_once('x')).map(|(channels, bits)| {
-        let channels = &"rgba"[..channels.parse().unwrap_or(4).min(4)];
-        format!(
-            "{channels}{bits}{}",
-            [(Scalar::Int, "i"), (Scalar::Uint, "ui")].iter().find(|own| own.0 == scalar).map_or("f", |own| own.1)
-        )
-    });
-    let format = name.as_ref().unwrap_or(&word).parse();
-    Ok(Some(
-        format
-            .map_err(|_| Unsupported(format!("vitro cannot supply `{}`, an image of the format {word}", slot.name)))?,
-    ))
-}
-
-/// OpenGL passes over most of these mistakes in silence.
-fn check_fit(
-    (slot, format): (&Slot, Option<Format>),
-    shading: &Shading,
-    name: &str,
-    resource: &Resource,
-) -> Result<()> {
-    let own = &slot.name;
-    match (&slot.takes, resource.kind()) {
-        (Takes::Buffer { least_bytes, .. }, None) => {
-            let bytes = resource.count() * resource.number.bytes();
-            ensure!(
-                bytes.next_multiple_of(16) >= *least_bytes as usize,
-                "`{own}` needs {least_bytes} bytes, and `{name}` has {bytes}"
-            );
-        }
-        (Takes::Texture { target, scalar, is_image }, Some(kind)) => {
-            ensure!(*target == kind.target, "`{own}` takes a {target} texture, and `{name}` is {}", kind.target);
-            let alike = match resource.number {
-                Number::Int => Scalar::Int,
-                Number::Uint => Scalar::Uint,
-                _ => Scalar::Float,
-            };
-            let fits = *scalar == alike && format.is_none_or(|own| own == kind.format);
-            ensure!(fits, "`{own}` is not declared for the format of `{name}`, which is {}", kind.format);
-            if let (Work::Draw(drawing), false) = (&shading.work, is_image) {
-                let is_target = drawing.colours.iter().any(|colour| colour == name);
-                ensure!(!is_target, "a draw cannot sample `{name}`, which it writes; use two, and `swap` them");
-            }
-        }
-        _ => anyhow::bail!("`{own}` and `{name}` are not both buffers or both textures"),
-    }
-    Ok(())
-}
-
-/// Small whole numbers, and then each member's own kind of value over its places.
-pub fn block_content(name: &str, resource: &Resource, members: &[(Member, Option<Vec<f64>>)]) -> Vec<u8> {
-    let (seed, length) = (seed_of(name), resource.count() * resource.number.bytes());
-    let value_for = |number, place| {
-        random(seed, place) * if matches!(number, Number::Int | Number::Uint) { WHOLE_NUMBERS } else { 1.0 }
-    };
-    let mut bytes = Vec::with_capacity(length);
-    (0..resource.count()).for_each(|place| encode(resource.number, value_for(resource.number, place), &mut bytes));
-    let mut encoded = Vec::new();
-    for (Member { variable, offset, strides, outer }, given) in members {
-        let number = number_of(variable.scalar);
-        if given.is_none() && number == resource.number {
-            continue;
-        }
-        let steps = |count: u32, stride: u32| {
-            let count = if count == 0 { length.div_ceil(stride.max(1) as usize) } else { count as usize };
-            (0..count).map(move |index| index * stride as usize)
-        };
-        let places = steps(outer[0], outer[1])
-            .flat_map(|at| steps(variable.length, strides[0]).map(move |step| at + step))
-            .flat_map(|at| steps(variable.columns, strides[1]).map(move |step| at + step))
-            .flat_map(|at| steps(variable.rows, strides[2]).map(move |step| at + step + *offset as usize));
-        for (index, at) in places.enumerate().filter(|(_, at)| at + number.bytes() <= length) {
-            encoded.clear();
-            encode(
-                number,
-                given.as_ref().map_or_else(|| value_for(number, at / 4), |given| given[index % given.len()]),
-                &mut encoded,
-            );
-            bytes[at..at + encoded.len()].copy_from_slice(&encoded);
-        }
-    }
-    bytes
 }

@@ -4,12 +4,12 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
 use super::{Tool, UserCase, programs};
-use crate::experiments::user::arithmetic::Pattern;
-use crate::experiments::user::description::Description;
-use crate::experiments::user::glsl::FragmentOutput;
+use crate::description::Description;
+use crate::description::Pattern;
+use crate::description::plan::{Action, Content, Plan, Resource, SCREEN, Store, Work};
 use crate::experiments::user::output::{Output, unwritten};
-use crate::experiments::user::plan::{Action, Content, Plan, Resource, SCREEN, Store, Work};
 use crate::gpu::{Blend, Depth, Format, Number, Unsupported};
+use crate::runtime::FragmentOutput;
 
 const DEPTH: &str = "gl_FragDepth";
 const FURTHER: &str = "target ";
@@ -82,7 +82,7 @@ fn screen_of_file(plan: &Plan, tools: &[Tool]) -> Option<Channels> {
     });
     let mut channels = (!is_moved).then_some([true; 4])?;
     for (shading, linked) in programs(plan, tools) {
-        if linked.program.slots.iter().any(|slot| shading.resource_for(&slot.name) == SCREEN) {
+        if linked.interface.slots.iter().any(|slot| shading.resource_for(&slot.name) == SCREEN) {
             return None;
         }
         if let Work::Draw(drawing) = &shading.work
@@ -123,7 +123,7 @@ impl UserCase {
         let (before, mut has_drawn) = (self.read(self.supplied.keys())?, false);
         self.run_from_the_start()?;
         for (name, channels) in &self.supplied {
-            let (Some(kept), exact) = (outputs.get_mut(name), self.objects.content(name, &self.plan)?) else {
+            let (Some(kept), exact) = (outputs.get_mut(name), self.output(name)?) else {
                 continue;
             };
             has_drawn |= exact != before[name];

@@ -209,7 +209,7 @@ pub fn random(seed: u64, place: usize) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::experiments::user::format::{OneOrMore, unplaced};
+    use crate::description::format::{OneOrMore, unplaced};
 
     fn scope() -> Scope {
         Scope { values: [("N".into(), 10.0), ("cost".into(), 3.0)].into(), ..Scope::default() }

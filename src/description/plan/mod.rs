@@ -14,9 +14,8 @@ use toml::Spanned;
 pub use self::passes::{Action, Drawing, Pass, Shading, Work};
 pub use self::resources::{Content, MESH_ATTRIBUTES, Mesh, Resource, Store, TextureKind};
 use super::arithmetic::{Pattern, Scope};
-use super::description::Description;
 use super::format::{CheckKeys, Keys, Terms, TextureKeys, Word, fault, unplaced};
-use crate::measure::{Params, parse_size, text_of};
+use super::{Description, Params, parse_size, text_of};
 
 /// The texture that is drawn to unless a pass names another.
 pub const SCREEN: &str = "screen";

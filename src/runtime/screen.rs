@@ -6,11 +6,8 @@ use anyhow::Result;
 use indexmap::IndexSet;
 
 use super::adapt::{Adapted, Version, lines_of};
-use super::condition::whole_number;
-use super::declarations::Declaration;
-use super::tokens::{joined, word};
-use super::typing::scalar_of;
-use crate::gpu::{Expanded, Number, ShaderFiles};
+use crate::glsl::{Declaration, Expanded, Line, joined, scalar_of, whole_number, word};
+use crate::gpu::{Number, ShaderFiles};
 
 const SCREEN: &str = "experiments/user/screen.vert";
 const DEEPEST_STRUCTURE: usize = 16;
@@ -51,13 +48,13 @@ pub fn screen_shader(fragment: &Adapted, files: &ShaderFiles) -> Result<Expanded
     extensions.extend((!embedded && needed.contains("location")).then_some("GL_ARB_separate_shader_objects"));
     head.extend(extensions.iter().map(|name| format!("#extension {name} : enable")));
 
-    let (mut text, is_foreign) = (Expanded::default(), fragment.tokens.lines.iter().any(|line| line.is_foreign));
+    let (mut text, is_foreign) = (Vec::new(), fragment.tokens.lines.iter().any(|line| line.is_foreign));
     for (index, line) in lines_of(files, SCREEN)?.into_iter().enumerate() {
         let filled = || vec![line.text.replace("OUTPUTS", &outputs).replace("ASSIGNMENTS", &assignments)];
         let texts = if index == 0 { std::mem::take(&mut head) } else { filled() };
-        texts.into_iter().for_each(|own| text.push((&line.file, line.number), own, is_foreign));
+        text.extend(texts.into_iter().map(|text| Line { text, is_foreign, ..line.clone() }));
     }
-    Ok(text)
+    Ok(text.into_iter().collect())
 }
 
 /// Statements that set every vector in `path` to the place on the screen.

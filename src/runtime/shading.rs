@@ -1,13 +1,16 @@
 //! A draw or a dispatch: compiling its shaders, setting its uniforms, and running it.
 
+use std::rc::Rc;
+
 use anyhow::{Context, Result, bail, ensure};
 use glam::UVec3;
 
-use super::objects::Objects;
-use crate::experiments::user::arithmetic::Pattern;
-use crate::experiments::user::glsl::{Adapted, Declaration, FragmentOutput, Target, first_word, screen_shader};
-use crate::experiments::user::plan::{Drawing, Plan, Shading, Work};
-use crate::gpu::{self, DidNotCompile, Draw, Expanded, Gpu, Input, Need, Program, Reflected, Scalar, Stage, Takes};
+use super::screen::screen_shader;
+use super::{Adapted, FragmentOutput, Objects, Target};
+use crate::description::Pattern;
+use crate::description::plan::{Drawing, Plan, Shading, Work};
+use crate::glsl::{Declaration, Expanded, first_word};
+use crate::gpu::{self, Call, DidNotCompile, Draw, Gpu, Input, Interface, Need, Program, Scalar, Stage, Takes};
 use crate::gpu::{Unsupported, Variable};
 
 /// Every stage's text for the driver.
@@ -43,7 +46,8 @@ pub fn compile(gpu: &Gpu, shading: &Shading, shaders: &[Adapted], texts: Texts) 
 }
 
 pub struct Linked {
-    pub program: Reflected,
+    pub program: Program,
+    pub interface: Rc<Interface>,
     pub shaders: Vec<Adapted>,
     /// By location.
     pub outputs: Vec<(usize, FragmentOutput)>,
@@ -66,21 +70,21 @@ impl Linked {
         let outputs = fragment.flat_map(|shader| shader.outputs(|name| program.output_location(name).is_some()));
         let location = |own: &FragmentOutput| own.name.as_ref().and_then(|name| program.output_location(name));
         let outputs = outputs.map(|own| (location(&own).unwrap_or(own.rank) as usize, own)).collect();
-        let program = Reflected::new(gpu, program)?;
-        if let Some(name) = program.others.first() {
+        let interface = program.interface()?;
+        if let Some(name) = interface.others.first() {
             let last_word = first_word(name.rsplit('.').next().unwrap_or(name));
             let kind = shaders.iter().find_map(|shader| shader.tokens.type_of(last_word)).unwrap_or("variable");
             bail!(Unsupported(format!("vitro cannot supply the {kind} `{name}`")));
         }
         let (groups, attributes) = match &shading.work {
-            Work::Dispatch(groups) => (groups.unwrap_or_else(|| usual_groups(&program, plan)), Vec::new()),
-            Work::Draw(drawing) => (UVec3::ZERO, attributes(&program, shading, drawing)?),
+            Work::Dispatch(groups) => (groups.unwrap_or_else(|| usual_groups(&interface, plan)), Vec::new()),
+            Work::Draw(drawing) => (UVec3::ZERO, attributes(&interface, shading, drawing)?),
         };
         let most = gpu.most_workgroups();
         if groups.cmpgt(most).any() {
             bail!(Unsupported(format!("{groups} workgroups are more than this device's limit of {most}")));
         }
-        let linked = Self { program, shaders, outputs, groups, attributes, has_unset_uniforms: false };
+        let linked = Self { program, interface, shaders, outputs, groups, attributes, has_unset_uniforms: false };
         Ok(Self { has_unset_uniforms: set_uniforms(&linked, shading, plan, warnings)?, ..linked })
     }
 
@@ -90,22 +94,37 @@ impl Linked {
 
     /// The vertex inputs that `from` does not hold.
     pub fn further_inputs(&self) -> impl Iterator<Item = &Variable> {
-        self.program.vertex_inputs.iter().filter(|input| self.attributes.iter().all(|(name, ..)| *name != input.name))
+        self.interface.vertex_inputs.iter().filter(|input| self.attributes.iter().all(|(name, ..)| *name != input.name))
     }
 
     pub fn floats_a_vertex(&self) -> usize {
         self.attributes.iter().map(|(_, size, _)| usize::from(*size)).sum()
     }
 
+    pub fn bind(&self, call: &mut Call, shading: &Shading, objects: &Objects) {
+        for slot in &self.interface.slots {
+            if let Ok(resource) = objects.bound(shading.resource_for(&slot.name)) {
+                call.bind(&slot.name, resource);
+            }
+        }
+    }
+
     pub fn run(&self, pass: &mut gpu::Pass, shading: &Shading, objects: &Objects) -> Result<()> {
-        let bound = self.program.slots.iter().map(|slot| objects.bound(shading.resource_for(&slot.name)));
-        let bound = bound.collect::<Result<Vec<_>>>()?;
-        let Work::Draw(drawing) = &shading.work else {
-            return pass.dispatch_reflected(&self.program, &bound, self.groups);
-        };
-        let colours = drawing.colours.iter().map(|name| objects.texture(name)).collect::<Result<Vec<_>>>()?;
-        let framebuffer = objects.framebuffer(&drawing.colours, drawing.depth.as_ref())?;
-        pass.plain_target(&framebuffer, &colours, drawing.state, drawing.clear);
+        if let Work::Draw(drawing) = &shading.work {
+            let framebuffer = objects.framebuffer(&drawing.colours, drawing.depth.as_ref())?;
+            if let Some(value) = drawing.clear {
+                // A pass that only tests the depth leaves it alone.
+                pass.target(&framebuffer, drawing.state).clear_depth_and_stencil();
+                for (index, name) in (0..).zip(&drawing.colours) {
+                    pass.clear_attachment(index, objects.texture(name)?, value);
+                }
+            } else {
+                pass.target(&framebuffer, drawing.state);
+            }
+        }
+        let mut call = pass.program(&self.program)?;
+        self.bind(&mut call, shading, objects);
+        let Work::Draw(drawing) = &shading.work else { return call.dispatch(self.groups) };
         let inputs: Vec<Input> = (self.attributes.iter())
             .map(
                 |(name, size, is_whole)| if *is_whole { Input::Uints(name, *size) } else { Input::Floats(name, *size) },
@@ -128,12 +147,12 @@ impl Linked {
                 .map(|name| Ok::<_, anyhow::Error>(objects.vertices(name)?.0))
                 .transpose()?,
         };
-        pass.draw_reflected(&self.program, &bound, &draw)
+        call.draw_as_described(&draw)
     }
 }
 
 /// One invocation for each pixel: as a grid if the shader looks two-dimensional, and otherwise in a row.
-fn usual_groups(program: &Reflected, plan: &Plan) -> UVec3 {
+fn usual_groups(program: &Interface, plan: &Plan) -> UVec3 {
     let (size, group) = (plan.size(), program.workgroup_size);
     if group.y > 1 || program.slots.iter().any(|slot| matches!(slot.takes, Takes::Texture { is_image: true, .. })) {
         return UVec3::new(size.x.div_ceil(group.x), size.y.div_ceil(group.y), 1);
@@ -141,7 +160,7 @@ fn usual_groups(program: &Reflected, plan: &Plan) -> UVec3 {
     UVec3::new(size.element_product().div_ceil(group.element_product()), 1, 1)
 }
 
-fn attributes(program: &Reflected, shading: &Shading, drawing: &Drawing) -> Result<Vec<(String, u8, bool)>> {
+fn attributes(program: &Interface, shading: &Shading, drawing: &Drawing) -> Result<Vec<(String, u8, bool)>> {
     let described = |input: &Variable, size| (input.name.clone(), size, input.scalar != Scalar::Float);
     match (&program.vertex_inputs[..], &drawing.from) {
         ([input], Some(_)) if drawing.attributes.is_empty() => Ok(vec![described(input, input.rows as u8)]),
@@ -158,19 +177,18 @@ fn attributes(program: &Reflected, shading: &Shading, drawing: &Drawing) -> Resu
 
 /// Gives whether any is left at 0 for want of a value.
 fn set_uniforms(linked: &Linked, shading: &Shading, plan: &Plan, warnings: &mut Vec<String>) -> Result<bool> {
-    let (program, mut is_any_unset) = (&linked.program, false);
-    for variable in program.uniforms.iter().filter(|variable| !variable.name.starts_with("vitro_")) {
+    let (program, mut is_any_unset) = (&linked.interface, false);
+    for variable in &program.uniforms {
         let name = &variable.name;
         let has_initialiser =
             linked.shaders.iter().any(|own| own.tokens.uniform(name).is_some_and(|own| own.is_initialised()));
         let usual = || usual_value(variable, plan).filter(|_| !has_initialiser);
-        match shading.uniforms.get(name).cloned().or_else(usual) {
-            Some(pattern) => program.set_uniform(variable, &components(variable, &pattern)?)?,
-            None if has_initialiser => {}
-            None => {
-                is_any_unset = true;
-                warnings.push(format!("The uniform `{name}` is not set, so it is 0; --uniform {name}=VALUE sets it."))
-            }
+        let pattern = shading.uniforms.get(name).cloned().or_else(usual);
+        let values = pattern.map(|pattern| components(variable, &pattern)).transpose()?;
+        linked.program.preset(name, values.as_deref())?;
+        if values.is_none() && !has_initialiser && !name.starts_with("vitro_") {
+            is_any_unset = true;
+            warnings.push(format!("The uniform `{name}` is not set, so it is 0; --uniform {name}=VALUE sets it."))
         }
     }
     let members = program.slots.iter().filter(|slot| !plan.is_declared(shading.resource_for(&slot.name)));

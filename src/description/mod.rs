@@ -1,4 +1,15 @@
-//! A user's experiment once its files are read: its variants, shaders and axes. Bare shaders become the same thing.
+//! What is to be run, as plain data. Each format has a reader that gives a [`Description`], and that gives a plan for
+//! each case. Nothing here needs OpenGL, so mistakes are found before anything runs.
+
+mod arithmetic;
+mod axis;
+pub mod bare;
+mod files;
+pub mod format;
+mod options;
+pub mod plan;
+mod source;
+pub mod work;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -9,14 +20,15 @@ use glam::UVec2;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
-use super::files::Files;
-use super::format::{self, Keys, Terms, Word, fault};
-use super::glsl::{Source, Text, Use, first_word};
-use super::plan::Plan;
-use super::{Options, bare};
-use crate::experiments::Primer;
+pub use self::arithmetic::{Pattern, Scope, Shape, random, seed_of};
+pub use self::axis::{Axis, Domain, Params, label_of, parse_size, same_name, text_of, typed};
+pub use self::files::Files;
+use self::format::{Keys, Terms, Word, fault};
+pub use self::options::Options;
+use self::plan::Plan;
+pub use self::source::Source;
+use crate::glsl::{Text, Use, first_word};
 use crate::gpu::Stage;
-use crate::measure::{Axis, Domain, Params, text_of};
 use crate::toml_file::{Fault, position};
 use crate::{scene, text};
 
@@ -32,6 +44,7 @@ pub struct Description {
     pub uniforms: IndexMap<String, Terms>,
     /// Those that become defines.
     pub own_axes: Vec<Axis>,
+    further_axes: Vec<Axis>,
     /// `size`, unless a shader has taken that name.
     pub size_axis: &'static str,
     pub uses_size: bool,
@@ -45,7 +58,8 @@ pub struct Description {
 }
 
 impl Description {
-    pub fn load(options: &Options, files: &mut Files) -> Result<Self> {
+    /// `further_axes` are those that whoever runs it adds.
+    pub fn load(options: &Options, files: &mut Files, further_axes: Vec<Axis>) -> Result<Self> {
         let first = options.paths.first().context("there is no file to run")?;
         let is_file = !bare::is_shader(first);
         for path in &options.paths {
@@ -63,6 +77,7 @@ impl Description {
             uses_size: true,
             variants,
             own_axes,
+            further_axes,
             stated,
             shaders,
             images,
@@ -140,9 +155,7 @@ impl Description {
         let variant = (!names[0].is_empty()).then(|| Axis::choice(VARIANT, "Which of the versions runs", &names));
         let about = "The screen, and whatever states no size of its own";
         let size = self.uses_size.then(|| Axis::size(self.size_axis, about, &["1920x1080", "256x144"]));
-        let mut axes: Vec<Axis> = variant.into_iter().chain(self.own_axes.clone()).chain(size).collect();
-        axes.extend(Primer::axes());
-        axes
+        variant.into_iter().chain(self.own_axes.clone()).chain(size).chain(self.further_axes.clone()).collect()
     }
 
     fn read_files(&mut self, files: &mut Files) -> Result<()> {
@@ -180,10 +193,10 @@ impl Description {
             let start = written.span().start + quotes + usize::from(raw[quotes..].starts_with('\n'));
             let ((first, column), (last, _)) = (position(&self.text, start), position(&self.text, written.span().end));
             let text = " ".repeat(column - 1) + written.get_ref();
-            Text { path: home.to_owned(), text, lines: [first, last], is_foreign: false }
+            Text { lines: [first, last], is_foreign: false, ..Text::of_file(home, text) }
         } else {
             let path = files.find(home, written.get_ref());
-            let text = Text::of_file(&path, files).map_err(|error| fault(written, error))?;
+            let text = Text::of_file(&path, files.text(&path).map_err(|error| fault(written, error))?);
             Text { is_foreign: text.is_foreign && !self.is_bare(), ..text }
         };
         Source::load(files, text, stage, &self.varying()).map_err(|error| Placed(format!("{error:#}")).into())
@@ -257,7 +270,9 @@ impl Description {
         };
         let defines = self.variants.iter().flat_map(|(_, keys)| &keys.define.0).map(|(name, _)| name);
         let is_used = |name: &String| {
-            used.contains(name) || name.starts_with("primer") || name == self.size_axis && self.uses_size
+            used.contains(name)
+                || self.further_axes.iter().any(|axis| axis.name == *name)
+                || name == self.size_axis && self.uses_size
         };
         if let Some(name) =
             self.keys().axis.0.iter().map(|(name, _)| name).chain(defines).find(|name| !is_used(name.get_ref()))

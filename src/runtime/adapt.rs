@@ -6,13 +6,10 @@ use std::collections::HashMap;
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 
-use super::declarations::Constant;
-use super::preprocess::{Given, Outside, Preprocessed, Text};
-use super::tokens::{Line, Token, blank, blank_tokens, joined, tokenise, word};
-use super::typing::typed;
-use super::{Source, Use};
-use crate::experiments::user::files::Files;
-use crate::gpu::{DidNotCompile, Expanded, Gpu, ShaderFiles, Stage};
+use crate::description::{Files, Source};
+use crate::glsl::{Constant, Expanded, Given, Line, Outside, Preprocessed, Text, Token, Use};
+use crate::glsl::{blank, blank_tokens, joined, tokenise, typed, word};
+use crate::gpu::{DidNotCompile, Gpu, ShaderFiles, Stage};
 
 const PRELUDE: &str = "experiments/user/prelude.glsl";
 const MAIN_IMAGE: &str = "experiments/user/main_image.glsl";
@@ -65,7 +62,7 @@ impl Source {
         let (mut notes, mut files) = (Vec::new(), target.files.clone());
         let version = self.version(target.gpu, &mut notes);
         let answers = RefCell::new(HashMap::new());
-        let is_webgl = stated_version(&self.possible).is_some_and(|tokens| word(tokens, 2) == "100");
+        let is_webgl = self.possible.version().is_some_and(|tokens| word(tokens, 2) == "100");
         let is_promised = |name: &str| {
             !version.embedded && BUILT_INTO_DESKTOP.contains(&name) || is_webgl && WEBGL_MACROS.contains(&name)
         };
@@ -104,7 +101,7 @@ impl Source {
 
         let prelude = prelude(&shader, &set, (target.shader_files, version), &mut lines, &mut notes)?;
         insertions.iter().rev().for_each(|((line, byte), text)| lines[*line].text.insert_str(*byte, text));
-        let stated = stated_version(&shader).map_or(0, |tokens| tokens[0].start.0);
+        let stated = shader.version().map_or(0, |tokens| tokens[0].start.0);
         let (file, number) = (self.name.as_str().into(), lines.get(stated).map_or(1, |line| line.number));
         lines.splice(shader.after_extensions..shader.after_extensions, prelude);
         lines.splice(
@@ -115,13 +112,9 @@ impl Source {
         {
             lines.extend(lines_of(target.shader_files, path)?);
         }
-        let mut text = Expanded::default();
-        lines
-            .iter()
-            .for_each(|line| text.push((&line.file, line.number), line.text.trim_end().to_owned(), line.is_foreign));
-
         let is_foreign = lines.iter().any(|line| line.is_foreign);
-        let whole = Text { path: self.text.path.clone(), text: text.text(), lines: [1, usize::MAX], is_foreign };
+        let text = Expanded::from_iter(lines);
+        let whole = Text { is_foreign, ..Text::of_file(&self.text.path, text.text()) };
         let tokens = Preprocessed::of(&whole, &mut files, &Outside { set: &IndexMap::new(), driver })?;
         let note = (!notes.is_empty()).then(|| format!("In {}, {}.", self.name, notes.join("; ")));
         Ok(Adapted { stage, text, tokens, note, version })
@@ -155,7 +148,7 @@ impl Source {
 
     /// Workers have core contexts, so no profile is kept. WebGL 1 and unmarked old shaders become desktop ones.
     fn version(&self, gpu: &Gpu, notes: &mut Vec<String>) -> Version {
-        let (stated, (major, minor)) = (stated_version(&self.possible), gpu.capabilities().version);
+        let (stated, (major, minor)) = (self.possible.version(), gpu.capabilities().version);
         let is_old =
             ["gl_FragColor", "gl_FragData", "varying", "attribute"].iter().any(|old| self.possible.mentions(old));
         let number = match stated.map(|tokens| word(tokens, 2).parse().unwrap_or(0)) {
@@ -175,10 +168,6 @@ impl Source {
         }
         version
     }
-}
-
-fn stated_version(shader: &Preprocessed) -> Option<&[Token]> {
-    shader.directives.iter().find(|tokens| word(tokens, 1) == "version").map(Vec::as_slice)
 }
 
 fn is_shadertoy(shader: &Preprocessed) -> bool {
@@ -280,8 +269,8 @@ fn remove_definitions(shader: &Preprocessed, name: &str, constants: &[Constant],
 }
 
 pub(super) fn lines_of(files: &ShaderFiles, path: &str) -> Result<Vec<Line>> {
-    let (name, text) = files.read(path)?;
-    let (is_foreign, file) = (crate::gpu::is_foreign(name.as_ref()), name.into());
+    let Text { path, text, is_foreign, .. } = files.read(path)?;
+    let file = path.display().to_string().into();
     Ok((1..)
         .zip(text.lines())
         .map(|(number, text)| Line { file: Clone::clone(&file), number, text: text.into(), is_foreign })

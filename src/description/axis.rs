@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use anyhow::{Context, Result, anyhow, ensure};
 use glam::UVec2;
 use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -114,7 +115,7 @@ impl Axis {
 }
 
 /// Names match whatever their case, and whether written with `-` or `_`.
-pub(super) fn same_name(a: &str, b: &str) -> bool {
+pub fn same_name(a: &str, b: &str) -> bool {
     a.replace('_', "-").eq_ignore_ascii_case(&b.replace('_', "-"))
 }
 
@@ -150,4 +151,8 @@ pub fn text_of(value: &Value) -> String {
 /// `stage=fragment length=256`
 pub fn label_of<'a>(params: impl IntoIterator<Item = (&'a String, &'a Value)>) -> String {
     params.into_iter().map(|(name, value)| format!("{name}={}", text_of(value))).collect::<Vec<_>>().join(" ")
+}
+
+pub fn typed<T: DeserializeOwned>(params: &Params) -> Result<T> {
+    serde_json::from_value(params.clone().into_iter().collect()).context("the case's values do not fit its experiment")
 }

@@ -1,30 +1,16 @@
-//! A user's GLSL: preprocessed as its compiler would, asked what it declares, and adapted for the driver.
-
-mod adapt;
-mod condition;
-mod declarations;
-mod macros;
-mod preprocess;
-mod screen;
-mod tokens;
-mod typing;
+//! A user's shader, read once for all cases.
 
 use anyhow::Result;
 use indexmap::IndexMap;
 
-pub use self::adapt::{Adapted, Target};
-pub use self::declarations::{Declaration, Use, first_word};
-use self::preprocess::{Given, Outside};
-pub use self::preprocess::{Preprocessed, Text};
-pub use self::screen::{FragmentOutput, screen_shader};
-pub use self::tokens::{joined, word};
-use super::files::Files;
+use super::Files;
+use crate::glsl::{Given, Outside, Preprocessed, Text, Use, tokenise};
 use crate::gpu::Stage;
 
 pub struct Source {
     /// The file, or the experiment file for inline text.
     pub name: String,
-    text: Text,
+    pub text: Text,
     /// All that any case on any device may compile.
     pub possible: Preprocessed,
 }
@@ -34,10 +20,7 @@ impl Source {
     pub fn load(files: &mut Files, text: Text, stage: Stage, varying: &[String]) -> Result<Self> {
         let mut set: IndexMap<String, Given> = varying.iter().map(|name| (name.clone(), Given::Unknown)).collect();
         set.insert(stage.macro_name(), Given::Value("1".into()));
-        let is_drivers =
-            |name: &str| name.starts_with("GL_") || ["__VERSION__", "__LINE__", "__FILE__"].contains(&name);
-        let driver = &|name: &str| if is_drivers(name) { Given::Unknown } else { Given::Undefined };
-        let possible = Preprocessed::of(&text, files, &Outside { set: &set, driver })?;
+        let possible = Preprocessed::of(&text, files, &Outside { set: &set, driver: &Given::by_any_driver })?;
         Ok(Self { name: text.path.display().to_string(), text, possible })
     }
 
@@ -46,7 +29,7 @@ impl Source {
         let mut names = vec![name];
         for next in 0..=defines.len() {
             let Some(&inner) = names.get(next) else { break };
-            let holds = |value: &str| tokens::tokenise(value, 0).iter().any(|token| &*token.text == inner);
+            let holds = |value: &str| tokenise(value, 0).iter().any(|token| &*token.text == inner);
             let outer = defines.iter().filter(|(_, value)| holds(value));
             let outer: Vec<&str> = outer.map(|(name, _)| name.as_str()).filter(|name| !names.contains(name)).collect();
             names.extend(outer);
@@ -55,6 +38,3 @@ impl Source {
         if through { Use::Value } else { self.possible.use_of(name) }
     }
 }
-
-#[cfg(test)]
-mod tests;

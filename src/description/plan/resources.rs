@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 use glam::{UVec2, UVec3};
 
 use super::Plan;
-use crate::experiments::user::arithmetic::{Pattern, Scope, Shape};
-use crate::experiments::user::description::Description;
-use crate::experiments::user::format::{BufferKeys, MeshKeys, Term, Terms, TextureKeys, Word, choice, fault};
+use crate::description::Description;
+use crate::description::format::{BufferKeys, MeshKeys, Term, Terms, TextureKeys, Word, choice, fault};
+use crate::description::parse_size;
+use crate::description::{Pattern, Scope, Shape};
 use crate::gpu::{Format, Member, Number, Sampling, Target, Traffic, Transfer, Wrap};
-use crate::measure::parse_size;
 
 const LONGEST_SIDE: u32 = 1 << 16;
 /// A mesh's vertex, as names and counts of floats.

@@ -8,11 +8,12 @@ use indexmap::IndexMap;
 use toml::Spanned;
 
 use super::{MOST_REPEATS, Plan, SCREEN, Store};
-use crate::experiments::user::arithmetic::Pattern;
-use crate::experiments::user::description::Description;
-use crate::experiments::user::format::{Keys, PassKeys, Word, choice, fault};
-use crate::experiments::user::glsl::{Source, first_word};
-use crate::gpu::{self, Format, Primitive, Route, Stage, State, Target};
+use crate::description::Description;
+use crate::description::Pattern;
+use crate::description::Source;
+use crate::description::format::{Keys, OneOrMore, PassKeys, Word, choice, fault};
+use crate::glsl::first_word;
+use crate::gpu::{self, Convention, Factor, Format, Primitive, Route, Stage, State, Target};
 use crate::text::unknown;
 
 const MOST_VERTICES: u32 = i32::MAX as u32;
@@ -76,6 +77,8 @@ enum Blend {
     Off,
     Add,
     Over,
+    Max,
+    Min,
 }
 
 #[derive(strum::EnumString, strum::VariantNames)]
@@ -263,7 +266,7 @@ impl Shading {
             return Ok(());
         }
         let names = self.stages.iter().flat_map(|(_, source)| source.possible.quotable_names());
-        Err(fault(name, crate::experiments::user::description::never_used(name.get_ref(), names)))
+        Err(fault(name, crate::description::never_used(name.get_ref(), names)))
     }
 }
 
@@ -294,17 +297,14 @@ impl Drawing {
             return Err(fault(place, "`depth` needs a `depth32f_stencil8` texture in the `target`"));
         }
         let state = State {
-            blend: match choice(&keys.blend, "blend")?.unwrap_or(Blend::Off) {
-                Blend::Off => gpu::Blend::Replace,
-                Blend::Add => gpu::Blend::Add,
-                Blend::Over => gpu::Blend::Over,
-            },
+            blend: keys.blend.as_ref().map_or(Ok(gpu::Blend::Replace), blending)?,
             depth: match choice(&keys.depth, "depth")?.unwrap_or(Depth::Write) {
                 Depth::Off => gpu::Depth::Ignore,
                 Depth::Test => gpu::Depth::Test,
                 Depth::Write => gpu::Depth::TestAndWrite,
             },
             cull_back_faces: keys.cull.as_ref().is_some_and(|cull| *cull.get_ref()),
+            convention: Convention::OpenGl,
             rasteriser_off: colours.is_empty() && depth.is_none(),
             ..State::default()
         };
@@ -328,6 +328,25 @@ impl Drawing {
             state,
         })
     }
+}
+
+/// A name, or the factors of `glBlendFunc` or `glBlendFuncSeparate`.
+fn blending(words: &Spanned<OneOrMore<String>>) -> Result<gpu::Blend> {
+    let placed = |word: &String| Some(Spanned::new(words.span(), word.clone()));
+    let all = words.get_ref().all();
+    if let [name] = all {
+        return Ok(match choice(&placed(name), "blend")?.unwrap_or(Blend::Off) {
+            Blend::Off => gpu::Blend::Replace,
+            Blend::Add => gpu::Blend::Add,
+            Blend::Over => gpu::Blend::Over,
+            Blend::Max => gpu::Blend::Max,
+            Blend::Min => gpu::Blend::Min,
+        });
+    }
+    ensure!([2, 4].contains(&all.len()), fault(words, "`blend` takes a name, or two or four factors"));
+    let factors =
+        all.iter().filter_map(|word| choice(&placed(word), "factor").transpose()).collect::<Result<Vec<Factor>>>()?;
+    Ok(gpu::Blend::Factors(std::array::from_fn(|place| factors[place % factors.len()])))
 }
 
 /// The framebuffer's colour textures and its depth texture.

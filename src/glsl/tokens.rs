@@ -27,7 +27,7 @@ pub struct Line {
     pub file: Rc<str>,
     pub number: usize,
     pub text: String,
-    /// See [`crate::gpu::is_foreign`].
+    /// See [`super::foreign::is_foreign`].
     pub is_foreign: bool,
 }
 

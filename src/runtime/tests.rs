@@ -1,11 +1,15 @@
 use std::process::Command;
 
-use super::tokens::{joined, tokenise};
+use anyhow::Result;
+
+use super::screen::screen_shader;
 use super::*;
-use crate::gpu::{Gpu, ShaderFiles};
+use crate::description::{Files, Source};
+use crate::glsl::{Text, Use, joined, tokenise};
+use crate::gpu::{Gpu, ShaderFiles, Stage};
 
 fn load(text: &str) -> Result<Source> {
-    let text = Text { path: "a.frag".into(), text: text.into(), lines: [1, usize::MAX], is_foreign: false };
+    let text = Text::of_file("a.frag".as_ref(), text.into());
     Source::load(&mut Files::default(), text, Stage::Fragment, &["N".into()])
 }
 

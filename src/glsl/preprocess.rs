@@ -10,12 +10,11 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use indexmap::IndexMap;
 
 use super::condition::evaluate;
+use super::foreign::{WITHHELD, is_foreign};
 use super::macros::{Macro, Macros};
 use super::tokens::{Comment, Line, Token, blank_tokens, cleaned, joined, tokenise, word};
 use super::typing::scalar_of;
-use crate::experiments::user::files::Files;
 use crate::files::real_path;
-use crate::gpu::{WITHHELD, is_foreign};
 
 const DEEPEST_INCLUDE: usize = 32;
 const MOST_LINES: usize = 500_000;
@@ -43,17 +42,20 @@ pub struct Text {
     pub lines: [usize; 2],
     /// See [`is_foreign`].
     pub is_foreign: bool,
+    /// As if it said `#pragma once`.
+    pub is_taken_once: bool,
 }
 
 impl Text {
-    pub fn of_file(path: &Path, files: &mut Files) -> Result<Self> {
-        Ok(Self {
-            text: files.text(path)?,
-            lines: [1, usize::MAX],
-            is_foreign: is_foreign(path),
-            path: path.to_owned(),
-        })
+    pub fn of_file(path: &Path, text: String) -> Self {
+        Self { text, lines: [1, usize::MAX], is_foreign: is_foreign(path), is_taken_once: false, path: path.to_owned() }
     }
+}
+
+/// Where `#include` leads: from the root of vitro's own shaders, or from the folder of a user's.
+pub trait Includes {
+    /// `open` is the shader and the includes that lead here.
+    fn include(&mut self, open: &[PathBuf], written: &str) -> Result<Text>;
 }
 
 #[derive(Default)]
@@ -85,11 +87,11 @@ struct Condition {
 }
 
 struct Reader<'a> {
-    files: &'a mut Files,
+    includes: &'a mut dyn Includes,
     outside: &'a Outside<'a>,
     shader: Preprocessed,
-    /// How much of the written code is expanded.
-    expanded: usize,
+    /// How much of the written code is expanded. `None` if nobody wants that.
+    expanded: Option<usize>,
     conditions: Vec<Condition>,
     /// Macros that were changed where it is not known whether that is read.
     doubtful: HashSet<Rc<str>>,
@@ -98,11 +100,33 @@ struct Reader<'a> {
     perhaps_included: HashSet<PathBuf>,
 }
 
+impl Given {
+    /// For a name that nothing defines, before any device is known.
+    pub fn by_any_driver(name: &str) -> Self {
+        let is_drivers = name.starts_with("GL_") || ["__VERSION__", "__LINE__", "__FILE__"].contains(&name);
+        if is_drivers { Self::Unknown } else { Self::Undefined }
+    }
+}
+
 impl Preprocessed {
-    pub fn of(source: &Text, files: &mut Files, outside: &Outside) -> Result<Self> {
+    pub fn of(source: &Text, includes: &mut dyn Includes, outside: &Outside) -> Result<Self> {
+        Self::read(source, includes, outside, Some(0))
+    }
+
+    /// Leaves `code` empty, which is much quicker where macros write out a sort.
+    pub fn unexpanded(source: &Text, includes: &mut dyn Includes, outside: &Outside) -> Result<Self> {
+        Self::read(source, includes, outside, None)
+    }
+
+    /// The `#version` directive.
+    pub fn version(&self) -> Option<&[Token]> {
+        self.directives.iter().find(|tokens| word(tokens, 1) == "version").map(Vec::as_slice)
+    }
+
+    fn read(source: &Text, includes: &mut dyn Includes, outside: &Outside, expanded: Option<usize>) -> Result<Self> {
         let (shader, conditions, doubtful, open, only_once, perhaps_included) = Default::default();
         let mut reader =
-            Reader { files, outside, shader, expanded: 0, conditions, doubtful, open, only_once, perhaps_included };
+            Reader { includes, outside, shader, expanded, conditions, doubtful, open, only_once, perhaps_included };
         for (name, given) in outside.set {
             if let Given::Value(value) = given {
                 reader.shader.macros.table.insert(name.as_str().into(), Macro::of_value(tokenise(value, 0)).into());
@@ -115,9 +139,10 @@ impl Preprocessed {
 }
 
 impl Reader<'_> {
-    fn append(&mut self, Text { path, text, lines: [first, last], is_foreign }: &Text) -> Result<()> {
+    fn append(&mut self, Text { path, text, lines: [first, last], is_foreign, is_taken_once }: &Text) -> Result<()> {
         let (file, mut comment, mut tokens) = (Rc::from(path.display().to_string()), Comment::None, Vec::new());
         self.open.push(path.clone());
+        self.only_once.extend(is_taken_once.then(|| real_path(path)));
         let mut lines = (*first..).zip(text.lines()).peekable();
         while let Some((number, written)) = lines.next() {
             let (text, code) = cleaned(written, &mut comment);
@@ -166,7 +191,9 @@ impl Reader<'_> {
 
     fn expand_code(&mut self) -> Result<()> {
         let Preprocessed { written, code, macros, .. } = &mut self.shader;
-        code.extend(macros.expand(&written[std::mem::replace(&mut self.expanded, written.len())..], false)?);
+        if let Some(expanded) = &mut self.expanded {
+            code.extend(macros.expand(&written[std::mem::replace(expanded, written.len())..], false)?);
+        }
         Ok(())
     }
 
@@ -262,8 +289,8 @@ impl Reader<'_> {
         let written = quoted.and_then(|rest| rest.strip_suffix(['"', '>', '”']));
         let written = written.context("#include takes a path in double quotes")?;
 
-        let path = self.files.find_include(&self.open, written);
-        let real = real_path(&path);
+        let text = self.includes.include(&self.open, written)?;
+        let real = real_path(&text.path);
         if self.only_once.contains(&real) || self.read() == Read::Perhaps && !self.perhaps_included.insert(real.clone())
         {
             return Ok(None);
@@ -273,8 +300,7 @@ impl Reader<'_> {
             ensure!(self.open.iter().all(|open| real_path(open) != real), "`{written}` includes itself");
             bail!("includes are limited to {DEEPEST_INCLUDE} levels");
         }
-        let advice = if written.starts_with('/') { "; --include DIR names the folder that `/` stands for" } else { "" };
-        Text::of_file(&path, self.files).map(Some).map_err(|error| anyhow!("{error:#}{advice}"))
+        Ok(Some(text))
     }
 }
 

@@ -41,7 +41,7 @@ pub struct Keys {
     #[serde(rename = "variant")]
     _variant: Table<Table<IgnoredAny>>,
     #[serde(skip)]
-    pub work: crate::measure::Work,
+    pub work: super::work::Work,
 }
 
 #[derive(Clone, Deserialize)]
@@ -100,7 +100,7 @@ pub struct PassKeys {
     pub capture: Option<Spanned<OneOrMore<String>>>,
     pub target: Option<Spanned<OneOrMore<String>>>,
     pub clear: Option<Terms>,
-    pub blend: Option<Word>,
+    pub blend: Option<Spanned<OneOrMore<String>>>,
     pub depth: Option<Word>,
     pub cull: Option<Spanned<bool>>,
 

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Reach, folder_of};
+use crate::glsl::{Includes, Text};
 use crate::scene;
 
 const MOST_TEXT_BYTES: u64 = 16 << 20;
@@ -58,7 +59,7 @@ impl Files {
 
     /// `open` is the shader and the includes that lead here. As in shader packs, a leading `/` stands for an included
     /// folder, or else for the shader's own.
-    pub fn find_include(&mut self, open: &[PathBuf], written: &str) -> PathBuf {
+    fn find_include(&mut self, open: &[PathBuf], written: &str) -> PathBuf {
         let [shader, from] = [open.first(), open.last()].map(|path| path.map_or(Path::new(""), PathBuf::as_path));
         let rooted = written.replace('\\', "/").strip_prefix('/').and_then(|rest| {
             let roots = self.reach.includes().iter().map(PathBuf::as_path).chain([folder_of(shader)]);
@@ -97,5 +98,13 @@ impl Files {
         let bytes = scene::mesh_bytes(&model.display().to_string(), &self.reach, most)?;
         self.mesh_bytes.insert(model.to_owned(), bytes);
         Ok(bytes)
+    }
+}
+
+impl Includes for Files {
+    fn include(&mut self, open: &[PathBuf], written: &str) -> Result<Text> {
+        let path = self.find_include(open, written);
+        let advice = if written.starts_with('/') { "; --include DIR names the folder that `/` stands for" } else { "" };
+        Ok(Text::of_file(&path, self.text(&path).map_err(|error| anyhow!("{error:#}{advice}"))?))
     }
 }

@@ -7,13 +7,10 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail};
 use glam::{UVec2, Vec3};
 
-use super::{Tool, programs, supply};
-use crate::experiments::user::Options;
-use crate::experiments::user::files::Files;
-use crate::experiments::user::output::{Output, encode, filled};
-use crate::experiments::user::plan::{Content, Mesh, Plan, Resource, Store};
-use crate::gpu::{Bound, Buffer, BufferKind, Format, Framebuffer, Gpu, Number, Route, Stream, Takes, TexelRoute};
-use crate::gpu::{Texture, Traffic, Unsupported};
+use super::content::content;
+use crate::description::Files;
+use crate::description::plan::{Mesh, Plan, Store};
+use crate::gpu::{Bound, Buffer, Format, Framebuffer, Gpu, Route, Stream, TexelRoute, Texture, Traffic};
 use crate::scene::{self, Vertex};
 
 enum Object {
@@ -30,33 +27,6 @@ pub struct Objects {
     places: HashMap<String, usize>,
     /// By the places of their textures, so that ping-pong gets two.
     framebuffers: RefCell<HashMap<Vec<usize>, Rc<Framebuffer>>>,
-}
-
-/// Refuses what cannot fit before anything is allocated.
-pub fn check_room(gpu: &Gpu, plan: &Plan, tools: &[Tool], options: &Options) -> Result<()> {
-    let refuse = |reason: String| Err(Unsupported(reason).into());
-    for (name, kind) in plan.resources.iter().filter_map(|(name, resource)| Some((name, resource.kind()?))) {
-        let most = gpu.largest_texture(kind.target);
-        if kind.extent.cmpgt(most).any() {
-            return refuse(format!("`{name}` would be {}; this device's limit is {most}", kind.extent));
-        }
-    }
-    for (shading, linked) in programs(plan, tools) {
-        let storage = |takes: &Takes| matches!(takes, Takes::Buffer { kind: BufferKind::Storage, .. });
-        for slot in linked.program.slots.iter().filter(|slot| storage(&slot.takes)) {
-            let (resource, most) =
-                (&plan.resources[shading.resource_for(&slot.name)], gpu.capabilities().max_storage_block_bytes);
-            let bytes = (resource.count() * resource.number.bytes()) as u64;
-            if bytes > most {
-                return refuse(format!("`{}` would take {bytes} bytes; this device's limit is {most}", slot.name));
-            }
-        }
-    }
-    let bytes = plan.bytes();
-    match gpu.free_memory_bytes() {
-        Some(free) if bytes > free => refuse(format!("this case needs {bytes} bytes, and the device has {free} free")),
-        _ => options.check_memory(bytes).or_else(|error| refuse(error.to_string())),
-    }
 }
 
 impl Objects {
@@ -108,7 +78,7 @@ impl Objects {
 
     pub fn bound(&self, name: &str) -> Result<Bound<'_>> {
         Ok(match self.get(name)? {
-            Object::Buffer(stream) | Object::Mesh(stream, _) => Bound::Buffer(stream),
+            Object::Buffer(stream) | Object::Mesh(stream, _) => Bound::Stream(stream),
             Object::Texture(texture) => Bound::Texture(texture),
         })
     }
@@ -159,32 +129,15 @@ impl Objects {
     }
 
     /// Read by the plainest route.
-    pub fn content(&self, name: &str, plan: &Plan) -> Result<Output> {
+    pub fn read(&self, name: &str, plan: &Plan) -> Result<Vec<u8>> {
         let resource = &plan.resources[name];
         let mut bytes = vec![0u8; resource.count() * resource.number.bytes()];
         match resource.kind() {
             Some(kind) => self.texture(name)?.read_into(kind.transfer(), &mut bytes)?,
             None => self.vertices(name)?.0.read(Route::SubData, &mut bytes)?,
         }
-        let is_texture = resource.kind().is_some();
-        Ok(Output { number: resource.number, shape: resource.shape(), is_texture, bytes: Some(bytes) })
+        Ok(bytes)
     }
-}
-
-fn content(name: &str, resource: &Resource) -> Result<Vec<u8>> {
-    let (number, shape) = (resource.number, resource.shape());
-    let path = match &resource.content {
-        Content::Pattern(pattern) => return Ok(filled(pattern, name, number, shape, resource.count())),
-        Content::Block(members) => return Ok(supply::block_content(name, resource, members)),
-        Content::Image(path) => path,
-    };
-    let image = scene::Picture::of_file(path)?.decode().with_context(|| path.display().to_string())?;
-    let scale = if matches!(number, Number::Int | Number::Uint) { 1.0 } else { 255.0 };
-    let mut bytes = Vec::new();
-    for channel in image.rows().rev().flatten().flat_map(|pixel| &pixel.0[..shape[0]]) {
-        encode(number, f64::from(*channel) / scale, &mut bytes);
-    }
-    Ok(bytes)
 }
 
 pub fn geometry(mesh: &Mesh, files: &Files) -> Result<(Vec<Vertex>, Vec<u32>)> {

@@ -1,10 +1,15 @@
-//! All that a program takes, asked of the driver. This is for shaders that vitro has never seen.
+//! All that a linked program takes, asked of the driver.
 
-use anyhow::{Result, ensure};
-use glam::UVec3;
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use glam::{IVec3, UVec3};
 use glow::HasContext;
 
-use super::{Gpu, Primitive, Program, Stage, Target, Unsupported};
+use super::{Gpu, Primitive, Stage, Target, Unsupported};
+use crate::glsl::Expanded;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
@@ -73,50 +78,74 @@ impl Slot {
     }
 }
 
-/// A linked program with its slots numbered afresh, whatever bindings its text states.
-pub struct Reflected {
-    pub(super) program: Program,
-    gpu: Gpu,
+/// Where a uniform is, and whether a call may leave it alone.
+pub(super) struct Location {
+    pub at: Option<glow::UniformLocation>,
+    pub has_value: Cell<bool>,
+}
+
+/// Slots are numbered afresh, whatever bindings the text states.
+#[derive(Default)]
+pub struct Interface {
     pub uniforms: Vec<Variable>,
+    /// One for each uniform.
+    pub(super) locations: Vec<Location>,
     /// In order of name.
     pub slots: Vec<Slot>,
     pub vertex_inputs: Vec<Variable>,
+    pub(super) input_locations: HashMap<String, u32>,
     /// Uniforms and vertex inputs of types that cannot be supplied.
     pub others: Vec<String>,
     pub workgroup_size: UVec3,
     /// What a geometry or tessellation stage emits.
     pub(super) emits: Option<Primitive>,
+    pub(super) compile_time: Duration,
 }
 
-impl Reflected {
-    pub fn new(gpu: &Gpu, program: Program) -> Result<Self> {
-        let workgroup_size = program.activate()?.workgroup_size;
-        let (uniforms, slots, vertex_inputs, others) = Default::default();
-        let mut this =
-            Self { program, gpu: gpu.clone(), uniforms, slots, vertex_inputs, others, workgroup_size, emits: None };
-        // SAFETY: the program is linked and current.
+impl Interface {
+    /// # Safety
+    /// The program is linked from these stages.
+    pub(super) unsafe fn of(
+        gpu: &Gpu,
+        program: glow::Program,
+        stages: &[(Stage, &Expanded)],
+        compile_time: Duration,
+    ) -> Self {
+        let (mut this, mut workgroup_size) = (Self { compile_time, ..Self::default() }, [1; 3]);
+        let has = |wanted| stages.iter().any(|(stage, _)| *stage == wanted);
+        // SAFETY: the caller's promise; a workgroup's size is three values.
         unsafe {
-            this.find_uniforms();
-            this.find_storage_blocks();
-            this.find_vertex_stages();
+            gpu.gl().use_program(Some(program));
+            this.find_uniforms(gpu, program);
+            this.find_storage_blocks(gpu, program);
+            this.find_vertex_stages(gpu, program, has);
+            if let Some(get) = gpu.extra().get_program_parameter.filter(|_| has(Stage::Compute)) {
+                get(program.0.get(), glow::COMPUTE_WORK_GROUP_SIZE, workgroup_size.as_mut_ptr());
+            }
+            let locate = |Variable { name, .. }: &Variable| Location {
+                at: gpu.gl().get_uniform_location(program, name),
+                has_value: stages.iter().any(|(_, text)| text.initialises(name)).into(),
+            };
+            this.locations = this.uniforms.iter().map(locate).collect();
         }
         this.slots.sort_by(|a, b| a.name.cmp(&b.name));
-        gpu.check("asking what a program takes")?;
-        Ok(this)
+        Self { workgroup_size: IVec3::from(workgroup_size).as_uvec3(), ..this }
     }
 
-    /// Sets a uniform from all its components, a matrix column by column.
-    pub fn set_uniform(&self, variable: &Variable, values: &[f64]) -> Result<()> {
-        let Variable { name, scalar, columns, rows, .. } = variable;
+    /// # Safety
+    /// The program is current.
+    pub(super) unsafe fn preset(&self, gl: &glow::Context, name: &str, values: Option<&[f64]>) -> Result<()> {
+        let index = self.uniforms.iter().position(|own| own.name == name).context("there is no such uniform")?;
+        let (variable @ Variable { scalar, columns, rows, .. }, location) =
+            (&self.uniforms[index], &self.locations[index]);
+        location.has_value.set(true);
+        let Some(values) = values else { return Ok(()) };
         ensure!(values.len() == variable.components() as usize, "`{name}` has another number of components");
-        self.program.activate()?;
-        let gl = self.gpu.gl();
         let floats: Vec<f32> = values.iter().map(|&value| value as f32).collect();
         let ints: Vec<i32> = values.iter().map(|&value| value as i64 as i32).collect();
-        // SAFETY: the program is current, and glow takes the count from the slice.
+        // SAFETY: the caller's promise, and glow takes the count from the slice.
         unsafe {
-            let location = gl.get_uniform_location(self.program.name(), name);
-            let (at, uints) = (location.as_ref(), bytemuck::cast_slice(&ints));
+            let (at, uints) = (location.at.as_ref(), bytemuck::cast_slice(&ints));
             match (scalar, columns, rows) {
                 (Scalar::Double, ..) => {
                     return Err(Unsupported(format!("`{name}` is a double, which vitro sets only in a block")).into());
@@ -144,23 +173,26 @@ impl Reflected {
                 _ => gl.uniform_4_i32_slice(at, &ints),
             }
         }
-        self.gpu.check(&format!("setting `{name}`"))
+        Ok(())
     }
 
     /// Also their blocks, samplers, images and atomic counters.
     ///
     /// # Safety
     /// The program is linked and current.
-    unsafe fn find_uniforms(&mut self) {
-        let (gl, program) = (self.gpu.gl(), self.program.name());
+    unsafe fn find_uniforms(&mut self, gpu: &Gpu, program: glow::Program) {
+        let (gl, has_blocks) = (gpu.gl(), gpu.capabilities().version >= (3, 1));
         // SAFETY: the caller's promise; glow sizes every buffer.
         unsafe {
-            let block_count = gl.get_program_parameter_i32(program, glow::ACTIVE_UNIFORM_BLOCKS);
+            let block_count =
+                if has_blocks { gl.get_program_parameter_i32(program, glow::ACTIVE_UNIFORM_BLOCKS) } else { 0 };
             let mut blocks = vec![Vec::new(); block_count as usize];
             let (mut counters, mut next_unit) = (Vec::new(), [0, 0]);
             for index in 0..gl.get_active_uniforms(program) {
                 let Some(found) = gl.get_active_uniform(program, index) else { continue };
-                let ask = |property| gl.get_active_uniforms_parameter(program, &[index], property)[0];
+                let ask = |property| {
+                    if has_blocks { gl.get_active_uniforms_parameter(program, &[index], property)[0] } else { -1 }
+                };
                 if let Some(variable) = variable(&found.name, found.utype, found.size) {
                     let layout =
                         [glow::UNIFORM_OFFSET, glow::UNIFORM_ARRAY_STRIDE, glow::UNIFORM_MATRIX_STRIDE].map(ask);
@@ -202,9 +234,10 @@ impl Reflected {
             counters.sort();
             counters.dedup_by_key(|(buffer, ..)| *buffer);
             for (buffer, _, name) in counters {
-                let properties = [glow::BUFFER_BINDING, glow::BUFFER_DATA_SIZE];
+                let wanted = [glow::BUFFER_BINDING, glow::BUFFER_DATA_SIZE];
                 let [number, least_bytes] =
-                    self.properties(glow::ATOMIC_COUNTER_BUFFER, buffer as u32, properties).map(|value| value as u32);
+                    properties(gpu, program, glow::ATOMIC_COUNTER_BUFFER, buffer as u32, wanted)
+                        .map(|value| value as u32);
                 let takes = Takes::Buffer { kind: BufferKind::Counters, least_bytes, members: Vec::new() };
                 self.slots.push(Slot { name: name.trim_end_matches("[0]").into(), takes, number });
             }
@@ -213,25 +246,27 @@ impl Reflected {
 
     /// # Safety
     /// The program is linked.
-    unsafe fn find_storage_blocks(&mut self) {
+    unsafe fn find_storage_blocks(&mut self, gpu: &Gpu, program: glow::Program) {
         use glow::*;
         // SAFETY: the caller's promise.
-        let names = |interface| unsafe { super::program::resource_names(&self.gpu, self.program.name(), interface) };
+        let names = |interface| unsafe { resource_names(gpu, program, interface) };
         let (blocks, variables) = (names(SHADER_STORAGE_BLOCK), names(BUFFER_VARIABLE));
         let mut members = vec![Vec::new(); blocks.len()];
         for (index, name) in (0..).zip(variables) {
             let [block, kind, length, row_major] =
-                self.properties(BUFFER_VARIABLE, index, [BLOCK_INDEX, TYPE, ARRAY_SIZE, IS_ROW_MAJOR]);
-            let layout = self.properties(BUFFER_VARIABLE, index, [OFFSET, ARRAY_STRIDE, MATRIX_STRIDE]);
+                properties(gpu, program, BUFFER_VARIABLE, index, [BLOCK_INDEX, TYPE, ARRAY_SIZE, IS_ROW_MAJOR]);
+            let layout = properties(gpu, program, BUFFER_VARIABLE, index, [OFFSET, ARRAY_STRIDE, MATRIX_STRIDE]);
             let is_nested = name.contains("].") || name.contains("][");
-            let outer = self.properties(BUFFER_VARIABLE, index, [TOP_LEVEL_ARRAY_SIZE, TOP_LEVEL_ARRAY_STRIDE]);
+            let outer =
+                properties(gpu, program, BUFFER_VARIABLE, index, [TOP_LEVEL_ARRAY_SIZE, TOP_LEVEL_ARRAY_STRIDE]);
             if let Some((block, variable)) = members.get_mut(block as usize).zip(variable(&name, kind as u32, length)) {
                 block.push(member(variable, layout, row_major, if is_nested { outer } else { [1, 0] }));
             }
         }
         for (number, (name, members)) in (0..).zip(blocks.into_iter().zip(members)) {
-            let [bytes] = self.properties(SHADER_STORAGE_BLOCK, number, [BUFFER_DATA_SIZE]);
-            // Linking has bound each block to its own index.
+            let [bytes] = properties(gpu, program, SHADER_STORAGE_BLOCK, number, [BUFFER_DATA_SIZE]);
+            // SAFETY: the caller's promise.
+            unsafe { gpu.gl().shader_storage_block_binding(program, number, number) };
             let takes = Takes::Buffer { kind: BufferKind::Storage, least_bytes: bytes as u32, members };
             self.slots.push(Slot { name, takes, number });
         }
@@ -239,13 +274,14 @@ impl Reflected {
 
     /// # Safety
     /// The program is linked.
-    unsafe fn find_vertex_stages(&mut self) {
-        let (gl, program) = (self.gpu.gl(), self.program.name());
-        let has = |wanted| self.program.sources().any(|(stage, _)| stage == wanted);
+    unsafe fn find_vertex_stages(&mut self, gpu: &Gpu, program: glow::Program, has: impl Fn(Stage) -> bool) {
+        let gl = gpu.gl();
         // SAFETY: the caller's promise; a stage is asked about only if the program has it.
         unsafe {
             let inputs = (0..gl.get_active_attributes(program)).filter_map(|i| gl.get_active_attribute(program, i));
             for input in inputs.filter(|input| !input.name.starts_with("gl_")) {
+                self.input_locations
+                    .extend(gl.get_attrib_location(program, &input.name).map(|at| (input.name.clone(), at)));
                 match variable(&input.name, input.atype, input.size).filter(|own| own.scalar != Scalar::Double) {
                     Some(variable) => self.vertex_inputs.push(variable),
                     None => self.others.push(input.name),
@@ -265,16 +301,42 @@ impl Reflected {
             });
         }
     }
+}
 
-    /// Zeros on a context older than OpenGL 4.3.
-    fn properties<const N: usize>(&self, interface: u32, index: u32, wanted: [u32; N]) -> [i32; N] {
-        let (mut values, program, count) = ([0; N], self.program.name().0.get(), N as i32);
-        if let Some(get) = self.gpu.extra().get_program_resource {
-            // SAFETY: both arrays' lengths are passed with them.
-            unsafe { get(program, interface, index, count, wanted.as_ptr(), count, &mut 0, values.as_mut_ptr()) };
-        }
-        values
+/// Zeros on a context older than OpenGL 4.3.
+fn properties<const N: usize>(
+    gpu: &Gpu,
+    program: glow::Program,
+    interface: u32,
+    index: u32,
+    wanted: [u32; N],
+) -> [i32; N] {
+    let (mut values, program, count) = ([0; N], program.0.get(), N as i32);
+    if let Some(get) = gpu.extra().get_program_resource {
+        // SAFETY: both arrays' lengths are passed with them.
+        unsafe { get(program, interface, index, count, wanted.as_ptr(), count, &mut 0, values.as_mut_ptr()) };
     }
+    values
+}
+
+/// In order of index. None before OpenGL 4.3.
+///
+/// # Safety
+/// The program is linked.
+unsafe fn resource_names(gpu: &Gpu, program: glow::Program, interface: u32) -> Vec<String> {
+    let Some((count_of, name_of)) = gpu.extra().get_program_interface.zip(gpu.extra().get_program_resource_name) else {
+        return Vec::new();
+    };
+    let mut count = 0;
+    // SAFETY: the caller's promise.
+    unsafe { count_of(program.0.get(), interface, glow::ACTIVE_RESOURCES, &mut count) };
+    let name = |index| {
+        let (mut name, mut length) = ([0u8; 256], 0);
+        // SAFETY: the buffer's length is passed with it.
+        unsafe { name_of(program.0.get(), interface, index, 256, &mut length, name.as_mut_ptr().cast()) };
+        String::from_utf8_lossy(&name[..length as usize]).into_owned()
+    };
+    (0..count as u32).map(name).collect()
 }
 
 fn member(variable: Variable, [offset, element, vector]: [i32; 3], row_major: i32, outer: [i32; 2]) -> Member {

@@ -6,11 +6,11 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexSet;
 
 use super::Options;
-use super::description::VARIANT;
 use super::files::Files;
 use super::format::{CheckKeys, Keys, OneOrMore, PassKeys, Term, Terms, unplaced};
-use super::glsl::{Source, Text};
+use super::{Source, VARIANT};
 use crate::files::extension;
+use crate::glsl::Text;
 use crate::gpu::Stage;
 
 pub const EXTENSIONS: [&str; 7] = ["frag", "comp", "glsl", "fs", "fsh", "frg", "cs"];
@@ -52,7 +52,7 @@ pub fn lower(options: &Options, files: &mut Files, varying: &[String]) -> Result
 /// A file that serves both stages is read as its extension suggests.
 fn has_workgroups(path: &Path, files: &mut Files, varying: &[String]) -> Result<bool> {
     let stage = if ["glsl", "cs"].contains(&extension(path).as_str()) { Stage::Compute } else { Stage::Fragment };
-    let text = Text { is_foreign: false, ..Text::of_file(path, files)? };
+    let text = Text { is_foreign: false, ..Text::of_file(path, files.text(path)?) };
     Ok(Source::load(files, text, stage, varying)?.possible.has_workgroups())
 }
 

@@ -2,16 +2,20 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexMap;
 use strum::VariantArray;
 use toml::de::{DeTable, DeValue};
 
-use super::description::{Description, VARIANT};
 use super::format::{Keys, Terms};
+use super::{Description, Params, VARIANT, text_of};
 use crate::gpu::Stage;
-use crate::measure::{Params, Work, text_of};
 use crate::scene;
 
 const LONGEST_VALUE: usize = 60;
+
+/// What decides a case's work besides its axes and its shaders' text, such as uniforms or the camera. An entry with an
+/// axis's name says what that axis's value stands for, so that a file may be named in several ways.
+pub type Work = IndexMap<String, String>;
 
 pub fn of(description: &Description, cases: &[Params]) -> Vec<Work> {
     let mut by_variant = HashMap::new();
