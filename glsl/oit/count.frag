@@ -6,5 +6,5 @@ out vec4 count;
 
 void main() {
     count = vec4(1.0);
-    if (u_alpha_varies && is_invisible(alpha_of(base_colour().a))) count = vec4(0.0);
+    if (u_alpha_varies && is_invisible(fragment_alpha())) count = vec4(0.0);
 }

@@ -1,11 +1,11 @@
 // Batcher's odd-even merge sort as straight code: SORT_n(0) puts run[0 .. n-1] nearest first.
-// The including shader declares `uvec2 run[]`.
+// The including shader declares `Record run[]`.
 #include "common/unroll.glsl"
-#include "oit/key.glsl"
+#include "oit/record.glsl"
 
-void order(inout uvec2 front, inout uvec2 back) {
+void order(inout Record front, inout Record back) {
     bool swapped = nearer(back, front);
-    uvec2 nearest = swapped ? back : front;
+    Record nearest = swapped ? back : front;
     back = swapped ? front : back;
     front = nearest;
 }

@@ -1,4 +1,5 @@
-// The material and lighting of a fragment, in linear light.
+// All that a technique knows of what is drawn: shade(), fragment_alpha(), is_invisible(), fragment_depth() and
+// draw_order(). The rest belongs to the geometry, and may change.
 
 // Older versions want the qualifier on both sides, and newer ones only on the output.
 #if __VERSION__ < 420
@@ -19,6 +20,7 @@ uniform bool u_lit;
 uniform bool u_alpha_varies;  // vertices or the texture carry alpha
 uniform float u_opacity;
 uniform float u_cutoff;  // of a cut-out material; negative for any other
+uniform int u_first_triangle;
 
 const float ALPHA_STEPS = 4080.0;  // 16 x 255, so that 8-bit alpha is stored exactly
 
@@ -35,26 +37,65 @@ float alpha_of(float base_alpha) {
     return opacity * (u_cutoff >= 0.0 ? step(u_cutoff, base_alpha) : min(base_alpha, 1.0));
 }
 
+// The alpha of shade(), for a pass that needs no lighting.
+float fragment_alpha() {
+    return alpha_of(base_colour().a);
+}
+
+// What is drawn later has a greater number.
+uint draw_order() {
+    return uint(u_first_triangle + gl_PrimitiveID);
+}
+
+#if ORDER_BITS > 0
+uniform sampler2D u_planes;  // for each triangle, the plane that it shares with others, or zero
+uniform mat4 u_scene_from_depth;  // from clip x, clip y and depth
+uniform vec2 u_clip_a_pixel;
+uniform bool u_rays_diverge;
+
+#if __VERSION__ >= 400
+#define ALIKE_IN_EVERY_SHADER precise
+#else
+#define ALIKE_IN_EVERY_SHADER
+#endif
+#endif
+
+// Along the view, and positive. Interpolation rounds differently in each triangle, so surfaces that lie in one plane
+// take the plane's own depth at the pixel, and tie exactly.
+float fragment_depth() {
+#if ORDER_BITS > 0
+    int row = textureSize(u_planes, 0).x, triangle = int(draw_order());
+    vec4 plane = texelFetch(u_planes, ivec2(triangle % row, triangle / row), 0);
+    ALIKE_IN_EVERY_SHADER vec4 seen = plane * u_scene_from_depth;
+    ALIKE_IN_EVERY_SHADER vec2 slopes = seen.xy * (gl_FragCoord.xy * u_clip_a_pixel - 1.0);
+    ALIKE_IN_EVERY_SHADER float across = slopes.x + slopes.y;
+    ALIKE_IN_EVERY_SHADER float depth = u_rays_diverge ? -seen.w / (across + seen.z) : -(seen.w + across) / seen.z;
+    // Edge on, the pixel's centre can meet the plane far outside the triangle.
+    if (plane != vec4(0.0) && abs(depth - v_depth) < 0.01 * v_depth) return depth;
+#endif
+    return v_depth;
+}
+
 bool is_invisible(float alpha) {
     return !(alpha >= 0.5 / ALPHA_STEPS);
 }
 
 // Two-sided: sky and floor, a key light from the upper left, its highlight, and a rim that shows outlines.
 vec3 lit(vec3 albedo) {
-    const vec3 KEY = normalize(vec3(-0.45, 0.6, 0.66));
-    const vec3 HALFWAY = normalize(KEY + vec3(0.0, 0.0, 1.0));
+    const vec3 TO_KEY_LIGHT = normalize(vec3(-0.45, 0.6, 0.66));
+    const vec3 HALFWAY = normalize(TO_KEY_LIGHT + vec3(0.0, 0.0, 1.0));
     float scale = inversesqrt(max(dot(v_normal, v_normal), 1e-20));
     vec3 n = v_normal * (v_normal.z < 0.0 ? -scale : scale);
     float grazing = 1.0 - n.z;
     float rim = grazing * grazing * grazing;
-    float key = max(dot(n, KEY), 0.0);
+    float key = max(dot(n, TO_KEY_LIGHT), 0.0);
     float highlight = clamp(dot(n, HALFWAY) * 16.0 - 15.0, 0.0, 1.0);
     highlight *= highlight;
     float diffuse = 0.13 + 0.07 * n.y + key * (0.35 + 0.65 * key) + 1.3 * rim;
     return albedo * diffuse + (0.45 * highlight * highlight + 0.35 * rim);
 }
 
-// Straight alpha.
+// Linear light, with straight alpha.
 vec4 shade() {
     vec4 base = base_colour();
     return vec4(clamp(u_lit ? lit(base.rgb) : base.rgb, 0.0, 1.0), alpha_of(base.a));

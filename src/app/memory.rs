@@ -12,9 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::compare::Comparing;
 use super::{Selection, Session, Tab};
-use crate::experiments::{self, RENDER};
-use crate::measure::text_of;
-use crate::oit::{Faces, Settings, ViewOptions};
+use crate::oit::{Faces, Method, Settings, ViewOptions};
 use crate::{files, scene, toml_file};
 
 const FORMAT: u64 = 1;
@@ -58,27 +56,28 @@ impl Remembered {
         if std::mem::take(&mut remembered.cull) {
             remembered.faces = Faces::Front;
         }
-        let Self { size, opacity, technique, compare, .. } = &remembered;
+        let Self { size, opacity, compare, .. } = &remembered;
         ensure!(
             size.min_element() > 0 && size.max_element() <= LARGEST_SIDE,
             "`size` has sides of 1 to {LARGEST_SIDE}"
         );
         ensure!(opacity.is_none_or(|opacity| (0.0..=1.0).contains(&opacity)), "`opacity` is from 0 to 1");
         ensure!((0.0..=1.0).contains(&compare.wipe), "`wipe` is from 0 to 1");
-        let techniques = [technique, &compare.against].map(|settings| serde_json::json!(settings));
-        for axis in experiments::declaration(RENDER)?.axes {
-            for settings in &techniques {
-                settings.get(&axis.name).map(|value| axis.parse(&text_of(value))).transpose()?;
-            }
-        }
         Ok(remembered)
     }
 
-    /// A scene whose file is gone gives way to the default one.
+    /// A scene or technique whose file is gone gives way to the default one.
     pub fn session(&self) -> Session {
-        let Self { tab, opacity, faces, heat_map, mark_truncated, technique: settings, .. } = *self;
+        let Self { tab, opacity, faces, heat_map, mark_truncated, technique: settings, compare, .. } = self.clone();
         let mut selection =
-            Selection { settings, heat_map, mark_truncated, comparing: self.compare.clone(), ..Selection::default() };
+            Selection { settings, heat_map, mark_truncated, comparing: compare, ..Selection::default() };
+        let is_gone = |settings: &Settings| settings.method.is_users() && !Path::new(&settings.method.name).exists();
+        if is_gone(&selection.settings) {
+            selection.settings = Settings::default();
+        }
+        if is_gone(&selection.comparing.against) {
+            selection.comparing.against = Comparing::default().against;
+        }
         if scene::check_exists(&self.scene).is_ok() {
             selection.scene = self.scene.clone();
             selection.options = ViewOptions { opacity, faces, ..ViewOptions::default() };
@@ -95,7 +94,12 @@ impl Remembered {
 
     /// `own_opacity` is the one that the scene opens at by itself. A scene that has not loaded is not noted.
     pub fn note(&mut self, tab: Tab, selection: &Selection, own_opacity: Option<f32>) {
-        (self.tab, self.technique, self.compare) = (tab, selection.settings, selection.comparing.clone());
+        (self.tab, self.technique, self.compare) = (tab, selection.settings.clone(), selection.comparing.clone());
+        for settings in [&mut self.technique, &mut self.compare.against].into_iter().filter(|own| own.method.is_users())
+        {
+            let path = std::path::absolute(&settings.method.name);
+            path.into_iter().for_each(|path| settings.method = Method::of_path(&path.to_string_lossy()));
+        }
         (self.heat_map, self.mark_truncated) = (selection.heat_map, selection.mark_truncated);
         let Some(view) = &selection.view else { return };
         (self.opacity, self.faces) = (view.opacity.filter(|_| view.opacity != own_opacity), view.faces);
@@ -125,10 +129,11 @@ impl Memory {
 
     pub fn store(&mut self, settings: Remembered) -> Result<()> {
         self.written_at = Instant::now();
-        if settings != self.stored {
+        let text = toml::to_string(&settings)?;
+        if text != toml::to_string(&self.stored)? {
             let folder = self.path.parent().context("the settings have no folder")?;
             std::fs::create_dir_all(folder).with_context(|| format!("{} cannot be made", folder.display()))?;
-            files::write(&self.path, toml::to_string(&settings)?.as_bytes())?;
+            files::write(&self.path, text.as_bytes())?;
             self.stored = settings;
         }
         Ok(())
@@ -139,7 +144,6 @@ impl Memory {
 mod tests {
     use super::*;
     use crate::app::{Arrangement, Rendition};
-    use crate::oit::{ResolveStage, Sort, Weight};
 
     const FIXTURE: &str = include_str!("../../tests/fixtures/format-1/window.toml");
 
@@ -153,10 +157,13 @@ mod tests {
             (tab, scene.as_str(), options.opacity, options.faces),
             (Tab::PingPong, "shells", Some(0.25), Faces::Front)
         );
-        assert_eq!((settings.method.name, settings.stage, settings.sort), ("bma", ResolveStage::Compute, Sort::Heap));
-        assert_eq!((settings.array_size, heat_map, mark_truncated), (24, true, true));
+        assert_eq!(settings.label(), "bma stage=compute sort=heap array_size=24");
+        assert_eq!((heat_map, mark_truncated), (true, true));
         assert_eq!((comparing.arrangement, comparing.rendition), (Arrangement::Flicker, Rendition::Flip));
-        assert_eq!((comparing.against.method.name, comparing.against.weight), ("weighted", Weight::Eq7));
+        assert_eq!(comparing.against.label(), "weighted weight=eq7");
+        let mut by_another = comparing.against;
+        by_another.method = Method::named("moments").unwrap();
+        assert_eq!(by_another.label(), "moments=6");
         assert_eq!(Remembered::parse(&toml::to_string(&remembered).unwrap()).unwrap(), remembered);
     }
 

@@ -10,6 +10,7 @@ mod live_times;
 mod memory;
 mod offscreen;
 mod ping_pong;
+mod remote;
 mod subject;
 mod task;
 #[cfg(test)]
@@ -37,9 +38,11 @@ pub use self::subject::Selection;
 use self::subject::Subject;
 use self::transparency::TransparencyTab;
 pub use self::window::{NoDisplay, open};
+use crate::description::TechniqueFile;
 use crate::experiments::user;
 use crate::files::Reach;
 use crate::gpu::{Clock, Gpu, ShaderFiles};
+use crate::oit::{Method, Methods, Settings};
 
 /// In points.
 const SMALLEST_WINDOW: glam::Vec2 = glam::Vec2::new(720.0, 480.0);
@@ -67,8 +70,10 @@ pub struct Session {
     pub any_method: bool,
     pub glsl: Option<PathBuf>,
     pub reach: Reach,
-    /// For measurements. The window itself is on whichever GPU the system gives it.
+    /// For measurements and users' techniques. The window itself is on whichever GPU the system gives it.
     pub device: Option<usize>,
+    /// In MiB, for a user's technique.
+    pub technique_memory: Option<u32>,
     /// Result files to show.
     pub results: Vec<PathBuf>,
     /// Users' shaders and experiment files.
@@ -102,7 +107,11 @@ impl App {
     fn new(gpu: &Gpu, mut session: Session) -> Result<Self> {
         let method = &mut session.selection.settings.method;
         if std::mem::take(&mut session.any_method) && !gpu.capabilities().has(method.needs) {
-            *method = crate::oit::METHODS.iter().find(|method| gpu.capabilities().has(method.needs)).unwrap_or(method);
+            *method = Methods::built_in()
+                .iter()
+                .find(|method| gpu.capabilities().has(method.needs))
+                .unwrap_or(method)
+                .clone();
         }
         let (files, clock) = (ShaderFiles::new(session.glsl.as_deref(), &session.reach)?, Clock::choose(gpu)?);
         let mut experiments = ExperimentsTab::new(&session, gpu.capabilities().is_software())?;
@@ -110,10 +119,7 @@ impl App {
         session.files.iter().for_each(|file| experiments.open_file(file.clone(), !session.resumed));
         session.results.iter().try_for_each(|path| experiments.open(path))?;
         let transparency = TransparencyTab::new(gpu, clock, files.clone())?;
-        let (compare, subject) = (
-            CompareTab::new(gpu, clock, files.clone())?,
-            Subject::new(gpu, session.selection.clone(), session.reach.clone()),
-        );
+        let (compare, subject) = (CompareTab::new(gpu, clock, files.clone())?, Subject::new(gpu, &session));
         let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
         let (expansion, ping_pong) = Default::default();
         let warning = session.after_reset.then(|| RESET_WARNING.into());
@@ -140,7 +146,7 @@ impl App {
             Tab::Transparency => self.transparency.show(ui, &mut self.subject, self.experiments.is_measuring()),
             Tab::Compare => {
                 self.compare.show(ui, &mut self.subject, self.experiments.is_measuring());
-                self.compare.drawn().for_each(|settings| self.transparency.note_array_of(settings));
+                self.compare.drawn().for_each(|settings| self.transparency.note_array_of(settings, &self.subject));
             }
             Tab::Experiments => self.experiments.show(ui),
         }
@@ -159,7 +165,12 @@ impl App {
             if self.session.tab != Tab::Compare {
                 self.session.tab = Tab::Transparency;
             }
-            self.subject.open(&path.to_string_lossy());
+            let (name, selection) = (path.to_string_lossy(), &mut self.subject.selection);
+            match self.session.tab {
+                _ if !TechniqueFile::is_at(path) => self.subject.open(&name),
+                Tab::Compare => selection.comparing.against.method = Method::of_path(&name),
+                _ => selection.settings.method = Method::of_path(&name),
+            }
         }
     }
 
@@ -179,6 +190,12 @@ impl App {
         // If the window's own drawing is the cause, drawing the same again would never end.
         if after_reset && self.session.after_reset && !self.experiments.is_measuring() {
             selection = Selection::default();
+        }
+        // A user's technique may be what reset the GPU, so it does not run again by itself.
+        for settings in [&mut selection.settings, &mut selection.comparing.against] {
+            if after_reset && settings.method.is_users() {
+                *settings = Settings::default();
+            }
         }
         let (results, files) = (self.experiments.keep_results(), self.experiments.open_files());
         Some(Session { selection, results, files, resumed: true, after_reset, ..self.session.clone() })

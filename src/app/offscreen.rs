@@ -70,7 +70,8 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
     }
     painter.destroy();
     // On an old context the window explains that it cannot draw scenes, and that is no fault.
-    let scene_error = app.subject.error.as_deref().or(app.transparency.error());
+    let scene_error = app.subject.error.as_deref().or(app.subject.technique_fault(app.session.tab == Tab::Compare));
+    let scene_error = scene_error.or(app.transparency.error()).or(app.compare.error());
     let scene_error = scene_error.filter(|_| gpu.capabilities().has(Need::Gl33));
     let live_error = app.expansion.error().or(app.ping_pong.error()).map(|error| anyhow!("{error:#}"));
     let error = scene_error.map(|error| anyhow!("{error}")).or(live_error);

@@ -6,7 +6,7 @@ use egui::{Pos2, RawInput, Rect, Vec2, vec2};
 
 use super::{App, Session, Tab, theme};
 use crate::gpu::{Gpu, testing};
-use crate::oit::{METHODS, Method, Settings};
+use crate::oit::{Method, Methods, Settings};
 
 const PATIENCE: Duration = Duration::from_secs(180);
 
@@ -19,8 +19,7 @@ struct Driver {
 impl Driver {
     fn new() -> Self {
         let mut session = Session::default();
-        session.selection.settings =
-            Settings { method: Method::named("lists").unwrap(), array_size: 8, ..Settings::default() };
+        session.selection.settings = Settings::of(&Method::named("lists").unwrap()).with("array_size", 8);
         let app = App::new(&Gpu::headless(None).unwrap(), session).unwrap();
         let mut driver = Self { app, context: theme::context(), size: vec2(800.0, 500.0) };
         driver.settle();
@@ -52,8 +51,9 @@ impl Driver {
     /// Ends as it begins, with a hundred changes in between.
     fn tour(&mut self, random: &mut fastrand::Rng) {
         let (size, selection) = (self.size, self.app.subject.selection.clone());
-        let supported = |method: &&Method| self.app.bench.gpu.capabilities().has(method.needs);
-        let mut methods = Vec::from_iter(METHODS.iter().copied().filter(supported));
+        let capabilities = self.app.bench.gpu.capabilities();
+        let mut methods =
+            Vec::from_iter(Methods::built_in().iter().filter(|method| capabilities.has(method.needs)).cloned());
         for change in 0..100 {
             match methods.pop_if(|_| change % 7 == 0) {
                 Some(method) => self.app.subject.selection.settings.method = method,

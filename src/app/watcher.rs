@@ -1,8 +1,8 @@
-//! Notices when a shader is saved.
+//! Notices when a shader or a user's file is saved.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
@@ -40,5 +40,33 @@ impl ShaderWatcher {
     pub fn has_changed(&mut self) -> bool {
         self.pending = self.changes.try_iter().last().or(self.pending);
         self.pending.take_if(|at| at.elapsed() >= QUIET).is_some()
+    }
+}
+
+type Stamp = Option<(SystemTime, u64)>;
+
+/// A few files, which are polled: watching their folder could mean watching a whole home directory.
+#[derive(Default)]
+pub struct PolledFiles {
+    stamps: Vec<(PathBuf, Stamp)>,
+    /// Editors save in several steps, so a change counts once it has stood for a frame.
+    is_changing: bool,
+}
+
+fn stamp(path: &Path) -> Stamp {
+    path.metadata().ok().and_then(|metadata| Some((metadata.modified().ok()?, metadata.len())))
+}
+
+impl PolledFiles {
+    pub fn new(paths: Vec<PathBuf>) -> Self {
+        Self { stamps: paths.into_iter().map(|path| (path.clone(), stamp(&path))).collect(), is_changing: false }
+    }
+
+    pub fn was_saved(&mut self) -> bool {
+        let mut changed = false;
+        for (path, known) in &mut self.stamps {
+            changed |= std::mem::replace(known, stamp(path)) != *known;
+        }
+        std::mem::replace(&mut self.is_changing, changed) && !changed
     }
 }

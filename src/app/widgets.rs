@@ -58,6 +58,14 @@ pub fn fault(ui: &mut Ui, error: &anyhow::Error) {
     banner(ui, theme::ERROR, |ui| ui.add(egui::Label::new(text).wrap()));
 }
 
+/// A compiler's or a reader's message, which has to keep its lines and columns.
+pub fn file_fault(ui: &mut Ui, message: &str, below: Option<String>) {
+    banner(ui, theme::ERROR, |ui| {
+        ui.label(RichText::new(Vec::from_iter(message.lines().take(16)).join("\n")).monospace().color(theme::ERROR));
+        below.into_iter().for_each(|below| _ = ui.weak(below));
+    });
+}
+
 /// Shows the message, if any, until the user dismisses it.
 pub fn dismissable(ui: &mut Ui, colour: Color32, message: &mut Option<String>) {
     let Some(text) = message else { return };
@@ -92,6 +100,6 @@ pub fn drop_hint(ui: &Ui) {
     let painter = ui.ctx().layer_painter(egui::LayerId::new(egui::Order::Foreground, egui::Id::unique("drop hint")));
     let screen = ui.ctx().content_rect();
     painter.rect_filled(screen, 0.0, Color32::from_black_alpha(170));
-    let text = "Drop a model, a scene, a shader, an experiment or a result";
+    let text = "Drop a model, a scene, a technique, a shader, an experiment or a result";
     painter.text(screen.center(), Align2::CENTER_CENTER, text, FontId::proportional(24.0), Color32::WHITE);
 }

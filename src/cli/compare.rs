@@ -5,18 +5,18 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::options::{DeviceOptions, PictureOptions, warn_of_unused_settings};
+use super::options::{DeviceOptions, PictureOptions, warn_of_unused};
 use super::results::Destinations;
 use super::{Exit, measuring};
 use crate::experiments::{COMPARE, TURN, conclude, technique_of};
 use crate::files;
-use crate::measure::{Cancelled, Plan, Recipe, Record, Request, Status};
-use crate::oit::Method;
+use crate::measure::{Cancelled, Plan, Record, Request, Status};
+use crate::oit::Methods;
 use crate::report::{self, Format};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Compare only these techniques [default: all]
+    /// Compare only these techniques, by name or as files [default: all]
     #[arg(long, value_name = "A,B")]
     methods: Option<String>,
     /// Name the fastest technique whose mean FLIP error is at most this, 0 to 1
@@ -56,15 +56,15 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
 
 impl Arguments {
     fn request(&self) -> Result<Request> {
-        let mut choices = self.picture.sweeping(COMPARE, self.methods.iter().map(|names| format!("method={names}")))?;
+        let (recipe, mut choices) =
+            self.picture.sweeping(COMPARE, &self.device, self.methods.iter().map(|names| format!("method={names}")))?;
         for name in ["scene", "size", "opacity", "glsl", TURN] {
             ensure!(
                 choices.get(name).is_none_or(|values| values.len() == 1),
                 "a comparison takes one value for `{name}`"
             );
         }
-        let methods = choices.get("method").into_iter().flatten().filter_map(|name| Method::named(name.as_str()?).ok());
-        warn_of_unused_settings(&choices, &methods.collect::<Vec<_>>());
+        warn_of_unused(&choices, &Methods::with(&recipe.techniques)?, choices.get("method").map_or(&[], Vec::as_slice));
         if self.orbit > 1 {
             let first = choices.get(TURN).and_then(|turns| turns[0].as_f64()).unwrap_or(0.0);
             let turn = |step| ((first + f64::from(step) * 360.0 / f64::from(self.orbit)) % 360.0).into();
@@ -72,14 +72,7 @@ impl Arguments {
         }
         let mut plan = if self.quick { Plan::QUICK } else { Plan::THOROUGH };
         (plan.budget, plan.timeout) = (BUDGET, self.timeout.unwrap_or(plan.timeout));
-        let input = serde_json::to_value(self.picture.view_options(&choices))?;
-        Ok(Request {
-            recipe: Recipe { experiment: COMPARE.into(), input, ..self.device.recipe()? },
-            choices,
-            plan,
-            device: self.device.device,
-            command: measuring::command_line(),
-        })
+        Ok(Request { recipe, choices, plan, device: self.device.device, command: measuring::command_line() })
     }
 }
 

@@ -9,7 +9,7 @@ use super::options::Includes;
 use super::{Exit, output};
 use crate::gpu::{self, Clock, Gpu, Need};
 use crate::measure::text_of;
-use crate::oit::METHODS;
+use crate::oit::Methods;
 use crate::scene::{self, AlphaMode};
 
 #[derive(clap::Args)]
@@ -75,8 +75,11 @@ fn describe_devices(only: Option<usize>) -> Result<Value> {
 fn describe_device(number: usize) -> Result<Value> {
     let gpu = Gpu::headless(Some(number))?;
     let capabilities = gpu.capabilities();
-    let methods: Vec<&str> =
-        METHODS.iter().filter(|method| capabilities.has(method.needs)).map(|method| method.name).collect();
+    let methods: Vec<&str> = Methods::built_in()
+        .iter()
+        .filter(|method| capabilities.has(method.needs))
+        .map(|method| method.name.as_str())
+        .collect();
     Ok(json!({
         "device": number,
         "renderer": capabilities.renderer,

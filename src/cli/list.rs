@@ -6,14 +6,15 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Exit, output};
+use crate::description::TechniqueFile;
 use crate::experiments::user;
 use crate::measure::{Declaration, text_of};
-use crate::oit::METHODS;
+use crate::oit::{Method, Methods};
 use crate::{experiments, scene};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Describe this experiment's axes and metrics
+    /// Describe the axes and metrics of this experiment or file
     experiment: Option<String>,
     /// Print it as JSON
     #[arg(long)]
@@ -23,7 +24,16 @@ pub struct Arguments {
 pub fn execute(Arguments { experiment, json }: Arguments) -> Result<Exit> {
     match experiment {
         Some(name) => {
-            let declaration = if user::has_known_extension(name.as_ref()) {
+            let declaration = if TechniqueFile::is_at(name.as_ref()) {
+                let method = Method::of_users(TechniqueFile::open(name.as_ref(), &[], None).0?)?;
+                Declaration {
+                    name,
+                    question: method.about.clone(),
+                    axes: method.axes.clone(),
+                    metrics: Vec::new(),
+                    charts: Vec::new(),
+                }
+            } else if user::has_known_extension(name.as_ref()) {
                 let options = user::Options { paths: vec![name.into()], ..Default::default() };
                 experiments::catalogue(&options.open().0?)?.declaration()
             } else {
@@ -39,7 +49,7 @@ pub fn execute(Arguments { experiment, json }: Arguments) -> Result<Exit> {
 fn list_all(json: bool) -> Result<()> {
     let declarations = experiments::names().map(experiments::declaration).collect::<Result<Vec<_>>>()?;
     let methods: Vec<(String, String)> =
-        METHODS.iter().map(|method| (method.name.into(), method.about.into())).collect();
+        Methods::built_in().iter().map(|method| (method.name.clone(), method.about.clone())).collect();
     let scenes = scene::built_in();
     if json {
         let entries = |list: &[(String, String)]| {
@@ -64,14 +74,17 @@ fn list_all(json: bool) -> Result<()> {
 }
 
 fn in_detail(Declaration { name, question, axes, metrics, .. }: &Declaration) -> Result<String> {
-    let mut text = format!("{}\nAxes (vitro run {name} --set AXIS=V1,V2)\n", entry(name, question));
+    let command = if TechniqueFile::is_at(name.as_ref()) { "compare --methods" } else { "run" };
+    let mut text = format!("{}\nAxes (vitro {command} {name} --set AXIS=V1,V2)\n", entry(name, question));
     for axis in axes {
         let unit = if axis.unit.is_empty() { String::new() } else { format!(", in {}", axis.unit) };
         let default =
             if axis.default.is_null() { String::new() } else { format!("; default {}", text_of(&axis.default)) };
         text += &entry(&axis.name, &format!("{}{unit}\nTakes {}{default}", axis.about, axis.accepted()));
     }
-    writeln!(text, "\nMetrics")?;
+    if !metrics.is_empty() {
+        writeln!(text, "\nMetrics")?;
+    }
     text.extend(metrics.iter().map(|metric| entry(&metric.name, &metric.about)));
     Ok(text)
 }

@@ -55,7 +55,7 @@ enum Command {
     Diff(diff::Arguments),
     /// Show the devices and their limits, or what a scene holds
     Info(info::Arguments),
-    /// Start an experiment file from a working template
+    /// Start an experiment file from a working template, or a technique file from a built-in technique
     New(new::Arguments),
     /// Write out the built-in shaders, to edit and use with --glsl
     Shaders(shaders::Arguments),

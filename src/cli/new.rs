@@ -2,29 +2,56 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::{Exit, output};
 use crate::experiments::user::TEMPLATE;
+use crate::oit::Methods;
+
+const TECHNIQUE_GUIDE: &str = include_str!("../../assets/technique-guide.toml");
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The experiment file to make
+    /// The file to make
     #[arg(value_name = "FILE.toml")]
     path: PathBuf,
+    /// Make a technique file, starting from this built-in technique, in place of an experiment file
+    #[arg(long, value_name = "NAME")]
+    from: Option<String>,
     /// Print the file's name as JSON
     #[arg(long)]
     json: bool,
 }
 
-pub fn execute(Arguments { path, json }: Arguments) -> Result<Exit> {
+pub fn execute(Arguments { path, from, json }: Arguments) -> Result<Exit> {
     let name = path.display().to_string();
-    ensure!(name.to_lowercase().ends_with(".toml"), "{name}: an experiment file's name ends in .toml");
-    crate::files::write_new(&path, TEMPLATE.as_bytes())?;
-    let run = crate::measure::command_line(["run".into(), name.clone()]);
+    ensure!(
+        name.to_lowercase().ends_with(".toml"),
+        "{name}: the name of an experiment or technique file ends in .toml"
+    );
+    let (text, arguments) = match from {
+        Some(method) => {
+            (copy_of(&method)?, vec!["compare".into(), "--methods".into(), format!("tuned,{method},{name}")])
+        }
+        None => (TEMPLATE.to_owned(), vec!["run".into(), name.clone()]),
+    };
+    crate::files::write_new(&path, text.as_bytes())?;
+    let run = crate::measure::command_line(arguments);
     match json {
         true => output::print_json(&serde_json::json!({"written": [name]})),
         false => output::print(&format!("Wrote {name}. Edit it, and measure it with: {run}")),
     }?;
     Ok(Exit::Done)
+}
+
+/// Without its colour, so that charts tell the two apart.
+fn copy_of(name: &str) -> Result<String> {
+    let methods = Methods::built_in();
+    let files =
+        Vec::from_iter(methods.iter().filter(|method| method.file.is_some()).map(|method| method.name.as_str()));
+    let file = methods.named(name)?.file.as_ref();
+    let text = file
+        .with_context(|| format!("`{name}` needs Rust, so it cannot be a file. These are files: {}", files.join(", ")))?
+        .text()?;
+    Ok(format!("{TECHNIQUE_GUIDE}\n{}", text.replacen("\ncolour = ", "\n# colour = ", 1)))
 }

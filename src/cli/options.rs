@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use glam::{DVec3, UVec2};
-use strum::VariantArray;
+use indexmap::IndexSet;
 
 use super::output;
+use crate::description::{TechniqueFile, same_name};
 use crate::experiments::{self, RENDER};
 use crate::files::Reach;
-use crate::measure::{Choices, Params, Recipe, parse_choices, parse_size, typed};
-use crate::oit::{Faces, Method, Setting, Settings, ViewOptions};
+use crate::measure::{Choices, Params, Recipe, parse_choices, parse_size, text_of};
+use crate::oit::{Faces, Method, Methods, STAGE, ViewOptions};
 use crate::scene::{self, Up};
 
 #[derive(Args, Clone)]
@@ -44,6 +45,21 @@ impl DeviceOptions {
     pub fn recipe(&self) -> Result<Recipe> {
         Ok(Recipe { glsl: self.glsl.clone(), reach: self.includes.reach()?, ..Recipe::default() })
     }
+
+    /// Reads the files among the methods that these `AXIS=V1,V2` arguments, and `--method`, name.
+    pub fn techniques(
+        &self,
+        choices: &[String],
+        method: Option<&str>,
+        memory: Option<u32>,
+    ) -> Result<Vec<TechniqueFile>> {
+        let lists = choices
+            .iter()
+            .filter_map(|choice| choice.split_once('=').filter(|(axis, _)| same_name(axis.trim(), "method")));
+        let names = lists.flat_map(|(_, names)| names.split(',')).chain(method).map(str::trim);
+        let files = IndexSet::<&str>::from_iter(names.filter(|name| TechniqueFile::is_named_by(name)));
+        files.into_iter().map(|name| TechniqueFile::open(name.as_ref(), &self.includes.folders, memory).0).collect()
+    }
 }
 
 #[derive(Args, Clone)]
@@ -54,17 +70,14 @@ pub struct PictureOptions {
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     pub size: Option<UVec2>,
 
-    /// The technique; `vitro list` describes them [default: tuned]
-    #[arg(long, value_name = "NAME", help_heading = "Technique")]
+    /// A technique from `vitro list`, or a technique file [default: tuned]
+    #[arg(long, value_name = "NAME|FILE.toml", help_heading = "Technique")]
     method: Option<String>,
-    /// The largest local array, 4 to 1024; a deeper pixel keeps its nearest fragments [default: 512]
-    #[arg(long, value_name = "N", help_heading = "Technique")]
+    #[arg(long, value_name = "N", help = help_for("array_size"), help_heading = "Technique")]
     array_size: Option<String>,
-    /// insertion, shell, merge or heap [default: insertion]
-    #[arg(long, value_name = "NAME", help_heading = "Technique")]
+    #[arg(long, value_name = "NAME", help = help_for("sort"), help_heading = "Technique")]
     sort: Option<String>,
-    /// Resolve in a fragment or a compute shader [default: fragment]
-    #[arg(long, value_name = "fragment|compute", help_heading = "Technique")]
+    #[arg(long, value_name = "NAME", help = help_for(STAGE), help_heading = "Technique")]
     stage: Option<String>,
     /// Run a big-array compute shader first
     #[arg(long, help_heading = "Technique")]
@@ -75,6 +88,9 @@ pub struct PictureOptions {
     /// A technique's other settings, such as layers=4 or weight=eq7
     #[arg(long = "set", value_name = "NAME=VALUE", help_heading = "Technique")]
     settings: Vec<String>,
+    /// The most that a technique file's buffers and textures may take [default: 4096]
+    #[arg(long, value_name = "MIB", help_heading = "Technique")]
+    pub memory: Option<u32>,
 
     /// Replace every material's opacity, 0 to 1
     #[arg(long, value_name = "A", allow_negative_numbers = true, help_heading = "View")]
@@ -108,17 +124,26 @@ impl PictureOptions {
     }
 
     /// One value for each of the `render` experiment's axes that the user named.
-    pub fn choices(&self) -> Result<Choices> {
-        let choices = self.sweeping(RENDER, [])?;
+    pub fn single(&self, device: &DeviceOptions) -> Result<(Recipe, Choices)> {
+        let (recipe, choices) = self.sweeping(RENDER, device, [])?;
         for (name, values) in &choices {
             ensure!(values.len() == 1, "a picture takes one value for `{name}`; `vitro compare` takes several");
         }
-        warn_of_unused(&choices)?;
-        Ok(choices)
+        let methods = Methods::with(&recipe.techniques)?;
+        warn_of_unused(&choices, &methods, &[methods.settings(&params_of(&choices))?.method.name.as_str().into()]);
+        if choices.contains_key("primer_length") && !choices.contains_key("primer") {
+            output::tell("note", "the primer is off until --primer is given");
+        }
+        Ok((recipe, choices))
     }
 
-    /// The values that the user named on an experiment's axes, with further `AXIS=V1,V2` arguments.
-    pub fn sweeping(&self, experiment: &str, further: impl IntoIterator<Item = String>) -> Result<Choices> {
+    /// The experiment, and the values that the user named on its axes, with further `AXIS=V1,V2` arguments.
+    pub fn sweeping(
+        &self,
+        experiment: &str,
+        device: &DeviceOptions,
+        further: impl IntoIterator<Item = String>,
+    ) -> Result<(Recipe, Choices)> {
         let flags = [
             ("method", self.method.clone()),
             ("array_size", self.array_size.clone()),
@@ -129,15 +154,18 @@ impl PictureOptions {
             ("opacity", self.opacity.clone()),
             ("size", self.size.map(|size| format!("{}x{}", size.x, size.y))),
         ];
-        let axes = experiments::declaration(experiment)?.axes;
-        let mut choices = parse_choices(&axes, &self.settings.iter().cloned().chain(further).collect::<Vec<_>>())?;
+        let settings = Vec::from_iter(self.settings.iter().cloned().chain(further));
+        let techniques = device.techniques(&settings, self.method.as_deref(), self.memory)?;
+        let recipe = Recipe { experiment: experiment.into(), techniques, ..device.recipe()? };
+        let axes = experiments::catalogue(&recipe)?.declaration().axes;
+        let mut choices = parse_choices(&axes, &settings)?;
         for axis in &axes {
             if let Some((_, Some(text))) = flags.iter().find(|(name, _)| *name == axis.name) {
                 choices.entry(axis.name.clone()).or_default().push(axis.parse(text)?);
             }
         }
         choices.entry("scene".into()).or_default().push(self.scene().into());
-        Ok(choices)
+        Ok((Recipe { input: serde_json::to_value(self.view_options(&choices))?, ..recipe }, choices))
     }
 
     pub fn faces(&self) -> Option<Faces> {
@@ -155,25 +183,25 @@ pub fn params_of(choices: &Choices) -> Params {
     choices.iter().map(|(name, values)| (name.clone(), values[0].clone())).collect()
 }
 
-pub fn warn_of_unused_settings(choices: &Choices, methods: &[&Method]) {
-    for setting in Setting::VARIANTS.iter().filter(|&&setting| !methods.iter().any(|method| method.takes(setting))) {
-        for method in methods.iter().filter(|_| choices.contains_key(&setting.to_string())) {
-            output::tell("note", &format!("`{}` has no use for {setting}", method.name));
-        }
-    }
+/// Some settings have a flag of their own, which is the same as `--set`.
+fn help_for(setting: &str) -> String {
+    let axis = Methods::built_in().axes().into_iter().find(|axis| axis.name == setting).unwrap_or_default();
+    format!("{}. Takes {} [default: {}]", axis.about, axis.accepted(), text_of(&axis.default))
 }
 
-fn warn_of_unused(choices: &Choices) -> Result<()> {
-    let settings: Settings = typed(&params_of(choices))?;
-    let method = settings.method;
-    warn_of_unused_settings(choices, &[method]);
-    if choices.contains_key("stage") && settings.stage() != settings.stage {
-        output::tell("note", &format!("`{}` runs only in the {} stage", method.name, settings.stage()));
+/// Of settings that none of the `entered` methods takes.
+pub fn warn_of_unused(choices: &Choices, methods: &Methods, entered: &[serde_json::Value]) {
+    let entered = Vec::from_iter(methods.iter().filter(|method| entered.iter().any(|name| *name == *method.name)));
+    let settings = choices.iter().filter(|(name, _)| methods.iter().any(|method| method.axis(name).is_some()));
+    for (name, values) in settings.filter(|(name, _)| entered.iter().all(|method| method.axis(name).is_none())) {
+        for Method { name: method, stage, .. } in entered.iter().map(|method| &***method) {
+            match name.as_str() {
+                STAGE if values.iter().all(|value| value == stage) => {}
+                STAGE => output::tell("note", &format!("`{method}` runs only in the {stage} stage")),
+                _ => output::tell("note", &format!("`{method}` has no use for {name}")),
+            }
+        }
     }
-    if choices.contains_key("primer_length") && !choices.contains_key("primer") {
-        output::tell("note", "the primer is off until --primer is given");
-    }
-    Ok(())
 }
 
 fn parse_srgb(text: &str) -> Result<[u8; 3]> {

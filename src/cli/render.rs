@@ -1,13 +1,13 @@
 //! `vitro render`
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
 use super::options::{DeviceOptions, PictureOptions};
 use super::{Exit, measuring, output, results};
-use crate::experiments::RENDER;
-use crate::measure::{Plan, Recipe, Record, Request, Status, label_of, milliseconds};
+use crate::measure::{Plan, Record, Request, Status, label_of, milliseconds};
 use crate::{files, report};
 
 const DEFAULT_STEM: &str = "vitro";
@@ -20,6 +20,9 @@ pub struct Arguments {
     /// Print the result record as JSON
     #[arg(long)]
     pub json: bool,
+    /// Give up after this long [default: 3600, or 120 for a technique file]
+    #[arg(long, value_name = "SECONDS", value_parser = measuring::parse_seconds)]
+    pub timeout: Option<Duration>,
     #[command(flatten)]
     pub device: DeviceOptions,
     #[command(flatten)]
@@ -35,17 +38,13 @@ pub fn check_png_path(path: &std::path::Path) -> Result<()> {
     files::check_output(path)
 }
 
-pub fn execute(Arguments { output: path, json, device, picture }: Arguments) -> Result<Exit> {
-    let choices = picture.choices()?;
+pub fn execute(Arguments { output: path, json, timeout, device, picture }: Arguments) -> Result<Exit> {
+    let (recipe, choices) = picture.single(&device)?;
     path.as_deref().map(check_png_path).transpose()?;
-    let input = serde_json::to_value(picture.view_options(&choices))?;
-    let request = Request {
-        recipe: Recipe { experiment: RENDER.into(), input, ..device.recipe()? },
-        choices,
-        plan: Plan::ONE_PROCESS,
-        device: device.device,
-        command: measuring::command_line(),
-    };
+    let mut plan = Plan::ONE_PROCESS;
+    // A stranger's shader may never end.
+    plan.timeout = timeout.unwrap_or(if recipe.techniques.is_empty() { plan.timeout } else { Plan::THOROUGH.timeout });
+    let request = Request { recipe, choices, plan, device: device.device, command: measuring::command_line() };
     let record = measuring::measure(&request, path.as_slice())?;
 
     let (mut exit, record) = (measuring::exit_of(&record), report::with_short_names(&record));

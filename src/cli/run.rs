@@ -9,7 +9,7 @@ use super::options::DeviceOptions;
 use super::results::Destinations;
 use super::{Exit, measuring, output};
 use crate::experiments::user;
-use crate::measure::{Cancelled, Domain, Plan, Recipe, Record, Request, parse_choices};
+use crate::measure::{Cancelled, Cause, Domain, Plan, Recipe, Record, Request, parse_choices};
 use crate::{experiments, report};
 
 #[derive(clap::Args)]
@@ -102,7 +102,9 @@ impl Arguments {
         );
         let user::Options { uniforms, groups, memory, .. } = &self.user;
         ensure!(
-            uniforms.is_empty() && groups.is_none() && memory.is_none(),
+            uniforms.is_empty()
+                && groups.is_none()
+                && (memory.is_none() || !self.device.techniques(&self.choices, None, *memory)?.is_empty()),
             "--uniform, --groups and --memory are for shaders and experiment files"
         );
         let names =
@@ -111,7 +113,10 @@ impl Arguments {
     }
 
     fn request_for(&self, recipe: Recipe) -> Result<Request> {
-        let recipe = Recipe { experiment: recipe.experiment, input: recipe.input, ..self.device.recipe()? };
+        let mut recipe = Recipe { experiment: recipe.experiment, input: recipe.input, ..self.device.recipe()? };
+        if recipe.experiment != user::NAME {
+            recipe.techniques = self.device.techniques(&self.choices, None, self.user.memory)?;
+        }
         let axes = experiments::catalogue(&recipe)?.declaration().axes;
         let size_axis = axes.iter().find(|axis| axis.domain == Domain::Size).map_or("size", |axis| &axis.name);
         let mut plan = if self.quick { Plan::QUICK } else { Plan::THOROUGH };
@@ -129,6 +134,10 @@ impl Arguments {
 
 /// The table runs a reason's lines together, and a compiler's are better read as they are.
 fn tell_compile_errors(record: &Record) {
-    let reasons = record.cases.iter().filter(|case| case.did_not_compile).filter_map(|case| case.reason.as_ref());
+    let reasons = record
+        .cases
+        .iter()
+        .filter(|case| case.cause == Some(Cause::DidNotCompile))
+        .filter_map(|case| case.reason.as_ref());
     reasons.collect::<indexmap::IndexSet<_>>().into_iter().take(3).for_each(|reason| output::tell("error", reason));
 }

@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 use super::options::{DeviceOptions, PictureOptions, params_of};
 use super::{Exit, output, render};
 use crate::app::{self, Arrangement, Memory, NoDisplay, Rendition, Session, Tab};
+use crate::description::TechniqueFile;
 use crate::experiments::user;
-use crate::measure::typed;
-use crate::oit::{Method, Settings, ViewOptions};
+use crate::oit::{Method, Methods, Settings, ViewOptions};
 use crate::{files, system};
 
 #[derive(clap::Args)]
@@ -22,8 +22,8 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
     tab: Option<Tab>,
     /// In Compare: technique B, to set against that of --method [default: weighted]
-    #[arg(long, value_name = "NAME", value_parser = Method::named)]
-    against: Option<&'static Method>,
+    #[arg(long, value_name = "NAME|FILE.toml")]
+    against: Option<String>,
     /// In Compare: how the pictures are arranged [default: wipe]
     #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
     layout: Option<Arrangement>,
@@ -51,7 +51,9 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
         Some(json) => serde_json::from_str(json).context("the window's state could not be resumed")?,
         None => arguments.session(memory.as_ref().map(|memory| memory.stored.session()).unwrap_or_default())?,
     };
-    let is_scene = session.results.is_empty() && session.files.is_empty();
+    let is_scene = session.results.is_empty()
+        && session.files.is_empty()
+        && !TechniqueFile::is_at(arguments.picture.scene().as_ref());
     match app::open(session, memory) {
         Ok(None) => Ok(Exit::Done),
         Ok(Some(session)) => {
@@ -60,7 +62,7 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
         Err(error) if error.is::<NoDisplay>() && is_scene => {
             output::tell("note", &format!("{error}, so {} is rendered to a file", arguments.picture.scene()));
             let Arguments { device, picture, .. } = arguments;
-            render::execute(render::Arguments { output: None, json: false, device, picture })
+            render::execute(render::Arguments { output: None, json: false, timeout: None, device, picture })
         }
         Err(error) => Err(error),
     }
@@ -69,15 +71,17 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
 impl Arguments {
     /// What the command line names replaces that part of `start`.
     fn session(&self, start: Session) -> Result<Session> {
-        let choices = self.picture.choices()?;
-        let (params, mut selection) = (params_of(&choices), start.selection);
-        let names_technique = serde_json::json!(selection.settings)
-            .as_object()
-            .into_iter()
-            .flatten()
-            .any(|(name, _)| params.contains_key(name));
+        let (recipe, choices) = self.picture.single(&self.device)?;
+        let (params, mut selection, methods) =
+            (params_of(&choices), start.selection, Methods::with(&recipe.techniques)?);
+        let source = self.picture.scene();
+        let is_technique = TechniqueFile::is_at(source.as_ref());
+        let names_technique = is_technique || methods.axes().iter().any(|axis| params.contains_key(&axis.name));
         if names_technique {
-            selection.settings = typed(&params)?;
+            selection.settings = methods.settings(&params)?;
+        }
+        if is_technique {
+            selection.settings.method = Method::named(source)?;
         }
         selection.primer = params.get("primer").is_some_and(|primer| primer == "on");
         if let Some(length) = params.get("primer_length").and_then(|length| length.as_u64()) {
@@ -86,9 +90,10 @@ impl Arguments {
         let comparing = &mut selection.comparing;
         comparing.arrangement = self.layout.unwrap_or(comparing.arrangement);
         comparing.rendition = self.show.unwrap_or(comparing.rendition);
-        comparing.against = self.against.map_or(comparing.against, |method| Settings { method, ..Settings::default() });
+        if let Some(name) = &self.against {
+            comparing.against = Settings::of(&Method::named(name)?);
+        }
 
-        let source = self.picture.scene();
         let results = Vec::from_iter(app::is_result_file(source.as_ref()).then(|| source.into()));
         let file = user::Options {
             paths: vec![source.into()],
@@ -99,7 +104,7 @@ impl Arguments {
         let is_scene = results.is_empty() && files.is_empty();
         let options = self.picture.view_options(&choices);
         let names_view = options != ViewOptions::default();
-        let names_scene = is_scene && self.picture.scene.is_some();
+        let names_scene = is_scene && !is_technique && self.picture.scene.is_some();
         if names_scene {
             crate::scene::check_exists(source)?;
             (selection.scene, selection.options) = (source.into(), ViewOptions::default());
@@ -121,7 +126,8 @@ impl Arguments {
             device: self.device.device,
             results,
             files,
-            any_method: !choices.contains_key("method"),
+            any_method: !is_technique && !choices.contains_key("method"),
+            technique_memory: self.picture.memory,
             size: self.picture.size,
             ..Session::default()
         })

@@ -99,7 +99,10 @@ impl Axis {
 
     pub fn parse(&self, text: &str) -> Result<Value> {
         let text = text.trim();
-        let offered = self.values.iter().find(|value| same_name(&text_of(value), text)).cloned();
+        let alike = self.values.iter().filter(|value| {
+            same_name(&text_of(value), text) || text.parse().is_ok_and(|number| value.as_f64() == Some(number))
+        });
+        let offered = alike.min_by_key(|value| text_of(value) != text).cloned();
         let parsed = match self.domain {
             Domain::Choice => {
                 let valid: Vec<String> = self.values.iter().map(text_of).collect();

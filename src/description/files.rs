@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{self, Reach, folder_of};
 use crate::glsl::{Includes, Text};
+use crate::gpu::ShaderFiles;
 use crate::scene;
 
 const MOST_TEXT_BYTES: u64 = 16 << 20;
@@ -21,12 +22,19 @@ pub struct Files {
     texts: IndexMap<PathBuf, String>,
     /// What each model takes as a mesh.
     mesh_bytes: IndexMap<PathBuf, u64>,
+    /// For a technique: vitro's own shaders, which it includes from their root.
+    #[serde(skip)]
+    pub library: Option<ShaderFiles>,
     /// Every file that was looked for, found or not.
     #[serde(skip)]
     pub sought: IndexSet<PathBuf>,
 }
 
 impl Files {
+    pub fn holding(path: &Path, text: &str) -> Self {
+        Self { texts: [(path.to_owned(), text.to_owned())].into(), ..Self::default() }
+    }
+
     /// `named` are the files that the user asked for, and `includes` the further folders that they allow.
     pub fn allow(&mut self, named: &[PathBuf], includes: &[PathBuf]) -> Result<()> {
         self.sought.extend(named.iter().cloned());
@@ -103,6 +111,9 @@ impl Files {
 
 impl Includes for Files {
     fn include(&mut self, open: &[PathBuf], written: &str) -> Result<Text> {
+        if let Some(library) = self.library.as_ref().filter(|_| ShaderFiles::is_built_in(written)) {
+            return library.read(written);
+        }
         let path = self.find_include(open, written);
         let advice = if written.starts_with('/') { "; --include DIR names the folder that `/` stands for" } else { "" };
         Ok(Text::of_file(&path, self.text(&path).map_err(|error| anyhow!("{error:#}{advice}"))?))

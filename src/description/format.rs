@@ -14,7 +14,7 @@ use toml::de::{DeTable, DeValue, Deserializer};
 use crate::gpu::Stage;
 use crate::toml_file::{Fault, check_format};
 
-const FORMAT: u64 = 1;
+pub(super) const FORMAT: u64 = 1;
 const MOST_VARIANTS: usize = 100;
 /// The rest is about the experiment as a whole.
 const VARIANT_KEYS: [&str; 7] = ["repeat", "define", "buffer", "texture", "mesh", "pass", "check"];
@@ -235,7 +235,12 @@ impl<T> OneOrMore<T> {
 /// Each variant's name, and the whole file as that variant changes it. A file without variants has one, unnamed.
 pub fn parse(text: &str) -> Result<Vec<(String, Keys)>, Fault> {
     check_format(text, FORMAT)?;
-    let mut root = DeTable::parse(text)?;
+    let mut all = with_variants(DeTable::parse(text)?)?;
+    Ok(all.split_off(usize::from(all.len() > 1)))
+}
+
+/// The file itself under no name, and then as each variant changes it.
+pub(super) fn with_variants(mut root: Spanned<DeTable>) -> Result<Vec<(String, Keys)>, Fault> {
     let keys_of = |table: Spanned<DeTable>| {
         let work = super::work::stated_in(table.get_ref());
         Keys::deserialize(Deserializer::from(table)).map(|keys| Keys { work, ..keys })
@@ -243,14 +248,11 @@ pub fn parse(text: &str) -> Result<Vec<(String, Keys)>, Fault> {
     let base = keys_of(root.clone())?;
     let variants = root.get_mut().remove("variant").map(Spanned::into_inner);
     let mut variants = Vec::from_iter(variants.iter().filter_map(DeValue::as_table).flatten());
-    if variants.is_empty() {
-        return Ok(vec![(String::new(), base)]);
-    }
     variants.sort_by_key(|(name, _)| name.span().start);
     if let Some((name, _)) = variants.get(MOST_VARIANTS) {
         return Err(Fault::new(name.span(), format!("a file is limited to {MOST_VARIANTS} variants")));
     }
-    let mut all = Vec::new();
+    let mut all = vec![(String::new(), base)];
     for (name, changes) in variants {
         let mut merged = root.clone();
         for (key, value) in changes.get_ref().as_table().into_iter().flatten() {
@@ -272,6 +274,15 @@ fn overlay<'a>(table: &mut DeTable<'a>, key: &Spanned<std::borrow::Cow<'a, str>>
         }
         _ => drop(table.insert(key.clone(), value.clone())),
     }
+}
+
+/// Whether some line of a file starts with one of these keys, as a table or not.
+pub fn has_any_key(path: &std::path::Path, keys: &[&str]) -> bool {
+    let is_one = |line: &str| {
+        let key = line.trim_start_matches(['[', ' ', '\t']).split(['.', ']', '=', ' ']).next();
+        key.is_some_and(|key| keys.contains(&key))
+    };
+    crate::files::read_text(path).is_ok_and(|text| text.lines().any(is_one))
 }
 
 pub fn fault<T>(place: &Spanned<T>, message: impl Display) -> Error {

@@ -9,6 +9,7 @@ pub mod format;
 mod options;
 pub mod plan;
 mod source;
+mod technique;
 pub mod work;
 
 use std::collections::{HashMap, HashSet};
@@ -27,18 +28,22 @@ use self::format::{Keys, Terms, Word, fault};
 pub use self::options::Options;
 use self::plan::Plan;
 pub use self::source::Source;
+pub use self::technique::{RECORD_WORDS, TechniqueFile};
 use crate::glsl::{Text, Use, first_word};
-use crate::gpu::Stage;
+use crate::gpu::{ShaderFiles, Stage};
 use crate::toml_file::{Fault, position};
 use crate::{scene, text};
 
 pub const VARIANT: &str = "variant";
 
+#[derive(Default)]
 pub struct Description {
     pub options: Options,
     pub files: Files,
     /// The experiment file's text. Empty for bare shaders.
     text: String,
+    /// Then a variant goes by the values of the axes, and nothing is supplied that the file does not declare.
+    pub is_technique: bool,
     pub variants: Vec<(String, Keys)>,
     /// From `--uniform`.
     pub uniforms: IndexMap<String, Terms>,
@@ -62,27 +67,9 @@ impl Description {
     pub fn load(options: &Options, files: &mut Files, further_axes: Vec<Axis>) -> Result<Self> {
         let first = options.paths.first().context("there is no file to run")?;
         let is_file = !bare::is_shader(first);
-        for path in &options.paths {
-            ensure!(!files.text(path)?.trim().is_empty(), "{} is empty", path.display());
-        }
+        let mut description = Self { further_axes, ..Self::unread(options, files, is_file)? };
         ensure!(!is_file || options.paths.len() == 1, "experiment files run one at a time; only shaders are compared");
         ensure!(!is_file || options.groups.is_none(), "--groups is for a bare shader; a file's pass has `groups`");
-        let (variants, own_axes, stated, shaders, images, models) = Default::default();
-        let mut description = Self {
-            options: options.clone(),
-            files: Files::default(),
-            text: if is_file { files.text(first)? } else { String::new() },
-            uniforms: options.uniforms.iter().map(|text| bare::uniform(text)).collect::<Result<_>>()?,
-            size_axis: "size",
-            uses_size: true,
-            variants,
-            own_axes,
-            further_axes,
-            stated,
-            shaders,
-            images,
-            models,
-        };
         let mut read = || {
             description.variants = if is_file {
                 format::parse(&description.text)?
@@ -98,13 +85,37 @@ impl Description {
         Ok(description)
     }
 
+    fn of_technique(options: &Options, files: &mut Files) -> Result<Self> {
+        files.library = Some(ShaderFiles::default());
+        let mut description = Self { is_technique: true, ..Self::unread(options, files, true)? };
+        let mut read = || {
+            let (heading, variants) = technique::parse(&description.text)?;
+            (description.own_axes, description.variants) = (heading.axes, variants);
+            description.read_files(files)?;
+            description.files = files.clone();
+            description.refuse_unused()
+        };
+        read().map_err(|error| description.explain(error))?;
+        Ok(description)
+    }
+
+    fn unread(options: &Options, files: &mut Files, is_file: bool) -> Result<Self> {
+        for path in &options.paths {
+            ensure!(!files.text(path)?.trim().is_empty(), "{} is empty", path.display());
+        }
+        Ok(Self {
+            options: options.clone(),
+            text: if is_file { files.text(&options.paths[0])? } else { String::new() },
+            uniforms: options.uniforms.iter().map(|text| bare::uniform(text)).collect::<Result<_>>()?,
+            size_axis: "size",
+            uses_size: true,
+            ..Self::default()
+        })
+    }
+
     /// Gives a mistake in the file its place.
     pub fn explain(&self, error: Error) -> Error {
-        match error.downcast::<Fault>() {
-            Ok(fault) => fault.quoting(&self.path().display().to_string(), &self.text),
-            Err(error) if self.is_bare() || error.is::<Placed>() => error,
-            Err(error) => error.context(self.path().display().to_string()),
-        }
+        placed(error, self.path(), &self.text)
     }
 
     pub fn path(&self) -> &Path {
@@ -118,7 +129,16 @@ impl Description {
 
     pub fn keys_for(&self, params: &Params) -> &Keys {
         let wanted = params.get(VARIANT).map(text_of);
-        self.variants.iter().find(|(name, _)| Some(name) == wanted.as_ref()).map_or(self.keys(), |(_, keys)| keys)
+        let applies = |name: &String| match self.is_technique {
+            true => technique::applies(name, &self.own_axes, params),
+            false => Some(name) == wanted.as_ref(),
+        };
+        self.variants.iter().rfind(|(name, _)| applies(name)).map_or(self.keys(), |(_, keys)| keys)
+    }
+
+    /// The name under which shaders see an axis.
+    fn define_of(&self, axis: &Axis) -> String {
+        if self.is_technique { technique::define_of(&axis.name) } else { axis.name.clone() }
     }
 
     /// Whether it is shaders named on the command line.
@@ -138,7 +158,7 @@ impl Description {
     fn varying(&self) -> Vec<String> {
         let stated = self.variants.iter().flat_map(|(_, keys)| [keys.axis.names(), keys.define.names()]).flatten();
         let chosen = self.options.choices.iter().filter_map(|choice| Some(choice.split_once('=')?.0.trim()));
-        stated.chain(chosen).map(str::to_owned).collect()
+        stated.chain(chosen).map(str::to_owned).chain(self.own_axes.iter().map(|axis| self.define_of(axis))).collect()
     }
 
     pub fn image(&self, written: &Word) -> &(PathBuf, UVec2) {
@@ -246,7 +266,10 @@ impl Description {
         let (mut used, mut takes_uniform) = (HashSet::new(), HashSet::new());
         let size = self.stated.get(self.size_axis).map_or("256x144".into(), |sizes| sizes[0].clone());
         for (variant, keys) in &self.variants {
-            let params = [(VARIANT.into(), variant.as_str().into()), (self.size_axis.into(), size.clone())].into();
+            let mut params =
+                technique::conditions(variant, &self.own_axes).ok().filter(|_| self.is_technique).unwrap_or_default();
+            used.extend(params.keys().cloned());
+            params.extend([(VARIANT.into(), variant.as_str().into()), (self.size_axis.into(), size.clone())]);
             let plan = Plan::new(self, &params)?;
             let sources: Vec<_> = keys
                 .pass
@@ -279,13 +302,26 @@ impl Description {
         {
             return Err(fault(name, never_used(name.get_ref(), names())));
         }
-        if let Some(axis) = self.own_axes.iter().find(|axis| !used.contains(&axis.name)) {
+        if let Some(axis) =
+            self.own_axes.iter().find(|axis| !used.contains(&axis.name) && !used.contains(&self.define_of(axis)))
+        {
+            let (name, define) = (&axis.name, self.define_of(axis));
+            ensure!(!self.is_technique, "the axis `{name}` would change nothing, since no shader uses `{define}`");
             bail!("--set: {}", never_used(&axis.name, names()));
         }
         if let Some(name) = self.uniforms.keys().find(|name| !takes_uniform.contains(*name)) {
             bail!("--uniform: {}", never_used(name, names()));
         }
         Ok(())
+    }
+}
+
+/// `text` is empty for what the command line describes.
+fn placed(error: Error, path: &Path, text: &str) -> Error {
+    match error.downcast::<Fault>() {
+        Ok(fault) => fault.quoting(&path.display().to_string(), text),
+        Err(error) if text.is_empty() || error.is::<Placed>() => error,
+        Err(error) => error.context(path.display().to_string()),
     }
 }
 

@@ -14,7 +14,9 @@ use anyhow::{Result, anyhow};
 pub use local_arrays::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
 pub use shared_memory::banks;
 use shared_memory::{resample, tile_load};
-pub use transparency::{COMPARE, RENDER, TURN, conclude, technique_of};
+pub use transparency::compare::NAME as COMPARE;
+pub use transparency::render::NAME as RENDER;
+pub use transparency::{LiveFigures, TURN, conclude, technique_of};
 
 use crate::measure::{Declaration, Experiment, Recipe};
 
@@ -23,7 +25,7 @@ type Make = fn(&Recipe) -> Result<Box<dyn Experiment>>;
 /// What `vitro run` offers, in the order shown.
 const EXPERIMENTS: &[(&str, Make)] = &[
     (local_arrays::NAME, local_arrays::make),
-    (transparency::OIT_SORT, transparency::oit_sort),
+    (transparency::sort::NAME, transparency::sort::make),
     (expansion::NAME, expansion::make),
     (ping_pong::NAME, ping_pong::make),
     (banks::NAME, banks::make),
@@ -32,7 +34,7 @@ const EXPERIMENTS: &[(&str, Make)] = &[
 ];
 /// Those that have a command of their own.
 const COMMANDS: &[(&str, Make)] =
-    &[(RENDER, transparency::render), (COMPARE, transparency::compare), (user::NAME, user::make)];
+    &[(RENDER, transparency::render::make), (COMPARE, transparency::compare::make), (user::NAME, user::make)];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     EXPERIMENTS.iter().map(|(name, _)| *name)

@@ -11,12 +11,31 @@ use crate::glsl::Expanded;
 const FULLSCREEN_VERTEX_SHADER: &str = "common/fullscreen.vert";
 
 #[derive(Clone, Debug, Default)]
-pub struct Defines(Vec<(String, String)>);
+pub struct Defines {
+    all: Vec<(String, String)>,
+    /// How many of them a program's label leaves out.
+    unlabelled: usize,
+}
 
 impl Defines {
     pub fn with(mut self, name: &str, value: impl ToString) -> Self {
-        self.0.push((name.to_owned(), value.to_string()));
+        self.all.push((name.to_owned(), value.to_string()));
         self
+    }
+
+    /// For those that many programs share.
+    pub fn unlabelled(self) -> Self {
+        Self { unlabelled: self.all.len(), ..self }
+    }
+
+    pub fn pairs(&self) -> &[(String, String)] {
+        &self.all
+    }
+
+    fn label(&self, file: &str) -> String {
+        self.all[self.unlabelled..]
+            .iter()
+            .fold(file.to_owned(), |label, (name, value)| format!("{label} {name}={value}"))
     }
 
     /// Compiles as this version of GLSL, whatever the file's `#version` says.
@@ -83,9 +102,8 @@ impl Compiler {
     pub fn capturing(&mut self, stages: &[(Stage, &str)], defines: &Defines, varyings: &[&str]) -> Result<Program> {
         let expand = |&(stage, path): &(Stage, &str)| Ok((stage, self.expand(stage, path, defines)?));
         let sources = stages.iter().map(expand).collect::<Result<_>>()?;
-        let file = stages.last().map(|(_, path)| (*path).to_owned());
-        let label = file.into_iter().chain(defines.0.iter().map(|(name, value)| format!("{name}={value}")));
-        let program = Program::start(&self.gpu, label.collect::<Vec<_>>().join(" "), sources, varyings)?;
+        let program =
+            Program::start(&self.gpu, defines.label(stages.last().map_or("", |(_, path)| path)), sources, varyings)?;
         self.programs.push(program.clone());
         Ok(program)
     }
@@ -93,7 +111,7 @@ impl Compiler {
     /// The text of one stage.
     pub fn expand(&self, stage: Stage, path: &str, defines: &Defines) -> Result<Expanded> {
         let defines = defines.clone().flag(&stage.macro_name(), true);
-        Ok(self.files.expand(path, &defines.0).map_err(|error| DidNotCompile(format!("{error:#}")))?)
+        Ok(self.files.expand(path, &defines.all).map_err(|error| DidNotCompile(format!("{error:#}")))?)
     }
 
     pub fn files(&self) -> &ShaderFiles {
@@ -115,7 +133,7 @@ impl Compiler {
     }
 
     /// The label and text of a kernel for a C compiler, whose messages then have the file's own lines.
-    pub fn c_source(&self, path: &str, Defines(defines): &Defines) -> Result<(String, String)> {
+    pub fn c_source(&self, path: &str, defines: &Defines) -> Result<(String, String)> {
         let file = self.files.read(path).map_err(|error| DidNotCompile(format!("{error:#}")))?;
         let (name, text) = (file.path.display().to_string(), file.text);
         // The C compiler would read the file itself, from any folder, and quote it.
@@ -125,10 +143,10 @@ impl Compiler {
         if ["include", "embed", "import"].into_iter().any(reads) || file.is_foreign {
             return Err(DidNotCompile(format!("{name}: a kernel is one file, and includes no other")).into());
         }
-        let label: String = defines.iter().map(|(name, value)| format!(" {name}={value}")).collect();
-        let defines: String = defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
+        let label = defines.label(path);
+        let defines: String = defines.all.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
         let name = name.replace(['\\', '"', '\n'], "/");
-        Ok((format!("{path}{label}"), format!("{defines}#line 1 \"{name}\"\n{text}")))
+        Ok((label, format!("{defines}#line 1 \"{name}\"\n{text}")))
     }
 
     /// Adds a kernel that another API built to the listings.

@@ -4,10 +4,16 @@ use anyhow::{Error, Result};
 use glam::UVec2;
 use glow::HasContext;
 
-use super::{Gpu, Need, Texture, Unsupported};
+use super::{Format, Gpu, Need, Target, Texture, Unsupported};
 
-/// How the refusal of a format as a target starts.
-pub const CANNOT_DRAW: &str = "this device cannot draw to";
+/// Why a framebuffer is [`Unsupported`].
+#[derive(Debug, thiserror::Error)]
+#[error("{status}")]
+pub struct Incomplete {
+    /// Of its first colour attachment.
+    pub format: Option<Format>,
+    status: String,
+}
 
 /// Keep its textures alive: OpenGL detaches one that is deleted while this is bound.
 pub struct Framebuffer {
@@ -29,7 +35,12 @@ impl Framebuffer {
             let framebuffer = Self { gpu: gpu.clone(), name: gl.create_framebuffer().map_err(Error::msg)?, size };
             gl.bind_framebuffer(glow::FRAMEBUFFER, Some(framebuffer.name));
             for (point, texture) in points.iter().copied().zip(colours.iter().copied()).chain(depth_stencil) {
-                gl.framebuffer_texture_2d(glow::FRAMEBUFFER, point, texture.target as u32, Some(texture.name), 0);
+                match texture.target {
+                    flat @ (Target::TwoD | Target::Rectangle) => {
+                        gl.framebuffer_texture_2d(glow::FRAMEBUFFER, point, flat as u32, Some(texture.name), 0)
+                    }
+                    _ => gl.framebuffer_texture(glow::FRAMEBUFFER, point, Some(texture.name), 0),
+                }
             }
             gl.draw_buffers(if points.is_empty() { &[glow::NONE] } else { &points });
             gl.read_buffer(points.first().copied().unwrap_or(glow::NONE));
@@ -43,7 +54,8 @@ impl Framebuffer {
                 glow::FRAMEBUFFER_INCOMPLETE_ATTACHMENT => "GL_FRAMEBUFFER_INCOMPLETE_ATTACHMENT".into(),
                 _ => format!("status {status:#06x}"),
             };
-            return Err(Unsupported(format!("{CANNOT_DRAW} {label} ({status})")).into());
+            let cause = Incomplete { format: colours.first().map(|texture| texture.format), status };
+            return Err(Error::new(cause).context(Unsupported(format!("this device cannot draw to {label}"))));
         }
         Ok(framebuffer)
     }

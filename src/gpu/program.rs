@@ -35,7 +35,8 @@ struct Linking {
 }
 
 impl Program {
-    pub(super) fn start(gpu: &Gpu, label: String, stages: Vec<(Stage, Expanded)>, varyings: &[&str]) -> Result<Self> {
+    /// Does not wait.
+    pub fn start(gpu: &Gpu, label: String, stages: Vec<(Stage, Expanded)>, varyings: &[&str]) -> Result<Self> {
         ensure!(!varyings.concat().contains('\0'), "a varying's name holds a zero byte");
         let (gl, started) = (gpu.gl(), Instant::now());
         // SAFETY: glow passes the source with its length.

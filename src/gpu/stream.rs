@@ -61,7 +61,11 @@ pub struct Stream {
 
 impl Stream {
     pub fn new(gpu: &Gpu, label: &str, content: &[u8], traffic: Traffic) -> Result<Self> {
-        let (gl, bytes) = (gpu.gl(), content.len() as u64);
+        Self::undefined(gpu, label, content.len() as u64, traffic).inspect(|stream| stream.write(content))
+    }
+
+    pub fn undefined(gpu: &Gpu, label: &str, bytes: u64, traffic: Traffic) -> Result<Self> {
+        let gl = gpu.gl();
         let whole =
             if traffic.persistent { bytes.next_multiple_of(REGION_ALIGNMENT) * traffic.regions() } else { bytes };
         let whole = if traffic.padded { whole.next_multiple_of(16) } else { whole };
@@ -79,10 +83,19 @@ impl Stream {
             gpu.check(&format!("mapping {label}"))?;
             ensure!(!mapping.is_null(), "{label} could not be mapped");
         }
-        buffer.write(content);
         let (region, fences, holds_capture) = Default::default();
         let feedback = Feedback::new(gpu, buffer)?;
         Ok(Self { gpu: gpu.clone(), feedback, bytes, traffic, mapping, region, fences, holds_capture })
+    }
+
+    /// The content to start with.
+    pub fn write(&self, content: &[u8]) {
+        self.buffer().write(content);
+    }
+
+    /// See [`Buffer::fill`].
+    pub fn fill(&self, word: u32) {
+        self.buffer().fill(word);
     }
 
     pub fn bytes(&self) -> u64 {

@@ -169,7 +169,7 @@ impl Texture {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.size.as_u64vec2().element_product() * self.format.layout().stored_bytes
+        self.size.extend(self.layers).as_u64vec3().element_product() * self.format.layout().stored_bytes
     }
 
     /// The bits that the driver says it keeps of red, green, blue and alpha.
@@ -227,13 +227,16 @@ impl Texture {
 
     /// An 8-bit texture as an opaque image, top row first.
     pub fn read_image(&self) -> Result<image::RgbImage> {
-        let texels = self.read::<[u8; 4]>()?;
-        let UVec2 { x: width, y: height } = self.size;
-        Ok(image::RgbImage::from_fn(width, height, |x, y| {
-            let [red, green, blue, _] = texels[((height - 1 - y) * width + x) as usize];
-            image::Rgb([red, green, blue])
-        }))
+        Ok(image_of(self.size, &self.read()?))
     }
+}
+
+/// From texels whose bottom row is first.
+pub fn image_of(UVec2 { x: width, y: height }: UVec2, texels: &[[u8; 4]]) -> image::RgbImage {
+    image::RgbImage::from_fn(width, height, |x, y| {
+        let [red, green, blue, _] = texels[((height - 1 - y) * width + x) as usize];
+        image::Rgb([red, green, blue])
+    })
 }
 
 impl Drop for Texture {

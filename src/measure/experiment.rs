@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Apis, Axis, Chart, Finding, Metric, Params, Record, Sweep, Work};
+use crate::description::TechniqueFile;
 use crate::files::Reach;
-use crate::gpu::{Compiler, Frame};
+use crate::gpu::{Clock, Compiler, Frame, PassTimes};
 use crate::kernel::Queue;
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -74,7 +75,9 @@ pub trait Experiment {
     /// Adds what follows from the times, such as a throughput, or fits the charts to the cases that were run.
     fn annotate(&self, _record: &mut Record) {}
 
-    fn findings(&self, record: &Record) -> Vec<Finding>;
+    fn findings(&self, _record: &Record) -> Vec<Finding> {
+        Vec::new()
+    }
 }
 
 pub trait Case {
@@ -88,6 +91,21 @@ pub trait Case {
     fn queue(&self) -> Option<&Queue> {
         None
     }
+
+    /// Draws one picture for a window that watches from another process. `input` is the case's own to define.
+    fn draw_live(&mut self, _input: Value, _clock: Clock) -> Result<LiveFrame> {
+        anyhow::bail!("this experiment has no live picture")
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LiveFrame {
+    pub times: PassTimes,
+    /// The case's own to define.
+    pub figures: Value,
+    /// RGBA, bottom row first. They follow the reply as they are, since text would take longer than the frame.
+    #[serde(skip)]
+    pub pixels: Vec<u8>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -137,6 +155,8 @@ pub struct Recipe {
     pub glsl: Option<PathBuf>,
     /// What `--include` lets scenes and those shaders read.
     pub reach: Reach,
+    /// Users' techniques, for an experiment that has a `method`.
+    pub techniques: Vec<TechniqueFile>,
     /// Whatever else this experiment is made from.
     pub input: Value,
 }

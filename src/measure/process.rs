@@ -38,11 +38,12 @@ impl Worker {
         let (output, mut errors) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
         let (sender, replies) = mpsc::channel();
         std::thread::spawn(move || {
-            for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
-                if let Some(json) = line.strip_prefix(REPLY_MARK.as_bytes()) {
+            let (mut output, mut line) = (BufReader::new(output), Vec::new());
+            while output.read_until(b'\n', &mut line).is_ok_and(|read| read > 0) {
+                if let Some(json) = std::mem::take(&mut line).strip_prefix(REPLY_MARK.as_bytes()) {
                     let unreadable =
                         |error| Reply::Ended(Ending::failed(format!("the worker's reply is unreadable: {error}")));
-                    let _ = sender.send(serde_json::from_slice(json).unwrap_or_else(unreadable));
+                    let _ = sender.send(read_reply(json, &mut output).unwrap_or_else(unreadable));
                 }
             }
         });
@@ -109,6 +110,15 @@ impl Worker {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
+}
+
+fn read_reply(json: &[u8], rest: &mut impl Read) -> Result<Reply> {
+    let mut reply = serde_json::from_slice(json)?;
+    if let Reply::Drawn(frame, bytes) = &mut reply {
+        frame.pixels.resize(*bytes, 0);
+        rest.read_exact(&mut frame.pixels)?;
+    }
+    Ok(reply)
 }
 
 impl Drop for Worker {

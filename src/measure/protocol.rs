@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::sampling::Effort;
-use super::{Check, Device, Params, Recipe, Status};
+use super::{Cause, Check, Device, LiveFrame, Params, Recipe, Status};
 use crate::gpu::{Clock, PassTimes, ShaderListing};
 use crate::kernel::{Api, KernelDevice};
 
@@ -22,6 +22,9 @@ pub(super) enum Task {
     /// Whether default sweeps should include this API.
     Probe(Api),
     Measure(Box<Visit>),
+    /// Sets a case up, and keeps it for [`Task::Draw`].
+    Keep(Box<Recipe>, Params),
+    Draw(serde_json::Value, Clock),
 }
 
 /// One case in one process.
@@ -45,6 +48,9 @@ pub(super) enum Reply {
     Described(Device, Clock),
     Probed(bool),
     Measured(Box<Measured>),
+    Kept,
+    /// So many bytes of pixels follow this line.
+    Drawn(LiveFrame, usize),
     Ended(Ending),
 }
 
@@ -63,12 +69,12 @@ pub(super) struct Measured {
 pub(super) struct Ending {
     pub status: Status,
     pub reason: String,
-    pub did_not_compile: bool,
+    pub cause: Option<Cause>,
 }
 
 impl Ending {
     pub fn failed(reason: String) -> Self {
-        Self { status: Status::Failed, reason, did_not_compile: false }
+        Self { status: Status::Failed, reason, cause: None }
     }
 }
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::statistics::{Estimate, Ratio};
 use super::{Axis, Declaration, Params, Work};
-use crate::gpu::{Capabilities, Clock, PassTimes, ShaderListing};
+use crate::gpu::{Capabilities, Clock, DidNotCompile, Format, Incomplete, PassTimes, ShaderListing};
 use crate::kernel::KernelDevice;
 
 pub const FORMAT: u32 = 1;
@@ -92,6 +92,21 @@ pub enum Status {
     Failed,
 }
 
+/// Why a case ended, where something is decided by that. Its `reason` is only for people.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Cause {
+    /// A shader's text is at fault.
+    DidNotCompile,
+    CannotDrawTo(Format),
+}
+
+impl Cause {
+    pub(super) fn of(error: &anyhow::Error) -> Option<Self> {
+        let refused = error.downcast_ref::<Incomplete>().and_then(|incomplete| incomplete.format);
+        refused.map(Self::CannotDrawTo).or(error.is::<DidNotCompile>().then_some(Self::DidNotCompile))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct CaseResult {
     pub params: Params,
@@ -144,9 +159,9 @@ pub struct CaseResult {
     /// See [`super::Check::attachments`]. Not stored.
     #[serde(skip)]
     pub attachments: IndexMap<String, String>,
-    /// Failed because a shader's text is at fault. Not stored.
+    /// Not stored.
     #[serde(skip)]
-    pub did_not_compile: bool,
+    pub cause: Option<Cause>,
 }
 
 impl CaseResult {

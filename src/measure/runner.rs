@@ -117,7 +117,7 @@ fn describe_device(device: Option<usize>, cancel: &AtomicBool) -> Result<Option<
         Some(Reply::Described(found, clock)) => Ok(Some(described.entry(device).or_insert((found, clock)).clone())),
         Some(Reply::NoDevice(reason) | Reply::Ended(Ending { reason, .. })) => Err(NoDevice(reason).into()),
         Some(Reply::Refused(reason)) => Err(anyhow!(reason)),
-        Some(Reply::Ready | Reply::Probed(_) | Reply::Measured(_)) => bail!("the worker answered another question"),
+        Some(_) => bail!("the worker answered another question"),
     }
 }
 
@@ -256,9 +256,7 @@ impl Run<'_> {
             Reply::NoDevice(reason) | Reply::Refused(reason) => {
                 tally.end(Ending::failed(format!("the device is gone: {reason}")))
             }
-            Reply::Ready | Reply::Described(..) | Reply::Probed(_) => {
-                tally.end(Ending::failed("the worker answered another question".into()))
-            }
+            _ => tally.end(Ending::failed("the worker answered another question".into())),
         }
     }
 

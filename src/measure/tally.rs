@@ -36,7 +36,7 @@ impl Tally {
             (case.metrics, case.attachments) = (check.metrics, check.attachments);
             (case.unverified, case.aside) = (check.unverified, check.aside.into());
             if let Some(reason) = check.fault {
-                return self.end(Ending { status: Status::Wrong, reason, did_not_compile: false });
+                return self.end(Ending { status: Status::Wrong, reason, cause: None });
             }
         }
         self.visits += 1;
@@ -57,10 +57,10 @@ impl Tally {
         self.is_noisy = case.is_ranked() && needs_more_processes(&estimate);
     }
 
-    pub fn end(&mut self, Ending { status, reason, did_not_compile }: Ending) {
+    pub fn end(&mut self, Ending { status, reason, cause }: Ending) {
         self.visits += 1;
         self.case.end(status, reason);
-        self.case.did_not_compile = did_not_compile;
+        self.case.cause = cause;
     }
 }
 

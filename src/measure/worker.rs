@@ -4,14 +4,15 @@ use std::io::Write;
 use std::sync::mpsc;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 use super::apis::suits_default_sweeps;
 use super::experiment::completed;
 use super::protocol::{Ending, Measured, Order, REPLY_MARK, Reply, Task, Visit};
 use super::sampling::{self, Stopwatch};
-use super::{Case, Catalogue, Status};
-use crate::gpu::{Clock, Compiler, DidNotCompile, Frame, Gpu, NoDevice, PassTimes, ShaderFiles, Unsupported};
+use super::{Case, Catalogue, Cause, Experiment, Params, Recipe, Status};
+use crate::gpu::{Clock, Compiler, Frame, Gpu, NoDevice, PassTimes, ShaderFiles, Unsupported};
 
 /// The hidden command that runs [`serve`].
 pub const WORKER_COMMAND: &str = "worker";
@@ -28,7 +29,7 @@ pub fn serve(catalogue: Catalogue) -> Result<()> {
         std::process::abort()
     });
 
-    let mut opened = None;
+    let (mut opened, mut state) = (None, State { catalogue, experiment: None, kept: None });
     for line in orders {
         let Some(Order { device, task }) = serde_json::from_str(&line)? else { break };
         let gpu = match opened.take().map_or_else(|| Gpu::headless(device), Ok) {
@@ -45,11 +46,17 @@ pub fn serve(catalogue: Catalogue) -> Result<()> {
         let reply = match task {
             Task::Describe => Clock::choose(gpu).map(|clock| Reply::Described(gpu.capabilities().into(), clock)),
             Task::Probe(api) => Ok(Reply::Probed(suits_default_sweeps(api, gpu))),
-            Task::Measure(visit) => measure(gpu, catalogue, &visit).map(|measured| Reply::Measured(Box::new(measured))),
+            Task::Measure(visit) => {
+                state.set_up(gpu, &visit.recipe, &visit.params).and_then(|own| measure(gpu, own, &visit))
+            }
+            Task::Keep(recipe, params) => {
+                state.set_up(gpu, &recipe, &params).map(|(case, _)| state.kept = Some(case)).map(|()| Reply::Kept)
+            }
+            Task::Draw(input, clock) => state.draw(input, clock),
         };
         send(&reply.unwrap_or_else(|error| {
             let status = if error.is::<Unsupported>() { Status::Unsupported } else { Status::Failed };
-            Reply::Ended(Ending { status, reason: format!("{error:#}"), did_not_compile: error.is::<DidNotCompile>() })
+            Reply::Ended(Ending { status, reason: format!("{error:#}"), cause: Cause::of(&error) })
         }))?;
     }
     Ok(())
@@ -58,16 +65,41 @@ pub fn serve(catalogue: Catalogue) -> Result<()> {
 fn send(reply: &Reply) -> Result<()> {
     let mut output = std::io::stdout().lock();
     writeln!(output, "\n{REPLY_MARK}{}", serde_json::to_string(reply)?)?;
+    if let Reply::Drawn(frame, _) = reply {
+        output.write_all(&frame.pixels)?;
+    }
     Ok(output.flush()?)
 }
 
-fn measure(gpu: &Gpu, catalogue: Catalogue, visit: &Visit) -> Result<Measured> {
-    let experiment = catalogue(&visit.recipe)?;
-    let mut compiler = Compiler::new(gpu, ShaderFiles::new(visit.recipe.glsl.as_deref(), &visit.recipe.reach)?);
-    gpu.take_debug_messages();
-    let mut case = experiment.set_up(&mut compiler, &completed(&experiment.declaration().axes, &visit.params))?;
-    compiler.finish()?;
+struct State {
+    catalogue: Catalogue,
+    /// With its recipe. It lasts from case to case, and so can keep what they share.
+    experiment: Option<(Value, Box<dyn Experiment>)>,
+    kept: Option<Box<dyn Case>>,
+}
 
+impl State {
+    fn set_up(&mut self, gpu: &Gpu, recipe: &Recipe, params: &Params) -> Result<(Box<dyn Case>, Compiler)> {
+        let wanted = serde_json::to_value(recipe)?;
+        let (_, experiment) = match &mut self.experiment {
+            Some(known) if known.0 == wanted => known,
+            other => other.insert((wanted, (self.catalogue)(recipe)?)),
+        };
+        let mut compiler = Compiler::new(gpu, ShaderFiles::new(recipe.glsl.as_deref(), &recipe.reach)?);
+        gpu.take_debug_messages();
+        let case = experiment.set_up(&mut compiler, &completed(&experiment.declaration().axes, params))?;
+        compiler.finish()?;
+        Ok((case, compiler))
+    }
+
+    fn draw(&mut self, input: Value, clock: Clock) -> Result<Reply> {
+        let frame = self.kept.as_mut().context("no case has been set up")?.draw_live(input, clock)?;
+        let bytes = frame.pixels.len();
+        Ok(Reply::Drawn(frame, bytes))
+    }
+}
+
+fn measure(gpu: &Gpu, (mut case, compiler): (Box<dyn Case>, Compiler), visit: &Visit) -> Result<Reply> {
     // Drivers finish compiling at the first use, so this run is never a sample.
     let mut timed = Timed { gpu, clock: visit.clock, case: case.as_mut() };
     let is_timed = !timed.time(1)?.0.is_empty();
@@ -82,7 +114,7 @@ fn measure(gpu: &Gpu, catalogue: Catalogue, visit: &Visit) -> Result<Measured> {
     let shaders = if visit.list_shaders { compiler.listings() } else { Vec::new() };
     gpu.check("checking the output")?;
     let device = case.queue().map(|queue| queue.device().clone());
-    Ok(Measured { samples, device, check, check_ms, shaders, driver_messages })
+    Ok(Reply::Measured(Box::new(Measured { samples, device, check, check_ms, shaders, driver_messages })))
 }
 
 struct Timed<'a> {

@@ -1,36 +1,33 @@
 //! Depth complexity: how many transparent fragments each pixel has. It is counted apart from any technique.
 
+use std::rc::Rc;
+
 use anyhow::{Context, Result};
 use glam::UVec2;
 
-use super::renderer::Input;
+use super::input::Input;
+use super::record::Layout;
 use super::surfaces::surface_program;
 use super::targets::Target;
-use super::{Renderer, Surfaces, View};
-use crate::gpu::{Blend, Compiler, Defines, Format, Frame, Gpu, Program, State, Texture};
+use crate::gpu::{Blend, Compiler, Format, Frame, Gpu, Program, State, Texture};
 
 pub struct Census {
     gpu: Gpu,
     program: Program,
-    counts: Option<Texture>,
+    counts: Option<Rc<Texture>>,
 }
 
 impl Census {
     pub fn new(compiler: &mut Compiler) -> Result<Self> {
-        let program = surface_program(compiler, "oit/count.frag", &Defines::default())?;
+        let program = surface_program(compiler, "oit/count.frag", &Layout::default().defines())?;
         Ok(Self { gpu: compiler.gpu().clone(), program, counts: None })
-    }
-
-    /// Counts against the depth of the renderer's last frame, which must be of this view.
-    pub fn draw(&mut self, frame: &mut Frame, renderer: &Renderer, surfaces: &Surfaces, view: &View) -> Result<()> {
-        self.count(frame, &renderer.input(surfaces, view)?)
     }
 
     pub(super) fn count(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
         let view = input.view;
         let counts = match self.counts.take().filter(|counts| counts.size() == view.size) {
             Some(counts) => counts,
-            None => Texture::new(&self.gpu, "the census", Format::R32f, view.size)?,
+            None => Texture::new(&self.gpu, "the census", Format::R32f, view.size)?.into(),
         };
         let Target { texture, framebuffer } =
             Target::around(&self.gpu, "the census", counts, Some(&input.targets.depth))?;
@@ -47,7 +44,7 @@ impl Census {
     }
 
     pub(super) fn texture(&self) -> Result<&Texture> {
-        self.counts.as_ref().context("nothing has been counted")
+        self.counts.as_deref().context("nothing has been counted")
     }
 
     pub fn read(&self) -> Result<DepthCounts> {

@@ -1,13 +1,16 @@
 //! The resolve of `lists` in CUDA, on lists that OpenGL captured.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use glam::UVec2;
 use serde::Deserialize;
 use strum::{Display, VariantArray};
 
-use super::renderer::background_light;
-use super::{Renderer, Surfaces, View};
-use crate::gpu::{Compiler, Defines, Unsupported};
+use super::input::background_light;
+use super::renderer::Renderer;
+use super::surfaces::Surfaces;
+use super::techniques::lists::{Captured, Choices, Lists};
+use super::view::View;
+use crate::gpu::{Compiler, Unsupported};
 use crate::kernel::{Argument, Kernel, Memory, Queue, Shape};
 
 /// Where each pixel's array is.
@@ -18,13 +21,6 @@ pub enum Storage {
     #[default]
     Local,
     Shared,
-}
-
-/// A copy of the buffers of `oit/lists/nodes.glsl`.
-pub(super) struct CapturedLists {
-    pub heads: Vec<u32>,
-    pub keys: Vec<u32>,
-    pub links: Vec<u32>,
 }
 
 pub struct CudaResolve {
@@ -47,17 +43,18 @@ impl CudaResolve {
         surfaces: &Surfaces,
         view: &View,
     ) -> Result<Self> {
-        let settings = renderer.settings();
+        let (settings, layout) = (renderer.settings().typed::<Choices>()?, surfaces.layout(view));
         let shape = match storage {
             Storage::Local => Shape { threads: UVec2::new(8, 8), shared_bytes: 0 },
             // One warp, so that arrays as long as possible fit.
             Storage::Shared => {
-                Shape { threads: UVec2::new(8, 4), shared_bytes: u64::from(settings.array_size) * 8 * 32 }
+                Shape { threads: UVec2::new(8, 4), shared_bytes: u64::from(settings.array_size) * layout.bytes() * 32 }
             }
         };
-        let defines = Defines::default()
+        let defines = layout
+            .defines()
             .with("ARRAY_SIZE", settings.array_size)
-            .with("SORT", format!("{}_sort", settings.sort))
+            .with("SORT", format!("{}_sort", settings.sort.context("this technique has no sort")?))
             .flag("SHARED", storage == Storage::Shared);
         let kernel = queue.kernel(compiler, "oit/lists/resolve.cu", &defines, shape)?;
 
@@ -65,7 +62,8 @@ impl CudaResolve {
         if report.parts > 1 {
             bail!(Unsupported("the frame's lists do not fit in memory all at once; raise `memory_mib`".into()));
         }
-        let CapturedLists { heads, keys, links } = renderer.captured_lists(report.stored_fragments.unwrap_or(0))?;
+        let lists = renderer.technique::<Lists>().context("this technique has no linked lists")?;
+        let Captured { heads, records, links } = lists.captured(report.stored_fragments.unwrap_or(0))?;
         let has_opaque = surfaces.has_opaque(view);
         let behind: Vec<[f32; 4]> = match has_opaque {
             true => renderer.targets()?.opaque.texture.read()?,
@@ -73,7 +71,7 @@ impl CudaResolve {
         };
         let inputs = [
             queue.upload("the list heads", &heads)?,
-            queue.upload("the keys", &keys)?,
+            queue.upload("the records", &records)?,
             queue.upload("the links", &links)?,
             queue.upload("the opaque picture", &behind)?,
         ];

@@ -3,7 +3,8 @@
 
 use glam::Vec2;
 
-use super::renderer::Input;
+use super::surfaces::Surfaces;
+use super::view::View;
 use crate::gpu::Call;
 use crate::scene::Projection;
 
@@ -18,12 +19,12 @@ pub(super) struct DepthRange {
 }
 
 impl DepthRange {
-    pub fn of(input: &Input) -> Self {
-        let depths = input.surfaces.corner_depths(input.view);
+    pub fn of(surfaces: &Surfaces, view: &View) -> Self {
+        let depths = surfaces.corner_depths(view);
         let far = depths.into_iter().fold(1e-20, f32::max);
         // A flat scene seen face on still needs a range.
         let near = depths.into_iter().fold(far, f32::min).clamp(far * NEAREST_SHARE, far * 0.99);
-        Self { near, far, perspective: matches!(input.view.camera.projection, Projection::Perspective { .. }) }
+        Self { near, far, perspective: matches!(view.camera.projection, Projection::Perspective { .. }) }
     }
 
     pub fn bind(self, call: &mut Call) {

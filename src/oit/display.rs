@@ -3,8 +3,8 @@
 use anyhow::Result;
 use glam::{U8Vec3, UVec2};
 
+use super::census::Census;
 use super::targets::Target;
-use super::{Census, Renderer};
 use crate::gpu::{Compiler, Defines, Format, Frame, Framebuffer, Gpu, Program, Sampling, ShaderFiles, State, Texture};
 
 pub const MARK_COLOUR: [u8; 3] = [255, 0, 200];
@@ -47,8 +47,7 @@ impl Display {
         })
     }
 
-    pub fn update(&mut self, renderer: &Renderer, census: &Census, overlay: Overlay) -> Result<()> {
-        let picture = renderer.picture()?;
+    pub fn update(&mut self, picture: &Texture, census: &Census, overlay: Overlay) -> Result<()> {
         let shown = match self.shown.take().filter(|shown| shown.texture.size() == picture.size()) {
             Some(shown) => shown,
             None => Target::new(&self.gpu, "the picture shown", Format::Rgba8, picture.size(), None)?,
@@ -70,6 +69,6 @@ impl Display {
     }
 
     pub fn shown(&self) -> Option<(&Texture, &Framebuffer)> {
-        self.shown.as_ref().map(|shown| (&shown.texture, &shown.framebuffer))
+        self.shown.as_ref().map(|shown| (&*shown.texture, &shown.framebuffer))
     }
 }

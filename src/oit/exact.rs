@@ -6,8 +6,16 @@ use anyhow::{Result, bail};
 use glam::UVec2;
 use image::RgbImage;
 
-use super::reference::srgb_from_linear;
-use super::{Census, DepthCounts, Renderer, Settings, Surfaces, View, peeling, probe, tuned, verify};
+use super::catalogue::Methods;
+use super::census::{Census, DepthCounts};
+use super::method::Settings;
+use super::probe;
+use super::record::{Layout, srgb_from_linear};
+use super::renderer::Renderer;
+use super::surfaces::Surfaces;
+use super::technique::FrameReport;
+use super::verify::verify;
+use super::view::View;
 use crate::gpu::{Compiler, Frame, Gpu, Need, ShaderFiles, Unsupported};
 
 pub struct Exact {
@@ -28,39 +36,28 @@ pub struct PixelLayer {
 
 impl Exact {
     /// `tuned`, or `peeling` where that cannot run.
-    pub fn new(gpu: &Gpu, files: &ShaderFiles) -> Result<Self> {
-        let method = if gpu.capabilities().has(tuned::TUNED.needs) { &tuned::TUNED } else { &peeling::PEELING };
+    pub fn new(gpu: &Gpu, files: &ShaderFiles, layout: Layout) -> Result<Self> {
+        let method =
+            Methods::built_in().named(if gpu.capabilities().has(Need::Compute) { "tuned" } else { "peeling" })?;
         let mut compiler = Compiler::new(gpu, files.clone());
-        let renderer = Renderer::new(&mut compiler, Settings { method, ..Settings::default() })?;
+        let renderer = Renderer::new(&mut compiler, &Settings::of(method), layout)?;
         Ok(Self { gpu: gpu.clone(), files: files.clone(), renderer, census: Census::new(&mut compiler)? })
     }
 
     /// Fails unless every fragment is in the picture.
     pub fn draw(&mut self, surfaces: &Surfaces, view: &View) -> Result<(RgbImage, DepthCounts)> {
-        let fault = self.renderer.draw_complete(surfaces, view)?.fault;
-        Frame::once(&self.gpu, |frame| self.census.draw(frame, &self.renderer, surfaces, view))?;
+        let report = self.renderer.draw_complete(surfaces, view)?;
+        Frame::once(&self.gpu, |frame| self.renderer.count(frame, &mut self.census, surfaces, view))?;
         let counts = self.census.read()?;
-        self.require_whole(fault, &counts)?;
+        require_whole(report, &counts)?;
         Ok((self.renderer.picture()?.read_image()?, counts))
     }
 
     /// Also checks it against the CPU.
     pub fn draw_verified(&mut self, surfaces: &Surfaces, view: &View) -> Result<RgbImage> {
         let verified = verify(&self.gpu, &self.files, &mut self.renderer, surfaces, view)?;
-        self.require_whole(verified.fault, &verified.counts)?;
+        require_whole(FrameReport { fault: verified.fault, ..verified.report }, &verified.counts)?;
         Ok(verified.picture)
-    }
-
-    fn require_whole(&self, fault: Option<String>, counts: &DepthCounts) -> Result<()> {
-        if let Some(fault) = fault {
-            bail!("the exact picture is wrong: {fault}");
-        }
-        match self.renderer.peeled_fragments().map(|peeled| counts.fragments().abs_diff(peeled)) {
-            None | Some(0) => Ok(()),
-            Some(lost) => bail!(Unsupported(format!(
-                "there is no exact picture: without OpenGL 4.3 it is peeled, which loses {lost} fragments of equal depth"
-            ))),
-        }
     }
 
     /// A pixel's fragments, nearest first. The view and counts are those of the last draw; `pixel` is from the top left.
@@ -76,7 +73,7 @@ impl Exact {
         let (mut compiler, input) =
             (Compiler::new(&self.gpu, self.files.clone()), self.renderer.input(surfaces, view)?);
         let mut fragments = probe::fragments_of(&mut compiler, &input, &[index], counts.per_pixel[index] as usize)?;
-        fragments.sort_by_key(|fragment| Reverse(fragment.key));
+        fragments.sort_by_key(|fragment| Reverse(fragment.record));
         let mut through = 1.0;
         let layer = |fragment: probe::Fragment| {
             let ([red, green, blue, alpha], transmittance) = (fragment.colour, through);
@@ -85,5 +82,17 @@ impl Exact {
             PixelLayer { part: surfaces.part_of(fragment.triangle).to_owned(), srgb, alpha, transmittance }
         };
         Ok(fragments.into_iter().map(layer).collect())
+    }
+}
+
+fn require_whole(report: FrameReport, counts: &DepthCounts) -> Result<()> {
+    if let Some(fault) = report.fault {
+        bail!("the exact picture is wrong: {fault}");
+    }
+    match report.blended_fragments.map(|blended| counts.fragments().abs_diff(blended)) {
+        None | Some(0) => Ok(()),
+        Some(lost) => bail!(Unsupported(format!(
+            "there is no exact picture: without OpenGL 4.3 it is peeled, which loses {lost} fragments of equal depth"
+        ))),
     }
 }

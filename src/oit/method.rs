@@ -1,215 +1,194 @@
-//! The list of techniques, and the settings that they take.
+//! A technique as users meet it: its name, and its settings as axes. Flags, controls and sweeps all follow from those.
 
-use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
-use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantArray};
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
-use super::renderer::Technique;
-use super::{k_buffer, lists, mlab, moments, peeling, sorted, stochastic, tuned, unsorted, weighted};
-use crate::gpu::{Compiler, Need};
+use super::record::Layout;
+use super::technique::Technique;
+use crate::description::{Axis, Params, TechniqueFile, text_of, typed};
+use crate::gpu::{Capabilities, Compiler, Need};
 
-pub const METHODS: &[&Method] = &[
-    &tuned::TUNED,
-    &lists::LISTS,
-    &lists::BMA,
-    &lists::RBS,
-    &peeling::PEELING,
-    &peeling::DUAL_PEELING,
-    &k_buffer::K_BUFFER,
-    &mlab::MLAB,
-    &moments::MOMENTS,
-    &weighted::WEIGHTED,
-    &stochastic::STOCHASTIC,
-    &sorted::SORTED,
-    &unsorted::UNSORTED,
-];
-pub const ARRAY_SIZES: RangeInclusive<u32> = 4..=1024;
-pub const PASS_LIMITS: RangeInclusive<u32> = 0..=1024;
-pub const LAYERS: RangeInclusive<u32> = 1..=64;
-pub const MOMENT_COUNTS: &[u32] = &[4, 6, 8];
-pub const SAMPLE_COUNTS: &[u32] = &[4, 8, 16];
-pub const FRAMES: RangeInclusive<u32> = 1..=256;
+/// Every case says in which stage its technique resolves, but only for some is that a setting.
+pub const STAGE: &str = "stage";
 
-type Build = fn(&mut Compiler, &Settings) -> Result<Box<dyn Technique>>;
+pub(super) type Build = fn(&mut Compiler, &Settings, Layout) -> Result<Box<dyn Technique>>;
 
+#[derive(Clone)]
 pub struct Method {
-    pub name: &'static str,
-    pub about: &'static str,
+    /// For a user's file, its path as it was given.
+    pub name: String,
+    pub about: String,
     /// sRGB. The same in the window and in every chart.
     pub colour: [u8; 3],
     pub needs: Need,
-    /// The first is its default.
-    pub stages: &'static [ResolveStage],
-    pub settings: &'static [Setting],
+    pub axes: Vec<Axis>,
+    /// For some axes, the values that a comparison enters.
+    pub compared: Vec<(String, Vec<Value>)>,
+    /// Where it resolves unless that is an axis.
+    pub stage: &'static str,
+    /// Its time grows with the deepest pixel, and may be very long.
+    pub draws_scene_for_each_layer: bool,
+    /// Absent for one in Rust, and for a user's that has not been read.
+    pub file: Option<TechniqueFile>,
+    pub(super) is_users: bool,
     pub(super) build: Build,
+    pub(super) cap: fn(&Settings) -> Option<Cap>,
 }
 
 impl Method {
-    pub fn named(name: &str) -> Result<&'static Self> {
-        METHODS.iter().copied().find(|method| method.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
-            anyhow!(crate::text::unknown("method", name, &METHODS.iter().map(|method| method.name).collect::<Vec<_>>()))
-        })
-    }
-
-    pub fn takes(&self, setting: Setting) -> bool {
-        self.settings.contains(&setting)
-    }
-}
-
-impl PartialEq for Method {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-impl std::fmt::Debug for Method {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(self.name)
-    }
-}
-
-impl Serialize for Method {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name)
-    }
-}
-
-impl<'de> Deserialize<'de> for &'static Method {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Method::named(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
-    }
-}
-
-/// A field of [`Settings`] that only some methods take.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, VariantArray)]
-#[strum(serialize_all = "snake_case")]
-pub enum Setting {
-    Sort,
-    ArraySize,
-    MemoryMib,
-    PassLimit,
-    Layers,
-    Weight,
-    Moments,
-    Samples,
-    Frames,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum ResolveStage {
-    Fragment,
-    Compute,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantArray)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
-pub enum Sort {
-    Insertion,
-    Shell,
-    Merge,
-    Heap,
-}
-
-/// The weight function of `weighted`, by its equation's number in McGuire and Bavoil's paper.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, VariantArray)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Weight {
-    None = 0,
-    Eq7 = 7,
-    Eq8 = 8,
-    Eq9 = 9,
-    Eq10 = 10,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Settings {
-    pub method: &'static Method,
-    /// As asked for: see [`Settings::stage`].
-    pub stage: ResolveStage,
-    pub sort: Sort,
-    pub array_size: u32,
-    /// The most that stored fragments may take. A frame that needs more is drawn in parts.
-    pub memory_mib: u32,
-    /// Zero peels until nothing is left.
-    pub pass_limit: u32,
-    pub layers: u32,
-    pub weight: Weight,
-    pub moments: u32,
-    pub samples: u32,
-    /// How many frames one picture accumulates. Its time is that of them all.
-    pub frames: u32,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
+    pub(super) fn new(name: &str, about: &str, colour: [u8; 3], needs: Need, build: Build) -> Self {
+        let (name, about, (axes, compared, draws_scene_for_each_layer, file)) =
+            (name.into(), about.into(), Default::default());
         Self {
-            method: METHODS[0],
-            stage: ResolveStage::Fragment,
-            sort: Sort::Insertion,
-            array_size: 512,
-            memory_mib: 1536,
-            pass_limit: 0,
-            layers: 8,
-            weight: Weight::Eq9,
-            moments: 4,
-            samples: 8,
-            frames: 1,
+            name,
+            about,
+            colour,
+            needs,
+            axes,
+            compared,
+            stage: "fragment",
+            draws_scene_for_each_layer,
+            file,
+            is_users: false,
+            build,
+            cap: |_| None,
+        }
+    }
+
+    /// Then it has no twin, and runs only in workers.
+    pub fn is_users(&self) -> bool {
+        self.is_users
+    }
+
+    pub fn require(&self, capabilities: &Capabilities) -> Result<()> {
+        capabilities.require(self.needs).with_context(|| format!("`{}`", self.name))
+    }
+
+    /// Without a file's folders.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit(['/', '\\']).next().unwrap_or_default()
+    }
+
+    pub fn axis(&self, name: &str) -> Option<&Axis> {
+        self.axes.iter().find(|axis| axis.name == name)
+    }
+}
+
+/// What keeps a technique from blending every fragment of a deep pixel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cap {
+    /// A local array holds the nearest so many.
+    Array(u32),
+    Passes {
+        passes: u32,
+        from_both_ends: bool,
+    },
+}
+
+impl Cap {
+    /// Whether the fragment of this rank, counted from the nearest, is left out of a pixel with `count` of them.
+    pub fn drops(self, rank: u32, count: u32) -> bool {
+        match self {
+            Self::Array(kept) => rank >= kept,
+            Self::Passes { passes, from_both_ends } => rank >= passes && (!from_both_ends || rank + passes < count),
         }
     }
 }
 
+/// A method, with a value for each of its axes.
+#[derive(Clone)]
+pub struct Settings {
+    pub method: Arc<Method>,
+    /// Also for other methods' axes, so that a value survives a change of method.
+    pub(super) chosen: Params,
+}
+
 impl Settings {
-    /// The stage that the method really runs in.
-    pub fn stage(&self) -> ResolveStage {
-        if self.method.stages.contains(&self.stage) { self.stage } else { self.method.stages[0] }
+    pub fn of(method: &Arc<Method>) -> Self {
+        Self { method: Arc::clone(method), chosen: Params::new() }
     }
 
-    /// With the defaults in place of all that the method does not take, so that equal techniques compare equal.
-    pub fn essential(&self) -> Self {
-        let mut kept = serde_json::json!({ "method": self.method, "stage": self.stage() });
-        let own = serde_json::json!(self);
-        self.method.settings.iter().map(ToString::to_string).for_each(|name| kept[&name] = own[&name].clone());
-        Self::deserialize(kept).expect("these fields were just written")
+    pub fn set(&mut self, axis: &str, value: impl Into<Value>) {
+        self.chosen.insert(axis.into(), value.into());
+    }
+
+    pub fn with(mut self, axis: &str, value: impl Into<Value>) -> Self {
+        self.set(axis, value);
+        self
+    }
+
+    /// The default stands in for a value that the axis does not take.
+    pub fn value(&self, axis: &Axis) -> Value {
+        self.chosen
+            .get(&axis.name)
+            .and_then(|value| axis.parse(&text_of(value)).ok())
+            .unwrap_or_else(|| axis.default.clone())
+    }
+
+    /// Fails if the method does not take a value that was chosen for one of its axes.
+    pub fn check(&self) -> Result<()> {
+        let chosen = self.method.axes.iter().filter_map(|axis| Some((axis, self.chosen.get(&axis.name)?)));
+        let refused = chosen.into_iter().try_for_each(|(axis, value)| axis.parse(&text_of(value)).map(drop));
+        refused.with_context(|| format!("`{}`", self.method.name))
+    }
+
+    /// All that decides what it does.
+    pub fn params(&self) -> Params {
+        let named = [("method".into(), self.method.name.as_str().into()), (STAGE.into(), self.method.stage.into())];
+        named.into_iter().chain(self.method.axes.iter().map(|axis| (axis.name.clone(), self.value(axis)))).collect()
+    }
+
+    pub(super) fn typed<T: DeserializeOwned>(&self) -> Result<T> {
+        typed(&self.params())
     }
 
     /// The method's name, with those of its settings that are not the defaults.
     pub fn label(&self) -> String {
-        let [own, usual] = [*self, Self::default()].map(|settings| serde_json::json!(settings));
-        let names = self.method.settings.iter().map(ToString::to_string);
         let changed =
-            names.chain((self.method.stages.len() > 1).then(|| "stage".into())).filter(|name| own[name] != usual[name]);
-        let label: String =
-            changed.fold(self.method.name.into(), |label, name| format!("{label} {name}={}", own[&name]));
-        label.replace('"', "").replace("moments moments", "moments")
+            self.method.axes.iter().map(|axis| (axis, self.value(axis))).filter(|(axis, value)| axis.default != *value);
+        Self::label_from(self.method.short_name(), changed.map(|(axis, value)| (axis.name.as_str(), value)))
+    }
+
+    /// A setting that is named after its method is not named twice.
+    pub fn label_from<'a>(method: &str, changed: impl Iterator<Item = (&'a str, Value)>) -> String {
+        changed.fold(method.into(), |label, (name, value)| match label == name {
+            true => format!("{name}={}", text_of(&value)),
+            false => format!("{label} {name}={}", text_of(&value)),
+        })
+    }
+
+    pub fn cap(&self) -> Option<Cap> {
+        (self.method.cap)(self)
+    }
+
+    /// How many fragments its local array holds, if it has one.
+    pub fn array_length(&self) -> Option<u32> {
+        if let Some(Cap::Array(length)) = self.cap() { Some(length) } else { None }
     }
 
     /// What a pixel that has more fragments than the technique takes is truncated to.
     pub fn truncation(&self) -> String {
-        match self.depth_limit() {
-            Some(kept) => format!("to their nearest {kept} fragments"),
-            None => format!("to the layers of {} passes", self.pass_limit),
+        match self.cap() {
+            Some(Cap::Array(kept)) => format!("to their nearest {kept} fragments"),
+            Some(Cap::Passes { passes, .. }) => format!("to the layers of {passes} passes"),
+            None => "short".into(),
         }
     }
+}
 
-    /// Whether the fragment of this rank, counted from the nearest, is left out of a pixel with `count` of them.
-    pub fn drops(&self, rank: usize, count: usize) -> bool {
-        let passes = self.pass_limit as usize;
-        match self.depth_limit() {
-            Some(kept) => rank >= kept as usize,
-            None if passes == 0 || !self.method.takes(Setting::PassLimit) => false,
-            None => rank >= passes && (*self.method == peeling::PEELING || rank + passes < count),
-        }
+/// A file that has been read again is another method.
+impl PartialEq for Settings {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.method, &other.method)
+            && self.method.axes.iter().all(|axis| self.value(axis) == other.value(axis))
     }
+}
 
-    /// How many fragments a pixel keeps, if there is a limit.
-    pub fn depth_limit(&self) -> Option<u32> {
-        self.method.takes(Setting::ArraySize).then_some(self.array_size)
+impl std::fmt::Debug for Settings {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.label())
     }
 }

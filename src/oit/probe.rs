@@ -4,27 +4,36 @@ use anyhow::{Result, ensure};
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec4, Vec4};
 
-use super::renderer::Input;
+use super::input::Input;
+use super::record::Record;
 use super::surfaces::surface_program;
-use crate::gpu::{Buffer, Compiler, Defines, Format, Frame, Rect, Sampling, Texture};
+use crate::gpu::{Buffer, Compiler, Format, Frame, Rect, Sampling, Texture};
 
 /// Mirrors `oit/probe.frag`.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Probed {
+    colour: [f32; 4],
+    words: [u32; 4],
+    position: u32,
+    triangle: u32,
+    depth: f32,
+    window_depth: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Fragment {
     /// Linear light with straight alpha, before it is rounded for storing.
     pub colour: [f32; 4],
-    /// The high word, then the low one.
-    pub key: [u32; 2],
+    pub record: Record,
     pub pixel: u32,
+    /// The pixel's row in the high half, and its column in the low.
+    pub position: u32,
     pub triangle: u32,
     /// Along the view, in the units of the vertex shader.
     pub depth: f32,
     /// As the depth buffer holds it.
     pub window_depth: f32,
-    /// The pixel's row in the high half, and its column in the low.
-    pub position: u32,
-    _padding: u32,
 }
 
 impl Fragment {
@@ -44,12 +53,12 @@ pub(super) fn fragments_of(
     chosen: &[usize],
     expected: usize,
 ) -> Result<Vec<Fragment>> {
-    let (gpu, size) = (compiler.gpu().clone(), input.view.size);
-    let program = surface_program(compiler, "oit/probe.frag", &Defines::default())?;
+    let (gpu, size, layout) = (compiler.gpu().clone(), input.view.size, input.surfaces.layout(input.view));
+    let program = surface_program(compiler, "oit/probe.frag", &layout.defines())?;
     let mut mask = vec![0f32; size.as_usizevec2().element_product()];
     chosen.iter().for_each(|&pixel| mask[pixel] = 1.0);
     let mask = Texture::with_texels(&gpu, "the probed pixels", Format::R32f, size, &mask, Sampling::TEXELS)?;
-    let fragments = Buffer::storage(&gpu, "the probed fragments", (expected.max(1) * size_of::<Fragment>()) as u64)?;
+    let fragments = Buffer::storage(&gpu, "the probed fragments", (expected.max(1) * size_of::<Probed>()) as u64)?;
     let tally = Buffer::with_data(&gpu, "the probe's tally", &[0u32])?;
     Frame::once(&gpu, |frame| {
         frame.pass("probe", |pass| {
@@ -61,7 +70,11 @@ pub(super) fn fragments_of(
     })?;
     let found: u32 = tally.read_first()?;
     ensure!(found as usize == expected, "the probed pixels have {found} fragments, but {expected} were counted");
-    let mut fragments: Vec<Fragment> = fragments.read(expected)?;
+    let fragment = |Probed { colour, words, position, triangle, depth, window_depth }| {
+        let pixel = (position >> 16) * size.x + (position & 0xffff);
+        Fragment { colour, record: Record { words, layout }, pixel, position, triangle, depth, window_depth }
+    };
+    let mut fragments = Vec::from_iter(fragments.read(expected)?.into_iter().map(fragment));
     fragments.sort_unstable_by_key(|fragment| (fragment.pixel, fragment.triangle));
     Ok(fragments)
 }

@@ -1,4 +1,5 @@
-//! A scene on the GPU, and drawing its opaque or transparent parts.
+//! What is drawn: a scene's triangles on the GPU. Techniques meet them only through [`Surfaces::draw`] and
+//! `oit/surface.glsl`.
 
 mod batches;
 mod rays;
@@ -11,20 +12,19 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::Result;
-use glam::{Affine2, DVec3, Mat3, UVec2, Vec3, Vec4};
+use glam::{Affine2, DVec3, Mat3, UVec2, Vec2, Vec3, Vec4};
 
 pub(super) use self::batches::Batches;
 pub(super) use self::rays::{Certainty, Ray};
-use super::Faces;
-use super::View;
-use super::view::Transforms;
+use super::record::{ALPHA_STEPS, Layout};
+use super::view::{Faces, Transforms, View};
 use crate::gpu::{
     self, Attribute, Call, Compiler, Defines, Format, Gpu, Mesh, Need, Program, Sampling, Stage, Texture,
 };
-use crate::scene::{self, AlphaMode, Bounds, Scene, Vertex};
+use crate::scene::{self, AlphaMode, Bounds, Scene, Vertex, coplanar};
 
 /// Less than this rounds to nothing when stored.
-const FAINTEST_ALPHA: f32 = 0.5 / super::reference::ALPHA_STEPS as f32;
+const FAINTEST_ALPHA: f32 = 0.5 / ALPHA_STEPS as f32;
 
 /// Vertices and indices.
 type Geometry = (Vec<Vertex>, Vec<u32>);
@@ -35,6 +35,8 @@ pub struct Surfaces {
     geometry: Rc<Geometry>,
     parts: Vec<Part>,
     white: Texture,
+    /// For each triangle, the plane in which it overlaps others, or zero.
+    planes: Option<Texture>,
     bounds: Bounds,
     origin: DVec3,
     clip_control: bool,
@@ -56,6 +58,8 @@ struct Part {
     cut_out: Option<scene::Texture>,
     mask: Option<Mask>,
     one_sided: bool,
+    /// Whether it overlaps something in one plane.
+    is_coplanar: bool,
 }
 
 #[derive(Clone)]
@@ -89,9 +93,12 @@ impl Part {
     }
 }
 
-/// A program that draws surfaces with this fragment shader.
+/// The stage that every program which draws surfaces starts with.
+pub(super) const GEOMETRY_STAGE: (Stage, &str) = (Stage::Vertex, "oit/surface.vert");
+
+/// A program that draws surfaces with this fragment shader. `defines` start from those of a [`Layout`].
 pub(super) fn surface_program(compiler: &mut Compiler, fragment: &str, defines: &Defines) -> Result<Program> {
-    compiler.program(&[(Stage::Vertex, "oit/surface.vert"), (Stage::Fragment, fragment)], defines)
+    compiler.program(&[GEOMETRY_STAGE, (Stage::Fragment, fragment)], defines)
 }
 
 impl Surfaces {
@@ -132,9 +139,11 @@ impl Surfaces {
                 cut_out: cut_out.filter(|_| alpha_varies),
                 mask,
                 one_sided: material.one_sided,
+                is_coplanar: false,
             });
         }
         Ok(Self {
+            planes: shared_planes(gpu, &vertices, &indices, &mut parts)?,
             mesh: mesh_of(gpu, &scene.name, &vertices, &indices)?,
             geometry: Rc::new((vertices, indices)),
             parts,
@@ -150,7 +159,14 @@ impl Surfaces {
         self.bounds
     }
 
-    pub(super) fn triangle_count(&self) -> u64 {
+    /// The fields that this view's stored fragments need.
+    pub fn layout(&self, view: &View) -> Layout {
+        Layout {
+            has_order: self.planes.is_some() && self.shown(view, Layer::Transparent).any(|(part, _)| part.is_coplanar),
+        }
+    }
+
+    pub(super) fn primitive_count(&self) -> u64 {
         self.parts.last().map_or(0, |part| u64::from(part.indices.end / 3))
     }
 
@@ -197,6 +213,10 @@ impl Surfaces {
             .uniform("u_view_rotation", transforms.view_rotation)
             .uniform("u_depth_plane", transforms.depth_plane)
             .uniform("u_slope_from_clip", transforms.slope_from_clip)
+            .uniform("u_scene_from_depth", transforms.scene_from_depth)
+            .uniform("u_clip_a_pixel", 2.0 / view.size.as_vec2())
+            .uniform("u_rays_diverge", transforms.slope_from_clip != Vec2::ZERO)
+            .texture("u_planes", self.planes.as_ref().unwrap_or(&self.white))
             .uniform("u_far_bits", transforms.far.to_bits() as i32);
     }
 
@@ -214,6 +234,32 @@ impl Surfaces {
             .uniform("u_first_triangle", (part.indices.start / 3) as i32)
             .texture("u_texture", part.texture.as_deref().unwrap_or(&self.white));
     }
+}
+
+/// Also marks the parts that have a share in them. `None` if nothing overlaps in a plane.
+fn shared_planes(gpu: &Gpu, vertices: &[Vertex], indices: &[u32], parts: &mut [Part]) -> Result<Option<Texture>> {
+    let triangles = indices.as_chunks::<3>().0;
+    let corners_of = |triangle: u32| triangles[triangle as usize].map(|index| vertices[index as usize].position);
+    let overlaps = coplanar::overlaps(triangles.len() as u32, corners_of);
+    if overlaps.is_empty() {
+        return Ok(None);
+    }
+    let width = triangles.len().isqrt() + 1;
+    let mut planes = vec![Vec4::ZERO; width * width];
+    for (triangle, plane) in overlaps.iter().flat_map(|own| own.triangles.iter().map(|&triangle| (triangle, own.plane)))
+    {
+        planes[triangle as usize] = plane.unwrap_or_default().as_vec4();
+        parts[parts.partition_point(|part| part.indices.end <= triangle * 3)].is_coplanar = true;
+    }
+    Texture::with_texels(
+        gpu,
+        "the shared planes",
+        Format::Rgba32f,
+        UVec2::splat(width as u32),
+        &planes,
+        Sampling::TEXELS,
+    )
+    .map(Some)
 }
 
 fn mesh_of(gpu: &Gpu, label: &str, vertices: &[Vertex], indices: &[u32]) -> Result<Mesh> {

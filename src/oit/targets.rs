@@ -1,5 +1,7 @@
 //! The picture-sized textures that every technique works with.
 
+use std::rc::Rc;
+
 use anyhow::Result;
 use glam::UVec2;
 
@@ -7,16 +9,16 @@ use crate::gpu::{Format, Framebuffer, Gpu, Texture};
 
 /// A texture with the framebuffer that draws to it.
 pub(super) struct Target {
-    pub texture: Texture,
+    pub texture: Rc<Texture>,
     pub framebuffer: Framebuffer,
 }
 
 impl Target {
     pub fn new(gpu: &Gpu, label: &str, format: Format, size: UVec2, depth: Option<&Texture>) -> Result<Self> {
-        Self::around(gpu, label, Texture::new(gpu, label, format, size)?, depth)
+        Self::around(gpu, label, Texture::new(gpu, label, format, size)?.into(), depth)
     }
 
-    pub fn around(gpu: &Gpu, label: &str, texture: Texture, depth: Option<&Texture>) -> Result<Self> {
+    pub fn around(gpu: &Gpu, label: &str, texture: Rc<Texture>, depth: Option<&Texture>) -> Result<Self> {
         Ok(Self { framebuffer: Framebuffer::new(gpu, label, &[&texture], depth)?, texture })
     }
 
@@ -27,7 +29,7 @@ impl Target {
 }
 
 pub(super) struct Targets {
-    pub depth: Texture,
+    pub depth: Rc<Texture>,
     /// The background and the opaque surfaces, in linear light.
     pub opaque: Target,
     /// The result, in sRGB.
@@ -40,8 +42,12 @@ impl Targets {
         Ok(Self {
             opaque: Target::over(gpu, "the opaque picture", Format::Rgba16f, &depth)?,
             picture: Target::over(gpu, "the picture", Format::Rgba8, &depth)?,
-            depth,
+            depth: depth.into(),
         })
+    }
+
+    pub fn size(&self) -> UVec2 {
+        self.depth.size()
     }
 
     pub fn bytes(&self) -> u64 {

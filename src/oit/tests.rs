@@ -1,13 +1,14 @@
 //! The real shaders against pictures worked out from the scene alone, with no help from the GPU's capture.
 
+mod coplanar;
 mod hard_cases;
 mod techniques;
 mod tuned;
 
 use glam::{DVec3, UVec2, Vec2, Vec3};
-use strum::VariantArray;
 
-use super::reference::{linear_from_srgb, order_hash, over, srgb_from_linear};
+use super::record::{linear_from_srgb, srgb_from_linear};
+use super::reference::{order_hash, over};
 use super::*;
 use crate::gpu::{Compiler, Gpu, ShaderFiles};
 use crate::scene::{AlphaMode, Camera, Material, Part, Projection, Scene, Vertex};
@@ -15,6 +16,7 @@ use crate::scene::{AlphaMode, Camera, Material, Part, Projection, Scene, Vertex}
 /// Not a multiple of any tile.
 const SIZE: UVec2 = UVec2::new(19, 11);
 const BACKGROUND: [u8; 3] = [200, 220, 240];
+const STAGES: [&str; 2] = ["fragment", "compute"];
 
 /// An unlit rectangle on pixel edges, facing the camera. Greater `z` is nearer.
 #[derive(Clone, Copy)]
@@ -36,7 +38,7 @@ impl Card {
         DVec3::from(self.srgb.map(linear_from_srgb)).extend(f64::from(self.alpha) / 255.0)
     }
 
-    fn stored_low_word(&self) -> u32 {
+    fn stored_colour(&self) -> u32 {
         u32::from_le_bytes([self.srgb[0], self.srgb[1], self.srgb[2], self.alpha << 4])
     }
 }
@@ -100,13 +102,51 @@ struct Bench {
     renderer: Renderer,
 }
 
+/// From a method's name and any settings, as in `lists sort=heap`.
+fn settings_of(text: &str) -> Settings {
+    let mut words = text.split(' ');
+    let usual = Settings::of(&Method::named(words.next().unwrap()).unwrap());
+    let settings =
+        words.filter_map(|word| word.split_once('=')).fold(usual, |all, (name, value)| all.with(name, value));
+    settings.check().map(|()| settings).unwrap()
+}
+
+/// The same for a built-in file with some of its text replaced. It keeps its twin.
+fn edited_technique(text: &str, edits: &[(&str, &str)]) -> Settings {
+    let mut settings = settings_of(text);
+    let file = settings.method.file.as_ref().unwrap();
+    let file = crate::description::TechniqueFile::built_in(file.path(), &replaced(file.text().unwrap(), edits));
+    settings.method = super::techniques::file::method(&settings.method.name, file, false).unwrap().into();
+    settings
+}
+
+fn replaced(mut text: String, edits: &[(&str, &str)]) -> String {
+    for (from, to) in edits {
+        assert!(text.contains(from), "the shader no longer has `{from}`");
+        text = text.replace(from, to);
+    }
+    text
+}
+
 impl Bench {
-    fn new(gpu: &Gpu, method: &str, settings: Settings) -> Self {
-        Self::with_files(gpu, ShaderFiles::default(), Settings { method: Method::named(method).unwrap(), ..settings })
+    fn new(gpu: &Gpu, settings: &str) -> Self {
+        Self::with_files(gpu, ShaderFiles::default(), &settings_of(settings))
     }
 
-    fn with_files(gpu: &Gpu, files: ShaderFiles, settings: Settings) -> Self {
-        let renderer = Renderer::new(&mut Compiler::new(gpu, files.clone()), settings).unwrap();
+    /// Software rasterisers shade a pixel's fragments one after another, in order, so there `mlab` needs no interlock.
+    fn even_without_interlock(gpu: &Gpu, settings: &str, edits: &[(&str, &str)]) -> Option<Self> {
+        let no_calls = "#define beginInvocationInterlockARB()\n#define endInvocationInterlockARB()";
+        let unlocked =
+            [("layout(pixel_interlock_ordered) in;", no_calls), (": require", ": warn"), ("\"interlock\"", "\"4.3\"")];
+        let is_locked = settings.starts_with("mlab") && !gpu.capabilities().has(crate::gpu::Need::Interlock);
+        let edits = [edits, if is_locked { &unlocked } else { &[] }].concat();
+        let settings = if edits.is_empty() { settings_of(settings) } else { edited_technique(settings, &edits) };
+        (!is_locked || gpu.capabilities().is_software())
+            .then(|| Self::with_files(gpu, ShaderFiles::default(), &settings))
+    }
+
+    fn with_files(gpu: &Gpu, files: ShaderFiles, settings: &Settings) -> Self {
+        let renderer = Renderer::new(&mut Compiler::new(gpu, files.clone()), settings, Layout::default()).unwrap();
         Self { gpu: gpu.clone(), files, renderer }
     }
 
@@ -123,10 +163,10 @@ impl Bench {
         let picture: Vec<[u8; 4]> = self.renderer.picture().unwrap().read().unwrap();
         assert_eq!(report.fault, None, "{context}");
 
-        let mut nearest_first = cards.to_vec();
-        let rank = |card: &Card| (card.z, card.alpha, card.srgb[2], card.srgb[1], card.srgb[0]);
-        nearest_first.sort_by(|a, b| rank(b).partial_cmp(&rank(a)).unwrap());
-        let limit = self.renderer.settings().depth_limit().map_or(usize::MAX, |limit| limit as usize);
+        // At equal depth, the one drawn later is nearer.
+        let mut nearest_first = Vec::from_iter(cards.iter().rev().copied());
+        nearest_first.sort_by(|a, b| b.z.total_cmp(&a.z));
+        let limit = self.renderer.settings().array_length().map_or(usize::MAX, |limit| limit as usize);
         let (mut fragments, mut truncated) = (0, 0);
         for (index, (drawn, [count, _, colour_hash, _])) in picture.into_iter().zip(audit).enumerate() {
             let pixel = UVec2::new(index as u32 % size.x, index as u32 / size.x);
@@ -139,7 +179,7 @@ impl Bench {
             seen.truncate(limit);
             assert_eq!(
                 colour_hash,
-                order_hash(seen.iter().map(|card| card.stored_low_word())),
+                order_hash(seen.iter().map(|card| card.stored_colour())),
                 "order at {pixel}: {context}"
             );
             let light = seen.iter().rev().map(|card| card.linear()).fold(behind.map(linear_from_srgb).into(), over);
@@ -168,11 +208,7 @@ fn edited(path: &str, from: &str, to: &str) -> (tempfile::TempDir, ShaderFiles) 
 fn edited_in_places(path: &str, edits: &[(&str, &str)]) -> (tempfile::TempDir, ShaderFiles) {
     let folder = tempfile::tempdir().unwrap();
     let (_, bytes) = ShaderFiles::built_in().find(|(built_in, _)| *built_in == std::path::Path::new(path)).unwrap();
-    let mut text = std::str::from_utf8(bytes).unwrap().to_owned();
-    for (from, to) in edits {
-        assert!(text.contains(from), "{path} no longer has `{from}`");
-        text = text.replace(from, to);
-    }
+    let text = replaced(std::str::from_utf8(bytes).unwrap().to_owned(), edits);
     std::fs::create_dir_all(folder.path().join(path).parent().unwrap()).unwrap();
     std::fs::write(folder.path().join(path), text).unwrap();
     let files = ShaderFiles::new(Some(folder.path()), &Default::default()).unwrap();
@@ -182,11 +218,11 @@ fn edited_in_places(path: &str, edits: &[(&str, &str)]) -> (tempfile::TempDir, S
 #[test]
 fn every_sort_is_exact_in_both_stages_and_keeps_the_nearest_of_a_long_list() {
     let gpu = Gpu::headless(None).unwrap();
-    for (&sort, &stage) in
-        Sort::VARIANTS.iter().flat_map(|sort| ResolveStage::VARIANTS.iter().map(move |stage| (sort, stage)))
+    for (sort, stage) in
+        ["insertion", "shell", "merge", "heap"].into_iter().flat_map(|sort| STAGES.map(|stage| (sort, stage)))
     {
-        let settings = Settings { sort, stage, array_size: 101, ..Settings::default() };
-        Bench::new(&gpu, "lists", settings).assert_exact_at(&[1, 2, 7, 64, 101, 102, 300]);
+        Bench::new(&gpu, &format!("lists sort={sort} stage={stage} array_size=101"))
+            .assert_exact_at(&[1, 2, 7, 64, 101, 102, 300]);
     }
 }
 
@@ -194,19 +230,17 @@ fn every_sort_is_exact_in_both_stages_and_keeps_the_nearest_of_a_long_list() {
 fn the_smallest_and_largest_arrays_are_exact() {
     let gpu = Gpu::headless(None).unwrap();
     for (method, array_size) in [("lists", 4), ("lists", 1024), ("bma", 1024), ("rbs", 5), ("rbs", 1024)] {
-        let settings = Settings { sort: Sort::Heap, stage: ResolveStage::Compute, array_size, ..Settings::default() };
-        Bench::new(&gpu, method, settings).assert_exact_at(&[4, 1024, 2000]);
+        Bench::new(&gpu, &format!("{method} sort=heap stage=compute array_size={array_size}"))
+            .assert_exact_at(&[4, 1024, 2000]);
     }
 }
 
 #[test]
 fn bma_and_rbs_are_exact_on_both_sides_of_every_range() {
     let gpu = Gpu::headless(None).unwrap();
-    for (method, &stage) in
-        ["bma", "rbs"].into_iter().flat_map(|method| ResolveStage::VARIANTS.iter().map(move |stage| (method, stage)))
-    {
-        let settings = Settings { stage, array_size: 200, ..Settings::default() };
-        Bench::new(&gpu, method, settings).assert_exact_at(&[8, 9, 16, 17, 32, 33, 64, 65, 128, 129, 200, 201]);
+    for (method, stage) in ["bma", "rbs"].into_iter().flat_map(|method| STAGES.map(|stage| (method, stage))) {
+        Bench::new(&gpu, &format!("{method} stage={stage} array_size=200"))
+            .assert_exact_at(&[8, 9, 16, 17, 32, 33, 64, 65, 128, 129, 200, 201]);
     }
 }
 
@@ -214,7 +248,7 @@ fn bma_and_rbs_are_exact_on_both_sides_of_every_range() {
 fn a_frame_past_the_memory_budget_is_drawn_in_parts_and_later_whole_again() {
     let (gpu, size) = (Gpu::headless(None).unwrap(), UVec2::new(150, 130));
     for method in ["tuned", "lists", "bma"] {
-        let mut bench = Bench::new(&gpu, method, Settings { memory_mib: 1, array_size: 64, ..Settings::default() });
+        let mut bench = Bench::new(&gpu, &format!("{method} memory_mib=1 array_size=64"));
         assert!(bench.assert_exact(&cards(60, Depths::Spread, size), size).parts > 2);
         bench.assert_exact(&cards(2, Depths::Spread, size), size);
         assert_eq!(bench.assert_exact(&cards(2, Depths::Spread, size), size).parts, 1);
@@ -225,7 +259,7 @@ fn a_frame_past_the_memory_budget_is_drawn_in_parts_and_later_whole_again() {
 fn a_scene_with_nothing_opaque_owes_nothing_to_the_frame_before() {
     let gpu = Gpu::headless(None).unwrap();
     for method in ["tuned", "bma"] {
-        let mut bench = Bench::new(&gpu, method, Settings { array_size: 64, ..Settings::default() });
+        let mut bench = Bench::new(&gpu, &format!("{method} array_size=64"));
         bench.assert_exact(&cards(60, Depths::Spread, SIZE), SIZE);
         bench.assert_exact(&cards(20, Depths::Spread, SIZE)[..20], SIZE);
     }
@@ -234,7 +268,7 @@ fn a_scene_with_nothing_opaque_owes_nothing_to_the_frame_before() {
 #[test]
 fn a_single_row_past_the_budget_is_split_too() {
     let (gpu, size) = (Gpu::headless(None).unwrap(), UVec2::new(2000, 1));
-    let mut bench = Bench::new(&gpu, "tuned", Settings { memory_mib: 1, ..Settings::default() });
+    let mut bench = Bench::new(&gpu, "tuned memory_mib=1");
     assert!(bench.assert_exact(&cards(300, Depths::Spread, size), size).parts > 1);
 }
 
@@ -242,9 +276,8 @@ fn a_single_row_past_the_budget_is_split_too() {
 fn a_cut_loop_is_never_passed_as_right() {
     let gpu = Gpu::headless(None).unwrap();
     let scene = scene_of(&cards(1000, Depths::Spread, SIZE));
-    for &stage in ResolveStage::VARIANTS {
-        let verified = Bench::new(&gpu, "lists", Settings { stage, array_size: 1024, ..Settings::default() })
-            .verify(&scene, &view_of(SIZE));
+    for stage in STAGES {
+        let verified = Bench::new(&gpu, &format!("lists stage={stage} array_size=1024")).verify(&scene, &view_of(SIZE));
         // A driver that lets the sort finish has to pass the CPU's check; one that does not has to be named.
         match verified.fault {
             Some(fault) => assert!(fault.contains("cut a shader loop short"), "{fault}"),
@@ -258,16 +291,17 @@ fn verifying_catches_broken_shaders() {
     let gpu = Gpu::headless(None).unwrap();
     let scene = scene_of(&cards(40, Depths::Clustered, SIZE));
     for (method, path, from, to, complaint) in [
-        ("lists", "oit/key.glsl", "a.x > b.x ||", "a.x >> 12 > b.x >> 12 ||", "wrong order"),
+        ("lists", "oit/record.glsl", "a.x > b.x ||", "a.x >> 12 > b.x >> 12 ||", "wrong order"),
         ("lists", "oit/lists/capture.frag", "is_invisible(colour.a)", "colour.a < 0.02", "fragments but has"),
         ("tuned", "oit/layers.glsl", "colour.rgb * weight", "colour.rgb * weight * 0.97", "], not ["),
         ("tuned", "oit/tuned/capture.frag", "is_invisible(colour.a)", "colour.a < 0.02", "fragments but has"),
-        ("tuned", "oit/capture.glsl", "uvec2(nearness << 4", "uvec2(~nearness << 4", "keys stored"),
-        ("unsorted", "oit/encode.frag", ".rgb), 1.0", ".bgr), 1.0", "], not ["),
+        ("tuned", "oit/capture.glsl", "words, fragment_nearness()", "words, ~fragment_nearness()", "records stored"),
+        ("tuned", "oit/capture.glsl", "draw_order() + 1u", "~draw_order()", "records stored"),
+        ("unsorted", "oit/screen.glsl", "0).rgb", "0).bgr", "], not ["),
     ] {
         let (_folder, files) = edited(path, from, to);
-        let settings = Settings { method: Method::named(method).unwrap(), array_size: 64, ..Settings::default() };
-        let fault = Bench::with_files(&gpu, files, settings).verify(&scene, &view_of(SIZE)).fault.unwrap_or_default();
+        let settings = settings_of(&format!("{method} array_size=64"));
+        let fault = Bench::with_files(&gpu, files, &settings).verify(&scene, &view_of(SIZE)).fault.unwrap_or_default();
         assert!(fault.contains(complaint), "{path}: {fault}");
     }
 }
@@ -275,8 +309,8 @@ fn verifying_catches_broken_shaders() {
 #[test]
 fn exact_methods_agree_on_the_built_in_scenes_and_unsorted_does_not() {
     let gpu = Gpu::headless(None).unwrap();
-    let settings = Settings { sort: Sort::Merge, stage: ResolveStage::Compute, ..Settings::default() };
-    let mut benches = ["tuned", "lists", "bma", "rbs", "unsorted"].map(|method| Bench::new(&gpu, method, settings));
+    let mut benches = ["tuned", "lists", "bma", "rbs", "unsorted"]
+        .map(|method| Bench::new(&gpu, &format!("{method} sort=merge stage=compute")));
     for name in ["panes", "spheres", "hair", "smoke", "shells"] {
         let scene = crate::scene::testing::load(name).unwrap();
         let view = ViewOptions::default().view_of(&scene, UVec2::new(96, 54)).unwrap();
@@ -303,7 +337,7 @@ fn exact_methods_agree_on_the_built_in_scenes_and_unsorted_does_not() {
 #[test]
 fn opacity_culling_and_cut_outs_decide_what_is_stored() {
     let gpu = Gpu::headless(None).unwrap();
-    let mut bench = Bench::new(&gpu, "tuned", Settings::default());
+    let mut bench = Bench::new(&gpu, "tuned");
     let sheet = |z, srgb, alpha| Card { min: UVec2::ZERO, max: SIZE, z, srgb, alpha };
     let mut scene = scene_of(&[sheet(0.0, [0, 0, 0], 255), sheet(0.5, [255, 0, 0], 100)]);
     let mut outcome = |scene: &Scene, view: View| {
@@ -333,7 +367,7 @@ fn opacity_culling_and_cut_outs_decide_what_is_stored() {
 #[test]
 fn close_sheets_keep_their_order_across_a_wide_depth_range_at_any_scale() {
     let gpu = Gpu::headless(None).unwrap();
-    let mut bench = Bench::new(&gpu, "tuned", Settings::default());
+    let mut bench = Bench::new(&gpu, "tuned");
     for (scale, origin) in [(1.0, 0.0), (1e-9, 0.0), (1e12, 0.0), (1.0, 1e9)] {
         // The far sheets are a hundred-thousandth apart, and a million times farther than the near one.
         let sheet =

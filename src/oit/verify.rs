@@ -7,11 +7,15 @@
 use anyhow::Result;
 use glam::Vec4;
 
-use super::probe::Fragment;
-use super::reference::{keys_are_faithful, srgb_from_linear};
-use super::renderer::background_light;
-use super::surfaces::{Certainty, Ray};
-use super::{Census, DepthCounts, FrameReport, Renderer, Surfaces, View, probe};
+use super::census::{Census, DepthCounts};
+use super::input::background_light;
+use super::probe::{self, Fragment};
+use super::record::srgb_from_linear;
+use super::reference::{Twin, records_are_faithful};
+use super::renderer::Renderer;
+use super::surfaces::{Certainty, Ray, Surfaces};
+use super::technique::FrameReport;
+use super::view::View;
 use crate::gpu::{Compiler, Frame, Gpu, Need, ShaderFiles, Transfer};
 
 const MOST_PROBED_FRAGMENTS: u64 = 2_000_000;
@@ -25,7 +29,7 @@ pub struct Verified {
     pub report: FrameReport,
     pub counts: DepthCounts,
     pub picture: image::RgbImage,
-    /// Zero on a context that cannot read fragments back.
+    /// Zero for a technique without a twin, and on a context that cannot read fragments back.
     pub checked_pixels: usize,
     /// Why the picture is wrong, if it is.
     pub fault: Option<String>,
@@ -49,7 +53,7 @@ pub fn verify(
     Frame::once(gpu, |frame| {
         // A technique may have blended into the opaque picture.
         frame.pass("opaque", |pass| renderer.draw_opaque(pass, surfaces, view))?;
-        census.draw(frame, renderer, surfaces, view)
+        renderer.count(frame, &mut census, surfaces, view)
     })?;
     let counts = census.read()?;
     let mut verified = Verified { fault: report.fault.clone(), report, counts, picture, checked_pixels: 0 };
@@ -60,18 +64,20 @@ pub fn verify(
     if let Some(fault) = verified.departure_from_scene(&rays, view, &opaque, &depths) {
         verified.fault = Some(format!("the driver did not draw the scene: {fault}"));
     }
+    let input = renderer.input(surfaces, view)?;
+    let Some(twin) = renderer.twin(&input) else { return Ok(verified) };
     if verified.fault.is_none() && !repeats {
         verified.fault = Some("two frames of the same view differ".into());
     }
     if verified.fault.is_none() && verified.report.stored_fragments.is_some() {
-        verified.fault = verified.miscount(&audit, renderer.settings().depth_limit());
+        verified.fault = verified.miscount(&audit, renderer.settings().array_length());
     }
     if verified.fault.is_none() && gpu.capabilities().has(Need::Compute) {
-        let chosen = choose_pixels(&verified.counts, renderer.compositing().cost());
+        let chosen = choose_pixels(&verified.counts, twin.cost);
         let expected = chosen.iter().map(|&pixel| verified.counts.per_pixel[pixel] as usize).sum();
-        let fragments = probe::fragments_of(&mut compiler, &renderer.input(surfaces, view)?, &chosen, expected)?;
+        let fragments = probe::fragments_of(&mut compiler, &input, &chosen, expected)?;
         let misplaced = verified.misplaced(&rays, &fragments);
-        verified.fault = misplaced.or_else(|| verified.mismatch(renderer, &fragments, &opaque, &chosen, &audit));
+        verified.fault = misplaced.or_else(|| verified.mismatch(&twin, &fragments, &opaque, &chosen, &audit));
         verified.checked_pixels = chosen.len();
     }
     Ok(verified)
@@ -145,29 +151,30 @@ impl Verified {
 
     fn mismatch(
         &self,
-        renderer: &Renderer,
+        twin: &Twin,
         fragments: &[Fragment],
         opaque: &[[f32; 4]],
         chosen: &[usize],
         audit: &[[u32; 4]],
     ) -> Option<String> {
         let count_of = |pixel: usize| self.counts.per_pixel[pixel] as usize;
-        let compositing = renderer.compositing();
         let (mut rest, mut faults, mut first_fault) = (fragments, 0, None);
         for &pixel in chosen {
             let own = rest.split_off(..count_of(pixel)).expect("the probe found as many as were counted");
             let (x, y) = self.position(pixel);
-            if !keys_are_faithful(own) {
-                return Some(format!("the keys stored for ({x}, {y}) do not match its fragments' depths and colours"));
+            if !records_are_faithful(own) {
+                return Some(format!(
+                    "the records stored for ({x}, {y}) do not match its fragments' depths, order and colours"
+                ));
             }
-            let expected = compositing.pixel(own, Vec4::from(opaque[pixel]).truncate().as_dvec3());
+            let expected = (twin.pixel)(own, Vec4::from(opaque[pixel]).truncate().as_dvec3());
             let drawn = self.picture.get_pixel(x, y).0;
             let close = |(light, level): (f64, u8)| {
                 let (lowest, highest) =
                     (srgb_from_linear(light - expected.slack), srgb_from_linear(light + expected.slack));
                 (lowest - TOLERANCE..=highest + TOLERANCE).contains(&f64::from(level))
             };
-            let in_order = expected.order_hash.is_none_or(|[depths, _]| depths == audit[pixel][1]);
+            let in_order = expected.order_hash.is_none_or(|hash| hash == audit[pixel][1]);
             if !in_order || !expected.light.to_array().into_iter().zip(drawn).all(close) {
                 faults += 1;
                 first_fault.get_or_insert_with(|| {

@@ -99,6 +99,8 @@ pub(super) struct Transforms {
     pub depth_plane: Vec4,
     pub far: f32,
     pub slope_from_clip: Vec2,
+    /// From clip x, clip y and that depth back to a position.
+    pub scene_from_depth: Mat4,
 }
 
 impl Transforms {
@@ -142,6 +144,7 @@ impl Transforms {
             view_rotation: DMat3::from_mat4(view_from_world).as_mat3(),
             depth_plane: depth.as_vec4(),
             far: far as f32,
+            scene_from_depth: DMat4::from_cols(x, y, depth, DVec4::W).transpose().inverse().as_mat4(),
             slope_from_clip: if is_perspective { half_extent.as_vec2() } else { Vec2::ZERO },
         }
     }

@@ -14,7 +14,7 @@ use crate::measure::{CaseResult, Record};
 
 const TEMPLATE: &str = include_str!("../../assets/compare.html");
 
-pub fn comparison_page(record: &Record, name_of: fn(&CaseResult) -> String) -> Result<String> {
+pub fn comparison_page(record: &Record, name_of: fn(&Record, &CaseResult) -> String) -> Result<String> {
     // Exact techniques draw the same picture, and it is stored once.
     let (mut pictures, space) = (IndexSet::<String>::new(), Space::of(&[record]));
     let mut technique = |case: &CaseResult| {
@@ -28,7 +28,7 @@ pub fn comparison_page(record: &Record, name_of: fn(&CaseResult) -> String) -> R
             [case.median_ms.map(time), figure("gpu_bytes"), figure("flip").map(|flip| format!("FLIP {flip}"))];
         let [red, green, blue] = space.colour(case, "method").unwrap_or_default();
         Some(json!({
-            "name": plain(&name_of(case)),
+            "name": plain(&name_of(record, case)),
             "colour": format!("#{red:02x}{green:02x}{blue:02x}"),
             "figures": figures.into_iter().flatten().collect::<Vec<_>>().join(" · "),
             "standing": standing(case),

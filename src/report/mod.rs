@@ -11,7 +11,7 @@ mod html;
 mod inspector;
 mod markdown;
 mod names;
-mod picture;
+pub mod picture;
 mod plot;
 mod space;
 mod terminal;
@@ -31,7 +31,8 @@ pub use comparison::comparison_page;
 pub use diff::diff;
 pub use heading::{cautions, driver_messages};
 pub use names::with_short_names;
-pub use plot::{Bar, Dash, Dimension, Marker, Marks, Plot, Segment, Series, plots};
+use plot::{Bar, Dash, Dimension, Marker, Marks, Segment, Series};
+pub use plot::{Plot, plots};
 pub use terminal::table;
 pub use words::{bytes, count, is_lmem_line, metric_text};
 

@@ -10,11 +10,13 @@ use crate::scene;
 /// Invented whole numbers stay below this, so that they do no harm as counts or indices.
 const WHOLE_NUMBERS: f64 = 256.0;
 
-pub(super) fn content(name: &str, resource: &Resource) -> Result<Vec<u8>> {
+/// `None` if it starts undefined.
+pub(super) fn content(name: &str, resource: &Resource) -> Result<Option<Vec<u8>>> {
     let (number, shape) = (resource.number, resource.shape());
     let path = match &resource.content {
-        Content::Pattern(pattern) => return Ok(filled(pattern, name, number, shape, resource.count())),
-        Content::Block(members) => return Ok(block_content(name, resource, members)),
+        Content::Pattern(pattern) => return Ok(Some(filled(pattern, name, number, shape, resource.count()))),
+        Content::Block(members) => return Ok(Some(block_content(name, resource, members))),
+        Content::Cleared(_) | Content::Given => return Ok(None),
         Content::Image(path) => path,
     };
     let image = scene::Picture::of_file(path)?.decode().with_context(|| path.display().to_string())?;
@@ -23,7 +25,7 @@ pub(super) fn content(name: &str, resource: &Resource) -> Result<Vec<u8>> {
     for channel in image.rows().rev().flatten().flat_map(|pixel| &pixel.0[..shape[0]]) {
         encode(number, f64::from(*channel) / scale, &mut bytes);
     }
-    Ok(bytes)
+    Ok(Some(bytes))
 }
 
 pub fn encode(number: Number, value: f64, into: &mut Vec<u8>) {

@@ -93,8 +93,8 @@ pub fn check_room<'a>(
     for (shading, linked) in programs {
         let storage = |takes: &Takes| matches!(takes, Takes::Buffer { kind: BufferKind::Storage, .. });
         for slot in linked.interface.slots.iter().filter(|slot| storage(&slot.takes)) {
-            let (resource, most) =
-                (&plan.resources[shading.resource_for(&slot.name)], gpu.capabilities().max_storage_block_bytes);
+            let Some(resource) = plan.resources.get(shading.resource_for(&slot.name)) else { continue };
+            let most = gpu.capabilities().max_storage_block_bytes;
             let bytes = (resource.count() * resource.number.bytes()) as u64;
             if bytes > most {
                 return refuse(format!("`{}` would take {bytes} bytes; this device's limit is {most}", slot.name));

@@ -7,15 +7,15 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail};
 use glam::{UVec2, Vec3};
 
-use super::content::content;
+use super::content::{content, encode};
 use crate::description::Files;
-use crate::description::plan::{Mesh, Plan, Store};
-use crate::gpu::{Bound, Buffer, Format, Framebuffer, Gpu, Route, Stream, TexelRoute, Texture, Traffic};
+use crate::description::plan::{Content, Mesh, Plan, Store, TextureKind};
+use crate::gpu::{Bound, Buffer, Format, Framebuffer, Gpu, Pass, Route, State, Stream, TexelRoute, Texture, Traffic};
 use crate::scene::{self, Vertex};
 
 enum Object {
     Buffer(Stream),
-    Texture(Texture),
+    Texture(Rc<Texture>),
     Mesh(Stream, Buffer),
 }
 
@@ -30,26 +30,26 @@ pub struct Objects {
 }
 
 impl Objects {
-    pub fn new(gpu: &Gpu, plan: &Plan, files: &Files) -> Result<Self> {
+    /// `given` has a texture for each resource that is not the plan's own.
+    pub fn new(gpu: &Gpu, plan: &Plan, files: &Files, given: &[(&str, &Rc<Texture>)]) -> Result<Self> {
         let mut objects = Vec::new();
         for (name, resource) in &plan.resources {
-            let bytes = content(name, resource)?;
-            objects.push(match resource.store {
-                Store::Buffer { traffic, .. } => Object::Buffer(Stream::new(gpu, name, &bytes, traffic)?),
-                Store::Texture(kind) => {
+            let (bytes, given) = (content(name, resource)?, given.iter().find(|(own, _)| own == name));
+            objects.push(match (resource.store, given) {
+                (_, Some((_, texture))) => Object::Texture(Rc::clone(texture)),
+                (Store::Buffer { traffic, .. }, _) => {
+                    let stream =
+                        Stream::undefined(gpu, name, (resource.count() * resource.number.bytes()) as u64, traffic)?;
+                    bytes.iter().for_each(|bytes| stream.write(bytes));
+                    Object::Buffer(stream)
+                }
+                (Store::Texture(TextureKind { format, target, extent, sampling }), _) => {
                     // Every depth starts alike, and has a stencil of zero beside it.
-                    let is_depth = kind.format == Format::Depth32fStencil8;
-                    let bytes = if is_depth { [&bytes[..4], &[0; 4]].concat().repeat(resource.count()) } else { bytes };
-                    let texels = Some(&bytes[..]);
-                    Object::Texture(Texture::with_layers(
-                        gpu,
-                        name,
-                        kind.target,
-                        kind.format,
-                        kind.extent,
-                        texels,
-                        kind.sampling,
-                    )?)
+                    let with_stencil = |depths: Vec<u8>| [&depths[..4], &[0; 4]].concat().repeat(resource.count());
+                    let bytes = if format == Format::Depth32fStencil8 { bytes.map(with_stencil) } else { bytes };
+                    Object::Texture(
+                        Texture::with_layers(gpu, name, target, format, extent, bytes.as_deref(), sampling)?.into(),
+                    )
                 }
             });
         }
@@ -59,9 +59,46 @@ impl Objects {
             objects.push(Object::Mesh(vertices, Buffer::with_data(gpu, name, &indices)?));
         }
         // Without a framebuffer a surfaceless context refuses even a draw that rasterises nothing.
-        objects.push(Object::Texture(Texture::new(gpu, "no target", Format::Rgba8, UVec2::ONE)?));
+        objects.push(Object::Texture(Texture::new(gpu, "no target", Format::Rgba8, UVec2::ONE)?.into()));
         let places = plan.resources.keys().chain(plan.meshes.keys()).cloned().zip(0..).collect();
         Ok(Self { gpu: Some(gpu.clone()), objects, places, framebuffers: RefCell::default() })
+    }
+
+    /// Puts one value in every texel, or its first in every element.
+    pub fn clear(&self, pass: &mut Pass, name: &String, plan: &Plan, value: [f64; 4]) -> Result<()> {
+        let (resource, names) = (&plan.resources[name], std::slice::from_ref(name));
+        match resource.format() {
+            Some(Format::Depth32fStencil8) => {
+                _ = pass.target(&*self.framebuffer(&[], Some(name))?, State::default()).clear_depth_and_stencil()
+            }
+            Some(_) => {
+                _ = pass.target(&*self.framebuffer(names, None)?, State::default()).clear_attachment(
+                    0,
+                    self.texture(name)?,
+                    value,
+                )
+            }
+            None => {
+                let mut word = Vec::new();
+                encode(resource.number, value[0], &mut word);
+                self.vertices(name)?.0.fill(bytemuck::pod_read_unaligned(&word[..4]));
+            }
+        }
+        Ok(())
+    }
+
+    /// What those of the plan's own take on the GPU.
+    pub fn bytes(&self, plan: &Plan) -> u64 {
+        let own = plan
+            .resources
+            .values()
+            .zip(&self.objects)
+            .filter(|(resource, _)| !matches!(resource.content, Content::Given));
+        let bytes = |(_, object): (_, &Object)| match object {
+            Object::Buffer(stream) | Object::Mesh(stream, _) => stream.bytes(),
+            Object::Texture(texture) => texture.bytes(),
+        };
+        own.map(bytes).sum()
     }
 
     pub fn swap(&mut self, one: &str, other: &str) {

@@ -16,8 +16,9 @@ use crate::gpu::{Unsupported, Variable};
 /// Every stage's text for the driver.
 type Texts = Vec<(Stage, Expanded)>;
 
-pub fn adapt(shading: &Shading, target: &Target) -> Result<(Vec<Adapted>, Texts)> {
-    let (mut shaders, mut texts) = (Vec::new(), Vec::new());
+/// `texts` has any stages that come before the file's own.
+pub fn adapt(shading: &Shading, target: &Target, mut texts: Texts) -> Result<(Rc<[Adapted]>, Texts)> {
+    let mut shaders = Vec::new();
     for (stage, source) in &shading.stages {
         let shader = source.adapted(*stage, target)?;
         match stage {
@@ -31,7 +32,7 @@ pub fn adapt(shading: &Shading, target: &Target) -> Result<(Vec<Adapted>, Texts)
         texts.push((*stage, shader.text.clone()));
         shaders.push(shader);
     }
-    Ok((shaders, texts))
+    Ok((shaders.into(), texts))
 }
 
 pub fn compile(gpu: &Gpu, shading: &Shading, shaders: &[Adapted], texts: Texts) -> Result<Program> {
@@ -48,7 +49,7 @@ pub fn compile(gpu: &Gpu, shading: &Shading, shaders: &[Adapted], texts: Texts) 
 pub struct Linked {
     pub program: Program,
     pub interface: Rc<Interface>,
-    pub shaders: Vec<Adapted>,
+    pub shaders: Rc<[Adapted]>,
     /// By location.
     pub outputs: Vec<(usize, FragmentOutput)>,
     /// Zero for a draw.
@@ -61,7 +62,7 @@ pub struct Linked {
 impl Linked {
     pub fn new(
         gpu: &Gpu,
-        (program, shaders): (Program, Vec<Adapted>),
+        (program, shaders): (Program, Rc<[Adapted]>),
         shading: &Shading,
         plan: &Plan,
         warnings: &mut Vec<String>,
@@ -78,6 +79,7 @@ impl Linked {
         }
         let (groups, attributes) = match &shading.work {
             Work::Dispatch(groups) => (groups.unwrap_or_else(|| usual_groups(&interface, plan)), Vec::new()),
+            Work::Draw(_) if plan.is_technique => (UVec3::ZERO, Vec::new()),
             Work::Draw(drawing) => (UVec3::ZERO, attributes(&interface, shading, drawing)?),
         };
         let most = gpu.most_workgroups();
@@ -101,29 +103,30 @@ impl Linked {
         self.attributes.iter().map(|(_, size, _)| usize::from(*size)).sum()
     }
 
-    pub fn bind(&self, call: &mut Call, shading: &Shading, objects: &Objects) {
+    /// Sets the pass's target, and binds what the plan has for the program.
+    pub fn begin<'p>(&'p self, pass: &'p mut gpu::Pass, shading: &Shading, objects: &Objects) -> Result<Call<'p>> {
+        if let Work::Draw(drawing) = &shading.work {
+            pass.target(&*objects.framebuffer(&drawing.colours, drawing.depth.as_ref())?, drawing.state);
+            if let Some(value) = drawing.clear {
+                for (index, name) in (0..).zip(&drawing.colours) {
+                    pass.clear_attachment(index, objects.texture(name)?, value);
+                }
+                if !drawing.is_depth_given {
+                    pass.clear_depth_and_stencil();
+                }
+            }
+        }
+        let mut call = pass.program(&self.program)?;
         for slot in &self.interface.slots {
             if let Ok(resource) = objects.bound(shading.resource_for(&slot.name)) {
                 call.bind(&slot.name, resource);
             }
         }
+        Ok(call)
     }
 
-    pub fn run(&self, pass: &mut gpu::Pass, shading: &Shading, objects: &Objects) -> Result<()> {
-        if let Work::Draw(drawing) = &shading.work {
-            let framebuffer = objects.framebuffer(&drawing.colours, drawing.depth.as_ref())?;
-            if let Some(value) = drawing.clear {
-                // A pass that only tests the depth leaves it alone.
-                pass.target(&framebuffer, drawing.state).clear_depth_and_stencil();
-                for (index, name) in (0..).zip(&drawing.colours) {
-                    pass.clear_attachment(index, objects.texture(name)?, value);
-                }
-            } else {
-                pass.target(&framebuffer, drawing.state);
-            }
-        }
-        let mut call = pass.program(&self.program)?;
-        self.bind(&mut call, shading, objects);
+    /// Draws or dispatches.
+    pub fn finish(&self, mut call: Call, shading: &Shading, objects: &Objects) -> Result<()> {
         let Work::Draw(drawing) = &shading.work else { return call.dispatch(self.groups) };
         let inputs: Vec<Input> = (self.attributes.iter())
             .map(
@@ -182,9 +185,13 @@ fn set_uniforms(linked: &Linked, shading: &Shading, plan: &Plan, warnings: &mut 
         let name = &variable.name;
         let has_initialiser =
             linked.shaders.iter().any(|own| own.tokens.uniform(name).is_some_and(|own| own.is_initialised()));
-        let usual = || usual_value(variable, plan).filter(|_| !has_initialiser);
+        let usual = || usual_value(variable, plan).filter(|_| !has_initialiser && !plan.is_technique);
         let pattern = shading.uniforms.get(name).cloned().or_else(usual);
         let values = pattern.map(|pattern| components(variable, &pattern)).transpose()?;
+        if values.is_none() && plan.is_technique && !has_initialiser {
+            // Whoever runs it sets it, or the call fails.
+            continue;
+        }
         linked.program.preset(name, values.as_deref())?;
         if values.is_none() && !has_initialiser && !name.starts_with("vitro_") {
             is_any_unset = true;

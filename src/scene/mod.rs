@@ -6,6 +6,7 @@
 mod assembly;
 mod camera;
 mod colour;
+pub mod coplanar;
 mod file;
 mod formats;
 mod generators;

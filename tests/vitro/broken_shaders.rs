@@ -15,9 +15,9 @@ const TRANSPARENCY: &[Group] = &[
         ("common/srgb.glsl", "1.0 / 2.4", "1.0 / 2.2"),
         ("common/unroll.glsl", "WITH_I(first + 1, BODY)", "WITH_I(first, BODY)"),
         ("oit/append.glsl", "return slot < u_capacity;", "return slot < u_capacity && slot != 7u;"),
-        ("oit/capture.glsl", "alpha >> 8,", "alpha >> 9,"),
+        ("oit/capture.glsl", "colour.a * ALPHA_STEPS", "colour.a * 0.9 * ALPHA_STEPS"),
         ("oit/count.frag", "count = vec4(1.0);", "count = vec4(gl_FrontFacing ? 2.0 : 1.0);"),
-        ("oit/key.glsl", "/ 4080.0", "/ 4800.0"),
+        ("oit/record.glsl", "/ 4080.0", "/ 4800.0"),
         ("oit/layers.glsl", "transmittance -= weight;", "transmittance -= 0.9 * weight;"),
         ("oit/network.glsl", "MERGE_2(o + 2, 1) MERGE_4(o, 1)", "MERGE_4(o, 1)"),
         ("oit/pixel_order.glsl", "in_tile >> 1 & 7", "in_tile >> 1 & 6"),
@@ -27,7 +27,7 @@ const TRANSPARENCY: &[Group] = &[
         ("oit/surface.vert", "u_clip_from_scene * vec4(position, 1.0)", "u_clip_from_scene * vec4(position, 1.1)"),
         ("oit/surface.vert", "dot(u_depth_plane, vec4(position, 1.0))", "dot(u_depth_plane, vec4(-position, 1.0))"),
         ("oit/tuned/allocate.comp", "start += counted[i];", "start += counted[i] / 2u;"),
-        ("oit/tuned/capture.frag", "key_of(colour)", "key_of(colour.bgra)"),
+        ("oit/tuned/capture.frag", "record_of(colour)", "record_of(colour.bgra)"),
         ("oit/tuned/count.comp", "!continues[i] &&", "!continues[i] && i > 0 &&"),
         ("oit/tuned/merge.glsl", "nearer(b.key, a.key)", "nearer(a.key, b.key)"),
         ("oit/tuned/plan.glsl", "if (count > MOST_FRAGMENTS_ALONE)", "if (count > 2 * MOST_FRAGMENTS_ALONE)"),
@@ -53,25 +53,13 @@ const TRANSPARENCY: &[Group] = &[
         ("oit/lists/register_blocks.glsl", "kept > 4", "kept > 5"),
     ]),
     ("render panes --opacity 1 --method unsorted", &[("oit/shade.frag", "is_invisible(colour.a)", "gl_FrontFacing")]),
-    ("render panes --method unsorted", &[("oit/encode.frag", "0).rgb", "0).bgr")]),
+    ("render panes --method unsorted", &[("oit/screen.glsl", "0).rgb", "0).bgr")]),
+    ("render panes --method sorted", &[("oit/encode.frag", "gl_FragCoord.xy", "gl_FragCoord.yx")]),
     ("render panes --method weighted", &[
-        ("oit/average.frag", "gl_FragCoord.xy)", "gl_FragCoord.xy + 1.0)"),
-        ("oit/average.glsl", "vec4(colour.a * weight);", "vec4(weight);"),
-        ("oit/averaged.glsl", "rgb, sum.a)", "rgb, 0.9 * sum.a)"),
         ("oit/depth_range.glsl", "(depth - u_depth_range.x)", "(u_depth_range.y - depth)"),
-        ("oit/weighted.frag", "depth_share(v_depth)", "0.5"),
     ]),
     ("render stack --method k-buffer", &[
-        ("oit/k_buffer/colours.frag", "slot < LAYERS", "slot < LAYERS - 1"),
-        ("oit/k_buffer/depths.frag", "slot <= LAYERS", "slot < LAYERS"),
-        ("oit/k_buffer/resolve.frag", "int slot = 0", "int slot = 1"),
         ("oit/slots.glsl", "slot * u_size.y", "slot / 2 * u_size.y"),
-    ]),
-    ("render panes --method moments", &[
-        ("oit/moments/blend.frag", "* 2.0 - 1.0", "* 2.0 - 0.9"),
-        ("oit/moments/bound.glsl", "points[i] < z", "points[i] > z"),
-        ("oit/moments/sum.frag", "quads[1] = terms * step_of_four", "quads[1] = terms * z * z"),
-        ("oit/quads.glsl", "quads[1] = texelFetch(u_quad_1, pixel, 0)", "quads[1] = texelFetch(u_quad_1, pixel + 1, 0)"),
     ]),
     ("render panes --method peeling", &[
         ("oit/peeling/layer.frag", "layer.a <= 0.0", "layer.a <= 0.6"),
@@ -80,7 +68,8 @@ const TRANSPARENCY: &[Group] = &[
     ]),
     ("render panes --method dual-peeling", &[("oit/peeling/dual.frag", "back = is_back ?", "back = is_back || is_front ?")]),
     ("render panes --method stochastic", &[
-        ("oit/stochastic/blend.frag", "step(quads[i], vec4(gl_FragCoord.z))", "step(vec4(gl_FragCoord.z), quads[i])"),
+        ("oit/stochastic/blend.frag", "0), vec4(gl_FragCoord.z))", "0), vec4(0.5 * gl_FragCoord.z))"),
+        ("oit/stochastic/resolve.frag", "opaque_light(pixel), sum.a", "opaque_light(pixel), 0.9 * sum.a"),
         ("oit/stochastic/sample.frag", "thresholds, vec4(alpha)", "thresholds, vec4(0.8 * alpha)"),
     ]),
 ];
@@ -154,12 +143,7 @@ const EXPERIMENTS: &[Group] = &[
 
 /// No software renderer has these.
 #[rustfmt::skip]
-const INTERLOCK_AND_CUDA: &[Group] = &[
-    ("render stack --method mlab", &[
-        ("oit/mlab/insert.frag", "nearness > resident_nearness", "nearness < resident_nearness"),
-        ("oit/mlab/layers.glsl", "(1.0 - front.a)", "(1.0 - back.a)"),
-        ("oit/mlab/resolve.frag", "int slot = 0", "int slot = 1"),
-    ]),
+const CUDA: &[Group] = &[
     ("run local-arrays --set api=cuda --set storage=local --set length=4 --size 32x16", &[
         ("experiments/local_arrays.cu", "i >= 0; i--", "i > 0; i--"),
     ]),
@@ -227,8 +211,8 @@ fn a_broken_experiment_is_wrong() {
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
-fn broken_interlock_and_cuda_are_wrong() {
-    break_each(INTERLOCK_AND_CUDA);
+fn a_broken_cuda_kernel_is_wrong() {
+    break_each(CUDA);
 }
 
 #[test]
@@ -241,7 +225,7 @@ fn every_shader_has_an_edit() {
             Err(_) => files.extend([path.strip_prefix(&root).unwrap().display().to_string()]),
         }
     }
-    let edited = [TRANSPARENCY, EXPERIMENTS, INTERLOCK_AND_CUDA].concat().into_iter().flat_map(|(_, edits)| edits);
+    let edited = [TRANSPARENCY, EXPERIMENTS, CUDA].concat().into_iter().flat_map(|(_, edits)| edits);
     for (file, from, _) in edited.clone() {
         assert!(std::fs::read_to_string(root.join(file)).unwrap().contains(from), "{file} no longer has `{from}`");
     }

@@ -18,5 +18,6 @@ mod shared_memory;
 #[path = "../../src/testing/skip.rs"]
 mod skip;
 mod support;
+mod techniques;
 mod user_files;
 mod window;

@@ -3,11 +3,11 @@
 use crate::desktop::Desktop;
 use crate::support::{Sandbox, steps_between, wait_for};
 
-const SMALL: &str = "--size 760x700";
+pub const SMALL: &str = "--size 760x700";
 const IN_PICTURE: [i32; 2] = [520, 330];
 const PRIMER: &str = "Run a big-array compute shader first";
 
-fn saved_picture(desktop: &Desktop, sandbox: &Sandbox) -> image::RgbImage {
+pub fn saved_picture(desktop: &Desktop, sandbox: &Sandbox) -> image::RgbImage {
     desktop.see("resolve");
     desktop.see_no("first frame");
     desktop.settle();

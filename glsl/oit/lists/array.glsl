@@ -1,10 +1,10 @@
 // The local array, and filling it from a list. The including shader sets SLOTS, at least ARRAY_SIZE.
 #include "oit/lists/each_pixel.glsl"
 
-uvec2 keys[SLOTS];
+Record keys[SLOTS];
 
 // Puts `key` into the heap keys[0 .. size-1] from the empty slot `hole` down. The root is the farthest.
-void sift_down(int hole, uvec2 key, int size) {
+void sift_down(int hole, Record key, int size) {
     for (int child = 2 * hole + 1; child < size; child = 2 * hole + 1) {
         if (child + 1 < size && nearer(keys[child], keys[child + 1])) child++;
         if (!nearer(key, keys[child])) break;
@@ -26,7 +26,7 @@ int copy_list(uint node) {
     if (node != END_OF_LIST) {
         make_heap(count);
         for (; node != END_OF_LIST; count++) {
-            uvec2 key = pop(node);
+            Record key = pop(node);
             if (nearer(key, keys[0])) sift_down(0, key, ARRAY_SIZE);
         }
     }

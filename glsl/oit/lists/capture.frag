@@ -11,7 +11,7 @@ void main() {
     if (is_invisible(colour.a)) return;
     if (!take_slot(node)) return;
     int pixel = index_of(ivec2(gl_FragCoord.xy));
-    node_keys[node] = key_of(colour);
+    node_keys[node] = record_of(colour);
     node_links[node] = atomicExchange(heads[pixel], node + 1u);
 #if RANGED
     atomicAdd(counts[pixel], 1u);

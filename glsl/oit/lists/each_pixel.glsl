@@ -6,8 +6,8 @@
 // `count` comes in known only with RANGED, and goes out as the list's whole length.
 Layers resolve(uint head, inout int count);
 
-uvec2 pop(inout uint node) {
-    uvec2 key = node_keys[node - 1u];
+Record pop(inout uint node) {
+    Record key = node_keys[node - 1u];
     node = node_links[node - 1u];
     return key;
 }

@@ -19,14 +19,14 @@
 #include "oit/lists/array.glsl"
 #include "oit/network.glsl"
 
-uvec2 run[BLOCK];
+Record run[BLOCK];
 
 // Sorts the next block into `run`, taking it from the list or, for a list that was cut to fit, from the array.
 void sort_block(inout uint node, int first, int kept, bool in_array) {
     if (in_array) {
-        EACH_IN_BLOCK(run[i] = first + i < kept ? keys[first + i] : NO_KEY;)
+        EACH_IN_BLOCK(run[i] = first + i < kept ? keys[first + i] : NO_RECORD;)
     } else {
-        EACH_IN_BLOCK(run[i] = NO_KEY; if (first + i < kept) run[i] = pop(node);)
+        EACH_IN_BLOCK(run[i] = NO_RECORD; if (first + i < kept) run[i] = pop(node);)
     }
     SORT_BLOCK
 }
@@ -39,7 +39,7 @@ void sort_and_blend(inout Layers layers, uint node, int kept, bool in_array) {
     if (in_array) {
         sort_block(node, 0, kept, true);
     } else {
-        EACH_IN_BLOCK(run[i] = NO_KEY;)
+        EACH_IN_BLOCK(run[i] = NO_RECORD;)
         REPEAT_4(if (i < kept) run[i] = pop(node);)
         SORT_4(0)
         if (kept > 4) {
@@ -75,14 +75,14 @@ void sort_and_blend(inout Layers layers, uint node, int kept, bool in_array) {
 
     // `run` now holds each block's nearest unblended key, and `slot` where that key lies in the array.
     int slot[BLOCK];
-    EACH_BLOCK(slot[i] = i * BLOCK; run[i] = i * BLOCK < kept ? keys[min(i * BLOCK, SLOTS - 1)] : NO_KEY;)
+    EACH_BLOCK(slot[i] = i * BLOCK; run[i] = i * BLOCK < kept ? keys[min(i * BLOCK, SLOTS - 1)] : NO_RECORD;)
     for (int rank = 0; rank < kept; rank++) {
-        uvec2 nearest = NO_KEY;
+        Record nearest = NO_RECORD;
         int taken = 0;
         EACH_BLOCK(if (nearer(run[i], nearest)) { nearest = run[i]; taken = slot[i]; })
         add_behind(layers, nearest, rank);
         bool spent = (taken & (BLOCK - 1)) == BLOCK - 1;
-        uvec2 following = spent ? NO_KEY : keys[taken + 1];
+        Record following = spent ? NO_RECORD : keys[taken + 1];
         int following_slot = spent ? -1 : taken + 1;
         EACH_BLOCK(if (slot[i] == taken) { run[i] = following; slot[i] = following_slot; })
     }

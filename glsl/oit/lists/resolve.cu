@@ -2,24 +2,37 @@
 
 typedef unsigned int uint;
 
+// As in record.glsl.
+struct __align__(RECORD_WORDS == 3 ? 4 : 4 * RECORD_WORDS) Record {
+    uint words[RECORD_WORDS];
+
+    template <int AT, int BITS> __device__ uint field() const {
+        const int FIRST = AT / 32 % RECORD_WORDS, SECOND = (FIRST + 1) % RECORD_WORDS;
+        return BITS == 0 ? 0u : __funnelshift_l(words[SECOND], words[FIRST], AT % 32) >> (32 - BITS) % 32;
+    }
+};
+
 #if SHARED
 // Interleaved, so that threads at the same place in their arrays use different banks.
-extern __shared__ uint2 arrays[];
+extern __shared__ Record arrays[];
 const int PITCH = COLUMNS * ROWS;
 #else
 const int PITCH = 1;
 #endif
 
 struct Keys {
-    uint2 *first;
-    __device__ uint2 &operator[](int index) const { return first[index * PITCH]; }
+    Record *first;
+    __device__ Record &operator[](int index) const { return first[index * PITCH]; }
 };
 
-__device__ bool nearer(uint2 a, uint2 b) {
-    return a.x > b.x || (a.x == b.x && a.y > b.y);
+__device__ bool nearer(Record a, Record b) {
+    bool is_nearer = false;
+#pragma unroll
+    for (int i = RECORD_WORDS - 1; i >= 0; i--) is_nearer = a.words[i] > b.words[i] || (a.words[i] == b.words[i] && is_nearer);
+    return is_nearer;
 }
 
-__device__ void sift_down(Keys keys, int hole, uint2 key, int size) {
+__device__ void sift_down(Keys keys, int hole, Record key, int size) {
     for (int child; (child = 2 * hole + 1) < size; hole = child) {
         child += child + 1 < size && nearer(keys[child], keys[child + 1]);
         if (!nearer(key, keys[child])) break;
@@ -32,7 +45,7 @@ __device__ void make_heap(Keys keys, int size) {
     for (int parent = size / 2; parent-- > 0;) sift_down(keys, parent, keys[parent], size);
 }
 
-__device__ void insert(Keys keys, uint2 key, int hole, int gap) {
+__device__ void insert(Keys keys, Record key, int hole, int gap) {
     for (; hole >= gap && nearer(key, keys[hole - gap]); hole -= gap) keys[hole] = keys[hole - gap];
     keys[hole] = key;
 }
@@ -40,11 +53,11 @@ __device__ void insert(Keys keys, uint2 key, int hole, int gap) {
 // Four moves for one test, as in sort.glsl.
 __device__ void insertion_sort(Keys keys, int size) {
     for (int next = 1; next < size; next++) {
-        uint2 key = keys[next];
+        Record key = keys[next];
         int hole = next;
         for (; hole >= 4; hole -= 4) {
-            uint2 passed[4] = {keys[hole - 1], keys[hole - 2], keys[hole - 3], keys[hole - 4]};
-            if (key.x <= passed[3].x) break;
+            Record passed[4] = {keys[hole - 1], keys[hole - 2], keys[hole - 3], keys[hole - 4]};
+            if (key.words[0] <= passed[3].words[0]) break;
             for (int i = 0; i < 4; i++) keys[hole - i] = passed[i];
         }
         insert(keys, key, hole, 1);
@@ -61,7 +74,7 @@ __device__ void shell_sort(Keys keys, int size) {
 
 // The run that is set aside is in local memory either way.
 __device__ void merge_sort(Keys keys, int size) {
-    uint2 aside[ARRAY_SIZE / 2];
+    Record aside[ARRAY_SIZE / 2];
     for (int width = 1; width < size; width *= 2) {
         for (int middle = width; middle < size; middle += 2 * width) {
             int left = middle, right = min(width, size - middle);
@@ -77,7 +90,7 @@ __device__ void merge_sort(Keys keys, int size) {
 __device__ void heap_sort(Keys keys, int size) {
     make_heap(keys, size);
     while (--size > 0) {
-        uint2 key = keys[size];
+        Record key = keys[size];
         keys[size] = keys[0];
         sift_down(keys, 0, key, size);
     }
@@ -95,14 +108,14 @@ __device__ unsigned char level_of(float light) {
 }
 
 extern "C" __global__ void __launch_bounds__(COLUMNS * ROWS)
-run(const uint *__restrict__ heads, const uint2 *__restrict__ node_keys, const uint *__restrict__ node_links,
+run(const uint *__restrict__ heads, const Record *__restrict__ node_keys, const uint *__restrict__ node_links,
     const float4 *__restrict__ opaque, uchar4 *picture, uint4 *audit, int width, int height, int has_opaque, int auditing) {
     int x = blockIdx.x * COLUMNS + threadIdx.x, y = blockIdx.y * ROWS + threadIdx.y;
     if (x >= width || y >= height) return;
 #if SHARED
     Keys keys = {arrays + threadIdx.y * COLUMNS + threadIdx.x};
 #else
-    uint2 array[ARRAY_SIZE];
+    Record array[ARRAY_SIZE];
     Keys keys = {array};
 #endif
 
@@ -120,14 +133,15 @@ run(const uint *__restrict__ heads, const uint2 *__restrict__ node_keys, const u
     float red = 0.0f, green = 0.0f, blue = 0.0f, transmittance = 1.0f;
     uint depth_hash = 0, colour_hash = 0;
     for (int rank = 0; rank < kept; rank++) {
-        uint2 key = keys[rank];
-        float weight = transmittance * float((key.x & 15u) << 8 | key.y >> 24) * (1.0f / 4080.0f);
-        red += light_of(key.y) * weight;
-        green += light_of(key.y >> 8) * weight;
-        blue += light_of(key.y >> 16) * weight;
+        Record key = keys[rank];
+        uint alpha = key.field<ALPHA_AT, ALPHA_BITS>(), colour = key.field<COLOUR_AT, COLOUR_BITS>();
+        float weight = transmittance * float(alpha) * (1.0f / 4080.0f);
+        red += light_of(colour) * weight;
+        green += light_of(colour >> 8) * weight;
+        blue += light_of(colour >> 16) * weight;
         transmittance -= weight;
-        depth_hash += (key.x >> 4) * (2 * rank + 1);
-        colour_hash += key.y * (2 * rank + 1);
+        depth_hash += (key.field<NEARNESS_AT, NEARNESS_BITS>() + key.field<ORDER_AT, ORDER_BITS>() * 40503u) * (2 * rank + 1);
+        colour_hash += (alpha << 24 | colour) * (2 * rank + 1);
     }
     int pixel = y * width + x;
     float4 behind = opaque[has_opaque ? pixel : 0];

@@ -2,10 +2,10 @@
 #include "oit/lists/array.glsl"
 
 // Moves the empty slot `hole` towards the front, `gap` at a time, until `key` belongs there.
-void insert(uvec2 key, int hole, int gap) {
+void insert(Record key, int hole, int gap) {
     // With both tests in the loop's condition, llvmpipe 22.3 gives a wrong order.
     while (hole >= gap) {
-        uvec2 before = keys[hole - gap];
+        Record before = keys[hole - gap];
         if (!nearer(key, before)) break;
         keys[hole] = before;
         hole -= gap;
@@ -15,11 +15,11 @@ void insert(uvec2 key, int hole, int gap) {
 
 void insertion_sort(int size) {
     for (int i = 1; i < size; i++) {
-        uvec2 key = keys[i];
+        Record key = keys[i];
         int hole = i;
         // Four moves for one test, so that the reads from local memory overlap. That pays in NVIDIA's fragment stage.
         while (hole >= 4) {
-            uvec2 first = keys[hole - 1], second = keys[hole - 2], third = keys[hole - 3], fourth = keys[hole - 4];
+            Record first = keys[hole - 1], second = keys[hole - 2], third = keys[hole - 3], fourth = keys[hole - 4];
             if (key.x <= fourth.x) break;
             keys[hole] = first;
             keys[hole - 1] = second;
@@ -42,7 +42,7 @@ void shell_sort(int size) {
 
 // Bottom up. A right-hand run is never longer than half the array, so it is the one set aside.
 void merge_sort(int size) {
-    uvec2 aside[ARRAY_SIZE / 2];
+    Record aside[ARRAY_SIZE / 2];
     for (int width = 1; width < size; width *= 2) {
         for (int middle = width; middle < size; middle += 2 * width) {
             int right = min(width, size - middle);
@@ -60,7 +60,7 @@ void merge_sort(int size) {
 void heap_sort(int size) {
     make_heap(size);
     for (int last = size - 1; last > 0; last--) {
-        uvec2 key = keys[last];
+        Record key = keys[last];
         keys[last] = keys[0];
         sift_down(0, key, last);
     }

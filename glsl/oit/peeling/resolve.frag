@@ -1,10 +1,9 @@
 #version 330
 // The layers peeled from the front, over those from the back, over the opaque picture. Alpha holds transmittance.
-#include "common/srgb.glsl"
+#include "oit/screen.glsl"
 
 uniform sampler2D u_front;
 uniform sampler2D u_back;
-uniform sampler2D u_opaque;
 
 out vec4 level;
 
@@ -14,9 +13,9 @@ vec3 over(sampler2D layers, vec3 behind) {
 }
 
 void main() {
-    vec3 light = texelFetch(u_opaque, ivec2(gl_FragCoord.xy), 0).rgb;
+    vec3 light = opaque_light(ivec2(gl_FragCoord.xy));
 #if DUAL
     light = over(u_back, light);
 #endif
-    level = vec4(srgb_from_linear(over(u_front, light)), 1.0);
+    level = screen_colour(over(u_front, light));
 }

@@ -3,7 +3,6 @@
 // depth test.
 #include "oit/surface.glsl"
 
-uniform int u_first_triangle;
 uniform uint u_frame;
 
 layout(location = 0) out vec4 quads[QUADS];
@@ -24,10 +23,10 @@ vec4 covered_depths(uint first_sample, uint random, float alpha) {
 }
 
 void main() {
-    float alpha = alpha_of(base_colour().a);
+    float alpha = fragment_alpha();
     if (is_invisible(alpha)) discard;
     uint pixel = uint(gl_FragCoord.y) << 16 | uint(gl_FragCoord.x);
-    uint random = mixed(mixed(mixed(pixel) + uint(u_first_triangle + gl_PrimitiveID)) + u_frame);
+    uint random = mixed(mixed(mixed(pixel) + draw_order()) + u_frame);
     quads[0] = covered_depths(0u, random, alpha);
 #if QUADS > 1
     quads[1] = covered_depths(4u, random, alpha);

@@ -3,7 +3,7 @@
 #include "oit/append.glsl"
 #include "oit/capture.glsl"
 
-layout(std430) writeonly restrict buffer StreamKeys { uvec2 stream_keys[]; };
+layout(std430) writeonly restrict buffer StreamKeys { Record stream_keys[]; };
 layout(std430) writeonly restrict buffer StreamPixels { int stream_pixels[]; };
 
 void main() {
@@ -11,6 +11,6 @@ void main() {
     uint slot;
     if (is_invisible(colour.a)) return;
     if (!take_slot(slot)) return;
-    stream_keys[slot] = key_of(colour);
+    stream_keys[slot] = record_of(colour);
     stream_pixels[slot] = index_of(ivec2(gl_FragCoord.xy));
 }

@@ -2,10 +2,10 @@
 #include "oit/network.glsl"
 #include "oit/tuned/queues.glsl"
 
-// Exactly 8 KiB, and all that the workgroup declares: NVIDIA's OpenGL runs only as many at once as fit in 48 KiB.
-shared uvec2 shared_keys[BATCH_LANES * RUN];
+// Exactly 8 KiB of the smallest records, and all that the workgroup declares: NVIDIA's OpenGL runs only as many at once as fit in 48 KiB.
+shared Record shared_keys[BATCH_LANES * RUN];
 
-uvec2 run[RUN];
+Record run[RUN];
 
 // Shuffles each run's keys, so that neighbouring lanes use different banks.
 int slot_of(int position) {
@@ -16,21 +16,21 @@ int slot_of(int position) {
 struct Cursor {
     int position;
     int end;
-    uvec2 key;
+    Record key;
 };
 
-uvec2 key_before(int position, int end) {
-    uvec2 key = NO_KEY;
+Record key_before(int position, int end) {
+    Record key = NO_RECORD;
     if (position < end) key = shared_keys[slot_of(position)];
     return key;
 }
 
 // Written as selections around one read, so that lanes do not diverge.
-uvec2 take_nearer(inout Cursor a, inout Cursor b) {
+Record take_nearer(inout Cursor a, inout Cursor b) {
     bool from_b = nearer(b.key, a.key);
-    uvec2 taken = from_b ? b.key : a.key;
+    Record taken = from_b ? b.key : a.key;
     int next = (from_b ? b.position : a.position) + 1;
-    uvec2 following = key_before(next, from_b ? b.end : a.end);
+    Record following = key_before(next, from_b ? b.end : a.end);
     a.position = from_b ? a.position : next;
     a.key = from_b ? a.key : following;
     b.position = from_b ? next : b.position;

@@ -7,7 +7,7 @@
 
 layout(local_size_x = BATCH_LANES) in;
 layout(rgba8) writeonly uniform image2D u_picture;
-layout(std430) readonly restrict buffer StreamKeys { uvec2 stream_keys[]; };
+layout(std430) readonly restrict buffer StreamKeys { Record stream_keys[]; };
 layout(std430) readonly restrict buffer Plans { uint plans[]; };  // see plan.glsl
 
 // Until the sort needs it, `shared_keys` holds these.
@@ -54,14 +54,14 @@ void list_fragments(uvec2 stamp) {
 }
 
 void offer(int lane, Layers layers) {
-    shared_keys[lane] = floatBitsToUint(layers.light.rg);
-    shared_keys[lane + BATCH_LANES] = floatBitsToUint(vec2(layers.light.b, layers.transmittance));
-    shared_keys[lane + 2 * BATCH_LANES] = layers.order_hash;
+    shared_keys[lane] = holding(floatBitsToUint(layers.light.rg));
+    shared_keys[lane + BATCH_LANES] = holding(floatBitsToUint(vec2(layers.light.b, layers.transmittance)));
+    shared_keys[lane + 2 * BATCH_LANES] = holding(layers.order_hash);
 }
 
 Layers offered_by(int lane) {
-    vec4 blended = uintBitsToFloat(uvec4(shared_keys[lane], shared_keys[lane + BATCH_LANES]));
-    return Layers(blended.rgb, blended.a, shared_keys[lane + 2 * BATCH_LANES]);
+    vec4 blended = uintBitsToFloat(uvec4(pair_in(shared_keys[lane]), pair_in(shared_keys[lane + BATCH_LANES])));
+    return Layers(blended.rgb, blended.a, pair_in(shared_keys[lane + 2 * BATCH_LANES]));
 }
 
 // The result counts in the pixel's first lane. Shares are joined in fours first, which shortens its wait.
@@ -87,7 +87,7 @@ void resolve_batch(ivec2 tile, ivec2 batch_lanes, uint first_stamp, uint stamps_
     int lane = int(gl_LocalInvocationIndex);
     // Asked for early, to arrive while the plans are read.
     uint own_stamp = first_stamp + uint(lane);
-    REPEAT_4(run[i] = uvec2(0u); if (own_stamp < stamps_end) run[i] = stamps[own_stamp]; own_stamp += uint(BATCH_LANES);)
+    REPEAT_4(run[i] = NO_RECORD; if (own_stamp < stamps_end) run[i] = holding(stamps[own_stamp]); own_stamp += uint(BATCH_LANES);)
     read_plans(tile, batch_lanes);
 
     int in_tile = owner_of(batch_lanes.x + lane);
@@ -96,13 +96,13 @@ void resolve_batch(ivec2 tile, ivec2 batch_lanes, uint first_stamp, uint stamps_
     int lanes = lanes_for(count), most_lanes = int(MOST_LANES);
     int first_lane = plan.x - lanes - batch_lanes.x, share = lane - first_lane;
 
-    REPEAT_4(list_fragments(run[i]);)
+    REPEAT_4(list_fragments(pair_in(run[i]));)
     for (; own_stamp < stamps_end; own_stamp += uint(BATCH_LANES)) list_fragments(stamps[own_stamp]);
     barrier();
     if (lanes > 0) {
         REPEAT_8(
             int nth = share + i * lanes;
-            run[i] = NO_KEY;
+            run[i] = NO_RECORD;
             if (nth < count) run[i] = stream_keys[FRAGMENT(first_lane * RUN + nth)];
         )
     }

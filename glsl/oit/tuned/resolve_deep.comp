@@ -1,6 +1,7 @@
 #version 430
-// One workgroup for each pixel too deep for a batch. It copies the pixel's keys into the room that it was given in
-// `stamps`, and sorts them there: a bitonic sort whose comparisons all point one way, so that any length works.
+// One workgroup for each pixel too deep for a batch. Each record's first word and place in the stream go into the room
+// that it was given in `stamps`, and are sorted there: a bitonic sort whose comparisons all point one way, so that any
+// length works.
 #define STAMP_ACCESS coherent
 #include "oit/layers.glsl"
 #include "oit/tuned/queues.glsl"
@@ -10,7 +11,7 @@ const int LANES = 256;
 
 layout(local_size_x = 256) in;
 layout(rgba8) writeonly uniform image2D u_picture;
-layout(std430) readonly restrict buffer StreamKeys { uvec2 stream_keys[]; };
+layout(std430) readonly restrict buffer StreamKeys { Record stream_keys[]; };
 
 shared Layers shares[LANES];
 shared uint copied;
@@ -21,7 +22,8 @@ void copy_keys(int block, int in_block, uint start) {
     uint end = ends[block];
     for (uint index = starts[block] + gl_LocalInvocationIndex; index < end; index += uint(LANES)) {
         uvec2 stamp = stamps[index];
-        if (covers(stamp.y, in_block)) stamps[start + atomicAdd(copied, 1u)] = stream_keys[fragment_of(stamp, in_block)];
+        uint fragment = fragment_of(stamp, in_block);
+        if (covers(stamp.y, in_block)) stamps[start + atomicAdd(copied, 1u)] = uvec2(stream_keys[fragment].x, fragment);
     }
     memoryBarrierBuffer();
     barrier();
@@ -36,7 +38,9 @@ void compare_all(uint start, int count, int reach, int flipped) {
         if (back >= count) continue;
         uvec2 front_key = stamps[start + uint(front)];
         uvec2 back_key = stamps[start + uint(back)];
-        if (nearer(back_key, front_key)) {
+        bool is_nearer = back_key.x > front_key.x;
+        if (back_key.x == front_key.x) is_nearer = nearer(stream_keys[back_key.y], stream_keys[front_key.y]);
+        if (is_nearer) {
             stamps[start + uint(front)] = back_key;
             stamps[start + uint(back)] = front_key;
         }
@@ -56,7 +60,7 @@ void resolve_pixel(ivec2 tile, int in_tile, uint start, int count) {
     int lane = int(gl_LocalInvocationIndex), each = (count + LANES - 1) / LANES;
     Layers layers = NO_LAYERS;
     for (int rank = lane * each; rank < min((lane + 1) * each, count); rank++) {
-        add_behind(layers, stamps[start + uint(rank)], rank);
+        add_behind(layers, stream_keys[stamps[start + uint(rank)].y], rank);
     }
     shares[lane] = layers;
     barrier();

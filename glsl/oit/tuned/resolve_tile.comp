@@ -7,9 +7,9 @@
 
 layout(local_size_x = 16, local_size_y = 8) in;
 layout(rgba8) writeonly uniform image2D u_picture;
-layout(std430) readonly restrict buffer StreamKeys { uvec2 stream_keys[]; };
+layout(std430) readonly restrict buffer StreamKeys { Record stream_keys[]; };
 
-uvec2 run[MOST_FRAGMENTS_ALONE];
+Record run[MOST_FRAGMENTS_ALONE];
 uint offsets[8];  // of the pixel's stamps within its block's: eight in the low halves, then eight in the high
 
 #define MARK_IF_COVERED if (covers(stamps[first + uint(i)].y, in_block)) hits |= 1u << i;
@@ -43,9 +43,9 @@ void list_stamps(uint start, uint end, uint first_hits, int in_block) {
 
 // Reads the stamps and then their keys, so that the reads of each kind overlap.
 #define FETCH(REPEAT_FROM, first) \
-    REPEAT_FROM(first, run[i] = NO_KEY;) \
-    REPEAT_FROM(first, if (i < count) run[i] = stamps[start + bitfieldExtract(offsets[i % 8], i / 8 * 16, 16)];) \
-    REPEAT_FROM(first, if (i < count) run[i] = stream_keys[fragment_of(run[i], in_block)];)
+    REPEAT_FROM(first, run[i] = NO_RECORD;) \
+    REPEAT_FROM(first, if (i < count) run[i] = holding(stamps[start + bitfieldExtract(offsets[i % 8], i / 8 * 16, 16)]);) \
+    REPEAT_FROM(first, if (i < count) run[i] = stream_keys[fragment_of(pair_in(run[i]), in_block)];)
 
 Layers resolve_alone(uint start, uint end, uint first_hits, int count, int in_block) {
     Layers layers = NO_LAYERS;

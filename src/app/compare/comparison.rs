@@ -12,10 +12,11 @@ use glam::UVec2;
 use image::RgbImage;
 
 use super::entry::Entry;
+use crate::app::remote::Venue;
 use crate::app::task::Task;
 use crate::app::watcher::ShaderWatcher;
 use crate::gpu::{Clock, Gpu, ShaderFiles};
-use crate::oit::{DepthCounts, Exact, Fidelity, METHODS, PixelLayer, Setting, Settings, Surfaces, View, difference};
+use crate::oit::{DepthCounts, Exact, Fidelity, Methods, PixelLayer, Settings, Surfaces, View, difference};
 
 const REST: Duration = Duration::from_millis(250);
 const DIFFERENCE_GAIN: u8 = 4;
@@ -47,7 +48,7 @@ pub struct Comparison {
 
 impl Comparison {
     pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles) -> Result<Self> {
-        let usual = |&method| Entry::new(Settings { method, ..Settings::default() }.essential());
+        let usual = |method| Entry::new(&Settings::of(method));
         Ok(Self {
             gpu: gpu.clone(),
             clock,
@@ -58,7 +59,7 @@ impl Comparison {
             exact_renderer: None,
             judging: None,
             is_busy: false,
-            entries: METHODS.iter().map(usual).collect(),
+            entries: Methods::built_in().iter().map(usual).collect(),
             pair: [0; 2],
             exact: None,
             clicked: None,
@@ -66,15 +67,16 @@ impl Comparison {
         })
     }
 
-    pub fn enter(&mut self, pair: [Settings; 2]) {
-        let pair = pair.map(|settings| settings.essential());
-        let former = self.pair.map(|place| self.entries[place].settings);
-        if pair == former {
+    pub fn enter(&mut self, pair: [&Settings; 2]) {
+        let former = self.pair.map(|place| self.entries[place].settings.clone());
+        if pair == former.each_ref() {
             return;
         }
-        self.entries.extract_if(METHODS.len().., |entry| !pair.contains(&entry.settings)).for_each(drop);
+        self.entries
+            .extract_if(Methods::built_in().iter().len().., |entry| !pair.contains(&&entry.settings))
+            .for_each(drop);
         self.pair = pair.map(|settings| {
-            self.entries.iter().position(|entry| entry.settings == settings).unwrap_or_else(|| {
+            self.entries.iter().position(|entry| entry.settings == *settings).unwrap_or_else(|| {
                 self.entries.push(Entry::new(settings));
                 self.entries.len() - 1
             })
@@ -82,9 +84,9 @@ impl Comparison {
         // What was put off, or lacked memory, gets another try. What has left the pair gives its memory back.
         self.pair.into_iter().for_each(|place| self.entries[place].failure = None);
         for entry in
-            self.entries.iter_mut().filter(|entry| former.contains(&entry.settings) && !pair.contains(&entry.settings))
+            self.entries.iter_mut().filter(|entry| former.contains(&entry.settings) && !pair.contains(&&entry.settings))
         {
-            *entry = Entry::new(entry.settings);
+            *entry = Entry::new(&entry.settings);
         }
     }
 
@@ -96,11 +98,18 @@ impl Comparison {
         self.is_busy
     }
 
-    pub fn advance(&mut self, surfaces: &Rc<Surfaces>, view: &View) {
+    /// Why a user's technique, as A or B, could not be drawn.
+    pub fn users_fault(&self) -> Option<&str> {
+        let pair = self.pair.iter().map(|&place| &self.entries[place]);
+        pair.filter(|entry| entry.settings.method.is_users()).find_map(|entry| entry.failure.as_deref())
+    }
+
+    pub fn advance(&mut self, venue: &Venue, view: &View) {
+        let surfaces = &venue.surfaces;
         let is_edited = self.watcher.as_mut().is_some_and(ShaderWatcher::has_changed);
         let is_same_scene = self.seen.as_ref().is_some_and(|(seen, _)| Rc::ptr_eq(seen, surfaces));
         if is_edited {
-            self.entries.iter_mut().for_each(|entry| *entry = Entry::new(entry.settings));
+            self.entries.iter_mut().for_each(|entry| *entry = Entry::new(&entry.settings));
             self.exact_renderer = None;
         }
         if !is_same_scene {
@@ -112,13 +121,14 @@ impl Comparison {
             (self.seen, self.moved_at) = (Some((Rc::clone(surfaces), view.clone())), Instant::now());
             (self.exact, self.inspected) = (None, None);
         }
-        self.is_busy = self.step(surfaces, view);
+        self.is_busy = self.step(venue, view);
     }
 
     /// Gives whether there was anything to do.
-    fn step(&mut self, surfaces: &Surfaces, view: &View) -> bool {
+    fn step(&mut self, venue: &Venue, view: &View) -> bool {
+        let surfaces = &venue.surfaces;
         if self.pair.iter().any(|&place| self.entries[place].needs_drawing()) {
-            self.pair.into_iter().for_each(|place| self.draw(place, surfaces, view));
+            self.pair.into_iter().for_each(|place| self.draw(place, venue, view));
             self.moved_at = Instant::now();
             return true;
         }
@@ -144,36 +154,38 @@ impl Comparison {
         if self.judging.is_some() {
             return true;
         }
-        self.pair.into_iter().chain(0..self.entries.len()).any(|place| self.work_on(place, surfaces, view))
+        self.pair.into_iter().chain(0..self.entries.len()).any(|place| self.work_on(place, venue, view))
     }
 
     fn draw_exact(&mut self, surfaces: &Surfaces, view: &View) -> Result<(Arc<RgbImage>, DepthCounts)> {
-        let renderer = self.exact_renderer.take().map_or_else(|| Exact::new(&self.gpu, &self.files), Ok)?;
+        let renderer =
+            self.exact_renderer.take().map_or_else(|| Exact::new(&self.gpu, &self.files, surfaces.layout(view)), Ok)?;
         let (picture, counts) = self.exact_renderer.insert(renderer).draw(surfaces, view)?;
         Ok((Arc::new(picture), counts))
     }
 
-    fn draw(&mut self, place: usize, surfaces: &Surfaces, view: &View) {
+    fn draw(&mut self, place: usize, venue: &Venue, view: &View) {
         let entry = &mut self.entries[place];
         if entry.needs_drawing()
-            && let Err(error) = entry.draw(&self.gpu, &self.files, surfaces, view)
+            && let Err(error) = entry.draw(&self.gpu, &self.files, venue, view)
         {
             entry.fail(error.root_cause().to_string());
         }
     }
 
-    fn work_on(&mut self, place: usize, surfaces: &Surfaces, view: &View) -> bool {
+    fn work_on(&mut self, place: usize, venue: &Venue, view: &View) -> bool {
         let is_too_slow =
-            self.entries[place].settings.method.takes(Setting::PassLimit) && self.peeling_ms() > LONGEST_UNASKED_MS;
+            self.entries[place].settings.method.draws_scene_for_each_layer && self.peeling_ms() > LONGEST_UNASKED_MS;
         let entry = &mut self.entries[place];
         if entry.needs_drawing() && is_too_slow {
             entry.fail("too slow here to draw unasked; choose it as A or B".into());
         } else if entry.needs_drawing() {
-            self.draw(place, surfaces, view);
+            self.draw(place, venue, view);
         } else if entry.needs_timing() {
-            let timed = entry.time(&self.gpu, self.clock, surfaces, view);
+            let timed = entry.time(&self.gpu, self.clock, venue, view);
             let is_done = !entry.needs_timing() && !self.pair.contains(&place);
-            if let Err(error) = timed.and_then(|()| if is_done { entry.shrink(surfaces, view) } else { Ok(()) }) {
+            if let Err(error) = timed.and_then(|()| if is_done { entry.shrink(&venue.surfaces, view) } else { Ok(()) })
+            {
                 entry.fail(format!("{error:#}"));
             }
         } else if let (Some(shot), Some(Ok((exact, _)))) =

@@ -3,13 +3,15 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use egui::{ColorImage, TextureFilter, TextureHandle, TextureId, TextureOptions};
 use glam::UVec2;
 use image::RgbImage;
 
 use super::Rendition;
-use crate::gpu::{Clock, Compiler, Frame, Gpu, ShaderFiles};
+use crate::app::remote::{Drawn, Remote, Venue};
+use crate::experiments::LiveFigures;
+use crate::gpu::{Clock, Compiler, Frame, Gpu, ShaderFiles, image_of};
 use crate::measure::{median, milliseconds};
 use crate::oit::{Fidelity, FrameReport, Renderer, Settings, Surfaces, View};
 use crate::report;
@@ -21,6 +23,8 @@ const TIMED_MS: f64 = 150.0;
 pub struct Entry {
     pub settings: Settings,
     renderer: Option<Renderer>,
+    /// For a user's technique, in place of the renderer.
+    remote: Remote,
     /// Its last picture, perhaps of an earlier view.
     pub shot: Option<Shot>,
     /// Why it has no picture of this view.
@@ -39,8 +43,8 @@ pub struct Shot {
 }
 
 impl Entry {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, renderer: None, shot: None, failure: None }
+    pub fn new(settings: &Settings) -> Self {
+        Self { settings: settings.clone(), renderer: None, remote: Remote::default(), shot: None, failure: None }
     }
 
     pub fn current(&self) -> Option<&Shot> {
@@ -62,24 +66,47 @@ impl Entry {
     }
 
     pub fn fail(&mut self, reason: String) {
-        *self = Self { failure: Some(reason), ..Self::new(self.settings) };
+        *self = Self { failure: Some(reason), ..Self::new(&self.settings) };
     }
 
-    pub fn draw(&mut self, gpu: &Gpu, files: &ShaderFiles, surfaces: &Surfaces, view: &View) -> Result<()> {
+    /// A user's technique still needs drawing until its worker has answered.
+    pub fn draw(&mut self, gpu: &Gpu, files: &ShaderFiles, venue: &Venue, view: &View) -> Result<()> {
+        if self.settings.method.is_users() {
+            let Some(Drawn { view: drawn, frame, figures }) = self.ask_worker(venue, view)? else { return Ok(()) };
+            let picture = image_of(drawn.size, bytemuck::cast_slice(&frame.pixels));
+            self.shot = Some(Shot::new(picture, figures, drawn == *view));
+            return Ok(());
+        }
         let renderer = match &mut self.renderer {
             Some(renderer) => renderer,
-            none => none.insert(Renderer::new(&mut Compiler::new(gpu, files.clone()), self.settings)?),
+            none => none.insert(Renderer::new(
+                &mut Compiler::new(gpu, files.clone()),
+                &self.settings,
+                venue.surfaces.layout(view),
+            )?),
         };
-        let report = renderer.draw_complete(surfaces, view)?;
-        let (picture, gpu_bytes) = (Arc::new(renderer.picture()?.read_image()?), renderer.gpu_bytes());
-        let (errors, times_ms, uploaded) = Default::default();
-        self.shot = Some(Shot { is_current: true, picture, errors, report, gpu_bytes, times_ms, uploaded });
+        let report = renderer.draw_complete(&venue.surfaces, view)?;
+        let figures = LiveFigures { report, gpu_bytes: renderer.gpu_bytes() };
+        self.shot = Some(Shot::new(renderer.picture()?.read_image()?, figures, true));
         Ok(())
     }
 
-    pub fn time(&mut self, gpu: &Gpu, clock: Clock, surfaces: &Surfaces, view: &View) -> Result<()> {
-        (0..TIMED_FRAMES)
-            .try_for_each(|_| if self.needs_timing() { self.time_a_frame(gpu, clock, surfaces, view) } else { Ok(()) })
+    fn ask_worker(&mut self, venue: &Venue, view: &View) -> Result<Option<Drawn>> {
+        ensure!(self.settings.method.file.is_some(), "its file cannot be read");
+        self.remote.request(venue, &self.settings, view);
+        self.remote.poll(venue).transpose()
+    }
+
+    pub fn time(&mut self, gpu: &Gpu, clock: Clock, venue: &Venue, view: &View) -> Result<()> {
+        if self.settings.method.is_users() {
+            let times =
+                self.ask_worker(venue, view)?.filter(|drawn| drawn.view == *view).map(|drawn| drawn.frame.times);
+            self.shot.iter_mut().zip(times).for_each(|(shot, times)| shot.times_ms.push(times.values().sum()));
+            return Ok(());
+        }
+        (0..TIMED_FRAMES).try_for_each(|_| {
+            if self.needs_timing() { self.time_a_frame(gpu, clock, &venue.surfaces, view) } else { Ok(()) }
+        })
     }
 
     fn time_a_frame(&mut self, gpu: &Gpu, clock: Clock, surfaces: &Surfaces, view: &View) -> Result<()> {
@@ -117,7 +144,7 @@ impl Entry {
         let errors = self
             .fidelity()
             .map(|Fidelity { max_error, psnr, .. }| format!("Largest error {max_error} of 255, PSNR {psnr:.1} dB"));
-        let lines = [Some(self.settings.label()), Some(self.settings.method.about.into()), errors, self.caution()];
+        let lines = [Some(self.settings.label()), Some(self.settings.method.about.clone()), errors, self.caution()];
         lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
     }
 
@@ -132,6 +159,11 @@ impl Entry {
 }
 
 impl Shot {
+    fn new(picture: RgbImage, LiveFigures { report, gpu_bytes }: LiveFigures, is_current: bool) -> Self {
+        let (errors, times_ms, uploaded) = Default::default();
+        Self { is_current, picture: Arc::new(picture), errors, report, gpu_bytes, times_ms, uploaded }
+    }
+
     /// The picture stands in for errors that are not known yet.
     pub fn texture(&self, context: &egui::Context, wanted: Rendition) -> TextureId {
         let (rendition, image) = match (wanted, &self.errors) {

@@ -52,7 +52,9 @@ fn fragments(ui: &mut Ui, comparison: &Comparison, pixel: UVec2, layers: &[Pixel
     ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, count, |ui, ranks| {
         for rank in ranks {
             let PixelLayer { part, srgb, alpha, transmittance } = &layers[rank];
-            let drops = |&(_, place): &(&str, usize)| comparison.entries[place].settings.drops(rank, count);
+            let drops = |&(_, place): &(&str, usize)| {
+                comparison.entries[place].settings.cap().is_some_and(|cap| cap.drops(rank as u32, count as u32))
+            };
             let dropped: Vec<&str> =
                 ["A", "B"].into_iter().zip(comparison.pair).filter(drops).map(|(letter, _)| letter).collect();
             let name = match dropped.is_empty() {

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use self::comparison::Comparison;
-use super::subject::{Subject, technique_controls};
+use super::subject::Subject;
 use super::theme;
 use super::widgets::{note, one_of, row, section, side_panel};
 use crate::gpu::{Clock, Gpu, Need, ShaderFiles};
@@ -53,7 +53,7 @@ pub struct Comparing {
 impl Default for Comparing {
     fn default() -> Self {
         Self {
-            against: Settings { method: Method::named("weighted").expect("it is built in"), ..Settings::default() },
+            against: Settings::of(&Method::named("weighted").expect("it is built in")),
             arrangement: Arrangement::Wipe,
             rendition: Rendition::Picture,
             wipe: 0.5,
@@ -73,7 +73,7 @@ impl CompareTab {
 
     pub fn show(&mut self, ui: &mut Ui, subject: &mut Subject, measuring: bool) {
         side_panel(ui, "compare controls", |ui| controls(ui, subject, measuring));
-        self.comparison.enter([subject.selection.settings, subject.selection.comparing.against]);
+        self.comparison.enter([&subject.selection.settings, &subject.selection.comparing.against]);
         let figures = egui::Panel::bottom("compare figures").frame(theme::panel()).resizable(false).exact_size(196.0);
         figures.show(ui, |ui| {
             ui.horizontal_top(|ui| {
@@ -90,8 +90,9 @@ impl CompareTab {
             return;
         }
         subject.advance(ui.ctx());
-        if let (Some(surfaces), Some(view)) = (&subject.surfaces, &subject.selection.view) {
-            self.comparison.advance(surfaces, view);
+        if let (Some(venue), Some(view)) = (subject.venue(), &subject.selection.view) {
+            self.comparison.enter([&subject.selection.settings, &subject.selection.comparing.against]);
+            self.comparison.advance(&venue, view);
         }
         if self.comparison.is_busy() {
             ui.request_repaint();
@@ -102,9 +103,13 @@ impl CompareTab {
         self.comparison.is_busy()
     }
 
+    pub fn error(&self) -> Option<&str> {
+        self.comparison.users_fault()
+    }
+
     /// The techniques that have run.
-    pub fn drawn(&self) -> impl Iterator<Item = Settings> {
-        self.comparison.entries.iter().filter(|entry| entry.shot.is_some()).map(|entry| entry.settings)
+    pub fn drawn(&self) -> impl Iterator<Item = &Settings> {
+        self.comparison.entries.iter().filter(|entry| entry.shot.is_some()).map(|entry| &entry.settings)
     }
 }
 
@@ -117,10 +122,10 @@ fn controls(ui: &mut Ui, subject: &mut Subject, measuring: bool) {
         subject.controls(ui);
         section(ui, "Techniques");
         let comparing = &mut subject.selection.comparing;
-        technique_controls(ui, "A", &mut subject.selection.settings, &capabilities);
+        subject.techniques.controls(ui, "A", &mut subject.selection.settings, &capabilities);
         ui.separator();
-        technique_controls(ui, "B", &mut comparing.against, &capabilities);
-        note(ui, comparing.against.method.about, theme::QUIET);
+        subject.techniques.controls(ui, "B", &mut comparing.against, &capabilities);
+        note(ui, &comparing.against.method.about, theme::QUIET);
 
         section(ui, "View");
         let tooltip = "A and B divided by a line that you drag, side by side, or in turn; or every technique. All are \

@@ -1,13 +1,11 @@
 //! Time against error for every technique on this view. The best lie towards the bottom left.
 
-use egui::{Align2, FontId, Pos2, Rect, Sense, Ui, Vec2, pos2, remap, vec2};
+use egui::{Align2, FontId, Pos2, Rect, Sense, Ui, Vec2, pos2, vec2};
 
 use super::comparison::Comparison;
-use super::entry::Entry;
 use crate::app::{theme, widgets};
 use crate::oit::Settings;
-
-const GRID: egui::Color32 = egui::Color32::from_rgb(0x2c, 0x30, 0x3a);
+use crate::report::picture::Scale;
 
 /// A click on a point makes its technique B.
 pub fn show(ui: &mut Ui, comparison: &Comparison, against: &mut Settings) {
@@ -24,18 +22,18 @@ pub fn show(ui: &mut Ui, comparison: &Comparison, against: &mut Settings) {
         (Rect::from_min_max(whole.min + vec2(34.0, 0.0), whole.max - vec2(0.0, 15.0)), ui.painter_at(whole));
     painter.rect_filled(well, 0.0, theme::WELL);
     let ranked = comparison.entries.iter().filter(|entry| entry.caution().is_none());
-    let points: Vec<(&Entry, f32, f32)> =
-        ranked.filter_map(|entry| Some((entry, entry.ms()?.max(1e-4) as f32, entry.fidelity()?.flip as f32))).collect();
-    let Some(fastest) = points.iter().map(|point| point.1).reduce(f32::min) else { return };
-    let slowest = points.iter().map(|point| point.1).fold(fastest, f32::max);
-    let (times, worst) =
-        ((fastest / 1.4).ln()..=(slowest * 1.6).ln(), points.iter().map(|point| point.2).fold(0.002, f32::max));
+    let points =
+        Vec::from_iter(ranked.filter_map(|entry| Some((entry, entry.ms()?.max(1e-4), entry.fidelity()?.flip))));
+    if points.is_empty() {
+        return;
+    }
+    let times = Scale::rounded(points.iter().map(|point| point.1), true);
+    let errors = Scale::rounded(points.iter().map(|point| point.2.max(0.002)), false);
+    let inner = well.shrink2(vec2(16.0, 14.0));
     // The square root keeps small errors apart, and still has a place for none.
-    let at = |ms: f32, flip: f32| {
-        pos2(
-            remap(ms.ln(), times.clone(), well.x_range()),
-            remap((flip / worst).sqrt(), -0.16..=1.12, well.bottom()..=well.top()),
-        )
+    let at = |ms: f64, flip: f64| {
+        let shares = vec2(times.place(ms, [0.0, 1.0]) as f32, 1.0 - errors.place(flip, [0.0, 1.0]).sqrt() as f32);
+        inner.lerp_inside(shares)
     };
 
     let font = FontId::proportional(10.5);
@@ -52,21 +50,18 @@ pub fn show(ui: &mut Ui, comparison: &Comparison, against: &mut Settings) {
         taken.push(rect);
         Some(rect)
     };
-    let round_numbers =
-        [1.0, 5.0, 2.0].into_iter().flat_map(|digit| (-3..6).map(move |power| (digit * 10f64.powi(power)) as f32));
-    for value in std::iter::once(0.0).chain(round_numbers) {
-        let Pos2 { x, y } = at(value.max(1e-9), value);
-        if well.x_range().contains(x)
-            && write(&[(pos2(x, well.bottom() + 2.0), Align2::CENTER_TOP)], format!(" {value} ms "), theme::QUIET, &[])
-                .is_some()
+    for (ms, label) in &times.ticks {
+        let x = at(*ms, 0.0).x;
+        if write(&[(pos2(x, well.bottom() + 2.0), Align2::CENTER_TOP)], format!(" {label} ms "), theme::QUIET, &[])
+            .is_some()
         {
-            painter.vline(x, well.y_range(), (1.0, GRID));
+            painter.vline(x, well.y_range(), (1.0, theme::GRID));
         }
-        if well.y_range().contains(y)
-            && write(&[(pos2(well.left() - 3.0, y), Align2::RIGHT_CENTER)], value.to_string(), theme::QUIET, &[])
-                .is_some()
-        {
-            painter.hline(well.x_range(), y, (1.0, GRID));
+    }
+    for (flip, label) in &errors.ticks {
+        let y = at(1.0, *flip).y;
+        if write(&[(pos2(well.left() - 3.0, y), Align2::RIGHT_CENTER)], label.clone(), theme::QUIET, &[]).is_some() {
+            painter.hline(well.x_range(), y, (1.0, theme::GRID));
         }
     }
     let dots: Vec<Rect> =
@@ -93,6 +88,6 @@ pub fn show(ui: &mut Ui, comparison: &Comparison, against: &mut Settings) {
     if let Some((entry, _)) = near.filter(|&(_, distance)| distance < 12.0).min_by(|a, b| a.1.total_cmp(&b.1))
         && response.on_hover_text_at_pointer(format!("{}\n{}", entry.details(), entry.figures())).clicked()
     {
-        *against = entry.settings;
+        *against = entry.settings.clone();
     }
 }

@@ -71,6 +71,9 @@ pub fn show(ui: &mut Ui, comparison: &mut Comparison, subject: &mut Subject, mea
         Rect::from_min_size(area.min + vec2(10.0, 64.0), area.size().min(vec2(640.0, f32::MAX)) - vec2(20.0, 74.0));
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(messages));
     subject.show_status(ui, measuring, None);
+    if let Some(fault) = subject.technique_fault(true).or(comparison.users_fault()) {
+        widgets::file_fault(ui, fault, None);
+    }
     if let Some(Err(reason)) = &comparison.exact {
         widgets::banner(ui, theme::WARNING, |ui| {
             widgets::note(ui, &format!("No errors can be given: {reason}"), theme::WARNING)

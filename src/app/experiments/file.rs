@@ -1,25 +1,18 @@
 //! A user's shader or experiment file in the window: noticing saves, and showing what it draws.
 
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-
 use anyhow::Result;
 use egui::{ColorImage, ComboBox, TextureHandle, TextureOptions, Ui};
 
+use crate::app::watcher::PolledFiles;
 use crate::app::{theme, widgets};
 use crate::description::Options;
 use crate::measure::{Recipe, Record};
 
 const PREVIEW_HEIGHT: f32 = 170.0;
 
-type Stamp = Option<(SystemTime, u64)>;
-
 pub struct UserFile {
     pub options: Options,
-    /// These few files are polled: watching their folder could mean watching a whole home directory.
-    stamps: Vec<(PathBuf, Stamp)>,
-    /// Editors save in several steps, so a change counts once it has stood for a frame.
-    is_changing: bool,
+    pub files: PolledFiles,
     /// A save repeats the last kind of run. Opening makes a quick one.
     pub quick: bool,
     pub wants_run: bool,
@@ -29,30 +22,18 @@ pub struct UserFile {
     picture: Option<(Vec<u8>, TextureHandle)>,
 }
 
-fn stamp(path: &Path) -> Stamp {
-    path.metadata().ok().and_then(|metadata| Some((metadata.modified().ok()?, metadata.len())))
-}
-
 impl UserFile {
     pub fn new(options: Options) -> Self {
-        let (stamps, is_changing, wants_run, fault, previewed, picture) = Default::default();
+        let (files, wants_run, fault, previewed, picture) = Default::default();
         let options = Options { preview: true, ..options };
-        Self { options, stamps, is_changing, quick: true, wants_run, fault, previewed, picture }
+        Self { options, files, quick: true, wants_run, fault, previewed, picture }
     }
 
     /// This compiles nothing: a stranger's shader runs only in workers.
     pub fn read(&mut self) -> Result<Recipe> {
         let (recipe, sought) = self.options.open();
-        self.stamps = sought.into_iter().map(|path| (path.clone(), stamp(&path))).collect();
+        self.files = PolledFiles::new(sought);
         recipe
-    }
-
-    pub fn was_saved(&mut self) -> bool {
-        let mut changed = false;
-        for (path, known) in &mut self.stamps {
-            changed |= std::mem::replace(known, stamp(path)) != *known;
-        }
-        std::mem::replace(&mut self.is_changing, changed) && !changed
     }
 
     /// What stands for the file on a command line.

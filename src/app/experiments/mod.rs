@@ -132,7 +132,7 @@ impl ExperimentsTab {
 
     pub fn advance(&mut self) {
         for (index, page) in self.pages.iter_mut().enumerate() {
-            if page.file.as_mut().is_some_and(UserFile::was_saved) {
+            if page.file.as_mut().is_some_and(|file| file.files.was_saved()) {
                 self.job.take_if(|(running, _)| *running == index);
                 page.reload(true);
             }

@@ -15,11 +15,12 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::camera::STEERING_HINT;
-pub use self::technique::technique_controls;
+use self::technique::Techniques;
 use super::compare::Comparing;
 use super::files::FileQuestion;
+use super::remote::Venue;
 use super::task::Task;
-use super::{theme, widgets};
+use super::{Session, theme, widgets};
 use crate::experiments::PRIMER_LENGTH;
 use crate::files::Reach;
 use crate::gpu::Gpu;
@@ -64,7 +65,10 @@ pub struct Subject {
     pub surfaces: Option<Rc<Surfaces>>,
     pub notice: Option<String>,
     pub error: Option<String>,
+    pub techniques: Techniques,
     reach: Reach,
+    glsl: Option<PathBuf>,
+    device: Option<usize>,
     /// The source being loaded, and the work.
     loading: Option<(String, Task<Scene>)>,
     /// Without its parts, which are on the GPU.
@@ -80,7 +84,8 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn new(gpu: &Gpu, selection: Selection, reach: Reach) -> Self {
+    pub fn new(gpu: &Gpu, session: &Session) -> Self {
+        let Session { selection, reach, glsl, device, technique_memory, .. } = session.clone();
         let source = selection.scene.clone();
         let mut subject = Self {
             gpu: gpu.clone(),
@@ -88,7 +93,10 @@ impl Subject {
             surfaces: None,
             notice: None,
             error: None,
+            techniques: Techniques::new(reach.includes(), technique_memory),
             reach,
+            glsl,
+            device,
             loading: None,
             scene: None,
             parts: IndexMap::new(),
@@ -117,7 +125,29 @@ impl Subject {
         self.scene.as_ref()?.default_opacity
     }
 
+    /// `None` until a scene has loaded.
+    pub fn venue(&self) -> Option<Venue> {
+        let (Selection { scene, primer, primer_length, .. }, surfaces) = (&self.selection, self.surfaces.clone()?);
+        let (glsl, reach, device) = (self.glsl.clone(), self.reach.clone(), self.device);
+        Some(Venue {
+            surfaces,
+            scene: scene.clone(),
+            primer_length: primer.then_some(*primer_length),
+            glsl,
+            reach,
+            device,
+        })
+    }
+
+    /// Why a chosen technique's file cannot be read.
+    pub fn technique_fault(&self, with_second: bool) -> Option<&str> {
+        let second = self.techniques.fault(&self.selection.comparing.against).filter(|_| with_second);
+        self.techniques.fault(&self.selection.settings).or(second)
+    }
+
     pub fn advance(&mut self, context: &egui::Context) {
+        self.techniques.refresh(&mut self.selection.settings);
+        self.techniques.refresh(&mut self.selection.comparing.against);
         if let Some(path) = self.opening.answer(context) {
             self.open(&path.to_string_lossy());
         }

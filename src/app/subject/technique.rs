@@ -1,104 +1,157 @@
-//! Choosing a technique, and those settings that it takes.
+//! Choosing a technique and its settings, and keeping up with users' files.
 
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::sync::Arc;
 
+use egui::emath::Numeric;
 use egui::{ComboBox, Response, Slider, Ui};
-use strum::VariantArray;
+use indexmap::IndexMap;
+use serde_json::Value;
 
+use crate::app::files::FileQuestion;
 use crate::app::theme;
-use crate::app::widgets::{one_of, row, swatch};
+use crate::app::watcher::PolledFiles;
+use crate::app::widgets::{row, swatch};
+use crate::description::TechniqueFile;
 use crate::gpu::Capabilities;
-use crate::oit::{ARRAY_SIZES, FRAMES, LAYERS, METHODS, MOMENT_COUNTS, PASS_LIMITS, SAMPLE_COUNTS};
-use crate::oit::{Method, Setting, Settings, Sort, Weight};
+use crate::measure::{Axis, Domain, text_of};
+use crate::oit::{Method, Methods, Settings};
 
-pub fn technique_controls(ui: &mut Ui, label: &str, settings: &mut Settings, capabilities: &Capabilities) {
-    row(ui, label, "How transparent fragments are stored, ordered and blended.", true, |ui| {
-        swatch(ui, theme::colour(settings.method.colour));
-        let menu =
-            ComboBox::from_id_salt(label).selected_text(settings.method.name).width(ui.available_width()).height(400.0);
-        menu.show_ui(ui, |ui| METHODS.iter().for_each(|method| method_entry(ui, settings, method, capabilities)))
-            .response
-    });
-    let method = settings.method;
-    if method.stages.len() > 1 {
-        let tooltip = "Which kind of shader sorts and blends. Some GPUs run compute shaders on more of their cores.";
-        row(ui, "Stage", tooltip, true, |ui| one_of(ui, &mut settings.stage, method.stages));
-    }
-    method.settings.iter().for_each(|&setting| setting_row(ui, settings, setting));
+/// More values than this do not fit side by side.
+const MOST_LETTERS_IN_A_ROW: usize = 28;
+
+/// The users' files that have been opened. Reading one compiles nothing.
+#[derive(Default)]
+pub struct Techniques {
+    includes: Vec<PathBuf>,
+    memory: Option<u32>,
+    opened: IndexMap<String, Opened>,
+    opening: FileQuestion,
+    /// The label of the menu that asked.
+    asker: String,
 }
 
-fn setting_row(ui: &mut Ui, settings: &mut Settings, setting: Setting) {
-    let Settings { sort, array_size, pass_limit, layers, weight, moments, samples, frames, .. } = settings;
-    let (label, tooltip, control): (_, _, &mut dyn FnMut(&mut Ui) -> Response) = match setting {
-        Setting::MemoryMib => return,
-        Setting::Sort => {
-            ("Sort", "How each pixel's local array is sorted. Changing it recompiles the resolve shader.", &mut |ui| {
-                one_of(ui, sort, Sort::VARIANTS)
-            })
+struct Opened {
+    /// As it last could be read.
+    method: Arc<Method>,
+    files: PolledFiles,
+    fault: Option<String>,
+}
+
+impl Techniques {
+    pub fn new(includes: &[PathBuf], memory: Option<u32>) -> Self {
+        Self { includes: includes.to_vec(), memory, ..Self::default() }
+    }
+
+    /// Gives a user's technique its file as last saved.
+    pub fn refresh(&mut self, settings: &mut Settings) {
+        let name = &settings.method.name;
+        if settings.method.is_users() && self.opened.get_mut(name).is_none_or(|opened| opened.files.was_saved()) {
+            let (file, sought) = TechniqueFile::open(name.as_ref(), &self.includes, self.memory);
+            let read = file.and_then(Method::of_users);
+            let (fault, former) = (read.as_ref().err().map(|error| format!("{error:#}")), self.opened.get(name));
+            let method = read.unwrap_or_else(|_| Arc::clone(former.map_or(&settings.method, |former| &former.method)));
+            self.opened.insert(name.clone(), Opened { method, files: PolledFiles::new(sought), fault });
         }
-        Setting::ArraySize => (
-            "Array size",
-            "The length of the largest local array, in fragments. A driver may reserve it for every thread, used or \
-             not. A deeper pixel keeps its nearest fragments.",
-            &mut |ui| slider(ui, array_size, ARRAY_SIZES),
-        ),
-        Setting::PassLimit => (
-            "Pass limit",
-            "The most times that the scene is drawn to peel it. At 0 it is peeled until nothing is left.",
-            &mut |ui| slider(ui, pass_limit, PASS_LIMITS),
-        ),
-        Setting::Layers => (
-            "Layers",
-            "How many layers each pixel keeps apart. Every one takes memory in every pixel, used or not.",
-            &mut |ui| slider(ui, layers, LAYERS),
-        ),
-        Setting::Weight => (
-            "Weight",
-            "How a fragment's weight falls with depth, by the equation's number in McGuire and Bavoil's paper.",
-            &mut |ui| one_of(ui, weight, Weight::VARIANTS),
-        ),
-        Setting::Moments => (
-            "Moments",
-            "How many powers of depth each pixel sums. More tell more layers apart, for more bandwidth and arithmetic.",
-            &mut |ui| one_of(ui, moments, MOMENT_COUNTS),
-        ),
-        Setting::Samples => {
-            ("Samples", "Random depth samples a pixel and frame. Every four take another float target.", &mut |ui| {
-                one_of(ui, samples, SAMPLE_COUNTS)
-            })
+        if let Some(opened) = self.opened.get(name) {
+            settings.method = Arc::clone(&opened.method);
         }
-        Setting::Frames => {
-            ("Frames", "How many frames of samples are drawn at once. The time is that of them all.", &mut |ui| {
-                slider(ui, frames, FRAMES)
-            })
+    }
+
+    /// Why its file as last saved cannot be read.
+    pub fn fault(&self, settings: &Settings) -> Option<&str> {
+        self.opened.get(&settings.method.name)?.fault.as_deref()
+    }
+
+    pub fn controls(&mut self, ui: &mut Ui, label: &str, settings: &mut Settings, capabilities: &Capabilities) {
+        if let Some(path) = (self.asker == label).then(|| self.opening.answer(ui.ctx())).flatten() {
+            settings.method = Method::of_path(&path.to_string_lossy());
         }
+        row(ui, label, "How transparent fragments are stored, ordered and blended.", true, |ui| {
+            swatch(ui, theme::colour(settings.method.colour));
+            let menu = ComboBox::from_id_salt(label).selected_text(settings.method.short_name()).truncate();
+            let entries = |ui: &mut Ui| {
+                let all = Methods::built_in().iter().chain(self.opened.values().map(|opened| &opened.method));
+                all.for_each(|method| method_entry(ui, settings, method, capabilities));
+                let tooltip = "A technique of your own, as `vitro new FILE.toml --from weighted` writes. It is drawn by a worker \
+                               process, and again at every save.";
+                if ui.button("Open a file…").on_hover_text(tooltip).clicked() {
+                    self.asker = label.into();
+                    self.opening.ask("Open a technique", &[("Technique files", &["toml"])], None);
+                }
+            };
+            menu.width(ui.available_width()).height(440.0).show_ui(ui, entries).response
+        });
+        for axis in &Arc::clone(&settings.method).axes {
+            let before = settings.value(axis);
+            let mut value = before.clone();
+            row(ui, &title_of(axis), &format!("{}.", axis.about.trim_end_matches('.')), true, |ui| {
+                control(ui, axis, &mut value)
+            });
+            if value != before {
+                settings.set(&axis.name, value);
+            }
+        }
+    }
+}
+
+/// `array_size` is "Array size".
+fn title_of(axis: &Axis) -> String {
+    let words = axis.name.replace('_', " ").to_lowercase();
+    let words = words.strip_suffix(&format!(" {}", axis.unit.to_lowercase())).unwrap_or(&words);
+    words[..1].to_uppercase() + &words[1..]
+}
+
+fn control(ui: &mut Ui, axis: &Axis, value: &mut Value) -> Response {
+    let choices = |ui: &mut Ui, value: &mut Value| {
+        let buttons = axis.values.iter().map(|own| ui.selectable_value(value, own.clone(), text_of(own)));
+        buttons.reduce(|all, next| all | next).expect("an axis has values")
     };
-    row(ui, label, tooltip, true, control);
+    match axis.domain {
+        Domain::Integer { min, max } => slider(ui, value, min..=max),
+        Domain::Number { min, max } => slider(ui, value, min..=max),
+        _ if axis.values.iter().map(|own| text_of(own).len() + 1).sum::<usize>() > MOST_LETTERS_IN_A_ROW => {
+            ComboBox::from_id_salt(ui.next_auto_id())
+                .selected_text(text_of(value))
+                .truncate()
+                .show_ui(ui, |ui| choices(ui, value))
+                .response
+        }
+        _ => {
+            (ui.spacing_mut().item_spacing.x, ui.spacing_mut().button_padding.x) = (2.0, 5.0);
+            choices(ui, value)
+        }
+    }
 }
 
 /// Each value means new shaders, so one that is being dragged waits until it is let go.
-fn slider(ui: &mut Ui, value: &mut u32, range: RangeInclusive<u32>) -> Response {
+fn slider<N: Numeric + Into<Value> + Send + Sync>(
+    ui: &mut Ui,
+    value: &mut Value,
+    range: RangeInclusive<N>,
+) -> Response {
     let dragged = ui.next_auto_id().with("being dragged");
-    let mut shown = ui.data(|data| data.get_temp(dragged)).unwrap_or(*value);
-    let response = ui.add(Slider::new(&mut shown, range).logarithmic(true).update_while_editing(false));
+    let mut shown = ui.data(|data| data.get_temp(dragged)).unwrap_or(N::from_f64(value.as_f64().unwrap_or_default()));
+    let response = ui.add(Slider::new(&mut shown, range).logarithmic(N::INTEGRAL).update_while_editing(false));
     if response.is_pointer_button_down_on() || response.dragged() {
         ui.data_mut(|data| data.insert_temp(dragged, shown));
     } else {
-        ui.data_mut(|data| data.remove::<u32>(dragged));
-        *value = shown;
+        ui.data_mut(|data| data.remove::<N>(dragged));
+        *value = shown.into();
     }
     response
 }
 
-fn method_entry(ui: &mut Ui, settings: &mut Settings, method: &'static Method, capabilities: &Capabilities) {
+fn method_entry(ui: &mut Ui, settings: &mut Settings, method: &Arc<Method>, capabilities: &Capabilities) {
     let lack = capabilities.require(method.needs).err();
     ui.horizontal(|ui| {
         swatch(ui, theme::colour(method.colour));
-        let entry = egui::Button::selectable(settings.method == method, method.name)
+        let entry = egui::Button::selectable(settings.method.name == method.name, method.short_name())
             .min_size(egui::vec2(ui.available_width(), 0.0));
-        let response = ui.add_enabled(lack.is_none(), entry).on_hover_text(method.about);
+        let response = ui.add_enabled(lack.is_none(), entry).on_hover_text(&method.about);
         if response.on_disabled_hover_text(lack.map(|lack| format!("It {lack}.")).unwrap_or_default()).clicked() {
-            settings.method = method;
+            settings.method = Arc::clone(method);
         }
     });
 }

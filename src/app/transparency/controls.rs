@@ -3,12 +3,12 @@
 use egui::{Checkbox, DragValue, Ui};
 
 use super::TransparencyTab;
-use crate::app::subject::{Subject, technique_controls};
+use crate::app::subject::Subject;
 use crate::app::theme;
 use crate::app::widgets::{note, row, section};
 use crate::experiments::PRIMER_LENGTHS;
 use crate::gpu::Need;
-use crate::oit::{ARRAY_SIZES, Method, Settings};
+use crate::oit::{Method, Settings};
 use crate::report;
 
 /// Shallow enough that the array's size, not the sort, sets the time.
@@ -22,8 +22,8 @@ pub fn show(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject, measu
     ui.add_enabled_ui(capabilities.has(Need::Gl33) && !measuring, |ui| {
         subject.controls(ui);
         section(ui, "Technique");
-        technique_controls(ui, "Method", &mut subject.selection.settings, &capabilities);
-        note(ui, subject.selection.settings.method.about, theme::QUIET);
+        subject.techniques.controls(ui, "Method", &mut subject.selection.settings, &capabilities);
+        note(ui, &subject.selection.settings.method.about, theme::QUIET);
         ui.add_enabled_ui(capabilities.has(Need::Compute), |ui| primer_controls(ui, tab, subject));
         view_controls(ui, tab, subject);
     });
@@ -45,8 +45,8 @@ fn primer_controls(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject
     note(ui, &format!("Largest local array so far: {}", largest.as_deref().unwrap_or("none")), theme::QUIET)
         .on_hover_text("Any shader with a large array primes the process, a resolve shader included.");
 
-    let settings = subject.selection.settings;
-    if settings.depth_limit().is_none() {
+    let settings = &subject.selection.settings;
+    if settings.array_length().is_none() && !settings.method.is_users() {
         note(
             ui,
             &format!("{} has no big array, so it has nothing to gain from the primer.", settings.method.name),
@@ -58,7 +58,7 @@ fn primer_controls(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject
     if ui.button("Show the effect").on_hover_text(tooltip).clicked()
         && let Ok(method) = Method::named("lists")
     {
-        subject.selection.settings = Settings { method, array_size: *ARRAY_SIZES.end(), ..Settings::default() };
+        subject.selection.settings = Settings::of(&method).with("array_size", 1024);
         subject.open(EFFECT_SCENE);
     }
 }
@@ -70,7 +70,7 @@ fn view_controls(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject) 
     );
     let tooltip = "Marks the pixels that have more fragments than the array holds.";
     let highlight = Checkbox::new(&mut subject.selection.mark_truncated, "Highlight truncated pixels");
-    ui.add_enabled(subject.selection.settings.depth_limit().is_some(), highlight)
+    ui.add_enabled(subject.selection.settings.array_length().is_some(), highlight)
         .on_hover_text(tooltip)
         .on_disabled_hover_text(tooltip);
     ui.checkbox(&mut tab.paused, "Draw only on change").on_hover_text("Lets the GPU rest. The plot then stands still.");

@@ -38,7 +38,7 @@ pub fn show(ui: &mut Ui, live: &Live) {
             widgets::note(ui, name, theme::QUIET).on_hover_text(tooltip);
         }
     });
-    histogram(ui, counts, shown.settings.depth_limit());
+    histogram(ui, counts, shown.settings.array_length());
 }
 
 fn histogram(ui: &mut Ui, counts: &DepthCounts, limit: Option<u32>) {

@@ -1,7 +1,7 @@
 //! Keeps one frame at a time on the GPU, and shows only those that turn out complete.
 //!
 //! A frame's timers and status are read when its fence has passed, a window frame later, so nothing stalls and a
-//! frame that overflowed its pool is never seen.
+//! frame that overflowed its pool is never seen. A user's technique is drawn by a worker, and only counted here.
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -9,22 +9,43 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::timeline::Timeline;
+use crate::app::remote::{Drawn, Remote, Venue};
 use crate::app::subject::Selection;
 use crate::app::watcher::ShaderWatcher;
-use crate::experiments::Primer;
-use crate::gpu::{Clock, Compiler, Frame, Framebuffer, Gpu, Need, ShaderFiles, SubmittedFrame, Texture};
-use crate::oit::{Census, DepthCounts, Display, FrameReport, Overlay, Renderer, Settings, Surfaces, View};
+use crate::experiments::{LiveFigures, Primer};
+use crate::gpu::{
+    Clock, Compiler, Format, Frame, Framebuffer, Gpu, Need, PassTimes, Rect, ShaderFiles, SubmittedFrame, Texture,
+};
+use crate::oit::{Census, DepthCounts, Display, FrameReport, Layout, Overlay, Renderer, Settings, View};
 
 /// Reading the depth counts back is dear, so a moving camera gets them only this often.
 const COUNTS_INTERVAL: Duration = Duration::from_millis(250);
 /// After a longer frame of an unchanged view the GPU rests as long again, so that the controls stay usable.
 const LONG_FRAME: Duration = Duration::from_millis(50);
+/// How often a worker is asked for its frame, and after how long the wait is shown.
+const WORKER_POLL: Duration = Duration::from_millis(1);
+const LONG_WAIT: Duration = Duration::from_secs(1);
 
 struct Pipeline {
     renderer: Renderer,
     census: Census,
+    remote: Option<Remote>,
     /// The view that the census holds.
     counted: Option<View>,
+}
+
+impl Pipeline {
+    fn draw(&mut self, frame: &mut Frame, venue: &Venue, view: &View) -> Result<()> {
+        if self.counted.as_ref() == Some(view) {
+            self.renderer.accumulate();
+        }
+        self.renderer.draw(frame, &venue.surfaces, view)?;
+        if self.counted.as_ref() != Some(view) {
+            self.renderer.count(frame, &mut self.census, &venue.surfaces, view)?;
+            self.counted = Some(view.clone());
+        }
+        Ok(())
+    }
 }
 
 enum Build {
@@ -51,7 +72,7 @@ pub struct Live {
     clock: Clock,
     files: ShaderFiles,
     watcher: Option<ShaderWatcher>,
-    surfaces: Option<Rc<Surfaces>>,
+    venue: Option<Venue>,
     display: Option<Display>,
     pipeline: Option<Box<Pipeline>>,
     build: Option<Build>,
@@ -81,7 +102,7 @@ impl Live {
             clock,
             watcher: files.folder().map(ShaderWatcher::new).transpose()?,
             files,
-            surfaces: None,
+            venue: None,
             display: gpu.capabilities().has(Need::Gl33).then(|| Display::new(gpu)).transpose()?,
             pipeline: None,
             build: None,
@@ -100,8 +121,8 @@ impl Live {
         })
     }
 
-    pub fn set_scene(&mut self, surfaces: &Rc<Surfaces>) {
-        if self.surfaces.replace(Rc::clone(surfaces)).is_some_and(|former| Rc::ptr_eq(&former, surfaces)) {
+    pub fn set_venue(&mut self, venue: Venue) {
+        if self.venue.replace(venue.clone()).is_some_and(|former| Rc::ptr_eq(&former.surfaces, &venue.surfaces)) {
             return;
         }
         (self.in_flight, self.last, self.counts_read) = (None, None, None);
@@ -119,21 +140,28 @@ impl Live {
         if self.priming {
             return Some("Compiling and running the primer".into());
         }
+        if let Some(waited) = self.waited().filter(|&waited| waited > LONG_WAIT) {
+            return Some(format!("Waiting for the technique's worker ({} s)", waited.as_secs()));
+        }
         match self.build.as_ref()? {
             Build::Announced => Some("Compiling shaders".into()),
             Build::Compiling(compiler, _) => {
                 let (ready, all) = compiler.progress();
                 Some(format!("Compiling shaders: {ready} of {all}"))
             }
-            Build::OnTrial(_) => self.surfaces.as_ref().map(|_| "Drawing the first frame".into()),
+            Build::OnTrial(_) => self.venue.as_ref().map(|_| "Drawing the first frame".into()),
         }
     }
 
+    fn waited(&self) -> Option<Duration> {
+        self.pipeline.as_ref()?.remote.as_ref()?.waited()
+    }
+
     pub fn is_behind(&self, selection: &Selection) -> bool {
-        let Some(view) = selection.view.as_ref().filter(|_| self.surfaces.is_some()) else { return false };
+        let Some(view) = selection.view.as_ref().filter(|_| self.venue.is_some()) else { return false };
         let can_draw = self.pipeline.is_some() && self.failed_view.as_ref() != Some(view);
         let is_current =
-            |shown: &Shown| shown.view == *view && shown.overlay == self.overlay(selection, shown.settings);
+            |shown: &Shown| shown.view == *view && shown.overlay == self.overlay(selection, &shown.settings);
         let is_counted = self.counts_read.as_ref().is_some_and(|(_, counted)| counted == view);
         self.build.is_some() || can_draw && !(self.last.as_ref().is_some_and(is_current) && is_counted)
     }
@@ -145,10 +173,16 @@ impl Live {
         {
             self.fail(&error, Some(view));
         }
+        let remote = self.pipeline.as_mut().and_then(|pipeline| pipeline.remote.as_mut());
+        if let Some(drawn) = remote.zip(self.venue.as_ref()).and_then(|(remote, venue)| remote.poll(venue))
+            && let Err(error) = drawn.and_then(|drawn| self.receive(drawn, selection))
+        {
+            self.fail(&error, selection.view.clone());
+        }
         if self.in_flight.is_some() {
             return Some(Duration::ZERO);
         }
-        if let Err(error) = self.rebuild(selection.settings) {
+        if let Err(error) = self.rebuild(selection) {
             self.fail(&error, None);
         }
         let wants_primer = selection.primer && !self.primed;
@@ -164,13 +198,13 @@ impl Live {
             return Some(Duration::ZERO);
         }
         let view = selection.view.as_ref().filter(|&view| self.failed_view.as_ref() != Some(view))?;
-        if !self.is_behind(selection) && (paused || Instant::now() < self.rest_until) {
+        if self.waited().is_none() && !self.is_behind(selection) && (paused || Instant::now() < self.rest_until) {
             return (!paused).then(|| self.rest_until.saturating_duration_since(Instant::now()));
         }
         if let Err(error) = self.submit(view) {
             self.fail(&error, Some(view.clone()));
         }
-        self.in_flight.is_some().then_some(Duration::ZERO)
+        self.in_flight.is_some().then_some(Duration::ZERO).or(self.waited().map(|_| WORKER_POLL))
     }
 
     /// Goes back to the last good pipeline if a new one is at fault.
@@ -188,9 +222,18 @@ impl Live {
         }
     }
 
-    fn rebuild(&mut self, wanted: Settings) -> Result<()> {
-        let saved = self.watcher.as_mut().is_some_and(ShaderWatcher::has_changed);
-        if saved || self.attempted != Some(wanted) {
+    fn layout(&self, view: Option<&View>) -> Layout {
+        self.venue.as_ref().zip(view).map(|(venue, view)| venue.surfaces.layout(view)).unwrap_or_default()
+    }
+
+    fn rebuild(&mut self, selection: &Selection) -> Result<()> {
+        let (saved, wanted) = (self.watcher.as_mut().is_some_and(ShaderWatcher::has_changed), &selection.settings);
+        // A file that could not be read is reported elsewhere, and changes nothing here.
+        let is_unread = wanted.method.is_users() && wanted.method.file.is_none();
+        let Some(wanted) = (if is_unread { self.attempted.clone() } else { Some(wanted.clone()) }) else {
+            return Ok(());
+        };
+        if saved || self.attempted.as_ref() != Some(&wanted) {
             if let Some(Build::OnTrial(former)) = self.build.replace(Build::Announced) {
                 self.pipeline = former;
             }
@@ -200,8 +243,14 @@ impl Live {
         self.build = match self.build.take() {
             Some(Build::Announced) => {
                 let mut compiler = Compiler::new(&self.gpu, self.files.clone());
-                let (renderer, census) = (Renderer::new(&mut compiler, wanted)?, Census::new(&mut compiler)?);
-                Some(Build::Compiling(compiler, Box::new(Pipeline { renderer, census, counted: None })))
+                let remote = wanted.method.is_users().then(Remote::default);
+                let renderer = match remote {
+                    Some(_) => Renderer::without_technique(&mut compiler, &wanted),
+                    None => Renderer::new(&mut compiler, &wanted, self.layout(selection.view.as_ref())),
+                };
+                let pipeline =
+                    Pipeline { renderer: renderer?, census: Census::new(&mut compiler)?, remote, counted: None };
+                Some(Build::Compiling(compiler, Box::new(pipeline)))
             }
             Some(Build::Compiling(compiler, pipeline)) if matches!(compiler.progress(), (ready, all) if ready == all) =>
             {
@@ -229,24 +278,38 @@ impl Live {
     }
 
     fn submit(&mut self, view: &View) -> Result<()> {
-        let (Some(pipeline), Some(surfaces)) = (&mut self.pipeline, &self.surfaces) else { return Ok(()) };
+        let (Some(pipeline), Some(venue)) = (&mut self.pipeline, &self.venue) else { return Ok(()) };
+        if let Some(remote) = &mut pipeline.remote {
+            remote.request(venue, pipeline.renderer.settings(), view);
+            return Ok(());
+        }
         let mut frame = Frame::timed(&self.gpu, self.clock);
-        if pipeline.counted.as_ref() == Some(view) {
-            pipeline.renderer.accumulate();
-        }
-        pipeline.renderer.draw(&mut frame, surfaces, view)?;
-        if pipeline.counted.as_ref() != Some(view) {
-            pipeline.census.draw(&mut frame, &pipeline.renderer, surfaces, view)?;
-            pipeline.counted = Some(view.clone());
-        }
+        pipeline.draw(&mut frame, venue, view)?;
         self.in_flight = Some((frame.submit()?, view.clone()));
         Ok(())
+    }
+
+    fn receive(&mut self, Drawn { view, frame, figures }: Drawn, selection: &Selection) -> Result<()> {
+        let (Some(pipeline), Some(venue)) = (&mut self.pipeline, &self.venue) else { return Ok(()) };
+        if pipeline.counted.as_ref() != Some(&view) {
+            Frame::once(&self.gpu, |own| pipeline.draw(own, venue, &view))?;
+        }
+        pipeline.renderer.picture()?.write(Rect::whole(view.size), Format::Rgba8.transfer(), &frame.pixels)?;
+        // Otherwise the worker's next frame would be timed while the GPU does this.
+        self.show(&view, frame.times, figures, selection).map(|()| self.gpu.finish())
     }
 
     fn collect(&mut self, frame: SubmittedFrame, view: &View, selection: &Selection) -> Result<()> {
         let (times, Some(pipeline)) = (frame.times()?, &mut self.pipeline) else { return Ok(()) };
         let Some(report) = pipeline.renderer.collect(&times)? else { return Ok(()) };
-        let (settings, gpu_bytes) = (pipeline.renderer.settings(), pipeline.renderer.gpu_bytes());
+        let figures = LiveFigures { report, gpu_bytes: pipeline.renderer.gpu_bytes() };
+        self.show(view, times, figures, selection)
+    }
+
+    /// The renderer has the complete picture of this view.
+    fn show(&mut self, view: &View, times: PassTimes, figures: LiveFigures, selection: &Selection) -> Result<()> {
+        let (LiveFigures { report, gpu_bytes }, Some(pipeline)) = (figures, &self.pipeline) else { return Ok(()) };
+        let settings = pipeline.renderer.settings().clone();
         let frames = pipeline.renderer.accumulated_frames();
         let view_moved = self.last.as_ref().is_none_or(|shown| shown.view != *view);
         let is_due = |(at, read): &(Instant, View)| read != view && (!view_moved || at.elapsed() >= COUNTS_INTERVAL);
@@ -254,47 +317,51 @@ impl Live {
             self.counts = Some(pipeline.census.read()?);
             self.counts_read = Some((Instant::now(), view.clone()));
         }
-        let overlay = self.overlay(selection, settings);
+        let overlay = self.overlay(selection, &settings);
         if let (Some(display), Some(pipeline)) = (&mut self.display, &self.pipeline) {
-            display.update(&pipeline.renderer, &pipeline.census, overlay)?;
+            display.update(pipeline.renderer.picture()?, &pipeline.census, overlay)?;
         }
 
         let took = Duration::from_secs_f64(times.values().sum::<f64>() / 1e3);
         self.rest_until = Instant::now() + if took > LONG_FRAME { took } else { Duration::ZERO };
         if self.build.take_if(|build| matches!(build, Build::OnTrial(_))).is_some() {
             // This frame's time includes the last of the compiling, so it stays off the plot.
-            self.adopted(settings);
+            self.adopted(&settings, view);
         } else {
-            self.timeline.push(times, settings.method, view_moved);
+            self.timeline.push(times, settings.method.colour, view_moved);
         }
         self.forget_failed_view();
         self.last = Some(Shown { view: view.clone(), settings, report, gpu_bytes, frames, overlay });
         Ok(())
     }
 
-    fn adopted(&mut self, settings: Settings) {
+    fn adopted(&mut self, settings: &Settings, view: &View) {
         self.error = None;
         // Edited shaders may count differently.
         self.counts_read = None;
         match &self.last {
-            Some(shown) if shown.settings == settings => self.timeline.mark("reload"),
-            Some(shown) if shown.settings.method == settings.method => self.timeline.mark("settings"),
-            Some(_) => self.timeline.mark(settings.method.name),
+            Some(shown) if shown.settings.params() == settings.params() => self.timeline.mark("reload"),
+            Some(shown) if shown.settings.method.name == settings.method.name => self.timeline.mark("settings"),
+            Some(_) => self.timeline.mark(settings.method.short_name()),
             None => {}
         }
-        self.note_array_of(settings);
+        self.note_array_of(settings, Some(view));
     }
 
-    pub fn note_array_of(&mut self, settings: Settings) {
-        if let Some(length) = settings.depth_limit() {
-            self.note_array(u64::from(length) * 8, format!("uvec2[{length}], {}", settings.method.name));
+    pub fn note_array_of(&mut self, settings: &Settings, view: Option<&View>) {
+        if let Some(length) = settings.array_length() {
+            let bytes = self.layout(view).bytes();
+            self.note_array(
+                u64::from(length) * bytes,
+                format!("uvec{}[{length}], {}", bytes / 4, settings.method.name),
+            );
         }
     }
 
-    fn overlay(&self, selection: &Selection, settings: Settings) -> Overlay {
+    fn overlay(&self, selection: &Selection, settings: &Settings) -> Overlay {
         Overlay {
             heat_top: self.counts.as_ref().filter(|_| selection.heat_map).map(DepthCounts::deepest),
-            mark_above: settings.depth_limit().filter(|_| selection.mark_truncated),
+            mark_above: settings.array_length().filter(|_| selection.mark_truncated),
         }
     }
 }

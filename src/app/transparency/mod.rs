@@ -61,7 +61,7 @@ impl TransparencyTab {
         if let Some(path) = self.saving.answer(context) {
             subject.announce(self.save_picture(path));
         }
-        subject.surfaces.iter().for_each(|surfaces| self.live.set_scene(surfaces));
+        subject.venue().into_iter().for_each(|venue| self.live.set_venue(venue));
         if let Some(delay) = self.live.advance(&mut subject.selection, self.paused) {
             context.request_repaint_after(delay);
         }
@@ -74,8 +74,9 @@ impl TransparencyTab {
     }
 
     /// Another tab has run this technique, and its array primes the process as well.
-    pub fn note_array_of(&mut self, settings: Settings) {
-        self.live.note_array_of(settings);
+    pub fn note_array_of(&mut self, settings: &Settings, subject: &Subject) {
+        subject.venue().into_iter().for_each(|venue| self.live.set_venue(venue));
+        self.live.note_array_of(settings, subject.selection.view.as_ref());
     }
 
     /// Whether what is shown is not yet what is wanted.

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use crate::gpu::PassTimes;
 use crate::measure::median;
-use crate::oit::Method;
 
 pub const KEPT_FRAMES: usize = 400;
 /// A median is of at most this many frames.
@@ -13,7 +12,8 @@ const MEDIAN_FRAMES: usize = 60;
 pub struct Sample {
     pub frame: usize,
     pub passes: PassTimes,
-    pub method: &'static Method,
+    /// The technique's.
+    pub colour: [u8; 3],
 }
 
 impl Sample {
@@ -25,7 +25,7 @@ impl Sample {
 pub struct Mark {
     /// The first frame after it.
     pub frame: usize,
-    pub label: &'static str,
+    pub label: String,
     /// The median frame time on either side, of frames that have the same view and nothing else changed.
     pub before_ms: Option<f64>,
     pub after_ms: Option<f64>,
@@ -42,7 +42,7 @@ pub struct Timeline {
 }
 
 impl Timeline {
-    pub fn push(&mut self, passes: PassTimes, method: &'static Method, view_moved: bool) {
+    pub fn push(&mut self, passes: PassTimes, colour: [u8; 3], view_moved: bool) {
         if view_moved {
             self.steady_from = self.next_frame;
             // A mark that was followed at once by a move has nothing to compare.
@@ -52,7 +52,7 @@ impl Timeline {
                 .into_iter()
                 .for_each(|mark| mark.before_ms = None);
         }
-        self.samples.push_back(Sample { frame: self.next_frame, passes, method });
+        self.samples.push_back(Sample { frame: self.next_frame, passes, colour });
         self.next_frame += 1;
         if self.samples.len() > KEPT_FRAMES {
             self.samples.pop_front();
@@ -67,9 +67,9 @@ impl Timeline {
         }
     }
 
-    pub fn mark(&mut self, label: &'static str) {
+    pub fn mark(&mut self, label: &str) {
         let before_ms = self.steady_median(Sample::total);
-        self.marks.push_back(Mark { frame: self.next_frame, label, before_ms, after_ms: None });
+        self.marks.push_back(Mark { frame: self.next_frame, label: label.into(), before_ms, after_ms: None });
         self.steady_from = self.next_frame;
     }
 
@@ -91,7 +91,7 @@ mod tests {
         let mut timeline = Timeline::default();
         let run = |timeline: &mut Timeline, frames: usize, ms: f64, moved: bool| {
             for frame in 0..frames {
-                timeline.push([("resolve".to_owned(), ms)].into(), crate::oit::METHODS[0], moved && frame == 0);
+                timeline.push([("resolve".to_owned(), ms)].into(), [0; 3], moved && frame == 0);
             }
         };
         run(&mut timeline, 50, 9.0, true);

@@ -58,7 +58,7 @@ fn figures(ui: &mut Ui, timeline: &Timeline, latest: &Sample) {
         figure(ui, name, pass_colour(name), &|sample| sample.passes.get(name).copied().unwrap_or(0.0));
     }
     ui.separator();
-    figure(ui, "frame", theme::colour(latest.method.colour), &Sample::total);
+    figure(ui, "frame", theme::colour(latest.colour), &Sample::total);
 }
 
 fn plot(ui: &mut Ui, timeline: &Timeline, latest: &Sample) {
@@ -78,7 +78,7 @@ fn plot(ui: &mut Ui, timeline: &Timeline, latest: &Sample) {
         |plot| {
             plot.set_plot_bounds_x(first as f64..=last as f64);
             plot.set_plot_bounds_y(0.0..=top);
-            for run in samples.chunk_by(|a, b| a.method == b.method) {
+            for run in samples.chunk_by(|a, b| a.colour == b.colour) {
                 let points = |of: &dyn Fn(&Sample) -> f64| {
                     run.iter().map(|sample| [sample.frame as f64, of(sample)]).collect::<Vec<_>>()
                 };
@@ -86,17 +86,17 @@ fn plot(ui: &mut Ui, timeline: &Timeline, latest: &Sample) {
                     let pass = points(&|sample| sample.passes.get(name).copied().unwrap_or(0.0));
                     plot.line(Line::new(name, pass).color(pass_colour(name)).width(1.0));
                 }
-                let colour = theme::colour(run[0].method.colour);
+                let colour = theme::colour(run[0].colour);
                 plot.line(
                     Line::new("frame", points(&Sample::total)).color(colour).width(2.0).fill(0.0).fill_alpha(0.08),
                 );
             }
             for mark in timeline.marks.iter().filter(|mark| mark.frame >= first) {
                 let at = mark.frame.min(latest.frame) as f64;
-                plot.vline(VLine::new(mark.label, at).color(theme::WARNING).style(LineStyle::dashed_dense()));
+                plot.vline(VLine::new(&mark.label, at).color(theme::WARNING).style(LineStyle::dashed_dense()));
                 let label = RichText::new(format!(" {} ", mark.label)).small().color(theme::WARNING);
                 let anchor = if at > (first + last) as f64 / 2.0 { Align2::RIGHT_TOP } else { Align2::LEFT_TOP };
-                plot.text(Text::new(mark.label, PlotPoint::new(at, top * 0.98), label).anchor(anchor));
+                plot.text(Text::new(&mark.label, PlotPoint::new(at, top * 0.98), label).anchor(anchor));
             }
         },
     );

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use egui::{Align2, FontId, RichText, Ui, UiBuilder, vec2};
+use egui::{Align2, FontId, Ui, UiBuilder, vec2};
 
 use super::TransparencyTab;
 use crate::app::subject::{STEERING_HINT, Subject};
@@ -43,14 +43,9 @@ fn messages(ui: &mut Ui, tab: &TransparencyTab, subject: &mut Subject, measuring
         return;
     }
     subject.show_status(ui, measuring, tab.live.activity());
-    if let Some(error) = &tab.live.error {
-        widgets::banner(ui, theme::ERROR, |ui| {
-            let text = error.lines().take(16).collect::<Vec<_>>().join("\n");
-            ui.label(RichText::new(text).monospace().color(theme::ERROR));
-            if let Some(shown) = &tab.live.last {
-                ui.weak(format!("Showing the last that worked: {}.", shown.settings.method.name));
-            }
-        });
+    if let Some(error) = subject.technique_fault(false).or(tab.live.error.as_deref()) {
+        let last = tab.live.last.as_ref().map(|shown| shown.settings.method.short_name());
+        widgets::file_fault(ui, error, last.map(|name| format!("Showing the last that worked: {name}.")));
     }
     if let Some(shown) = &tab.live.last {
         if let Some(fault) = &shown.report.fault {
@@ -70,7 +65,7 @@ fn messages(ui: &mut Ui, tab: &TransparencyTab, subject: &mut Subject, measuring
                     theme::WARNING,
                     format!("{pixels} pixels are truncated {}.", shown.settings.truncation()),
                 );
-                if shown.settings.depth_limit().is_some() {
+                if shown.settings.array_length().is_some() {
                     ui.checkbox(&mut subject.selection.mark_truncated, "Highlight them");
                 }
             });

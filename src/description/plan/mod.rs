@@ -15,14 +15,22 @@ pub use self::passes::{Action, Drawing, Pass, Shading, Work};
 pub use self::resources::{Content, MESH_ATTRIBUTES, Mesh, Resource, Store, TextureKind};
 use super::arithmetic::{Pattern, Scope};
 use super::format::{CheckKeys, Keys, Terms, TextureKeys, Word, fault, unplaced};
-use super::{Description, Params, parse_size, text_of};
+use super::{Description, Params, RECORD_WORDS, parse_size, text_of};
+use crate::gpu::Format;
 
 /// The texture that is drawn to unless a pass names another.
 pub const SCREEN: &str = "screen";
+/// What a technique is given besides the screen: the transparent surfaces to draw, and the opaque ones' picture and depth.
+pub const SCENE: &str = "scene";
+pub const OPAQUE: &str = "opaque";
+pub const OPAQUE_DEPTH: &str = "opaque_depth";
 const MOST_REPEATS: u32 = 100_000;
 const MOST_PASSES: usize = 256;
 
+#[derive(Default)]
 pub struct Plan {
+    /// See [`Description::is_technique`].
+    pub is_technique: bool,
     pub scope: Scope,
     pub defines: IndexMap<String, String>,
     pub resources: IndexMap<String, Resource>,
@@ -52,8 +60,15 @@ impl Plan {
     pub fn new(description: &Description, params: &Params) -> Result<Self> {
         let keys = description.keys_for(params);
         let mut plan = Self::with_numbers(description, keys, params)?;
+        if plan.is_technique {
+            for (name, format) in
+                [(SCREEN, Format::Rgba8), (OPAQUE, Format::Rgba16f), (OPAQUE_DEPTH, Format::Depth32fStencil8)]
+            {
+                plan.resources.insert(name.into(), Resource::given(format, plan.size()));
+            }
+        }
         for (name, buffer) in &keys.buffer.0 {
-            plan.add(name, Resource::buffer(name, buffer, &plan.scope)?)?;
+            plan.add(name, Resource::buffer(name, buffer, &plan)?)?;
         }
         for (name, texture) in &keys.texture.0 {
             plan.add(name, Resource::texture(name, texture, &plan, description)?)?;
@@ -95,7 +110,13 @@ impl Plan {
         for axis in &description.own_axes {
             let text = text_of(params.get(&axis.name).unwrap_or(&axis.default));
             scope.values.extend(text.parse().ok().map(|value| (axis.name.clone(), value)));
-            defines.insert(axis.name.clone(), text);
+            scope.values.extend(text.parse().ok().map(|value| (description.define_of(axis), value)));
+            defines.insert(description.define_of(axis), text);
+        }
+        if description.is_technique {
+            scope
+                .values
+                .insert(RECORD_WORDS.into(), params.get(RECORD_WORDS).and_then(|words| words.as_f64()).unwrap_or(2.0));
         }
         for (name, value) in &keys.define.0 {
             let text = value.get_ref().to_string();
@@ -106,19 +127,7 @@ impl Plan {
                 defines.insert(name.get_ref().clone(), text);
             }
         }
-        let (resources, meshes, passes, checks, metrics) = Default::default();
-        Ok(Self {
-            scope,
-            defines,
-            resources,
-            declared: 0,
-            supplies_screen: false,
-            meshes,
-            passes,
-            repeat: 1,
-            checks,
-            metrics,
-        })
+        Ok(Self { is_technique: description.is_technique, scope, defines, repeat: 1, ..Self::default() })
     }
 
     /// Of the screen, and of whatever else states no size.
@@ -150,8 +159,11 @@ impl Plan {
     }
 
     fn add(&mut self, name: &Word, resource: Resource) -> Result<()> {
-        let is_new = self.resources.insert(name.get_ref().clone(), resource).is_none();
-        if is_new { Ok(()) } else { Err(fault(name, "a buffer has this name too")) }
+        match self.resources.insert(name.get_ref().clone(), resource).map(|former| former.content) {
+            None => Ok(()),
+            Some(Content::Given) => Err(fault(name, "vitro gives every technique a texture of this name")),
+            Some(_) => Err(fault(name, "a buffer has this name too")),
+        }
     }
 
     fn add_screen(&mut self, description: &Description) -> Result<()> {

@@ -7,7 +7,7 @@ use glam::UVec3;
 use indexmap::IndexMap;
 use toml::Spanned;
 
-use super::{MOST_REPEATS, Plan, SCREEN, Store};
+use super::{MOST_REPEATS, OPAQUE_DEPTH, Plan, SCENE, SCREEN, Store};
 use crate::description::Description;
 use crate::description::Pattern;
 use crate::description::Source;
@@ -67,6 +67,8 @@ pub struct Drawing {
     pub capture: Vec<String>,
     pub colours: Vec<String>,
     pub depth: Option<String>,
+    /// Then it is only tested against.
+    pub is_depth_given: bool,
     pub clear: Option<[f64; 4]>,
     pub state: State,
 }
@@ -108,7 +110,7 @@ impl Pass {
         plan: &mut Plan,
         description: &Description,
     ) -> Result<Self> {
-        refuse_stray_keys(name, keys)?;
+        refuse_stray_keys(name, keys, plan.is_technique)?;
         ensure!(!(keys.once && keys.timed == Some(true)), fault(name, "a pass that runs `once` cannot be timed"));
         let action = match (&keys.compile, keys.upload.as_ref().or(keys.read.as_ref())) {
             (Some(pass), _) => {
@@ -132,11 +134,12 @@ impl Pass {
 }
 
 /// A key that would be passed over in silence could give a confident wrong answer.
-fn refuse_stray_keys(name: &Word, keys: &PassKeys) -> Result<()> {
+fn refuse_stray_keys(name: &Word, keys: &PassKeys, is_technique: bool) -> Result<()> {
     let (computes, uploads, reads) = (keys.compute.is_some(), keys.upload.is_some(), keys.read.is_some());
     let draws = keys.stages().any(|(stage, _)| stage != Stage::Compute);
     let actions = [draws, computes, uploads, reads, keys.compile.is_some()].into_iter().filter(|&does| does).count();
     let choices = "a draw (`vertex`, `fragment` and so on), `compute`, `upload`, `read` or `compile`";
+    let choices = if is_technique { "`fragment` or `compute`" } else { choices };
     ensure!(actions == 1 || actions == 0 && keys.swap.is_some(), fault(name, format!("a pass is one of: {choices}")));
 
     macro_rules! only {
@@ -150,7 +153,9 @@ fn refuse_stray_keys(name: &Word, keys: &PassKeys) -> Result<()> {
     }
     only!(draws || computes, "shaders": ; uniform bind);
     only!(computes, "`compute`": groups);
-    only!(keys.vertex.is_some(), "`vertex`": tess_evaluation geometry from vertices primitive feedback);
+    only!(keys.vertex.is_some(), "`vertex`": tess_evaluation geometry vertices primitive feedback);
+    only!(keys.vertex.is_some() || is_technique, "`vertex`": from);
+    only!(draws, "`fragment`": from);
     only!(keys.tess_evaluation.is_some(), "`tess_evaluation`": tess_control patch);
     only!(keys.from.is_some(), "`from`": ; attributes);
     only!(keys.feedback.is_some(), "`feedback`": capture);
@@ -273,7 +278,14 @@ impl Shading {
 impl Drawing {
     fn new(name: &Word, keys: &PassKeys, plan: &mut Plan, description: &Description) -> Result<Self> {
         let is_mesh = keys.from.as_ref().is_some_and(|from| plan.meshes.contains_key(from.get_ref()));
-        for buffer in keys.from.iter().filter(|_| !is_mesh).chain(&keys.feedback) {
+        let scene = keys.from.as_ref().filter(|_| plan.is_technique);
+        if let Some(other) = scene.filter(|from| from.get_ref() != SCENE) {
+            return Err(fault(
+                other,
+                format!("a technique draws `from = \"{SCENE}\"`, or without `from` covers its target"),
+            ));
+        }
+        for buffer in keys.from.iter().filter(|_| !is_mesh && scene.is_none()).chain(&keys.feedback) {
             ensure!(plan.named(buffer)?.kind().is_none(), fault(buffer, "this takes a buffer, not a texture"));
         }
         if let Some(feedback) = keys.feedback.as_ref().filter(|&feedback| Some(feedback) == keys.from.as_ref()) {
@@ -292,19 +304,38 @@ impl Drawing {
         attributes
             .extend(super::MESH_ATTRIBUTES.iter().filter(|_| is_mesh).map(|&(name, floats)| (name.into(), floats)));
 
-        let (colours, depth) = targets(keys, plan, description)?;
+        let (colours, mut depth) = targets(keys, plan, description)?;
+        depth = depth.or(scene.map(|_| OPAQUE_DEPTH.into()));
+        let is_depth_given = plan.is_technique && depth.as_deref() == Some(OPAQUE_DEPTH);
+        let size_of = |name: &String| plan.resources[name].kind().map(|kind| kind.extent.truncate());
+        if let Some(other) = colours.iter().find(|name| is_depth_given && size_of(name) != Some(plan.size())) {
+            return Err(fault(
+                name,
+                format!("`{other}` needs the picture's size, to be drawn against the opaque depth"),
+            ));
+        }
         if let Some(place) = keys.depth.as_ref().filter(|_| depth.is_none()) {
             return Err(fault(place, "`depth` needs a `depth32f_stencil8` texture in the `target`"));
         }
         let state = State {
             blend: keys.blend.as_ref().map_or(Ok(gpu::Blend::Replace), blending)?,
-            depth: match choice(&keys.depth, "depth")?.unwrap_or(Depth::Write) {
+            depth: match choice(&keys.depth, "depth")?.unwrap_or(if is_depth_given {
+                Depth::Test
+            } else {
+                Depth::Write
+            }) {
+                Depth::Write if is_depth_given => {
+                    return Err(fault(
+                        name,
+                        "to write depth, name a `depth32f_stencil8` texture of your own in `target`",
+                    ));
+                }
                 Depth::Off => gpu::Depth::Ignore,
                 Depth::Test => gpu::Depth::Test,
                 Depth::Write => gpu::Depth::TestAndWrite,
             },
             cull_back_faces: keys.cull.as_ref().is_some_and(|cull| *cull.get_ref()),
-            convention: Convention::OpenGl,
+            convention: if plan.is_technique { Convention::Reversed } else { Convention::OpenGl },
             rasteriser_off: colours.is_empty() && depth.is_none(),
             ..State::default()
         };
@@ -324,6 +355,7 @@ impl Drawing {
             capture: keys.capture.iter().flat_map(|names| names.get_ref().all()).cloned().collect(),
             colours,
             depth,
+            is_depth_given,
             clear: clear.map(|values| std::array::from_fn(|channel| values[channel % values.len()])),
             state,
         })

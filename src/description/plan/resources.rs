@@ -43,6 +43,10 @@ pub enum Content {
     Image(PathBuf),
     /// Seeded values of each member's own type, or those given for it.
     Block(Vec<(Member, Option<Vec<f64>>)>),
+    /// A technique's: it starts every frame with this in each texel or element, or else is undefined.
+    Cleared(Option<[f64; 4]>),
+    /// It belongs to whoever runs the plan.
+    Given,
 }
 
 #[derive(PartialEq, strum::EnumString, strum::VariantNames)]
@@ -54,14 +58,22 @@ enum Filter {
 }
 
 impl Resource {
-    pub(super) fn buffer(name: &Word, keys: &BufferKeys, scope: &Scope) -> Result<Self> {
-        let (number, pattern) = (choice(&keys.number, "type")?.unwrap_or(Number::Float), filling(&keys.fill, scope)?);
-        let count = scope.whole(&keys.count, 1..=i32::MAX as u32 / number.bytes() as u32)?.map(|count| count as usize);
-        let count = count.or(keys.fill.as_ref().map(|_| pattern.len()));
+    pub(super) fn buffer(name: &Word, keys: &BufferKeys, plan: &Plan) -> Result<Self> {
+        let number = choice(&keys.number, "type")?.unwrap_or(Number::Float);
+        let content = filling(&keys.fill, usize::from(number.bytes() == 4), plan)?;
+        let listed = if let Content::Pattern(pattern) = &content { pattern.len() } else { 1 };
+        // A picture too large for a technique is the device's limit, and no mistake in the file.
+        let most = if plan.is_technique { u32::MAX } else { i32::MAX as u32 / number.bytes() as u32 };
+        let count =
+            plan.scope.whole(&keys.count, 1..=most)?.map(|count| count as usize).or(keys.fill.as_ref().map(|_| listed));
         let count = count.ok_or_else(|| fault(name, "a buffer takes a `count` of values, or a list as its `fill`"))?;
-        ensure!(pattern.len() <= count, fault(name, format!("its `fill` has more than its {count} values")));
-        let store = Store::Buffer { count, traffic: Traffic::default() };
-        Ok(Self { store, number, content: Content::Pattern(pattern) })
+        ensure!(listed <= count, fault(name, format!("its `fill` has more than its {count} values")));
+        Ok(Self { store: Store::Buffer { count, traffic: Traffic::default() }, number, content })
+    }
+
+    pub(super) fn given(format: Format, size: UVec2) -> Self {
+        let kind = TextureKind { format, target: Target::TwoD, extent: size.extend(1), sampling: Sampling::TEXELS };
+        Self { store: Store::Texture(kind), number: format.transfer().number(), content: Content::Given }
     }
 
     pub(super) fn texture(name: &Word, keys: &TextureKeys, plan: &Plan, description: &Description) -> Result<Self> {
@@ -84,10 +96,13 @@ impl Resource {
                 let (path, size) = description.image(image);
                 (size.extend(1), Content::Image(path.clone()))
             }
-            None => {
-                let pattern = if is_depth { Pattern::constant(&[1.0]) } else { filling(&keys.fill, &plan.scope)? };
-                (extent(&keys.size, target, plan)?, Content::Pattern(pattern))
+            None if is_depth && !plan.is_technique => {
+                (extent(&keys.size, target, plan)?, Content::Pattern(Pattern::constant(&[1.0])))
             }
+            None => (
+                extent(&keys.size, target, plan)?,
+                filling(&keys.fill, format.transfer().bytes / number.bytes(), plan)?,
+            ),
         };
         let sampling = Sampling {
             wrap: [wrap; 2],
@@ -137,8 +152,19 @@ impl Resource {
     }
 }
 
-fn filling(fill: &Option<Terms>, scope: &Scope) -> Result<Pattern> {
-    fill.as_ref().map_or(Ok(Pattern::constant(&[0.0])), |terms| scope.pattern(terms))
+/// A clear can give `channels` values, over and over.
+fn filling(fill: &Option<Terms>, channels: usize, plan: &Plan) -> Result<Content> {
+    let says_none =
+        |terms: &Terms| matches!(terms.get_ref().all(), [Term::Text(text)] if text.trim().eq_ignore_ascii_case("none"));
+    if plan.is_technique && fill.as_ref().is_some_and(says_none) {
+        return Ok(Content::Cleared(None));
+    }
+    let pattern = fill.as_ref().map_or(Ok(Pattern::constant(&[0.0])), |terms| plan.scope.pattern(terms))?;
+    if !plan.is_technique || !pattern.is_constant() || channels == 0 || !channels.is_multiple_of(pattern.len()) {
+        return Ok(Content::Pattern(pattern));
+    }
+    let values = Vec::from_iter(pattern.values("", [4, 1, 1], 0..4));
+    Ok(Content::Cleared(values.try_into().ok()))
 }
 
 fn extent(size: &Option<Terms>, target: Target, plan: &Plan) -> Result<UVec3> {

@@ -5,7 +5,8 @@ use indexmap::IndexMap;
 use super::cases::OUTSIDE_RANGE;
 use super::probes::{LIMITS, MANTISSAS};
 use super::{Addressing, Setup, Storage, Swap, Workload};
-use crate::gpu::CANNOT_DRAW;
+use crate::gpu::Format;
+use crate::measure::Cause;
 use crate::measure::{CaseResult, Difference, Finding, Holds, MARGIN, Ranked, Record, Status, Trial, Verdict};
 use crate::measure::{knees, milliseconds};
 
@@ -143,9 +144,9 @@ fn two_bits(cases: &Cases) -> Option<Trial> {
 }
 
 fn renderable(cases: &Cases) -> Option<Trial> {
-    let refusal = format!("{CANNOT_DRAW} an {}", Storage::Rgba2);
-    let refused =
-        cases.gaps().find_map(|gap| gap.ended_as(Status::Unsupported).filter(|reason| reason.contains(&refusal)));
+    let refusals =
+        cases.gaps().filter(|gap| gap.case.is_some_and(|case| case.cause == Some(Cause::CannotDrawTo(Format::Rgba2))));
+    let refused = refusals.into_iter().find_map(|gap| gap.ended_as(Status::Unsupported));
     let drawn = cases.iter().any(|(setup, case)| {
         setup.format == Storage::Rgba2 && setup.workload != Workload::Upload && case.metric("stored_bits").is_some()
     });

@@ -93,8 +93,8 @@ fn answers_follow_the_times() {
             .all(|part| swaps.contains(part))
     );
 
-    let reason = Some(format!("{} an rgba2 texture", crate::gpu::CANNOT_DRAW));
-    let refused = CaseResult { status: Status::Unsupported, reason, ..CaseResult::default() };
+    let cause = Some(crate::measure::Cause::CannotDrawTo(crate::gpu::Format::Rgba2));
+    let refused = CaseResult { status: Status::Unsupported, cause, ..CaseResult::default() };
     assert_eq!(finding(&[refused], "rendered to").verdict, Verdict::NotReproduced);
 }
 

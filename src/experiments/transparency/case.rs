@@ -1,52 +1,70 @@
 //! One technique on one view, as a case that the engine can time and check.
 
-use anyhow::Result;
-use glam::DVec2;
-use image::RgbImage;
+use std::rc::Rc;
 
-use super::{Purpose, Setup, comparison};
-use crate::gpu::{Compiler, Frame, Gpu, PassTimes, ShaderFiles};
-use crate::measure::{Case, Check, parse_size};
-use crate::oit::{Renderer, Surfaces, View, ViewOptions, verify};
+use anyhow::Result;
+use image::RgbImage;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::errors::{self, ExactPictures, Subject};
+use super::frames::{Frames, Setup};
+use crate::gpu::{Clock, Compiler, Format, Frame, Gpu, PassTimes, ShaderFiles};
+use crate::measure::{Case, Check, LiveFrame, Params, typed};
+use crate::oit::{FrameReport, Renderer, Surfaces, View, verify};
 use crate::scene;
+
+/// What a check does besides holding the technique to its twin.
+#[derive(Clone, Copy, Default)]
+pub struct Extras {
+    pub keeps_picture: bool,
+    pub measures_error: bool,
+    /// In a race, edited shaders have to draw the picture that ours do.
+    pub matches_built_in: bool,
+}
+
+/// What comes with a live frame's pixels.
+#[derive(Serialize, Deserialize)]
+pub struct LiveFigures {
+    pub report: FrameReport,
+    pub gpu_bytes: u64,
+}
 
 pub struct FrameCase {
     gpu: Gpu,
     files: ShaderFiles,
-    purpose: Purpose,
-    /// The scene and the shaders, in words.
-    subject: String,
+    extras: Extras,
+    exact: Rc<ExactPictures>,
+    pub subject: Subject,
     pub renderer: Renderer,
     pub surfaces: Surfaces,
-    pub view: View,
     primer_bytes: Option<u64>,
 }
 
 impl FrameCase {
-    pub fn new(compiler: &mut Compiler, setup: &Setup, options: &ViewOptions, purpose: Purpose) -> Result<Self> {
-        let (gpu, files) = (compiler.gpu().clone(), setup.shader_files()?);
+    pub fn new(compiler: &mut Compiler, frames: &Frames, params: &Params, mut extras: Extras) -> Result<Self> {
+        let (setup, settings): (Setup, _) = (typed(params)?, frames.methods.settings(params)?);
+        let (gpu, files) = (compiler.gpu().clone(), frames.shader_files(&setup)?);
+        settings.method.require(gpu.capabilities())?;
         compiler.read_from(files.clone());
-        let mut renderer = Renderer::new(compiler, setup.settings)?;
-        let scene = scene::load(&setup.scene, &setup.reach)?;
-        let (surfaces, mut view) =
-            (Surfaces::upload(&gpu, &scene)?, options.view_of(&scene, parse_size(&setup.size)?)?);
-        if let Some(degrees) = setup.turn.filter(|&degrees| degrees != 0.0) {
-            view.camera.orbit(DVec2::new(-degrees.to_radians(), 0.0));
-        }
-        let subject = format!("{} {}", setup.scene, setup.glsl);
+        let scene = scene::load(&setup.scene, &frames.reach)?;
+        let (surfaces, view) = (Surfaces::upload(&gpu, &scene)?, frames.view_of(&scene, &setup)?);
+        let mut renderer = Renderer::new(compiler, &settings, surfaces.layout(&view))?;
         let primer_bytes = setup.primer.apply(compiler)?;
         // This sizes the pool, so the timed frames all fit.
         renderer.draw_complete(&surfaces, &view)?;
-        Ok(Self { gpu, files, purpose, subject, renderer, surfaces, view, primer_bytes })
+        extras.measures_error |= settings.method.is_users();
+        let (subject, exact) = (Subject { scene: setup.scene, glsl: setup.glsl, view }, Rc::clone(&frames.exact));
+        Ok(Self { gpu, files, extras, exact, subject, renderer, surfaces, primer_bytes })
     }
 
-    /// In a race, edited shaders have to draw the picture that ours do.
     fn departure_from_built_in(&self, picture: &RgbImage) -> Result<Option<String>> {
-        if self.purpose != Purpose::Sort || self.files.folder().is_none() {
+        if !self.extras.matches_built_in || self.files.folder().is_none() {
             return Ok(None);
         }
-        let mut ours = Renderer::new(&mut Compiler::new(&self.gpu, ShaderFiles::default()), self.renderer.settings())?;
-        ours.draw_complete(&self.surfaces, &self.view)?;
+        let (view, mut compiler) = (&self.subject.view, Compiler::new(&self.gpu, ShaderFiles::default()));
+        let mut ours = Renderer::new(&mut compiler, self.renderer.settings(), self.surfaces.layout(view))?;
+        ours.draw_complete(&self.surfaces, view)?;
         let ours = ours.picture()?.read_image()?;
         let steps = picture.iter().zip(ours.iter()).map(|(edited, ours)| edited.abs_diff(*ours)).max().unwrap_or(0);
         Ok((steps > 1)
@@ -56,12 +74,12 @@ impl FrameCase {
 
 impl Case for FrameCase {
     fn run(&mut self, frame: &mut Frame) -> Result<()> {
-        self.renderer.draw(frame, &self.surfaces, &self.view)
+        self.renderer.draw(frame, &self.surfaces, &self.subject.view)
     }
 
     fn check(&mut self) -> Result<Check> {
         let timed_frame_fitted = self.renderer.collect(&PassTimes::new())?.is_some();
-        let verified = verify(&self.gpu, &self.files, &mut self.renderer, &self.surfaces, &self.view)?;
+        let verified = verify(&self.gpu, &self.files, &mut self.renderer, &self.surfaces, &self.subject.view)?;
         let (truncated, deepest) = (verified.report.truncated_pixels, verified.counts.deepest());
         let unranked = (truncated > 0).then(|| {
             format!(
@@ -76,12 +94,14 @@ impl Case for FrameCase {
         };
         let mut check =
             Check { compared: verified.checked_pixels > 0 || fault.is_some(), fault, unranked, ..Check::default() };
-        if self.purpose != Purpose::Sort {
-            check.picture = Some(comparison::png(&verified.picture)?);
-        }
-        if self.purpose == Purpose::Compare {
-            let exact = comparison::exact_picture((&self.gpu, &self.files), &self.subject, &self.surfaces, &self.view);
-            check = comparison::add_errors(check, &verified.picture, exact)?;
+        check.picture = self.extras.keeps_picture.then(|| errors::png(&verified.picture)).transpose()?;
+        if self.extras.measures_error {
+            check = self.exact.add_errors(
+                check,
+                &verified.picture,
+                (&self.gpu, &self.files),
+                (&self.subject, &self.surfaces),
+            )?;
         }
         Ok(check
             .metric("fragments", verified.counts.fragments())
@@ -92,21 +112,32 @@ impl Case for FrameCase {
             .metric("checked_pixels", verified.checked_pixels)
             .metric("primer_bytes", self.primer_bytes))
     }
+
+    /// `input` is a [`View`].
+    fn draw_live(&mut self, input: Value, clock: Clock) -> Result<LiveFrame> {
+        let (report, times) = self.renderer.draw_timed(clock, &self.surfaces, &View::deserialize(input)?)?;
+        let figures = serde_json::to_value(LiveFigures { report, gpu_bytes: self.renderer.gpu_bytes() })?;
+        let picture = self.renderer.picture()?;
+        let mut pixels = vec![0; picture.bytes() as usize];
+        picture.read_into(Format::Rgba8.transfer(), &mut pixels)?;
+        Ok(LiveFrame { times, figures, pixels })
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::measure::{Params, completed, typed};
+    use crate::measure::{Recipe, completed};
 
     #[test]
     fn a_timed_frame_that_ran_out_of_room_is_wrong() {
         let gpu = Gpu::headless(None).unwrap();
         let chosen = Params::from([("scene".into(), "spheres".into()), ("size".into(), "16x9".into())]);
-        let setup: Setup = typed(&completed(&super::super::axes(), &chosen)).unwrap();
+        let frames = Frames::new(&Recipe::default()).unwrap();
         let mut compiler = Compiler::new(&gpu, ShaderFiles::default());
-        let mut case = FrameCase::new(&mut compiler, &setup, &ViewOptions::default(), Purpose::Render).unwrap();
-        case.view.size *= 10;
+        let mut case =
+            FrameCase::new(&mut compiler, &frames, &completed(&frames.axes(), &chosen), Extras::default()).unwrap();
+        case.subject.view.size *= 10;
         let mut fault_after_a_frame = || {
             Frame::once(&gpu, |frame| case.run(frame)).unwrap();
             case.check().unwrap().fault

@@ -3,15 +3,19 @@
 use anyhow::{Result, bail};
 
 use super::case::FrameCase;
-use super::{Purpose, Setup};
 use crate::gpu::{Compiler, Frame, Unsupported};
 use crate::kernel::{Api, Queue};
-use crate::measure::{Case, Chart, Check, Finding, Grid, Holds, Ranked, Record, Scale, open_queue};
-use crate::oit::{CudaResolve, Storage, ViewOptions};
+use crate::measure::{Case, Chart, Check, Grid, Params, Scale, open_queue, typed};
+use crate::oit::{CudaResolve, Storage};
 
 const METHOD: &str = "lists";
-/// The least that anyone would call several times.
-const SEVERAL_TIMES: f64 = 2.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize)]
+#[serde(default)]
+pub struct Placement {
+    pub api: Api,
+    pub storage: Storage,
+}
 
 pub struct CudaCase {
     /// Captures the lists, and has the picture that is checked against the CPU.
@@ -20,14 +24,24 @@ pub struct CudaCase {
 }
 
 impl CudaCase {
-    pub fn new(compiler: &mut Compiler, setup: &Setup, options: &ViewOptions) -> Result<Self> {
-        if setup.settings.method.name != METHOD {
+    pub fn new(
+        compiler: &mut Compiler,
+        params: &Params,
+        frame: impl Fn(&mut Compiler) -> Result<FrameCase>,
+    ) -> Result<Self> {
+        if params["method"] != METHOD {
             bail!(Unsupported(format!("only `{METHOD}` has a resolve in CUDA")));
         }
         let queue = open_queue(Api::Cuda, compiler.gpu())?;
-        let mut frame = FrameCase::new(compiler, setup, options, Purpose::Sort)?;
-        let FrameCase { renderer, surfaces, view, .. } = &mut frame;
-        let resolve = CudaResolve::new((compiler, queue), setup.storage, renderer, surfaces, view)?;
+        let mut frame = frame(compiler)?;
+        let FrameCase { renderer, surfaces, subject, .. } = &mut frame;
+        let resolve = CudaResolve::new(
+            (compiler, queue),
+            typed::<Placement>(params)?.storage,
+            renderer,
+            surfaces,
+            &subject.view,
+        )?;
         Ok(Self { frame, resolve })
     }
 }
@@ -69,23 +83,4 @@ pub fn chart() -> Chart {
         if_varied: Some("array_size".into()),
         ..Chart::default()
     }
-}
-
-pub fn finding(record: &Record) -> Finding {
-    let trials = |cases: &Ranked<Setup>| {
-        let trial = |(shared, _): (&Setup, _)| {
-            let (ratio, figures) = cases.compare(shared, &Setup { storage: Storage::Local, ..shared.clone() })?;
-            let (scene, sort, size) = (&shared.scene, shared.settings.sort, shared.settings.array_size);
-            let evidence = format!("{scene} by {sort} sort, array of {size}, shared against local: {figures}.");
-            Some((ratio.exceeds(SEVERAL_TIMES), evidence))
-        };
-        Vec::from_iter(cases.iter().filter(|(setup, _)| setup.storage == Storage::Shared).filter_map(trial))
-    };
-    Ranked::<Setup>::of(record).finding(
-        Holds::InAny,
-        "In CUDA, shared memory is several times slower than local memory for this sort.",
-        "CUDA, and the same untruncated `lists` case with local and shared storage",
-        |setup| setup.api == Api::Cuda,
-        trials,
-    )
 }

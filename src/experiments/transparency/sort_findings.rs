@@ -1,23 +1,44 @@
 //! The claims of `oit-sort`. Every comparison stays within one stage, since a GPU may give the stages unequal hardware.
 
-use super::{BUILT_IN_SHADERS, Setup};
+use serde::Deserialize;
+
+use super::frames::BUILT_IN_SHADERS;
 use crate::experiments::Primer;
 use crate::kernel::Api;
-use crate::measure::{
-    CaseResult, Difference, Finding, Holds, MARGIN, Ranked, Record, Status, Trial, Verdict, milliseconds,
-};
-use crate::oit::{Method, Setting, Settings};
+use crate::measure::{CaseResult, Difference, Finding, Holds, MARGIN, Params, Ranked, Record, Status, Trial};
+use crate::measure::{Verdict, milliseconds};
+use crate::oit::{Method, Storage};
 
+/// The least that anyone would call several times.
+const SEVERAL_TIMES: f64 = 2.0;
 /// A scene is deep if some pixel has more fragments than this.
 const DEEP: f64 = 64.0;
+
+/// A case has the default of each setting that its technique lacks.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+struct Setup {
+    #[serde(default)]
+    api: Api,
+    #[serde(default)]
+    storage: Storage,
+    scene: String,
+    method: String,
+    stage: String,
+    sort: String,
+    array_size: u32,
+    glsl: String,
+    #[serde(flatten)]
+    primer: Primer,
+    #[serde(flatten)]
+    others: Params,
+}
 
 type Cases<'a> = Ranked<'a, Setup>;
 
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = Cases::of(record).only(|setup| setup.api == Api::Glsl);
-    let unprimed_by = |names: &'static [&str]| {
-        move |setup: &Setup| names.contains(&setup.settings.method.name) && !setup.primer.is_on()
-    };
+    let unprimed_by =
+        |names: &'static [&str]| move |setup: &Setup| names.contains(&setup.method.as_str()) && !setup.primer.is_on();
     // A case with no result has no depth, but others of its scene may tell.
     let is_ever = |setup: &Setup, deep: bool| {
         cases.iter().any(|(other, case)| other.scene == setup.scene && is_deep(case) == deep)
@@ -54,7 +75,7 @@ pub fn of(record: &Record) -> Vec<Finding> {
             Holds::InAny,
             "The primer speeds up a resolve with a large array.",
             "the same `lists` case with the primer off and on",
-            |setup| setup.settings.method.name == "lists" && is_primed(setup),
+            |setup| setup.method == "lists" && is_primed(setup),
             |cases| {
                 Vec::from_iter(cases.iter().filter(|(setup, _)| setup.primer.is_on()).filter_map(|(primed, _)| {
                     let (ratio, figures) = cases.compare(&Setup { primer: Primer::OFF, ..primed.clone() }, primed)?;
@@ -63,7 +84,7 @@ pub fn of(record: &Record) -> Vec<Finding> {
             },
         ),
     ];
-    findings.push(super::cuda::finding(record));
+    findings.push(shared_memory_in_cuda(record));
     findings.extend(edits(record, &cases));
     findings
 }
@@ -73,7 +94,7 @@ fn is_deep(case: &CaseResult) -> bool {
 }
 
 fn lists<'a>(cases: &'a Cases) -> impl Iterator<Item = (&'a Setup, &'a CaseResult)> {
-    cases.iter().filter(|(setup, _)| setup.settings.method.name == "lists")
+    cases.iter().filter(|(setup, _)| setup.method == "lists")
 }
 
 /// The largest and the smallest array of `lists` on each shallow scene.
@@ -85,35 +106,28 @@ fn each_size_pair(cases: &Cases, trial: fn(&Cases, &Setup, &Setup) -> Option<Tri
 
 fn oversize_cost(cases: &Cases, oversized: &Setup, fitting: &Setup) -> Option<Trial> {
     let (ratio, figures) = cases.compare(oversized, fitting)?;
-    Some((ratio.is_slower(), format!("{} against {}: {figures}.", describe(oversized), fitting.settings.array_size)))
+    Some((ratio.is_slower(), format!("{} against {}: {figures}.", describe(oversized), fitting.array_size)))
 }
 
 fn describe(setup: &Setup) -> String {
-    let Settings { method, stage, sort, array_size, .. } = setup.settings;
-    let sort = if method.takes(Setting::Sort) { format!(" by {sort} sort") } else { String::new() };
-    let array = if method.takes(Setting::ArraySize) { format!(", array of {array_size}") } else { String::new() };
-    format!("{}, {stage}, {}{sort}{array}", setup.scene, method.name)
-}
-
-fn with_settings(setup: &Setup, settings: Settings) -> Setup {
-    Setup { settings, ..setup.clone() }
+    let Setup { scene, method, stage, sort, array_size, .. } = setup;
+    let takes = |axis| Method::named(method).is_ok_and(|method| method.axis(axis).is_some());
+    let sort = if takes("sort") { format!(" by {sort} sort") } else { String::new() };
+    let array = if takes("array_size") { format!(", array of {array_size}") } else { String::new() };
+    format!("{scene}, {stage}, {method}{sort}{array}")
 }
 
 /// The same case by another method, which has the default sort if it takes none.
 fn by_method(setup: &Setup, name: &str) -> Option<Setup> {
-    let method = Method::named(name).ok()?;
-    let sort = if method.takes(Setting::Sort) { setup.settings.sort } else { Settings::default().sort };
-    Some(with_settings(setup, Settings { method, sort, ..setup.settings }))
+    let usual = Method::named(&setup.method).ok()?.axis("sort")?.default.as_str()?.to_owned();
+    let sort = if Method::named(name).ok()?.axis("sort").is_some() { setup.sort.clone() } else { usual };
+    Some(Setup { method: name.into(), sort, ..setup.clone() })
 }
 
 /// Pairs `setup` with its smallest array, if it is the largest of several that differ in nothing else.
 fn largest_and_smallest<'a>(all: &[&'a Setup], setup: &'a Setup) -> Option<(&'a Setup, &'a Setup)> {
-    let size = |setup: &Setup| setup.settings.array_size;
-    let alike = || {
-        all.iter()
-            .copied()
-            .filter(|other| **other == with_settings(setup, Settings { array_size: size(other), ..setup.settings }))
-    };
+    let size = |setup: &Setup| setup.array_size;
+    let alike = || all.iter().copied().filter(|other| **other == Setup { array_size: size(other), ..setup.clone() });
     let smallest = alike().min_by_key(|other| size(other))?;
     (alike().all(|other| size(other) <= size(setup)) && smallest != setup).then_some((setup, smallest))
 }
@@ -143,6 +157,25 @@ fn won_back(cases: &Cases, oversized: &Setup, fitting: &Setup) -> Option<Trial> 
         Verdict::NotReproduced => (Verdict::NotReproduced, format!("{text} No time was lost to win back.")),
         lost => (lost.and(bma.is_slower()).and(rbs.is_slower()), text),
     })
+}
+
+fn shared_memory_in_cuda(record: &Record) -> Finding {
+    let trials = |cases: &Ranked<Setup>| {
+        let trial = |(shared, _): (&Setup, _)| {
+            let (ratio, figures) = cases.compare(shared, &Setup { storage: Storage::Local, ..shared.clone() })?;
+            let (scene, sort, size) = (&shared.scene, &shared.sort, shared.array_size);
+            let evidence = format!("{scene} by {sort} sort, array of {size}, shared against local: {figures}.");
+            Some((ratio.exceeds(SEVERAL_TIMES), evidence))
+        };
+        Vec::from_iter(cases.iter().filter(|(setup, _)| setup.storage == Storage::Shared).filter_map(trial))
+    };
+    Ranked::<Setup>::of(record).finding(
+        Holds::InAny,
+        "In CUDA, shared memory is several times slower than local memory for this sort.",
+        "CUDA, and the same untruncated `lists` case with local and shared storage",
+        |setup| setup.api == Api::Cuda,
+        trials,
+    )
 }
 
 /// One finding for each folder of edited shaders.
@@ -190,6 +223,10 @@ fn edits(record: &Record, cases: &Cases) -> Vec<Finding> {
 mod tests {
     use super::*;
 
+    fn axes() -> Vec<crate::measure::Axis> {
+        crate::experiments::declaration("oit-sort").unwrap().axes
+    }
+
     /// Each case as its scene's depth, method, array size, and its capture and resolve times.
     fn verdicts(cases: &[(u32, &str, u32, [f64; 2])]) -> Vec<Verdict> {
         let case = |&(deepest, method, array_size, [capture, resolve]): &(u32, &str, u32, [f64; 2])| {
@@ -202,8 +239,7 @@ mod tests {
             });
             serde_json::from_value(case).unwrap()
         };
-        let record =
-            Record { axes: super::super::axes(), cases: cases.iter().map(case).collect(), ..Record::default() };
+        let record = Record { axes: axes(), cases: cases.iter().map(case).collect(), ..Record::default() };
         of(&record)[..3].iter().map(|finding| finding.verdict).collect()
     }
 
@@ -218,7 +254,7 @@ mod tests {
                 });
                 serde_json::from_value(case).unwrap()
             });
-            let record = Record { axes: super::super::axes(), cases: cases.into(), ..Record::default() };
+            let record = Record { axes: axes(), cases: cases.into(), ..Record::default() };
             edits(&record, &Cases::of(&record))[0].verdict
         };
         assert_eq!([verdict(2.0), verdict(2.2)], [Verdict::Reproduced, Verdict::NotReproduced]);

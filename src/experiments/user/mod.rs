@@ -10,13 +10,13 @@ mod run;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::Deserialize;
 
 use super::Primer;
 pub use crate::description::Options;
 use crate::description::plan::Plan;
-use crate::description::{Description, Files, VARIANT, bare, format, work};
+use crate::description::{Description, Files, TechniqueFile, VARIANT, bare, format, work};
 use crate::gpu::Compiler;
 use crate::measure::{Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe};
 use crate::measure::{Record, Review, Scale, Sweep, typed};
@@ -31,6 +31,12 @@ impl Options {
         let mut files = Files::default();
         let mut open = || {
             files.allow(&self.paths, &self.includes)?;
+            if let Some(path) = self.paths.iter().find(|path| TechniqueFile::is_at(path)) {
+                bail!(
+                    "{0} is a technique, not an experiment; `vitro compare --methods tuned,{0}` measures it",
+                    path.display()
+                );
+            }
             UserExperiment::load(self, &mut files)?;
             let input = serde_json::to_value((self, &files))?;
             Ok(Recipe { experiment: NAME.into(), input, ..Recipe::default() })
@@ -46,11 +52,8 @@ pub fn has_known_extension(path: &Path) -> bool {
 
 /// This goes by lines, so that a file with a mistake in it still opens in the right place.
 pub fn is_experiment_file(path: &Path) -> bool {
-    let is_ours = |line: &str| {
-        let key = line.trim_start_matches(['[', ' ', '\t']).split(['.', ']', '=', ' ']).next();
-        key.is_some_and(|key| ["pass", "variant", "axis", "question"].contains(&key))
-    };
-    let has_our_keys = || crate::files::read_text(path).is_ok_and(|text| text.lines().any(is_ours));
+    let has_our_keys =
+        || format::has_any_key(path, &["pass", "variant", "axis", "question"]) && !TechniqueFile::is_at(path);
     bare::is_shader(path) || crate::files::extension(path) == "toml" && has_our_keys()
 }
 

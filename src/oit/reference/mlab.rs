@@ -2,13 +2,13 @@
 
 use glam::{DVec3, DVec4};
 
-use super::{Fragment, Pixel, layer_over};
+use super::{Field, Fragment, Pixel, layer_over};
 
 pub(super) fn pixel(fragments: &[Fragment], opaque: DVec3, most_layers: usize) -> Pixel {
     let mut layers: Vec<(u32, DVec4)> = Vec::new();
     for fragment in fragments {
-        let nearness = fragment.key[0] >> 4;
-        layers.insert(layers.partition_point(|&(other, _)| other >= nearness), (nearness, fragment.premultiplied()));
+        let nearness = fragment.record.field(Field::Nearness);
+        layers.insert(layers.partition_point(|&(other, _)| other > nearness), (nearness, fragment.premultiplied()));
         if let Some([(_, kept), (_, merged)]) = layers.get_mut(most_layers - 1..) {
             *kept += (1.0 - kept.w) * *merged;
         }

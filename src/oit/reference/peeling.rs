@@ -4,7 +4,7 @@ use glam::{DVec3, DVec4};
 
 use super::{Fragment, Pixel, layer_over};
 
-pub(super) fn pixel(fragments: &[Fragment], opaque: DVec3, dual: bool, limit: Option<usize>) -> Pixel {
+pub fn pixel(fragments: &[Fragment], opaque: DVec3, dual: bool, limit: Option<usize>) -> Pixel {
     let mut farthest_first = fragments.to_vec();
     farthest_first.sort_by(|a, b| a.window_depth.total_cmp(&b.window_depth));
     // At one depth, the depth test keeps the last drawn, and blending by the maximum the most of each channel.

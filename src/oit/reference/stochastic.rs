@@ -10,7 +10,7 @@ fn mixed(x: u32) -> u32 {
     x ^ x >> 16
 }
 
-pub(super) fn pixel(fragments: &[Fragment], opaque: DVec3, samples: u32, frames: u32) -> Pixel {
+pub fn pixel(fragments: &[Fragment], opaque: DVec3, samples: u32, frames: u32) -> Pixel {
     // Two shaders may round an alpha to different sides of a threshold, so both outcomes pass.
     let [low, high] = [-1e-6, 1e-6].map(|nudge| {
         let mut seen = vec![0.0; fragments.len()];

@@ -10,7 +10,7 @@ use glam::{Vec3, Vec4};
 
 use super::{Geometry, Layer, Part, Surfaces, mesh_of};
 use crate::gpu::{Call, Gpu, Mesh};
-use crate::oit::View;
+use crate::oit::view::View;
 
 pub(in crate::oit) struct Batches {
     /// What they were made from: the scene, and each transparent part's indices and opacity.

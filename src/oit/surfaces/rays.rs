@@ -5,7 +5,7 @@
 use glam::{DMat4, DVec2, DVec3, IVec2, UVec2, Vec3};
 
 use super::{FAINTEST_ALPHA, Layer, Part, Surfaces};
-use crate::oit::View;
+use crate::oit::view::View;
 use crate::scene::{Projection, Texture, Vertex, Wrap};
 
 const RAYS_AT_TRIANGLES: usize = 192;
@@ -121,7 +121,7 @@ impl Surfaces {
 
     /// Most aim at triangles, since a small object would slip between rays at random.
     fn aim(&self, size: UVec2, middle_of: impl Fn(u32) -> DVec3) -> Vec<Ray> {
-        let (mut random, triangles) = (fastrand::Rng::with_seed(1), self.triangle_count() as u32);
+        let (mut random, triangles) = (fastrand::Rng::with_seed(1), self.primitive_count() as u32);
         let middles =
             (0..RAYS_AT_TRIANGLES * 20 * usize::from(triangles > 0)).map(|_| middle_of(random.u32(..triangles)));
         let places = middles.filter(|middle| middle.z > 0.0).map(|middle| middle.truncate() / middle.z);

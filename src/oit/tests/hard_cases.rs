@@ -10,9 +10,8 @@ const INEXACT: [&str; 8] =
 #[test]
 fn exact_methods_get_every_hard_case_right_and_the_others_fail_by_their_nature() {
     let gpu = Gpu::headless(None).unwrap();
-    let settings = Settings { array_size: 32, ..Settings::default() };
     let mut benches: Vec<Bench> =
-        EXACT.iter().chain(&INEXACT).map(|method| Bench::new(&gpu, method, settings)).collect();
+        EXACT.iter().chain(&INEXACT).map(|method| Bench::new(&gpu, &format!("{method} array_size=32"))).collect();
     let peelers = ["peeling", "dual-peeling"];
     let layered = ["peeling", "dual-peeling", "k-buffer"];
     for (name, right, wrong) in [
@@ -26,8 +25,8 @@ fn exact_methods_get_every_hard_case_right_and_the_others_fail_by_their_nature()
     ] {
         let scene = crate::scene::testing::load(name).unwrap();
         let (view, mut exact) = (ViewOptions::default().view_of(&scene, SMALL).unwrap(), None);
-        for bench in &mut benches {
-            let (method, verified) = (bench.renderer.settings().method.name, bench.verify(&scene, &view));
+        for (bench, &method) in benches.iter_mut().zip(EXACT.iter().chain(&INEXACT)) {
+            let verified = bench.verify(&scene, &view);
             assert_eq!((verified.fault, verified.report.truncated_pixels), (None, 0), "{method} on {name}");
             let exact = exact.get_or_insert(verified.picture.clone());
             let steps = verified.picture.iter().zip(exact.iter()).map(|(a, b)| a.abs_diff(*b)).max().unwrap();
@@ -41,8 +40,8 @@ fn exact_methods_get_every_hard_case_right_and_the_others_fail_by_their_nature()
 fn every_count_of_moments_matches_its_twin_where_layers_lie_at_both_ends_of_the_range() {
     let (gpu, scene) = (Gpu::headless(None).unwrap(), crate::scene::testing::load("near-and-far").unwrap());
     let view = ViewOptions::default().view_of(&scene, SMALL * 2).unwrap();
-    for &moments in MOMENT_COUNTS {
-        let mut bench = Bench::new(&gpu, "moments", Settings { moments, ..Settings::default() });
+    for moments in [4, 6, 8] {
+        let mut bench = Bench::new(&gpu, &format!("moments moments={moments}"));
         assert_eq!(bench.verify(&scene, &view).fault, None, "{moments}");
     }
 }
@@ -50,7 +49,7 @@ fn every_count_of_moments_matches_its_twin_where_layers_lie_at_both_ends_of_the_
 #[test]
 fn the_exact_picture_has_the_layers_that_each_hard_case_was_built_with() {
     let gpu = Gpu::headless(None).unwrap();
-    let mut exact = Exact::new(&gpu, &ShaderFiles::default()).unwrap();
+    let mut exact = Exact::new(&gpu, &ShaderFiles::default(), Layout::default()).unwrap();
     let stack = ["stack"; 32];
     for (name, pixel, parts, alpha) in [
         ("sandwich", (32, 18), &["front"][..], 0.5f32),

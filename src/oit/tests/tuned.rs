@@ -6,8 +6,7 @@ use crate::gpu::{Frame, PassTimes};
 #[test]
 fn it_is_exact_at_every_depth() {
     let gpu = Gpu::headless(None).unwrap();
-    Bench::new(&gpu, "tuned", Settings::default())
-        .assert_exact_at(&[1, 8, 9, 16, 17, 33, 200, 500, 1024, 1025, 2000, 6000]);
+    Bench::new(&gpu, "tuned").assert_exact_at(&[1, 8, 9, 16, 17, 33, 200, 500, 1024, 1025, 2000, 6000]);
 }
 
 /// `count` cards of at most 2 x 2 pixels, anywhere.
@@ -31,7 +30,7 @@ fn dots(count: usize, size: UVec2, places: impl Iterator<Item = UVec2>) -> Vec<C
 #[test]
 fn it_is_exact_where_every_triangle_is_a_speck() {
     let gpu = Gpu::headless(None).unwrap();
-    let mut bench = Bench::new(&gpu, "tuned", Settings::default());
+    let mut bench = Bench::new(&gpu, "tuned");
     // From blocks of under 32 stamps, past those that a lane reads at once, to batches of many hundreds.
     for count in [100, 250, 400, 1500, 12_000] {
         bench.assert_exact(&specks(count, SIZE), SIZE);
@@ -44,8 +43,7 @@ fn it_makes_room_to_sort_pixels_that_all_are_very_deep() {
     // The fragments alone fit in 1 MiB, but not with their copies.
     let layers = specks(23_000, size);
     for (memory_mib, in_parts) in [(64, false), (1, true)] {
-        let report =
-            Bench::new(&gpu, "tuned", Settings { memory_mib, ..Settings::default() }).assert_exact(&layers, size);
+        let report = Bench::new(&gpu, &format!("tuned memory_mib={memory_mib}")).assert_exact(&layers, size);
         assert!(report.stored_fragments.is_some_and(|fragments| fragments * 20 < 1 << 20));
         assert_eq!(report.parts > 1, in_parts);
     }
@@ -69,7 +67,7 @@ fn it_is_exact_with_stamps_that_fill_their_block() {
         ],
     );
     let (gpu, size) = (Gpu::headless(None).unwrap(), UVec2::new(70, 45));
-    let mut bench = Bench::with_files(&gpu, files, Settings::default());
+    let mut bench = Bench::with_files(&gpu, files, &Settings::default());
     for layers in [3, 40] {
         bench.assert_exact(&cards(layers, Depths::Spread, size), size);
     }
@@ -78,14 +76,16 @@ fn it_is_exact_with_stamps_that_fill_their_block() {
 /// A rasteriser cuts its stamps differently in every frame. The edit shows the last bits of the blended light.
 #[test]
 fn how_fragments_fall_into_stamps_changes_no_bit() {
-    let last_bits = "vec3(floatBitsToUint(layers.light) & 255u) / 255.0";
+    let last_bits = "vec4(floatBitsToUint(layers.light) & 255u, 255) / 255.0";
     let (_folder, files) =
-        edited("oit/layers.glsl", "srgb_from_linear(layers.light + behind * layers.transmittance)", last_bits);
+        edited("oit/layers.glsl", "screen_colour(layers.light + behind * layers.transmittance)", last_bits);
     let (gpu, size) = (Gpu::headless(None).unwrap(), UVec2::new(4, 8));
-    let mut renderer = Bench::with_files(&gpu, files, Settings::default()).renderer;
+    let mut renderer = Bench::with_files(&gpu, files, &Settings::default()).renderer;
     for layers in [3, 12, 16, 17, 40] {
         let in_block_order = (0..32).map(|i| UVec2::new(i / 16 * 2 + i % 2, i / 2 % 8)).cycle();
-        let forwards = dots(32 * layers, size, in_block_order);
+        // At depths of their own, so that the order of drawing decides nothing.
+        let apart = |(rank, card)| Card { z: (rank * 37 % 1283) as f32 / 2048.0, ..card };
+        let forwards = Vec::from_iter(dots(32 * layers, size, in_block_order).into_iter().enumerate().map(apart));
         let backwards = Vec::from_iter(forwards.iter().rev().copied());
         let [long_stamps, short_stamps] = [forwards, backwards].map(|cards| {
             renderer.draw_complete(&Surfaces::upload(&gpu, &scene_of(&cards)).unwrap(), &view_of(size)).unwrap();
@@ -101,13 +101,13 @@ fn it_has_room_to_queue_batches_that_are_barely_over_half_full() {
     let (gpu, size) = (Gpu::headless(None).unwrap(), UVec2::new(32, 16));
     let sheets =
         cards(513, Depths::Spread, size).into_iter().take(513).map(|card| Card { min: UVec2::ZERO, max: size, ..card });
-    Bench::new(&gpu, "tuned", Settings::default()).assert_exact(&Vec::from_iter(sheets), size);
+    Bench::new(&gpu, "tuned").assert_exact(&Vec::from_iter(sheets), size);
 }
 
 #[test]
 fn one_renderer_follows_changes_of_size() {
     let gpu = Gpu::headless(None).unwrap();
-    let mut bench = Bench::new(&gpu, "tuned", Settings::default());
+    let mut bench = Bench::new(&gpu, "tuned");
     for size in [SIZE, UVec2::new(300, 70), UVec2::new(33, 9)] {
         bench.assert_exact(&cards(24, Depths::Spread, size), size);
     }
@@ -120,7 +120,7 @@ fn parts_of_very_deep_pixels_settle() {
     let places =
         [0, 3].into_iter().flat_map(|row| (0..30_000).map(move |i| UVec2::new(i / 2 % 4 + i % 2 * 4, row + i % 2)));
     let scene = scene_of(&dots(60_000, size, places));
-    let mut bench = Bench::new(&gpu, "tuned", Settings { memory_mib: 1, ..Settings::default() });
+    let mut bench = Bench::new(&gpu, "tuned memory_mib=1");
     let surfaces = Surfaces::upload(&gpu, &scene).unwrap();
     assert_eq!(bench.renderer.draw_complete(&surfaces, &view_of(size)).unwrap().stored_fragments, Some(60_000));
     for _ in 0..3 {

@@ -4,12 +4,12 @@ use plotters::style::text_anchor::HPos;
 
 use super::lines::x_axis;
 use super::scale::Scale;
-use super::sheet::{FAINT, INK, LEFT, LINE_HEIGHT, RIGHT, Shape, Sheet, TEXT_SIZE, fitted, text_width};
+use super::sheet::{FAINT, INK, LEFT, LINE_HEIGHT, Shape, Sheet, TEXT_SIZE, fitted, text_width};
 use crate::report::words::quantity;
 use crate::report::{Bar, Plot, Segment};
 
 const MOST_BARS: usize = 150;
-const LABEL_WIDTH: f64 = 260.0;
+const LABEL_SHARE: f64 = 0.4;
 const HALF_THICKNESS: f64 = 9.0;
 /// The legend shows the passes' tints of this, unless all bars have one colour.
 const NEUTRAL: [u8; 3] = [96, 104, 116];
@@ -21,10 +21,11 @@ pub fn draw(sheet: &mut Sheet, plot: &Plot, all: &[Bar]) {
     let bars = &all[..all.len().min(MOST_BARS)];
     let ends = bars.iter().flat_map(|bar| bar.interval.into_iter().flatten().chain([bar.value]));
     let scale = Scale::rounded(ends, plot.y.log);
-    let labels: Vec<Vec<String>> = bars.iter().map(|bar| fitted(&bar.label, TEXT_SIZE, LABEL_WIDTH, 5)).collect();
+    let labels: Vec<Vec<String>> =
+        bars.iter().map(|bar| fitted(&bar.label, TEXT_SIZE, LABEL_SHARE * sheet.width, 5)).collect();
     let values: Vec<String> =
         bars.iter().map(|bar| fitted(&quantity(bar.value, &plot.y.unit), TEXT_SIZE, 120.0, 1).concat()).collect();
-    let across = [LEFT + widest(labels.iter().flatten()) + 8.0, RIGHT - widest(&values).max(16.0) - 6.0];
+    let across = [LEFT + widest(labels.iter().flatten()) + 8.0, sheet.right() - widest(&values).max(16.0) - 6.0];
     let row_height = |lines: &[String]| lines.len().max(1) as f64 * LINE_HEIGHT + 9.0;
 
     let mut top = sheet.y + 10.0;
@@ -40,6 +41,10 @@ pub fn draw(sheet: &mut Sheet, plot: &Plot, all: &[Bar]) {
         draw_bar(sheet, bar, middle, place);
         let end = place(bar.interval.map_or(bar.value, |[_, high]| high).max(bar.value).max(0.0));
         sheet.text(value, [end + 6.0, middle], HPos::Left, INK);
+        let passes =
+            bar.segments.iter().map(|segment| format!("\n{}: {}", segment.pass, quantity(segment.value, &plot.y.unit)));
+        let hint = format!("{}: {value}{}", bar.label, String::from_iter(passes));
+        sheet.hints.push(([[LEFT, top], [sheet.right(), top + row_height(lines)]], hint));
         top += row_height(lines);
     }
     sheet.rule([place(0.0), up[0]], [place(0.0), up[1]], FAINT);
@@ -61,9 +66,12 @@ fn draw_bar(sheet: &mut Sheet, bar: &Bar, middle: f64, place: impl Fn(f64) -> f6
         sheet.add(block(place(0.0), place(bar.value)), bar.colour);
     }
     let mut done = 0.0;
+    let whiskers = bar.interval.map(|ends| ends.map(&place));
     for segment in &bar.segments {
         let (from, to, colour) = (place(done), place(done + segment.value), segment.colour(bar.colour));
         sheet.add(block(from, to), colour);
+        // The name stays clear of the interval.
+        let to = whiskers.map_or(to, |[low, _]| to.min(low));
         if text_width(&segment.pass, TEXT_SIZE) + 12.0 < to - from {
             let brightness: f64 =
                 colour.iter().zip([0.3, 0.59, 0.11]).map(|(&level, share)| f64::from(level) * share).sum();
@@ -72,7 +80,7 @@ fn draw_bar(sheet: &mut Sheet, bar: &Bar, middle: f64, place: impl Fn(f64) -> f6
         }
         done += segment.value;
     }
-    if let Some([low, high]) = bar.interval.map(|ends| ends.map(&place)) {
+    if let Some([low, high]) = whiskers {
         sheet.rule([low, middle], [high, middle], INK);
         for x in [low, high] {
             sheet.rule([x, middle - 4.0], [x, middle + 4.0], INK);

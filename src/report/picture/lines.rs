@@ -3,7 +3,8 @@
 use plotters::style::text_anchor::HPos;
 
 use super::scale::Scale;
-use super::sheet::{FAINT, GRID, LEFT, LINE_HEIGHT, RIGHT, Shape, Sheet, Spot, TEXT_SIZE, fitted, text_width};
+use super::sheet::{FAINT, GRID, LEFT, LINE_HEIGHT, Shape, Sheet, Spot, TEXT_SIZE, fitted, text_width};
+use crate::report::words::quantity;
 use crate::report::{Dash, Dimension, Marker, Plot, Series};
 
 const HEIGHT: f64 = 270.0;
@@ -20,14 +21,14 @@ pub fn draw(sheet: &mut Sheet, plot: &Plot, all: &[Series]) {
 
     sheet.paragraph(&caption(&plot.y), TEXT_SIZE, FAINT);
     let left = LEFT + 8.0 + y_scale.ticks.iter().map(|(_, label)| text_width(label, TEXT_SIZE)).fold(0.0, f64::max);
-    let (across, up) = ([left + 16.0, RIGHT - 24.0], [sheet.y + 14.0 + HEIGHT, sheet.y + 14.0]);
+    let (across, up) = ([left + 16.0, sheet.right() - 24.0], [sheet.y + 14.0 + HEIGHT, sheet.y + 14.0]);
     for (tick, label) in &y_scale.ticks {
         let y = y_scale.place(*tick, up);
-        sheet.rule([left, y], [RIGHT, y], GRID);
+        sheet.rule([left, y], [sheet.right(), y], GRID);
         sheet.text(label, [left - 8.0, y], HPos::Right, FAINT);
     }
     x_axis(sheet, &plot.x, &x_scale, across, up);
-    sheet.rule([left, up[0]], [RIGHT, up[0]], FAINT);
+    sheet.rule([left, up[0]], [sheet.right(), up[0]], FAINT);
 
     for series in all {
         let spot = |x: f64, y: f64| [x_scale.place(x, across), y_scale.place(y, up)];
@@ -39,7 +40,12 @@ pub fn draw(sheet: &mut Sheet, plot: &Plot, all: &[Series]) {
                     sheet.rule([x - 5.0, y], [x + 5.0, y], series.colour);
                 }
             }
-            sheet.add(marker(series.marker, spot(point.x, point.y)), series.colour);
+            let [x, y] = spot(point.x, point.y);
+            sheet.add(marker(series.marker, [x, y]), series.colour);
+            let place =
+                plot.x.categories.get(point.x as usize).cloned().unwrap_or_else(|| quantity(point.x, &plot.x.unit));
+            let hint = format!("{}\n{place}: {}", series.label, quantity(point.y, &plot.y.unit));
+            sheet.hints.push(([[x - 8.0, y - 8.0], [x + 8.0, y + 8.0]], hint.trim().into()));
         }
     }
     if all.iter().any(|series| !series.label.is_empty()) {

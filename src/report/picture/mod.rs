@@ -1,4 +1,4 @@
-//! A plot as SVG or PNG. It is laid out once, as shapes, and plotters paints those on either backend.
+//! A plot laid out as shapes. Plotters paints those as SVG or PNG, and the window paints them itself.
 
 mod bars;
 mod lines;
@@ -14,8 +14,11 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{Pos, VPos};
 
 use super::{Marks, Plot};
-use sheet::{FAINT, FONT, GRID, INK, Shape, Sheet, TEXT_SIZE, TITLE_SIZE, WIDTH};
+pub use scale::Scale;
+pub use sheet::{FAINT, GRID, INK, Shape, Sheet};
+use sheet::{FONT, TEXT_SIZE, TITLE_SIZE};
 
+const PAGE_WIDTH: f64 = 640.0;
 /// Plotters has only whole coordinates and does not smooth wide lines, so it paints this many times larger.
 const FINENESS: f64 = 4.0;
 /// A PNG has this many pixels for each unit of the layout, to stay sharp on dense screens.
@@ -23,7 +26,7 @@ const PNG_DENSITY: f64 = 2.0;
 
 /// Text and rules have classes in place of colours, so that the page's style sheet can follow its theme.
 pub(super) fn svg(plot: &Plot) -> Result<String> {
-    let sheet = lay_out(plot);
+    let sheet = lay_out(plot, PAGE_WIDTH);
     let mut svg = String::new();
     paint(&sheet, &SVGBackend::with_string(&mut svg, pixels(&sheet, FINENESS)).into_drawing_area(), FINENESS, 0.0)?;
     for (class, [red, green, blue]) in [("ink", INK), ("faint", FAINT), ("grid", GRID)] {
@@ -37,7 +40,7 @@ pub(super) fn svg(plot: &Plot) -> Result<String> {
 }
 
 pub(super) fn png(plot: &Plot) -> Result<Vec<u8>> {
-    let sheet = lay_out(plot);
+    let sheet = lay_out(plot, PAGE_WIDTH);
     // Bars have no slanted edges to smooth.
     let zoom = if matches!(plot.marks, Marks::Bars(_)) { PNG_DENSITY } else { FINENESS };
     let (width, height) = pixels(&sheet, zoom);
@@ -52,8 +55,8 @@ pub(super) fn png(plot: &Plot) -> Result<Vec<u8>> {
     Ok(file.into_inner())
 }
 
-fn lay_out(plot: &Plot) -> Sheet {
-    let mut sheet = Sheet::new();
+pub fn lay_out(plot: &Plot, width: f64) -> Sheet {
+    let mut sheet = Sheet::new(width);
     sheet.paragraph(&plot.title, TITLE_SIZE, INK);
     match &plot.marks {
         Marks::Lines(series) => lines::draw(&mut sheet, plot, series),
@@ -66,7 +69,7 @@ fn lay_out(plot: &Plot) -> Sheet {
 }
 
 fn pixels(sheet: &Sheet, zoom: f64) -> (u32, u32) {
-    ((WIDTH * zoom) as u32, (sheet.height() * zoom) as u32)
+    ((sheet.width * zoom) as u32, (sheet.height() * zoom) as u32)
 }
 
 fn paint<B: DrawingBackend>(sheet: &Sheet, area: &DrawingArea<B, Shift>, zoom: f64, text_drop: f64) -> Result<()> {

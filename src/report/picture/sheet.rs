@@ -1,13 +1,11 @@
-//! Shapes on a sheet of fixed width that grows downwards, so that text and legends get the room they need.
+//! Shapes on a sheet of a given width that grows downwards, so that text and legends get the room they need.
 
 use std::sync::Once;
 
 use plotters::style::text_anchor::HPos;
 use plotters::style::{FontStyle, IntoFont, register_font};
 
-pub const WIDTH: f64 = 640.0;
 pub const LEFT: f64 = 14.0;
-pub const RIGHT: f64 = WIDTH - LEFT;
 pub const TEXT_SIZE: f64 = 16.0;
 pub const TITLE_SIZE: f64 = 20.0;
 pub const LINE_HEIGHT: f64 = 17.0;
@@ -36,13 +34,20 @@ pub enum Shape {
 
 pub struct Sheet {
     pub shapes: Vec<(Shape, [u8; 3])>,
+    /// What to say of an area, by two of its corners, where there is a pointer to ask with.
+    pub hints: Vec<([Spot; 2], String)>,
+    pub width: f64,
     /// Where the next thing starts.
     pub y: f64,
 }
 
 impl Sheet {
-    pub fn new() -> Self {
-        Self { shapes: Vec::new(), y: 10.0 }
+    pub fn new(width: f64) -> Self {
+        Self { shapes: Vec::new(), hints: Vec::new(), width, y: 10.0 }
+    }
+
+    pub fn right(&self) -> f64 {
+        self.width - LEFT
     }
 
     pub fn height(&self) -> f64 {
@@ -62,7 +67,7 @@ impl Sheet {
     }
 
     pub fn paragraph(&mut self, text: &str, size: f64, colour: [u8; 3]) {
-        for text in fitted(text, size, RIGHT - LEFT, 3) {
+        for text in fitted(text, size, self.right() - LEFT, 3) {
             self.add(Shape::Text { text, at: [LEFT, self.y + size * 0.6], size, align: HPos::Left }, colour);
             self.y += size * 1.2;
         }
@@ -73,14 +78,14 @@ impl Sheet {
         const MOST_ENTRIES: usize = 40;
         let widest = labels.iter().map(|label| text_width(label, TEXT_SIZE)).fold(0.0, f64::max);
         let column_width = key_width + widest + 18.0;
-        let columns = (((RIGHT - LEFT) / column_width) as usize).max(1);
+        let columns = (((self.right() - LEFT) / column_width) as usize).max(1);
         let shown = &labels[..labels.len().min(MOST_ENTRIES)];
         for (row, labels) in shown.chunks(columns).enumerate() {
             let mut most_lines = 1;
             for (column, label) in labels.iter().enumerate() {
                 let [x, y] = [LEFT + column as f64 * column_width, self.y + LINE_HEIGHT / 2.0];
                 key(self, row * columns + column, [x, y]);
-                for (place, line) in fitted(label, TEXT_SIZE, RIGHT - LEFT - key_width, 3).iter().enumerate() {
+                for (place, line) in fitted(label, TEXT_SIZE, self.right() - LEFT - key_width, 3).iter().enumerate() {
                     self.text(line, [x + key_width, y + place as f64 * LINE_HEIGHT], HPos::Left, INK);
                     most_lines = most_lines.max(place + 1);
                 }

@@ -1,4 +1,4 @@
-//! Charts as plain data, which the window and the report files each draw in their own way.
+//! Charts as plain data, which `picture` lays out.
 
 mod bars;
 mod lines;

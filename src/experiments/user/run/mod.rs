@@ -63,7 +63,7 @@ impl UserCase {
                 tools.push(Tool::None);
                 continue;
             };
-            let (shaders, texts) = runtime::adapt(shading, &target)?;
+            let (shaders, texts) = runtime::adapt(shading, &target, Vec::new())?;
             let program = runtime::compile(&gpu, shading, &shaders, texts)?;
             compiler.adopt(&program);
             notes.extend(shaders.iter().filter_map(|shader| shader.note.clone()));
@@ -109,7 +109,7 @@ impl UserCase {
     fn make_objects(&mut self) -> Result<()> {
         // The old ones go first, so that memory is never needed twice.
         self.objects = Objects::default();
-        self.objects = Objects::new(&self.gpu, &self.plan, &self.description.files)?;
+        self.objects = Objects::new(&self.gpu, &self.plan, &self.description.files, &[])?;
         Ok(())
     }
 
@@ -137,7 +137,9 @@ impl UserCase {
         };
         match (&pass.action, &mut tools[index]) {
             (Action::Shade(shading), Tool::Program(linked)) => {
-                in_pass(frame, &mut |recording| linked.run(recording, shading, objects))?;
+                in_pass(frame, &mut |recording| {
+                    linked.finish(linked.begin(recording, shading, objects)?, shading, objects)
+                })?;
             }
             (Action::Transfer { resource, route, bgra, data: pattern }, Tool::Transfer { data, texels }) => {
                 let way = (*route, texels.as_ref());
@@ -149,12 +151,15 @@ impl UserCase {
             }
             (&Action::Compile(other), _) => {
                 let Action::Shade(shading) = &plan.passes[other].action else { unreachable!("planning checked that") };
-                let (mut shaders, mut texts, mut program) = (Vec::new(), Vec::new(), None);
+                let (mut shaders, mut texts, mut program) = (Rc::default(), Vec::new(), None);
                 frame.untimed_pass("prepare the text", |_| {
                     let (shader_files, files, salt) =
                         (&self.shader_files, &self.description.files, Some(fastrand::i32(1..)));
-                    (shaders, texts) =
-                        runtime::adapt(shading, &Target { gpu, shader_files, files, defines: &plan.defines, salt })?;
+                    (shaders, texts) = runtime::adapt(
+                        shading,
+                        &Target { gpu, shader_files, files, defines: &plan.defines, salt },
+                        Vec::new(),
+                    )?;
                     Ok(())
                 })?;
                 in_pass(frame, &mut |_| {

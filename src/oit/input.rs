@@ -1,0 +1,80 @@
+//! What a frame's passes are given: the surfaces to draw, and the pictures to draw on.
+
+use anyhow::Result;
+use glam::{DVec3, Vec3};
+
+use super::record::linear_from_srgb;
+use super::surfaces::{Layer, Surfaces};
+use super::targets::Targets;
+use super::view::View;
+use crate::description::plan::OPAQUE;
+use crate::gpu::{Blend, Call, Depth, Frame, Framebuffer, Pass, Program, Rect, State, Texture};
+
+pub(super) struct Input<'a> {
+    pub surfaces: &'a Surfaces,
+    pub view: &'a View,
+    pub targets: &'a Targets,
+    /// Where resolves write each pixel's count and order hash.
+    pub audit: &'a Texture,
+    pub auditing: bool,
+}
+
+impl Input<'_> {
+    /// Draws the transparent surfaces that no opaque one hides. `target` must share the targets' depth buffer.
+    pub fn draw_transparent(
+        &self,
+        pass: &mut Pass,
+        target: (&Framebuffer, Blend, Option<Rect>),
+        program: &Program,
+        bind: impl FnOnce(&mut Call),
+    ) -> Result<()> {
+        let mut call = self.transparent_call(pass, target, program)?;
+        bind(&mut call);
+        self.draw(&mut call)
+    }
+
+    /// Draws all transparent surfaces, to whatever target the pass has. The program is from `surface_program`.
+    pub fn draw(&self, call: &mut Call) -> Result<()> {
+        self.surfaces.draw(call, self.view, Layer::Transparent)
+    }
+
+    pub fn transparent_call<'p>(
+        &self,
+        pass: &'p mut Pass,
+        (target, blend, scissor): (&Framebuffer, Blend, Option<Rect>),
+        program: &'p Program,
+    ) -> Result<Call<'p>> {
+        let depth = if self.surfaces.has_opaque(self.view) { Depth::Test } else { Depth::Ignore };
+        let state = State { blend, depth, scissor, ..State::default() };
+        pass.target(target, state).program(program)
+    }
+
+    /// Draws them for a shader that only writes to buffers.
+    pub fn capture(&self, pass: &mut Pass, area: Rect, program: &Program, bind: impl FnOnce(&mut Call)) -> Result<()> {
+        self.draw_transparent(pass, (&self.targets.picture.framebuffer, Blend::Keep, Some(area)), program, bind)
+    }
+
+    /// Fills the picture with a full-screen shader, which gets the opaque picture.
+    pub fn resolve(&self, frame: &mut Frame, program: &Program, bind: impl FnOnce(&mut Call)) -> Result<()> {
+        frame.pass("resolve", |pass| {
+            let mut call = pass.target(&self.targets.picture.framebuffer, State::default()).program(program)?;
+            bind(call.texture(OPAQUE, &self.targets.opaque.texture));
+            call.draw_fullscreen()
+        })
+    }
+
+    /// Binds what `oit/layers.glsl` declares, and the picture for compute shaders.
+    pub fn bind_resolve(&self, call: &mut Call) {
+        call.texture(OPAQUE, &self.targets.opaque.texture)
+            .uniform("u_has_opaque", self.surfaces.has_opaque(self.view))
+            .uniform("u_background", background_light(self.view))
+            .texture("u_picture", &self.targets.picture.texture)
+            .texture("u_audit", self.audit)
+            .uniform("u_auditing", self.auditing)
+            .uniform("u_two", 2);
+    }
+}
+
+pub(super) fn background_light(view: &View) -> Vec3 {
+    DVec3::from(view.background.map(linear_from_srgb)).as_vec3()
+}

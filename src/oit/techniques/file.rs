@@ -1,0 +1,195 @@
+//! Runs a technique file: its passes in order, on the frame's own pictures and surfaces.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::description::plan::{Action, Content, OPAQUE, OPAQUE_DEPTH, Plan, SCREEN, Shading, Work};
+use crate::description::{Description, Params, RECORD_WORDS, TechniqueFile};
+use crate::gpu::{Compiler, DidNotCompile, Frame, Gpu, Need, Program, Slot};
+use crate::oit::depth_range::DepthRange;
+use crate::oit::input::Input;
+use crate::oit::method::{Method, Settings};
+use crate::oit::record::Layout;
+use crate::oit::reference::Twin;
+use crate::oit::surfaces::GEOMETRY_STAGE;
+use crate::oit::targets::Targets;
+use crate::oit::technique::Technique;
+use crate::runtime::{self, Adapted, Linked, Objects, Target};
+
+/// For files that name no colour of their own. No built-in technique has one of these.
+const SPARE_COLOURS: [[u8; 3]; 4] = [[0x10, 0xa0, 0xa8], [0xc0, 0x50, 0xf8], [0xd0, 0x60, 0x10], [0x68, 0xa0, 0x20]];
+
+pub fn method(name: &str, file: TechniqueFile, is_users: bool) -> Result<Method> {
+    let (heading, usual) = (file.heading()?, unread(name));
+    Ok(Method {
+        about: heading.about,
+        colour: heading.colour.unwrap_or(usual.colour),
+        needs: heading.needs,
+        axes: heading.axes,
+        compared: heading.compared,
+        file: Some(file),
+        is_users,
+        ..usual
+    })
+}
+
+pub fn unread(name: &str) -> Method {
+    let method = Method::new(name, "", [0; 3], Need::Gl33, FromFile::build);
+    Method {
+        colour: SPARE_COLOURS[crc32fast::hash(method.short_name().as_bytes()) as usize % SPARE_COLOURS.len()],
+        is_users: true,
+        ..method
+    }
+}
+
+struct FromFile {
+    name: String,
+    description: Description,
+    params: Params,
+    /// One for each pass. They do not depend on the picture's size.
+    programs: Vec<(Program, Rc<[Adapted]>)>,
+    allocated: Option<Allocated>,
+}
+
+struct Allocated {
+    plan: Plan,
+    objects: Objects,
+    /// For each pass, its program and the resources that it is the first to use.
+    passes: Vec<(Linked, Vec<String>)>,
+}
+
+fn shadings(plan: &Plan) -> impl Iterator<Item = (&str, &Shading)> {
+    plan.passes
+        .iter()
+        .filter_map(|pass| if let Action::Shade(own) = &pass.action { Some((&*pass.name, &**own)) } else { None })
+}
+
+fn draws_scene(shading: &Shading) -> bool {
+    matches!(&shading.work, Work::Draw(drawing) if drawing.from.is_some())
+}
+
+impl FromFile {
+    fn build(compiler: &mut Compiler, settings: &Settings, layout: Layout) -> Result<Box<dyn Technique>> {
+        let method = &settings.method;
+        let description =
+            method.file.as_ref().with_context(|| format!("{} has not been read", method.name))?.description()?;
+        let mut params = settings.params();
+        params.extend([(RECORD_WORDS.into(), layout.words().into()), ("size".into(), "256x144".into())]);
+        let plan = Plan::new(&description, &params).map_err(|error| description.explain(error))?;
+
+        let (gpu, shader_files, mut files) =
+            (compiler.gpu().clone(), compiler.files().clone(), description.files.clone());
+        files.library = Some(shader_files.clone());
+        let defines = plan.defines.clone().into_iter().chain(layout.defines().pairs().iter().cloned()).collect();
+        let target = Target { gpu: &gpu, shader_files: &shader_files, files: &files, defines: &defines, salt: None };
+        let settings = String::from_iter(plan.defines.iter().map(|(name, value)| format!(" {name}={value}")));
+        let mut programs = Vec::new();
+        for (name, shading) in shadings(&plan) {
+            let (stage, path) = GEOMETRY_STAGE;
+            let geometry = draws_scene(shading).then(|| compiler.expand(stage, path, &layout.defines())).transpose()?;
+            let (shaders, texts) =
+                runtime::adapt(shading, &target, Vec::from_iter(geometry.map(|text| (stage, text))))?;
+            let program =
+                Program::start(&gpu, format!("{} [pass.{name}]{settings}", description.path().display()), texts, &[])?;
+            compiler.adopt(&program);
+            programs.push((program, shaders));
+        }
+        Ok(Box::new(Self { name: method.name.clone(), description, params, programs, allocated: None }))
+    }
+
+    fn link(&self, gpu: &Gpu, plan: &Plan) -> Result<Vec<(Linked, Vec<String>)>> {
+        let (mut passes, mut used, mut written) = (Vec::new(), HashSet::new(), HashSet::new());
+        for ((name, shading), program) in shadings(plan).zip(&self.programs) {
+            let linked = Linked::new(gpu, program.clone(), shading, plan, &mut Vec::new())?;
+            let mistake =
+                |error| DidNotCompile(format!("{}, pass `{name}`: {error:#}", self.description.path().display()));
+            let uses = uses(plan, shading, &linked).map_err(mistake)?;
+            written.extend(uses.iter().filter(|(_, is_written)| *is_written).map(|(name, _)| name.clone()));
+            let first_uses = uses.into_iter().map(|(name, _)| name).filter(|name| used.insert(name.clone()));
+            passes.push((linked, first_uses.collect()));
+        }
+        let nothing_shown = format!("{}: no pass writes to `{SCREEN}`", self.description.path().display());
+        ensure!(written.contains(SCREEN), DidNotCompile(nothing_shown));
+        Ok(passes)
+    }
+}
+
+/// The resources that a pass uses, and whether it may write each. What the file does not declare is left for the frame to
+/// bind, and the call fails if that does not either.
+fn uses(plan: &Plan, shading: &Shading, linked: &Linked) -> Result<Vec<(String, bool)>> {
+    let is_read_only = |slot: &Slot| {
+        let mut globals = linked.shaders.iter().flat_map(|shader| shader.tokens.globals());
+        !slot.is_writable() || globals.any(|own| [own.name, own.kind()].contains(&&*slot.name) && own.has("readonly"))
+    };
+    let mut uses = Vec::new();
+    for slot in &linked.interface.slots {
+        let name = shading.resource_for(&slot.name);
+        if let Some(resource) = plan.resources.get(name) {
+            runtime::check_fit((slot, runtime::stated_format(slot, linked)?), shading, name, resource)?;
+            uses.push((name.to_owned(), !is_read_only(slot)));
+        }
+    }
+    if let Work::Draw(drawing) = &shading.work {
+        uses.extend(drawing.colours.iter().chain(&drawing.depth).map(|name| (name.clone(), true)));
+    }
+    let is_data = |name: &String| !matches!(plan.resources[name].content, Content::Cleared(_) | Content::Given);
+    if let Some((name, _)) = uses.iter().find(|(name, is_written)| *is_written && is_data(name)) {
+        bail!(
+            "`{name}` is written, so every frame has to clear it: give it one value to `fill` each element, or declare it `readonly`"
+        );
+    }
+    Ok(uses)
+}
+
+impl Technique for FromFile {
+    fn resize(&mut self, gpu: &Gpu, targets: &Targets) -> Result<()> {
+        self.allocated = None;
+        self.params.insert("size".into(), format!("{}x{}", targets.size().x, targets.size().y).into());
+        let mut plan = Plan::new(&self.description, &self.params).map_err(|error| self.description.explain(error))?;
+        let passes = self.link(gpu, &plan)?;
+        let programs = || passes.iter().map(|(linked, _)| linked);
+        runtime::pad_blocks(&mut plan, programs());
+        runtime::check_room(
+            gpu,
+            &plan,
+            shadings(&plan).map(|(_, own)| own).zip(programs()),
+            &self.description.options,
+        )?;
+        let given =
+            [(SCREEN, &targets.picture.texture), (OPAQUE, &targets.opaque.texture), (OPAQUE_DEPTH, &targets.depth)];
+        self.allocated =
+            Some(Allocated { objects: Objects::new(gpu, &plan, &self.description.files, &given)?, plan, passes });
+        Ok(())
+    }
+
+    fn draw(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
+        let Allocated { plan, objects, passes } = self.allocated.as_ref().context("the technique has no size yet")?;
+        let range = DepthRange::of(input.surfaces, input.view);
+        for ((name, shading), (linked, first_uses)) in shadings(plan).zip(passes) {
+            frame.pass(name, |pass| {
+                // Nothing is left of the last frame, and the pass that needs a clear pays for it.
+                for name in first_uses {
+                    match plan.resources[name].content {
+                        Content::Cleared(Some(value)) => objects.clear(pass, name, plan, value)?,
+                        Content::Given if name == SCREEN => objects.clear(pass, name, plan, [0.0; 4])?,
+                        _ => {}
+                    }
+                }
+                let mut call = linked.begin(pass, shading, objects)?;
+                range.bind(call.uniform("u_size", input.view.size.as_ivec2()));
+                if draws_scene(shading) { input.draw(&mut call) } else { linked.finish(call, shading, objects) }
+            })?;
+        }
+        Ok(())
+    }
+
+    fn bytes(&self) -> u64 {
+        self.allocated.as_ref().map_or(0, |own| own.objects.bytes(&own.plan))
+    }
+
+    fn twin(&self, input: &Input) -> Option<Twin> {
+        Twin::named(&self.name, &self.params, DepthRange::of(input.surfaces, input.view))
+    }
+}

@@ -1,0 +1,19 @@
+//! The techniques that need Rust, for a loop, a pool or state across frames; and the one that runs a file.
+
+pub mod file;
+pub mod lists;
+mod peeling;
+mod pool;
+mod sorted;
+mod stochastic;
+mod strips;
+mod tuned;
+
+pub use lists::stage_axis;
+
+use super::method::Method;
+
+/// The first is the default.
+pub fn in_rust() -> Vec<Method> {
+    [vec![tuned::method()], lists::methods(), peeling::methods(), vec![stochastic::method(), sorted::method()]].concat()
+}
