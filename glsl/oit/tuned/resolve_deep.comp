@@ -29,6 +29,12 @@ void copy_keys(int block, int in_block, uint start) {
     barrier();
 }
 
+// NVIDIA passes no structure from a qualified buffer straight to a function.
+Record record_at(uvec2 key) {
+    Record record = stream_keys[key.y];
+    return record;
+}
+
 // Orders each key in the front half of its block of 2 * `reach` with the one whose index differs by `flipped` bits.
 void compare_all(uint start, int count, int reach, int flipped) {
     for (int pair = int(gl_LocalInvocationIndex);; pair += LANES) {
@@ -39,7 +45,7 @@ void compare_all(uint start, int count, int reach, int flipped) {
         uvec2 front_key = stamps[start + uint(front)];
         uvec2 back_key = stamps[start + uint(back)];
         bool is_nearer = back_key.x > front_key.x;
-        if (back_key.x == front_key.x) is_nearer = nearer(stream_keys[back_key.y], stream_keys[front_key.y]);
+        if (back_key.x == front_key.x) is_nearer = nearer(record_at(back_key), record_at(front_key));
         if (is_nearer) {
             stamps[start + uint(front)] = back_key;
             stamps[start + uint(back)] = front_key;
@@ -60,7 +66,7 @@ void resolve_pixel(ivec2 tile, int in_tile, uint start, int count) {
     int lane = int(gl_LocalInvocationIndex), each = (count + LANES - 1) / LANES;
     Layers layers = NO_LAYERS;
     for (int rank = lane * each; rank < min((lane + 1) * each, count); rank++) {
-        add_behind(layers, stream_keys[stamps[start + uint(rank)].y], rank);
+        add_behind(layers, record_at(stamps[start + uint(rank)]), rank);
     }
     shares[lane] = layers;
     barrier();

@@ -148,7 +148,8 @@ fn each_twin_catches_every_broken_pass_of_its_file() {
     ] {
         let Some(mut bench) = Bench::even_without_interlock(&gpu, settings, &[(from, to)]) else { continue };
         let fault = bench.verify(&scene, &view_of(SIZE)).fault.unwrap_or_default();
-        assert!(fault.contains("differ from the CPU's"), "{settings} with `{to}`: {fault}");
+        // On a GPU some of these are races.
+        assert!(fault.contains("differ from the CPU's") || fault.contains("two frames"), "{settings} with `{to}`: {fault}");
     }
 }
 

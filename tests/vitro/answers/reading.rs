@@ -130,7 +130,7 @@ fn webgls_explicit_lookups_read_the_level_that_they_name() {
         "#version 100\n#extension GL_EXT_shader_texture_lod : enable\nuniform sampler2D flat_map; uniform samplerCube cube_map;\n\
          void main() { vec2 at = vec2(0.25); vec3 ray = vec3(1.0, 0.5, 0.5); gl_FragColor = vec4(\n\
          texture2DLodEXT(flat_map, at, 1.0).r, texture2DGradEXT(flat_map, at, vec2(4.0, 0.0), vec2(0.0, 4.0)).r,\n\
-         textureCubeLodEXT(cube_map, ray, 1.0).r, textureCubeGradEXT(cube_map, ray, vec3(0.0, 8.0, 0.0), vec3(0.0, 0.0, 8.0)).r); }",
+         textureCubeLodEXT(cube_map, ray, 1.0).r, textureCubeGradEXT(cube_map, ray, vec3(0.0, 64.0, 0.0), vec3(0.0, 0.0, 64.0)).r); }",
     );
     assert_eq!(sandbox.json(&format!("run a.toml {SMALL}"))["cases"][0]["checked"], true);
 }
