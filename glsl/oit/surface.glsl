@@ -64,14 +64,14 @@ uniform bool u_rays_diverge;
 // take the plane's own depth at the pixel, and tie exactly.
 float fragment_depth() {
 #if ORDER_BITS > 0
-    int row = textureSize(u_planes, 0).x, triangle = int(draw_order());
-    vec4 plane = texelFetch(u_planes, ivec2(triangle % row, triangle / row), 0);
+    vec4 plane = texelFetch(u_planes, ivec2(draw_order() & 8191u, draw_order() >> 13), 0);
+    if (plane.xyz == vec3(0.0)) return v_depth;
     ALIKE_IN_EVERY_SHADER vec4 seen = plane * u_scene_from_depth;
     ALIKE_IN_EVERY_SHADER vec2 slopes = seen.xy * (gl_FragCoord.xy * u_clip_a_pixel - 1.0);
     ALIKE_IN_EVERY_SHADER float across = slopes.x + slopes.y;
     ALIKE_IN_EVERY_SHADER float depth = u_rays_diverge ? -seen.w / (across + seen.z) : -(seen.w + across) / seen.z;
     // Edge on, the pixel's centre can meet the plane far outside the triangle.
-    if (plane != vec4(0.0) && abs(depth - v_depth) < 0.01 * v_depth) return depth;
+    if (abs(depth - v_depth) < 0.01 * v_depth) return depth;
 #endif
     return v_depth;
 }

@@ -26,6 +26,9 @@ use crate::scene::{self, AlphaMode, Bounds, Scene, Vertex, coplanar};
 /// Less than this rounds to nothing when stored.
 const FAINTEST_ALPHA: f32 = 0.5 / ALPHA_STEPS as f32;
 
+/// Mirrors `oit/surface.glsl`.
+const PLANES_A_ROW: u32 = 8192;
+
 /// Vertices and indices.
 type Geometry = (Vec<Vertex>, Vec<u32>);
 
@@ -244,22 +247,14 @@ fn shared_planes(gpu: &Gpu, vertices: &[Vertex], indices: &[u32], parts: &mut [P
     if overlaps.is_empty() {
         return Ok(None);
     }
-    let width = triangles.len().isqrt() + 1;
-    let mut planes = vec![Vec4::ZERO; width * width];
+    let size = UVec2::new(PLANES_A_ROW, (triangles.len() as u32).div_ceil(PLANES_A_ROW));
+    let mut planes = vec![Vec4::ZERO; size.element_product() as usize];
     for (triangle, plane) in overlaps.iter().flat_map(|own| own.triangles.iter().map(|&triangle| (triangle, own.plane)))
     {
         planes[triangle as usize] = plane.unwrap_or_default().as_vec4();
         parts[parts.partition_point(|part| part.indices.end <= triangle * 3)].is_coplanar = true;
     }
-    Texture::with_texels(
-        gpu,
-        "the shared planes",
-        Format::Rgba32f,
-        UVec2::splat(width as u32),
-        &planes,
-        Sampling::TEXELS,
-    )
-    .map(Some)
+    Texture::with_texels(gpu, "the shared planes", Format::Rgba32f, size, &planes, Sampling::TEXELS).map(Some)
 }
 
 fn mesh_of(gpu: &Gpu, label: &str, vertices: &[Vertex], indices: &[u32]) -> Result<Mesh> {

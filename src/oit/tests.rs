@@ -303,7 +303,10 @@ fn verifying_catches_broken_shaders() {
         let settings = settings_of(&format!("{method} array_size=64"));
         let fault = Bench::with_files(&gpu, files, &settings).verify(&scene, &view_of(SIZE)).fault.unwrap_or_default();
         // On a GPU a broken order is a race.
-        assert!(fault.contains(complaint) || complaint == "wrong order" && fault.contains("two frames"), "{path}: {fault}");
+        assert!(
+            fault.contains(complaint) || complaint == "wrong order" && fault.contains("two frames"),
+            "{path}: {fault}"
+        );
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::description::plan::{Action, Content, OPAQUE, OPAQUE_DEPTH, Plan, SCREEN, Shading, Work};
 use crate::description::{Description, Params, RECORD_WORDS, TechniqueFile};
-use crate::gpu::{Compiler, DidNotCompile, Frame, Gpu, Need, Program, Slot};
+use crate::gpu::{Blend, Compiler, DidNotCompile, Frame, Gpu, Need, Program, Slot};
 use crate::oit::depth_range::DepthRange;
 use crate::oit::input::Input;
 use crate::oit::method::{Method, Settings};
@@ -56,7 +56,7 @@ struct FromFile {
 struct Allocated {
     plan: Plan,
     objects: Objects,
-    /// For each pass, its program and the resources that it is the first to use.
+    /// For each pass, its program and the resources that have to be cleared for it.
     passes: Vec<(Linked, Vec<String>)>,
 }
 
@@ -108,12 +108,24 @@ impl FromFile {
             let uses = uses(plan, shading, &linked).map_err(mistake)?;
             written.extend(uses.iter().filter(|(_, is_written)| *is_written).map(|(name, _)| name.clone()));
             let first_uses = uses.into_iter().map(|(name, _)| name).filter(|name| used.insert(name.clone()));
-            passes.push((linked, first_uses.collect()));
+            let uncovered = Vec::from_iter(first_uses.filter(|name| !overwrites(shading, &linked, name)));
+            passes.push((linked, uncovered));
         }
         let nothing_shown = format!("{}: no pass writes to `{SCREEN}`", self.description.path().display());
         ensure!(written.contains(SCREEN), DidNotCompile(nothing_shown));
         Ok(passes)
     }
+}
+
+/// Whether a pass sets every texel of a target itself, so that clearing it first would only cost time.
+fn overwrites(shading: &Shading, linked: &Linked, name: &String) -> bool {
+    let Work::Draw(drawing) = &shading.work else { return false };
+    let Some(location) = drawing.colours.iter().position(|own| own == name) else { return false };
+    let is_plain = drawing.from.is_none() && drawing.depth.is_none() && drawing.state.blend == Blend::Replace;
+    let covers =
+        is_plain && drawing.colours.len() == 1 && linked.shaders.iter().all(|own| own.tokens.count("discard") == 0);
+    drawing.clear.is_some()
+        || covers && linked.outputs.iter().any(|(at, own)| *at == location && own.channels.len() == 4)
 }
 
 /// The resources that a pass uses, and whether it may write each. What the file does not declare is left for the frame to
@@ -167,10 +179,10 @@ impl Technique for FromFile {
     fn draw(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
         let Allocated { plan, objects, passes } = self.allocated.as_ref().context("the technique has no size yet")?;
         let range = DepthRange::of(input.surfaces, input.view);
-        for ((name, shading), (linked, first_uses)) in shadings(plan).zip(passes) {
+        for ((name, shading), (linked, to_clear)) in shadings(plan).zip(passes) {
             frame.pass(name, |pass| {
                 // Nothing is left of the last frame, and the pass that needs a clear pays for it.
-                for name in first_uses {
+                for name in to_clear {
                     match plan.resources[name].content {
                         Content::Cleared(Some(value)) => objects.clear(pass, name, plan, value)?,
                         Content::Given if name == SCREEN => objects.clear(pass, name, plan, [0.0; 4])?,

@@ -149,7 +149,10 @@ fn each_twin_catches_every_broken_pass_of_its_file() {
         let Some(mut bench) = Bench::even_without_interlock(&gpu, settings, &[(from, to)]) else { continue };
         let fault = bench.verify(&scene, &view_of(SIZE)).fault.unwrap_or_default();
         // On a GPU some of these are races.
-        assert!(fault.contains("differ from the CPU's") || fault.contains("two frames"), "{settings} with `{to}`: {fault}");
+        assert!(
+            fault.contains("differ from the CPU's") || fault.contains("two frames"),
+            "{settings} with `{to}`: {fault}"
+        );
     }
 }
 

@@ -118,10 +118,10 @@ fn webgl_and_constants_that_share_a_name_mean_what_they_say() {
 #[test]
 fn webgls_explicit_lookups_read_the_level_that_they_name() {
     let sandbox = Sandbox::new();
-    // One texel in four is lit, so only the second level holds a quarter.
-    let keys = "format = 'rgba32f', filter = 'mipmap', fill = '(1 - x) * (1 - y)'";
+    // One texel in four is lit, so every level but the first holds a quarter.
+    let keys = "format = 'rgba32f', filter = 'mipmap', fill = '(1 - x % 2) * (1 - y % 2)'";
     let file = format!(
-        "texture.flat_map = {{ size = [2, 2], {keys} }}\ntexture.cube_map = {{ target = 'cube', size = 2, {keys} }}\n\
+        "texture.flat_map = {{ size = [2, 2], {keys} }}\ntexture.cube_map = {{ target = 'cube', size = 32, {keys} }}\n\
          pass.draw.fragment = 'a.frag'\ncheck.it = {{ equals = 0.25, tolerance = 0.004 }}"
     );
     sandbox.write("a.toml", file);
@@ -130,7 +130,7 @@ fn webgls_explicit_lookups_read_the_level_that_they_name() {
         "#version 100\n#extension GL_EXT_shader_texture_lod : enable\nuniform sampler2D flat_map; uniform samplerCube cube_map;\n\
          void main() { vec2 at = vec2(0.25); vec3 ray = vec3(1.0, 0.5, 0.5); gl_FragColor = vec4(\n\
          texture2DLodEXT(flat_map, at, 1.0).r, texture2DGradEXT(flat_map, at, vec2(4.0, 0.0), vec2(0.0, 4.0)).r,\n\
-         textureCubeLodEXT(cube_map, ray, 1.0).r, textureCubeGradEXT(cube_map, ray, vec3(0.0, 64.0, 0.0), vec3(0.0, 0.0, 64.0)).r); }",
+         textureCubeLodEXT(cube_map, ray, 1.0).r, textureCubeGradEXT(cube_map, ray, vec3(0.0, 0.5, 0.0), vec3(0.0, 0.0, 0.5)).r); }",
     );
     assert_eq!(sandbox.json(&format!("run a.toml {SMALL}"))["cases"][0]["checked"], true);
 }
