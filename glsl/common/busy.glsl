@@ -1,4 +1,4 @@
-// Work of any length, for comparing the driver's timer with the wall clock.
+// Work of any length, for comparing the driver's timer with the wall clock, and one stage with another.
 
 uniform int u_steps;
 

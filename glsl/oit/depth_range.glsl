@@ -1,4 +1,4 @@
-// Where a depth lies in the scene: 0 at the nearest corner of its box, and 1 at the farthest.
+// Where a depth lies among the transparent fragments in view: 0 at the nearest, and 1 at the farthest.
 
 uniform vec2 u_depth_range;
 uniform bool u_perspective;
@@ -11,4 +11,9 @@ float depth_share(float depth) {
 float warped_depth_share(float depth) {
     if (!u_perspective) return depth_share(depth);
     return min(log(max(depth / u_depth_range.x, 1.0)) / log(u_depth_range.y / u_depth_range.x), 1.0);
+}
+
+// What gl_FragCoord.z would be with the near and far planes at those two.
+float window_depth(float depth) {
+    return u_perspective ? min(depth_share(depth) * u_depth_range.y / depth, 1.0) : depth_share(depth);
 }

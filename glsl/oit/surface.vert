@@ -11,6 +11,7 @@ uniform mat3 u_view_rotation;
 uniform vec4 u_depth_plane;
 uniform vec2 u_slope_from_clip;  // zero for an orthographic camera
 uniform vec4 u_colour;
+uniform bool u_is_marked;  // the part's colour replaces the vertices'
 
 invariant gl_Position;
 invariant out float v_depth;
@@ -22,7 +23,7 @@ void main() {
     gl_Position = u_clip_from_scene * vec4(position, 1.0);
     v_depth = dot(u_depth_plane, vec4(position, 1.0));
     v_uv = uv;
-    v_colour = colour * u_colour;
+    v_colour = (u_is_marked ? vec4(1.0, 1.0, 1.0, colour.a) : colour) * u_colour;
 
     // Turn the normal by the rotation that takes the direction to the eye onto +z. Shading then needs no second vector.
     vec3 to_eye = normalize(vec3(-gl_Position.xy * u_slope_from_clip, max(abs(gl_Position.w), 1e-18)));

@@ -65,6 +65,9 @@ pub enum Tab {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Session {
     pub tab: Tab,
+    /// The user named no tab, so a stored comparison may open in its own.
+    #[serde(skip)]
+    pub any_tab: bool,
     pub selection: Selection,
     /// The user named no method, so an old context may start with one that it can run.
     pub any_method: bool,
@@ -118,6 +121,9 @@ impl App {
         // After a restart nothing runs by itself: that file may be what reset the GPU.
         session.files.iter().for_each(|file| experiments.open_file(file.clone(), !session.resumed));
         session.results.iter().try_for_each(|path| experiments.open(path))?;
+        if std::mem::take(&mut session.any_tab) && experiments.shows_comparison() {
+            session.tab = Tab::Compare;
+        }
         let transparency = TransparencyTab::new(gpu, clock, files.clone())?;
         let (compare, subject) = (CompareTab::new(gpu, clock, files.clone())?, Subject::new(gpu, &session));
         let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
@@ -145,7 +151,7 @@ impl App {
             Tab::PingPong => self.ping_pong.show(ui, &self.bench),
             Tab::Transparency => self.transparency.show(ui, &mut self.subject, self.experiments.is_measuring()),
             Tab::Compare => {
-                self.compare.show(ui, &mut self.subject, self.experiments.is_measuring());
+                self.compare.show(ui, &mut self.subject, &mut self.experiments);
                 self.compare.drawn().for_each(|settings| self.transparency.note_array_of(settings, &self.subject));
             }
             Tab::Experiments => self.experiments.show(ui),
@@ -159,8 +165,8 @@ impl App {
 
     fn open(&mut self, path: &Path) {
         if is_result_file(path) || user::is_experiment_file(path) {
-            self.session.tab = Tab::Experiments;
             self.experiments.open_or_complain(path);
+            self.session.tab = if self.experiments.shows_comparison() { Tab::Compare } else { Tab::Experiments };
         } else {
             if self.session.tab != Tab::Compare {
                 self.session.tab = Tab::Transparency;
@@ -178,9 +184,14 @@ impl App {
     fn is_busy(&self) -> bool {
         match self.session.tab {
             Tab::Transparency => self.subject.is_loading() || self.transparency.is_behind(&self.subject.selection),
-            Tab::Compare => self.subject.is_loading() || self.compare.is_busy(),
+            Tab::Compare => self.compare.is_busy(&self.subject),
             _ => false,
         }
+    }
+
+    /// Whether the tab shows its pictures, perhaps still without their figures.
+    fn has_picture(&self) -> bool {
+        !self.is_busy() || self.session.tab == Tab::Compare && self.compare.has_pictures()
     }
 
     /// The session to go on with in a new process, once the user has asked for that or a reset has taken the context.

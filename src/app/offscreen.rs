@@ -15,8 +15,10 @@ const PLOT_TIME: Duration = Duration::from_millis(1500);
 
 pub struct Screenshot {
     pub picture: image::RgbImage,
-    /// When the window first showed all that it was asked to.
-    pub complete_at: Instant,
+    /// When the window first showed the picture that it was asked for.
+    pub first_at: Instant,
+    /// When its figures were there too, if that was later.
+    pub complete_at: Option<Instant>,
     /// The error that it shows, if any.
     pub error: Option<anyhow::Error>,
 }
@@ -38,7 +40,9 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
     input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(pixels_per_point);
 
     let (mut settled_frames, mut settled_at) = (0, Instant::now());
+    let mut early_picture_at = None;
     loop {
+        let is_early = app.is_busy() && app.has_picture();
         let mut output = context.run_ui(input.clone(), |ui| app.show(ui));
         let primitives = context.tessellate(output.shapes, output.pixels_per_point);
         framebuffer.bind();
@@ -52,6 +56,7 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
         gpu.finish();
         gpu.check("painting the window")?;
 
+        early_picture_at = early_picture_at.or(is_early.then(Instant::now));
         let is_live = app.session.tab != Tab::Experiments;
         settled_frames += 1;
         if settled_frames == 1 {
@@ -76,5 +81,6 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
     let live_error = app.expansion.error().or(app.ping_pong.error()).map(|error| anyhow!("{error:#}"));
     let error = scene_error.map(|error| anyhow!("{error}")).or(live_error);
     let error = error.or(app.experiments.fault().map(|fault| anyhow!("{fault}")));
-    Ok(Screenshot { picture: texture.read_image()?, complete_at: settled_at, error })
+    let (first_at, complete_at) = (early_picture_at.unwrap_or(settled_at), early_picture_at.and(Some(settled_at)));
+    Ok(Screenshot { picture: texture.read_image()?, first_at, complete_at, error })
 }

@@ -12,7 +12,7 @@ use crate::description::{TechniqueFile, same_name};
 use crate::experiments::{self, RENDER};
 use crate::files::Reach;
 use crate::measure::{Choices, Params, Recipe, parse_choices, parse_size, text_of};
-use crate::oit::{Faces, Method, Methods, STAGE, ViewOptions};
+use crate::oit::{ColourBy, Faces, Method, Methods, STAGE, ViewOptions};
 use crate::scene::{self, Up};
 
 #[derive(Args, Clone)]
@@ -66,9 +66,9 @@ impl DeviceOptions {
 pub struct PictureOptions {
     #[arg(help = format!("A built-in scene, a scene file or a model [default: {}]", scene::DEFAULT))]
     pub scene: Option<String>,
-    /// The size in pixels
-    #[arg(long, value_name = "WxH", value_parser = parse_size)]
-    pub size: Option<UVec2>,
+    /// The size in pixels. `compare` takes a list
+    #[arg(long, value_name = "WxH", value_parser = parse_size, value_delimiter = ',')]
+    pub size: Vec<UVec2>,
 
     /// A technique from `vitro list`, or a technique file [default: tuned]
     #[arg(long, value_name = "NAME|FILE.toml", help_heading = "Technique")]
@@ -92,7 +92,7 @@ pub struct PictureOptions {
     #[arg(long, value_name = "MIB", help_heading = "Technique")]
     pub memory: Option<u32>,
 
-    /// Replace every material's opacity, 0 to 1
+    /// Replace every material's opacity, 0 to 1. `compare` takes a list
     #[arg(long, value_name = "A", allow_negative_numbers = true, help_heading = "View")]
     opacity: Option<String>,
     /// Which sides of triangles are drawn [default: material]
@@ -101,6 +101,9 @@ pub struct PictureOptions {
     /// The same as --faces front
     #[arg(long, conflicts_with = "faces", help_heading = "View")]
     cull: bool,
+    /// Where surfaces get their colours [default: material]
+    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, alias = "color-by", help_heading = "View")]
+    colour_by: Option<ColourBy>,
     /// The model's up axis
     #[arg(long, value_name = "y|z", value_parser = parse_up, help_heading = "View")]
     up: Option<Up>,
@@ -144,6 +147,10 @@ impl PictureOptions {
         device: &DeviceOptions,
         further: impl IntoIterator<Item = String>,
     ) -> Result<(Recipe, Choices)> {
+        // From the smallest, which is how charts then show them.
+        let mut sizes = self.size.clone();
+        sizes.sort_by_key(|size| size.as_u64vec2().element_product());
+        let sizes = Vec::from_iter(sizes.iter().map(|size| format!("{}x{}", size.x, size.y)));
         let flags = [
             ("method", self.method.clone()),
             ("array_size", self.array_size.clone()),
@@ -152,7 +159,7 @@ impl PictureOptions {
             ("primer", self.primer.then(|| "on".into())),
             ("primer_length", self.primer_length.clone()),
             ("opacity", self.opacity.clone()),
-            ("size", self.size.map(|size| format!("{}x{}", size.x, size.y))),
+            ("size", Some(sizes.join(",")).filter(|sizes| !sizes.is_empty())),
         ];
         let settings = Vec::from_iter(self.settings.iter().cloned().chain(further));
         let techniques = device.techniques(&settings, self.method.as_deref(), self.memory)?;
@@ -161,7 +168,14 @@ impl PictureOptions {
         let mut choices = parse_choices(&axes, &settings)?;
         for axis in &axes {
             if let Some((_, Some(text))) = flags.iter().find(|(name, _)| *name == axis.name) {
-                choices.entry(axis.name.clone()).or_default().push(axis.parse(text)?);
+                let is_list = axis.name == "size" || axis.name == "opacity" && experiment != RENDER;
+                ensure!(
+                    !is_list || !is_decimal_comma(text),
+                    "`{text}` may be one number or a list: write decimals with a point"
+                );
+                for text in text.split(|letter| is_list && letter == ',') {
+                    choices.entry(axis.name.clone()).or_default().push(axis.parse(text)?);
+                }
             }
         }
         choices.entry("scene".into()).or_default().push(self.scene().into());
@@ -175,7 +189,8 @@ impl PictureOptions {
     pub fn view_options(&self, choices: &Choices) -> ViewOptions {
         let Self { up, background, eye, target, fov: fov_degrees, .. } = *self;
         let opacity = choices.get("opacity").and_then(|values| values[0].as_f64()).map(|opacity| opacity as f32);
-        ViewOptions { opacity, faces: self.faces().unwrap_or_default(), up, background, eye, target, fov_degrees }
+        let (faces, colour_by) = (self.faces().unwrap_or_default(), self.colour_by.unwrap_or_default());
+        ViewOptions { opacity, faces, colour_by, up, background, eye, target, fov_degrees, ..ViewOptions::default() }
     }
 }
 
@@ -202,6 +217,11 @@ pub fn warn_of_unused(choices: &Choices, methods: &Methods, entered: &[serde_jso
             }
         }
     }
+}
+
+/// As in `0,5`. A list of opacities has no use for a whole number after a zero.
+fn is_decimal_comma(text: &str) -> bool {
+    text.strip_prefix("0,").is_some_and(|rest| rest.parse::<u32>().is_ok())
 }
 
 fn parse_srgb(text: &str) -> Result<[u8; 3]> {

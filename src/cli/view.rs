@@ -18,7 +18,7 @@ pub struct Arguments {
     /// Paint the window off screen into this picture
     #[arg(long, value_name = "FILE.png")]
     screenshot: Option<PathBuf>,
-    /// The tab to start on. A result file in place of the scene opens in Experiments
+    /// The tab to start on. A result file in place of the scene opens in Experiments, or a comparison in Compare
     #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
     tab: Option<Tab>,
     /// In Compare: technique B, to set against that of --method [default: weighted]
@@ -120,6 +120,7 @@ impl Arguments {
         };
         Ok(Session {
             tab: self.tab.unwrap_or(tab),
+            any_tab: self.tab.is_none(),
             selection,
             glsl: self.device.glsl.clone(),
             reach: self.device.includes.reach()?,
@@ -128,7 +129,7 @@ impl Arguments {
             files,
             any_method: !is_technique && !choices.contains_key("method"),
             technique_memory: self.picture.memory,
-            size: self.picture.size,
+            size: self.picture.size.first().copied(),
             ..Session::default()
         })
     }
@@ -137,8 +138,10 @@ impl Arguments {
 fn screenshot(session: Session, scale: u8, path: &Path) -> Result<Exit> {
     render::check_png_path(path)?;
     let launched = std::time::Instant::now();
-    let app::Screenshot { picture, complete_at, error } = app::screenshot(session, scale.into())?;
-    output::tell("first frame", &format!("{:.2} s after launch", (complete_at - launched).as_secs_f64()));
+    let app::Screenshot { picture, first_at, complete_at, error } = app::screenshot(session, scale.into())?;
+    for (moment, at) in [("first frame", Some(first_at)), ("complete", complete_at)] {
+        at.inspect(|&at| output::tell(moment, &format!("{:.2} s after launch", (at - launched).as_secs_f64())));
+    }
     let mut png = Vec::new();
     picture.write_to(&mut Cursor::new(&mut png), image::ImageFormat::Png)?;
     files::check_output(path)?;

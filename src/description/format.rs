@@ -100,7 +100,7 @@ pub struct PassKeys {
     pub capture: Option<Spanned<OneOrMore<String>>>,
     pub target: Option<Spanned<OneOrMore<String>>>,
     pub clear: Option<Terms>,
-    pub blend: Option<Spanned<OneOrMore<String>>>,
+    pub blend: Option<Spanned<OneOrMore<OneOrMore<String>>>>,
     pub depth: Option<Word>,
     pub cull: Option<Spanned<bool>>,
 

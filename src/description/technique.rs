@@ -21,9 +21,9 @@ pub const RECORD_WORDS: &str = "record_words";
 const FILE_KEYS: [&str; 8] = ["format", "technique", "axis", "define", "buffer", "texture", "pass", "variant"];
 const PASS_KEYS: [&str; 10] =
     ["fragment", "compute", "from", "target", "clear", "blend", "depth", "uniform", "bind", "groups"];
-/// The axes that a picture has whatever draws it, and the numbers that arithmetic is given.
-const TAKEN_NAMES: &str =
-    "scene method stage size opacity glsl turn primer primer_length api storage variant width height record_words";
+/// The axes that a picture has whatever draws it, the numbers that arithmetic is given, and the record's defines.
+const TAKEN_NAMES: &str = "scene method stage size opacity glsl turn primer primer_length api storage variant width height record_words \
+     nearness_at nearness_bits order_at order_bits alpha_at alpha_bits colour_at colour_bits";
 
 /// With all the text that it needs, so that every process runs the same version.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -174,7 +174,15 @@ fn keys_in<'a, T: Deserialize<'a>>(value: Spanned<DeValue<'a>>) -> Result<T, cra
 
 /// The other keys of an experiment file would loop, keep state from frame to frame, or hide work from the timer.
 fn refuse_other_keys(table: &DeTable, allowed: &[&str]) -> Result<()> {
-    let passes = table.get("pass").and_then(|passes| passes.get_ref().as_table()).into_iter().flatten();
+    let entries = |key: &str| table.get(key).and_then(|own| own.get_ref().as_table()).into_iter().flatten();
+    for (key, taken) in [("pass", "opaque frame"), ("define", TAKEN_NAMES)] {
+        let is_taken =
+            |name: &str| taken.split(' ').any(|own| name == own || name == define_of(own) && own.contains('_'));
+        if let Some((name, _)) = entries(key).find(|(name, _)| is_taken(name.get_ref())) {
+            return Err(fault(name, format!("the name `{name}` is taken")));
+        }
+    }
+    let passes = entries("pass");
     let passes = passes.filter_map(|(_, pass)| Some((pass.get_ref().as_table()?, &PASS_KEYS[..])));
     for (table, allowed) in [(table, allowed)].into_iter().chain(passes) {
         if let Some(key) = table.keys().find(|key| !allowed.contains(&key.get_ref().as_ref())) {

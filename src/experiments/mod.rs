@@ -14,9 +14,9 @@ use anyhow::{Result, anyhow};
 pub use local_arrays::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
 pub use shared_memory::banks;
 use shared_memory::{resample, tile_load};
-pub use transparency::compare::NAME as COMPARE;
+pub use transparency::LiveFigures;
+pub use transparency::compare::{Criteria, MOST_MOTION_FRAMES, NAME as COMPARE};
 pub use transparency::render::NAME as RENDER;
-pub use transparency::{LiveFigures, TURN, conclude, technique_of};
 
 use crate::measure::{Declaration, Experiment, Recipe};
 

@@ -22,6 +22,7 @@ pub enum Need {
     Gl33,
     /// `glDrawTransformFeedback`.
     FeedbackDraws,
+    BlendEach,
     /// Compute shaders, storage buffers and images.
     Compute,
     VertexStorage,
@@ -40,6 +41,14 @@ pub enum Need {
 }
 
 impl Need {
+    /// As an engine programmer would say it.
+    pub fn api(self) -> String {
+        match self.provided_by() {
+            (_, Some((major, minor)), _) => format!("OpenGL {major}.{minor}"),
+            (name, ..) => format!("OpenGL 4.3 and {name}"),
+        }
+    }
+
     /// Its name, the version that brought it, and extensions that each bring it to older ones.
     fn provided_by(self) -> (&'static str, Option<(u32, u32)>, &'static [&'static str]) {
         match self {
@@ -52,6 +61,7 @@ impl Need {
             Self::IntegerTextures => ("integer textures", Some((3, 0)), &[]),
             Self::RectangleTextures => ("rectangle textures", Some((3, 1)), &["GL_ARB_texture_rectangle"]),
             Self::FeedbackDraws => ("glDrawTransformFeedback", Some((4, 0)), &["GL_ARB_transform_feedback2"]),
+            Self::BlendEach => ("a blend function for each target", Some((4, 0)), &[]),
             Self::Gl33 => ("GLSL 3.30", Some((3, 3)), &[]),
             Self::Compute => ("compute shaders and storage buffers", Some((4, 3)), &[]),
             Self::VertexStorage => ("storage buffers and images in vertex shaders", Some((4, 3)), &[]),

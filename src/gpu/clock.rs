@@ -1,4 +1,4 @@
-//! Decides whether the driver's timer can be believed.
+//! Trials with busy work: whether the driver's timer can be believed, and how the stages compare.
 
 use std::time::{Duration, Instant};
 
@@ -57,6 +57,40 @@ impl Clock {
         };
         Ok(if timer_agrees(|steps| trial(gpu, draw, steps))? { Self::Gpu } else { Self::Wall })
     }
+}
+
+/// How many times as fast the same arithmetic runs in a compute shader as in a fragment shader. Some cards shade fragments
+/// on only a few of their multiprocessors.
+pub fn compute_advantage(gpu: &Gpu) -> Result<f64> {
+    // Enough invocations to fill the largest card.
+    let size = if gpu.capabilities().is_software() { SIZE } else { SIZE * 4 };
+    let mut compiler = Compiler::new(gpu, ShaderFiles::default());
+    let texture = Texture::new(gpu, "stage check", Format::Rgba8, size)?;
+    let target = Framebuffer::new(gpu, "stage check", &[&texture], None)?;
+    let compute = compiler.compute("common/busy.comp", &Defines::default())?;
+    let fragment = compiler.fullscreen("common/busy.frag", &Defines::default())?;
+    let ms_a_step = |work: &dyn Fn(&mut Pass, i32) -> Result<()>| {
+        let wall_ms = |steps| {
+            let mut frame = Frame::timed(gpu, Clock::Wall);
+            frame.pass("stage check", |pass| work(pass, steps))?;
+            Ok::<f64, anyhow::Error>(frame.submit()?.times()?.values().sum())
+        };
+        let shortest = |steps| (0..REPEATS).try_fold(f64::INFINITY, |least, _| wall_ms(steps).map(|ms| ms.min(least)));
+        let mut steps = 64;
+        loop {
+            match shortest(steps)? {
+                ms if ms < TRIAL_MS && steps < 1 << 15 => steps *= 2,
+                ms => return Ok::<_, anyhow::Error>(ms / f64::from(steps)),
+            }
+        }
+    };
+    let in_fragments = ms_a_step(&|pass, steps| {
+        pass.target(&target, State::default()).program(&fragment)?.uniform("u_steps", steps).draw_fullscreen()
+    })?;
+    let in_compute = ms_a_step(&|pass, steps| {
+        pass.program(&compute)?.uniform("u_steps", steps).texture("u_result", &texture).dispatch_over(size)
+    })?;
+    Ok(in_fragments / in_compute)
 }
 
 /// Milliseconds by the driver's timer and by the wall clock.

@@ -36,7 +36,7 @@ mod window;
 pub use buffer::Buffer;
 pub use call::{Bound, Call};
 pub use capabilities::{Capabilities, Need, Unsupported, is_software_renderer};
-pub use clock::Clock;
+pub use clock::{Clock, compute_advantage};
 pub use compiler::{Compiler, Defines, ShaderListing, ShaderSource};
 pub use context::{NoDevice, Role};
 pub use device::Gpu;

@@ -38,6 +38,8 @@ impl Stage {
 pub struct ShaderFiles {
     folder: Option<PathBuf>,
     reach: Reach,
+    /// If any, the only built-in files that the folder replaces.
+    replaced: &'static [&'static str],
 }
 
 impl ShaderFiles {
@@ -50,7 +52,12 @@ impl ShaderFiles {
                 folder.display()
             );
         }
-        Ok(Self { folder: folder.map(Path::to_owned), reach: folder.map_or(reach.clone(), |folder| reach.and(folder)) })
+        let reach = folder.map_or(reach.clone(), |folder| reach.and(folder));
+        Ok(Self { folder: folder.map(Path::to_owned), reach, replaced: &[] })
+    }
+
+    pub fn replacing_only(&self, replaced: &'static [&'static str]) -> Self {
+        Self { replaced, ..self.clone() }
     }
 
     /// Each built-in file's path and content.
@@ -75,7 +82,8 @@ impl ShaderFiles {
     /// `path` starts at the root of the shaders.
     pub fn read(&self, path: &str) -> Result<Text> {
         let once = |path: &Path, text| Text { is_taken_once: true, ..Text::of_file(path, text) };
-        if let Some(edited) = self.folder.as_ref().map(|folder| folder.join(path)) {
+        let is_replaced = self.replaced.is_empty() || self.replaced.contains(&path) || !Self::is_built_in(path);
+        if let Some(edited) = self.folder.as_ref().filter(|_| is_replaced).map(|folder| folder.join(path)) {
             self.reach.check(&edited)?;
             if edited.is_file() {
                 return Ok(once(&edited, files::read_text(&edited)?));
@@ -119,7 +127,11 @@ mod tests {
         for (name, text) in files {
             std::fs::write(folder.path().join(name), text).unwrap();
         }
-        let files = ShaderFiles { folder: Some(folder.path().to_owned()), reach: Reach::default().and(folder.path()) };
+        let files = ShaderFiles {
+            folder: Some(folder.path().to_owned()),
+            reach: Reach::default().and(folder.path()),
+            replaced: &[],
+        };
         (folder, files)
     }
 

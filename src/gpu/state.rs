@@ -53,6 +53,8 @@ pub enum Blend {
     Min,
     /// As `glBlendFuncSeparate` takes them: of the source's colour and the target's, then of their alphas.
     Factors([Factor; 4]),
+    /// The same for each colour attachment. It takes [`super::Need::BlendEach`].
+    Each([Option<[Factor; 4]>; 8]),
     /// Adds the colour. The target's alpha is a transmittance, here and below.
     AddAndCover,
     /// Premultiplied, over what is there.
@@ -88,6 +90,7 @@ impl Blend {
             Self::LayerOver => [One, OneMinusSrcAlpha, Zero, OneMinusSrcAlpha],
             Self::LayerUnder => [DstAlpha, One, Zero, OneMinusSrcAlpha],
             Self::Factors(factors) => factors,
+            Self::Each(all) => all[0]?,
         })
     }
 }
@@ -151,6 +154,12 @@ impl State {
                     _ => glow::FUNC_ADD,
                 });
                 gl.blend_func_separate(colour as u32, under_colour as u32, alpha as u32, under_alpha as u32);
+            }
+            if let (Blend::Each(all), true) = (self.blend, gpu.capabilities().has(super::Need::BlendEach)) {
+                for (index, factors) in (0..).zip(all.into_iter().flatten()) {
+                    let [colour, under_colour, alpha, under_alpha] = factors.map(|factor| factor as u32);
+                    gl.blend_func_separate_draw_buffer(index, colour, under_colour, alpha, under_alpha);
+                }
             }
             gl.disable(glow::DITHER);
 

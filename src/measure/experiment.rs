@@ -66,7 +66,7 @@ pub trait Experiment {
         false
     }
 
-    /// Called once after the last case, for checks that compare cases by their [`Check::aside`].
+    /// Called once after the last case, for what takes all of them, such as comparing their [`Check::aside`].
     fn conclude(&self, _record: &mut Record) {}
 
     /// Runs in a worker. An [`crate::gpu::Unsupported`] error says what the device lacks.

@@ -73,7 +73,7 @@ impl Record {
             }
             Some(_) => Verdict::Unclear,
         };
-        if verdict == Verdict::Untested {
+        if verdict == Verdict::Untested && !needed.is_empty() {
             evidence.push(format!("This needs {needed}."));
         }
         evidence.extend((!gaps.is_empty()).then(|| self.missing(gaps)));

@@ -5,6 +5,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -49,6 +50,9 @@ pub struct Record {
     pub not_reached: Vec<Params>,
     #[serde(default)]
     pub findings: Vec<Finding>,
+    /// Only a comparison has this: the `params` of the case that it names, or null.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    pub winner: Option<Option<Params>>,
     #[serde(default)]
     pub axes: Vec<Axis>,
     #[serde(default)]
@@ -57,6 +61,13 @@ pub struct Record {
     pub charts: Vec<Chart>,
     #[serde(default)]
     pub shaders: Vec<ShaderListing>,
+    /// PNG files in Base64, each once.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pictures: Vec<String>,
+}
+
+fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Option<Params>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -150,6 +161,9 @@ pub struct CaseResult {
     /// Places in the record's `shaders`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shaders: Vec<usize>,
+    /// Places in the record's `pictures`, by name.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub pictures: IndexMap<String, usize>,
     /// What the driver said through its debug output.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub driver_messages: Vec<String>,
@@ -165,9 +179,10 @@ pub struct CaseResult {
 }
 
 impl CaseResult {
-    /// Whether its output was whole, and verified if it could be, so that its time may be compared with others.
+    /// Whether its output was whole or its error is known, and verified if it could be, so that its time may be compared with others.
     pub fn is_ranked(&self) -> bool {
-        let truncated = self.metric("truncated_pixels").is_some_and(|pixels| pixels > 0.0);
+        let truncated =
+            self.metric("truncated_pixels").is_some_and(|pixels| pixels > 0.0) && self.metric("flip_covered").is_none();
         self.status == Status::Ok && (self.checked || self.unverified) && self.unranked.is_none() && !truncated
     }
 
@@ -189,6 +204,11 @@ impl CaseResult {
         let names = own.keys().chain(theirs.keys().filter(|name| !own.contains_key(*name)));
         let entries = names.map(|name| (name.as_str(), [own, theirs].map(|work| work.get(name).map(String::as_str))));
         entries.filter(|(_, [own, theirs])| own != theirs).collect()
+    }
+
+    /// Whether a comparison found a better setting of its technique.
+    pub fn is_outdone(&self) -> bool {
+        self.metric("best") == Some(0.0)
     }
 
     pub fn has_fault(&self) -> bool {
@@ -354,6 +374,11 @@ impl Record {
 
     pub fn value_in<'a>(&'a self, params: &'a Params, axis: &str) -> Option<&'a Value> {
         params.get(axis).or_else(|| Some(&self.axes.iter().find(|declared| declared.name == axis)?.default))
+    }
+
+    /// One of a case's stored PNG files.
+    pub fn png_of(&self, case: &CaseResult, name: &str) -> Option<Vec<u8>> {
+        BASE64_STANDARD.decode(self.pictures.get(*case.pictures.get(name)?)?).ok()
     }
 
     pub fn has_faults(&self) -> bool {

@@ -41,7 +41,7 @@ pub fn check_shader_folder(files: &ShaderFiles) -> Result<()> {
     let Some(retired) = paths.find(|path| path.exists()) else { return Ok(()) };
     bail!(
         "{} is from an earlier release, whose transparency shaders no longer fit. Write a new folder with `vitro shaders`, \
-         and carry your edits over; `vitro new FILE.toml --from NAME` writes weighted, moments, k-buffer and mlab",
+         and carry your edits over; `vitro new FILE.toml --from NAME` writes weighted, moments, k-buffer, mlab and unsorted",
         retired.display()
     )
 }
@@ -56,8 +56,15 @@ impl Methods {
 
     /// The built-in ones, and then these.
     pub fn with(users: &[TechniqueFile]) -> Result<Self> {
-        let users = users.iter().map(|own| Method::of_users(own.clone()));
-        Ok(Self(BUILT_IN.0.iter().cloned().map(Ok).chain(users).collect::<Result<_>>()?))
+        let mut all = BUILT_IN.0.clone();
+        for own in users {
+            let mut method = Method::of_users(own.clone())?;
+            let is_free = |colour: &[u8; 3]| all.iter().all(|other| other.colour != *colour);
+            let colour = [method.colour].into_iter().chain(file::SPARE_COLOURS).find(is_free);
+            Arc::make_mut(&mut method).colour = colour.unwrap_or(method.colour);
+            all.push(method);
+        }
+        Ok(Self(all))
     }
 
     pub fn iter(&self) -> std::slice::Iter<'_, Arc<Method>> {

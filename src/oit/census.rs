@@ -69,6 +69,11 @@ impl DepthCounts {
         (0..).zip(&self.pixels_by_depth).map(|(depth, pixels)| depth * pixels).sum()
     }
 
+    /// Whether each pixel has a fragment, top row first as in a picture.
+    pub fn covered(&self) -> Vec<bool> {
+        self.per_pixel.rchunks(self.size.x as usize).flatten().map(|&count| count > 0).collect()
+    }
+
     pub fn deepest(&self) -> u32 {
         self.pixels_by_depth.len() as u32 - 1
     }

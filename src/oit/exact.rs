@@ -18,6 +18,9 @@ use super::verify::verify;
 use super::view::View;
 use crate::gpu::{Compiler, Frame, Gpu, Need, ShaderFiles, Unsupported};
 
+/// Edits of these change what is drawn. Any other edit is of a technique, and the reference must not depend on it.
+const SHADING: &[&str] = &["oit/surface.vert", "oit/surface.glsl", "oit/shade.frag"];
+
 pub struct Exact {
     gpu: Gpu,
     files: ShaderFiles,
@@ -30,6 +33,8 @@ pub struct PixelLayer {
     pub part: String,
     pub srgb: [u8; 3],
     pub alpha: f32,
+    /// Along the view, in the model's units.
+    pub depth: f64,
     /// The share of its light that the nearer ones let through.
     pub transmittance: f32,
 }
@@ -39,9 +44,10 @@ impl Exact {
     pub fn new(gpu: &Gpu, files: &ShaderFiles, layout: Layout) -> Result<Self> {
         let method =
             Methods::built_in().named(if gpu.capabilities().has(Need::Compute) { "tuned" } else { "peeling" })?;
+        let files = files.replacing_only(SHADING);
         let mut compiler = Compiler::new(gpu, files.clone());
         let renderer = Renderer::new(&mut compiler, &Settings::of(method), layout)?;
-        Ok(Self { gpu: gpu.clone(), files: files.clone(), renderer, census: Census::new(&mut compiler)? })
+        Ok(Self { gpu: gpu.clone(), files, renderer, census: Census::new(&mut compiler)? })
     }
 
     /// Fails unless every fragment is in the picture.
@@ -54,10 +60,10 @@ impl Exact {
     }
 
     /// Also checks it against the CPU.
-    pub fn draw_verified(&mut self, surfaces: &Surfaces, view: &View) -> Result<RgbImage> {
+    pub fn draw_verified(&mut self, surfaces: &Surfaces, view: &View) -> Result<(RgbImage, DepthCounts)> {
         let verified = verify(&self.gpu, &self.files, &mut self.renderer, surfaces, view)?;
         require_whole(FrameReport { fault: verified.fault, ..verified.report }, &verified.counts)?;
-        Ok(verified.picture)
+        Ok((verified.picture, verified.counts))
     }
 
     /// A pixel's fragments, nearest first. The view and counts are those of the last draw; `pixel` is from the top left.
@@ -79,7 +85,9 @@ impl Exact {
             let ([red, green, blue, alpha], transmittance) = (fragment.colour, through);
             through *= 1.0 - alpha;
             let srgb = [red, green, blue].map(|light| srgb_from_linear(light.into()).round() as u8);
-            PixelLayer { part: surfaces.part_of(fragment.triangle).to_owned(), srgb, alpha, transmittance }
+            let (part, depth) =
+                (surfaces.part_of(fragment.triangle).into(), surfaces.distance_of(view, fragment.depth));
+            PixelLayer { part, srgb, alpha, depth, transmittance }
         };
         Ok(fragments.into_iter().map(layer).collect())
     }

@@ -1,7 +1,7 @@
 //! Order-independent transparency: a scene on the GPU, the techniques that composite it, and their CPU twins.
 //!
 //! Each file imports only those named after it here: `cuda`, `exact`, `verify`, `display`, `renderer`, `catalogue`,
-//! `techniques`, `method`, `technique`, `reference`, `probe`, `census`, `input`, `depth_range`, `surfaces`, `targets`,
+//! `techniques`, `method`, `technique`, `reference`, `probe`, `census`, `depth_range`, `input`, `surfaces`, `targets`,
 //! `view`, `record`.
 
 mod catalogue;
@@ -11,6 +11,7 @@ mod depth_range;
 mod display;
 mod exact;
 mod fidelity;
+mod flicker;
 mod input;
 mod method;
 mod probe;
@@ -32,10 +33,11 @@ pub use cuda::{CudaResolve, Storage};
 pub use display::{Display, MARK_COLOUR, Overlay, heat_colour};
 pub use exact::{Exact, PixelLayer};
 pub use fidelity::{Fidelity, difference, flip_colour};
+pub use flicker::{Flicker, orbit_around};
 pub use method::{Method, STAGE, Settings};
 pub use record::Layout;
 pub use renderer::Renderer;
 pub use surfaces::Surfaces;
 pub use technique::FrameReport;
 pub use verify::verify;
-pub use view::{Faces, View, ViewOptions};
+pub use view::{ColourBy, Faces, View, ViewOptions};

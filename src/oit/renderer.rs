@@ -15,7 +15,9 @@ use super::surfaces::{Layer, Surfaces, surface_program};
 use super::targets::Targets;
 use super::technique::{FrameReport, Technique};
 use super::view::View;
-use crate::gpu::{Clock, Compiler, Depth, Format, Frame, Gpu, Pass, PassTimes, Program, ShaderFiles, State, Texture};
+use crate::gpu::{
+    Clock, Compiler, Depth, Format, Frame, Gpu, Need, Pass, PassTimes, Program, ShaderFiles, State, Texture,
+};
 
 /// Each attempt grows the pool or splits every part that overflowed, so far fewer than this always do.
 const MOST_ATTEMPTS: usize = 40;
@@ -146,8 +148,12 @@ impl Renderer {
         Ok(Input { surfaces, view, targets: self.targets()?, audit: &self.audit, auditing: false })
     }
 
-    pub(super) fn twin(&self, input: &Input) -> Option<Twin> {
-        self.technique.as_ref()?.twin(input)
+    pub(super) fn twin(&self) -> Result<Option<Twin>> {
+        self.technique.as_ref().map_or(Ok(None), |technique| technique.twin())
+    }
+
+    pub fn needs(&self) -> Need {
+        self.technique.as_ref().and_then(|technique| technique.needs()).unwrap_or(self.settings.method.needs)
     }
 
     /// Promises that the next frame is of the same scene and view as the last, so that noise can average out.

@@ -10,14 +10,15 @@ use std::mem::offset_of;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
 use glam::{Affine2, DVec3, Mat3, UVec2, Vec2, Vec3, Vec4};
 
 pub(super) use self::batches::Batches;
 pub(super) use self::rays::{Certainty, Ray};
-use super::record::{ALPHA_STEPS, Layout};
-use super::view::{Faces, Transforms, View};
+use super::record::{ALPHA_STEPS, Layout, srgb_from_linear};
+use super::view::{ColourBy, Faces, Transforms, View};
 use crate::gpu::{
     self, Attribute, Call, Compiler, Defines, Format, Gpu, Mesh, Need, Program, Sampling, Stage, Texture,
 };
@@ -28,6 +29,8 @@ const FAINTEST_ALPHA: f32 = 0.5 / ALPHA_STEPS as f32;
 
 /// Mirrors `oit/surface.glsl`.
 const PLANES_A_ROW: u32 = 8192;
+
+static UPLOADS: AtomicU64 = AtomicU64::new(0);
 
 /// Vertices and indices.
 type Geometry = (Vec<Vertex>, Vec<u32>);
@@ -41,6 +44,8 @@ pub struct Surfaces {
     /// For each triangle, the plane in which it overlaps others, or zero.
     planes: Option<Texture>,
     bounds: Bounds,
+    /// Tells it from any other upload.
+    pub(super) serial: u64,
     origin: DVec3,
     clip_control: bool,
     subpixel_bits: i32,
@@ -51,6 +56,8 @@ struct Part {
     name: String,
     indices: Range<u32>,
     colour: Vec3,
+    /// What it has in place of its own colours, to tell it from the other parts.
+    marking: Vec3,
     opacity: f32,
     cutoff: Option<f32>,
     /// Whether vertices or the texture carry alpha that counts.
@@ -61,6 +68,8 @@ struct Part {
     cut_out: Option<scene::Texture>,
     mask: Option<Mask>,
     one_sided: bool,
+    /// The step to which its file has rounded it.
+    grid: f64,
     /// Whether it overlaps something in one plane.
     is_coplanar: bool,
 }
@@ -84,6 +93,10 @@ impl Part {
         if style.hidden { 0.0 } else { style.opacity.or(view.opacity).unwrap_or(self.opacity).min(1.0) }
     }
 
+    fn colour_of(&self, view: &View, vertex_colour: Vec3) -> Vec3 {
+        if view.colour_by == ColourBy::Part { self.marking } else { self.colour * vertex_colour }
+    }
+
     fn is_culled(&self, view: &View) -> bool {
         view.faces == Faces::Front || view.faces == Faces::Material && self.one_sided
     }
@@ -94,6 +107,12 @@ impl Part {
             self.opacity(view) == 1.0 && self.mask.is_none() && (self.cutoff.is_some() || !self.alpha_varies);
         (self.opacity(view) >= FAINTEST_ALPHA).then_some(if is_opaque { Layer::Opaque } else { Layer::Transparent })
     }
+}
+
+/// Hues a golden angle apart, so that neighbours in a file differ most.
+fn marking(place: usize) -> Vec3 {
+    let hue = (place as f32 * 0.381_966).fract();
+    Vec3::new(0.0, 1.0, 2.0).map(|third| (0.6 + 0.4 * ((hue - third / 3.0) * std::f32::consts::TAU).cos()).powi(2))
 }
 
 /// The stage that every program which draws surfaces starts with.
@@ -108,7 +127,7 @@ impl Surfaces {
     pub fn upload(gpu: &Gpu, scene: &Scene) -> Result<Self> {
         gpu.capabilities().require(Need::Gl33)?;
         let (mut vertices, mut indices, mut parts) = (Vec::<Vertex>::new(), Vec::new(), Vec::new());
-        let mut textures = TextureCache::default();
+        let (mut textures, bounds) = (TextureCache::default(), scene.bounds());
         for part in &scene.parts {
             let (first_vertex, first_index, material) = (vertices.len() as u32, indices.len() as u32, &part.material);
             vertices.extend(&part.vertices);
@@ -134,6 +153,7 @@ impl Surfaces {
                 name: part.name.clone(),
                 indices: first_index..indices.len() as u32,
                 colour: Vec3::from_slice(&material.colour),
+                marking: marking(parts.len()),
                 opacity,
                 cutoff,
                 alpha_varies,
@@ -142,16 +162,18 @@ impl Surfaces {
                 cut_out: cut_out.filter(|_| alpha_varies),
                 mask,
                 one_sided: material.one_sided,
+                grid: coplanar::grid_of(part.vertices.iter().map(|own| own.position), scene.origin, bounds.radius()),
                 is_coplanar: false,
             });
         }
         Ok(Self {
-            planes: shared_planes(gpu, &vertices, &indices, &mut parts)?,
+            planes: shared_planes(gpu, &mut vertices, &indices, &mut parts)?,
             mesh: mesh_of(gpu, &scene.name, &vertices, &indices)?,
             geometry: Rc::new((vertices, indices)),
             parts,
             white: Texture::with_texels(gpu, "white", Format::Rgba8, UVec2::ONE, &[u32::MAX], Sampling::TEXELS)?,
-            bounds: scene.bounds(),
+            bounds,
+            serial: UPLOADS.fetch_add(1, Ordering::Relaxed),
             origin: scene.origin,
             clip_control: gpu.capabilities().has(Need::ClipControl),
             subpixel_bits: gpu.capabilities().subpixel_bits,
@@ -182,9 +204,33 @@ impl Surfaces {
         Transforms::new(view, self.bounds, self.origin, self.clip_control).depth_plane
     }
 
-    pub(super) fn corner_depths(&self, view: &View) -> [f32; 8] {
+    /// How much the colours of the transparent surfaces differ: their standard deviation by area, in sRGB steps. A texture
+    /// may hold any colours, and gives `None`.
+    pub fn colour_spread(&self, view: &View) -> Option<f64> {
+        let ((vertices, indices), mut sums) = (&*self.geometry, (0.0, DVec3::ZERO, DVec3::ZERO));
+        for (part, _) in self.shown(view, Layer::Transparent) {
+            if part.texture.is_some() && view.colour_by == ColourBy::Material {
+                return None;
+            }
+            for corners in indices[part.indices.start as usize..part.indices.end as usize].as_chunks::<3>().0 {
+                let [a, b, c] = corners.map(|index| vertices[index as usize].position.as_dvec3());
+                let area = (b - a).cross(c - a).length();
+                for &index in corners {
+                    let own = part.colour_of(view, Vec3::from_slice(&vertices[index as usize].colour));
+                    let levels = own.as_dvec3().map(srgb_from_linear);
+                    sums = (sums.0 + area, sums.1 + levels * area, sums.2 + levels * levels * area);
+                }
+            }
+        }
+        let (mean, mean_square) = (sums.1 / sums.0, sums.2 / sums.0);
+        (sums.0 > 0.0).then(|| (mean_square - mean * mean).max_element().max(0.0).sqrt())
+    }
+
+    /// From a depth of the vertex shader to a distance along the view in the model's units.
+    pub(super) fn distance_of(&self, view: &View, depth: f32) -> f64 {
         let plane = self.depth_plane(view).as_dvec4();
-        self.bounds.corners().map(|corner| plane.dot((corner - self.origin).extend(1.0)) as f32)
+        let at_eye = plane.dot((view.camera.eye - self.origin).extend(1.0));
+        (f64::from(depth) - at_eye) / plane.truncate().length()
     }
 
     /// Each part's name and own opacity.
@@ -220,6 +266,8 @@ impl Surfaces {
             .uniform("u_clip_a_pixel", 2.0 / view.size.as_vec2())
             .uniform("u_rays_diverge", transforms.slope_from_clip != Vec2::ZERO)
             .texture("u_planes", self.planes.as_ref().unwrap_or(&self.white))
+            .uniform("u_least_texel", Vec3::splat(f32::from(view.colour_by == ColourBy::Part)).extend(0.0))
+            .uniform("u_is_marked", view.colour_by == ColourBy::Part)
             .uniform("u_far_bits", transforms.far.to_bits() as i32);
     }
 
@@ -228,7 +276,7 @@ impl Surfaces {
             .uniform("u_masked", part.mask.is_some())
             .uniform("u_mask_from_uv", part.mask.as_ref().map_or(Mat3::IDENTITY, |mask| mask.from_uv.into()))
             .texture("u_mask", part.mask.as_ref().map_or(&self.white, |mask| &mask.uploaded))
-            .uniform("u_colour", part.colour.extend(1.0))
+            .uniform("u_colour", part.colour_of(view, Vec3::ONE).extend(1.0))
             .uniform("u_opacity", opacity)
             .uniform("u_cutoff", part.cutoff.unwrap_or(-1.0))
             .uniform("u_alpha_varies", part.alpha_varies)
@@ -239,10 +287,17 @@ impl Surfaces {
     }
 }
 
-/// Also marks the parts that have a share in them. `None` if nothing overlaps in a plane.
-fn shared_planes(gpu: &Gpu, vertices: &[Vertex], indices: &[u32], parts: &mut [Part]) -> Result<Option<Texture>> {
+/// Also marks the parts that have a share in them, and undoes what their files' rounding did to the corners, which would let
+/// a wall hide its decal. `None` if nothing overlaps in a plane.
+fn shared_planes(gpu: &Gpu, vertices: &mut [Vertex], indices: &[u32], parts: &mut [Part]) -> Result<Option<Texture>> {
     let triangles = indices.as_chunks::<3>().0;
-    let corners_of = |triangle: u32| triangles[triangle as usize].map(|index| vertices[index as usize].position);
+    let place_of = |parts: &[Part], triangle: u32| parts.partition_point(|part| part.indices.end <= triangle * 3);
+    let corners_of = |triangle: u32| {
+        (
+            triangles[triangle as usize].map(|index| vertices[index as usize].position),
+            parts[place_of(parts, triangle)].grid,
+        )
+    };
     let overlaps = coplanar::overlaps(triangles.len() as u32, corners_of);
     if overlaps.is_empty() {
         return Ok(None);
@@ -251,8 +306,12 @@ fn shared_planes(gpu: &Gpu, vertices: &[Vertex], indices: &[u32], parts: &mut [P
     let mut planes = vec![Vec4::ZERO; size.element_product() as usize];
     for (triangle, plane) in overlaps.iter().flat_map(|own| own.triangles.iter().map(|&triangle| (triangle, own.plane)))
     {
-        planes[triangle as usize] = plane.unwrap_or_default().as_vec4();
-        parts[parts.partition_point(|part| part.indices.end <= triangle * 3)].is_coplanar = true;
+        let (plane, part) = (plane.unwrap_or_default(), &mut parts[place_of(parts, triangle)]);
+        (planes[triangle as usize], part.is_coplanar) = (plane.as_vec4(), true);
+        for index in triangles[triangle as usize].into_iter().filter(|_| part.grid > 0.0) {
+            let position = &mut vertices[index as usize].position;
+            *position -= (plane.truncate() * plane.dot(position.as_dvec3().extend(1.0))).as_vec3();
+        }
     }
     Texture::with_texels(gpu, "the shared planes", Format::Rgba32f, size, &planes, Sampling::TEXELS).map(Some)
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::input::Input;
 use super::reference::Twin;
 use super::targets::Targets;
-use crate::gpu::{Frame, Gpu, PassTimes};
+use crate::gpu::{Frame, Gpu, Need, PassTimes};
 
 pub(super) trait Technique: Any {
     /// Allocates for new targets. Called before the first draw.
@@ -33,7 +33,12 @@ pub(super) trait Technique: Any {
     fn bytes(&self) -> u64;
 
     /// What the CPU has to do to get the last frame's picture. A user's technique has none.
-    fn twin(&self, input: &Input) -> Option<Twin>;
+    fn twin(&self) -> Result<Option<Twin>>;
+
+    /// Where its settings may ask more of the API than its method does.
+    fn needs(&self) -> Option<Need> {
+        None
+    }
 
     /// Whether it finishes through `oit/layers.glsl`, which needs no opaque picture or depth where nothing is opaque.
     fn paints_background(&self) -> bool {

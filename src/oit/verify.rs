@@ -65,7 +65,7 @@ pub fn verify(
         verified.fault = Some(format!("the driver did not draw the scene: {fault}"));
     }
     let input = renderer.input(surfaces, view)?;
-    let Some(twin) = renderer.twin(&input) else { return Ok(verified) };
+    let Some(twin) = renderer.twin()? else { return Ok(verified) };
     if verified.fault.is_none() && !repeats {
         verified.fault = Some("two frames of the same view differ".into());
     }

@@ -22,6 +22,18 @@ pub enum Faces {
     Material,
 }
 
+/// Where surfaces get their colours.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ColourBy {
+    /// The model's own
+    #[default]
+    Material,
+    /// A hue for each part, which shows errors of order that one colour hides
+    Part,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct View {
     pub camera: Camera,
@@ -31,6 +43,8 @@ pub struct View {
     /// Replaces every material's.
     pub opacity: Option<f32>,
     pub faces: Faces,
+    #[serde(default)]
+    pub colour_by: ColourBy,
     /// By name. A part's opacity goes before that of the whole.
     #[serde(default)]
     pub parts: PartStyles,
@@ -42,6 +56,10 @@ pub struct View {
 pub struct ViewOptions {
     pub opacity: Option<f32>,
     pub faces: Faces,
+    pub colour_by: ColourBy,
+    pub parts: PartStyles,
+    /// Replaces all that follows but the background.
+    pub camera: Option<Camera>,
     pub up: Option<Up>,
     pub background: Option<[u8; 3]>,
     pub eye: Option<DVec3>,
@@ -52,12 +70,13 @@ pub struct ViewOptions {
 impl ViewOptions {
     pub fn view_of(&self, scene: &Scene, size: UVec2) -> Result<View> {
         Ok(View {
-            camera: self.camera_for(scene, size)?,
+            camera: self.camera.map_or_else(|| self.camera_for(scene, size), Ok)?,
             size,
             background: self.background.or(scene.background).unwrap_or(DEFAULT_BACKGROUND),
             opacity: self.opacity.or(scene.default_opacity),
             faces: self.faces,
-            parts: PartStyles::new(),
+            colour_by: self.colour_by,
+            parts: self.parts.clone(),
         })
     }
 

@@ -7,7 +7,7 @@ use super::cells::{standing, why_unranked};
 use super::heading::{device_name, is_software};
 use super::space::{Space, canonical};
 use super::terminal::{aligned, captioned, footnotes, paragraphs};
-use super::words::{plain, time};
+use super::words::{count, plain, time};
 use super::{Cells, distinct, grouped, with_short_names};
 use crate::measure::{CaseResult, Difference, MARGIN, Params, Ratio, Record, Status, label_of};
 
@@ -35,6 +35,9 @@ struct Change {
     /// New over old.
     ratio: Option<f64>,
     interval: Option<[f64; 2]>,
+    /// The old and the new FLIP error, where both have one and they differ.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    flip: Option<[f64; 2]>,
     /// Why it is unclear.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
@@ -214,6 +217,7 @@ impl Change {
             new_median_ms: new.median_ms,
             ratio: ratio.map(|ratio| ratio.value),
             interval: ratio.and_then(|ratio| ratio.interval),
+            flip: old.metric("flip").zip(new.metric("flip")).filter(|(old, new)| old != new).map(Into::into),
             reason: reason.map(str::to_owned),
         }
     }
@@ -268,6 +272,8 @@ fn cells(changes: &[&Change]) -> Cells {
         Some(Ratio { value: change.ratio?, interval: change.interval, may_be_chance: false }.to_string())
     };
     cells.add("new / old", true, changes.iter().map(ratio));
+    let errors = |change: &&Change| Some(change.flip?.map(count).join(" to "));
+    cells.add("flip", true, changes.iter().map(errors));
     cells.add_noted("verdict", changes.iter().map(|change| (change.verdict.to_string(), change.reason.clone())));
     cells
 }

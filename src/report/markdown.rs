@@ -58,13 +58,17 @@ fn results(record: &Record) -> Vec<String> {
     if cells.rows.is_empty() {
         return vec!["No cases were measured.".into()];
     }
-    let line = |row: &Vec<String>| format!("| {} |", Vec::from_iter(row.iter().map(|cell| escaped(cell))).join(" | "));
-    let rule: String = cells.numeric.iter().map(|numeric| if *numeric { "|--:" } else { "|---" }).collect();
-    let table: Vec<String> = [line(&cells.header), rule + "|"].into_iter().chain(cells.rows.iter().map(line)).collect();
     let fixed = captioned("Fixed", &cells.fixed).unwrap_or_default();
     let footnotes = list(cells.footnotes.iter().map(|note| escaped(note)));
     let messages = list(driver_messages(record).iter().filter_map(|message| captioned("Driver", message)));
-    vec!["### Results".into(), fixed, table.join("\n"), footnotes, messages]
+    let standings = Cells::standings(record).map(|cells| ["### Each technique at its best".into(), table(&cells)]);
+    standings.into_iter().flatten().chain(["### Results".into(), fixed, table(&cells), footnotes, messages]).collect()
+}
+
+fn table(cells: &Cells) -> String {
+    let line = |row: &Vec<String>| format!("| {} |", Vec::from_iter(row.iter().map(|cell| escaped(cell))).join(" | "));
+    let rule: String = cells.numeric.iter().map(|numeric| if *numeric { "|--:" } else { "|---" }).collect();
+    Vec::from_iter([line(&cells.header), rule + "|"].into_iter().chain(cells.rows.iter().map(line))).join("\n")
 }
 
 /// Each shader once. Where one file was compiled again with other defines, those lines stand for it, unless its label

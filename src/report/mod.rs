@@ -27,7 +27,6 @@ use indexmap::IndexMap;
 use crate::files;
 use crate::measure::Record;
 pub use cells::Cells;
-pub use comparison::comparison_page;
 pub use diff::diff;
 pub use heading::{cautions, driver_messages};
 pub use names::with_short_names;
@@ -63,7 +62,10 @@ pub fn write(records: &[Record], path: &Path, as_array: bool) -> Result<Vec<Path
         Format::Json => json(&records, as_array) + "\n",
         Format::Csv => csv::sheet(&records)?,
         Format::Markdown => markdown::post(&records, path, &mut written)?,
-        Format::Html => html::page(&records)?,
+        Format::Html => match &records[..] {
+            [record] if record.winner.is_some() => comparison::page(record)?,
+            records => html::page(records)?,
+        },
     };
     files::write(path, text.as_bytes())?;
     written.push(path.to_owned());

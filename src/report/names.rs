@@ -18,6 +18,7 @@ pub fn with_short_names(record: &Record) -> Record {
     let names = Names::of(distinct(names.map(|name| name.trim_end_matches(SEPARATORS))));
 
     let mut document = serde_json::json!(record);
+    document["pictures"] = serde_json::json!([]);
     names.shorten_all(&mut document);
     // A number that JSON cannot hold comes back as null.
     let mut short: Record = serde_json::from_value(document).unwrap_or_else(|_| record.clone());
@@ -26,19 +27,21 @@ pub fn with_short_names(record: &Record) -> Record {
         short.command = command_line(shortened.into_iter().skip(1));
     }
     for (own, whole) in short.cases.iter_mut().zip(&record.cases) {
-        (own.picture, own.attachments) = (whole.picture.clone(), whole.attachments.clone());
+        own.picture = whole.picture.clone();
     }
-    short
+    Record { pictures: record.pictures.clone(), ..short }
 }
 
 /// Of `PATH`, `-oPATH`, `--glsl=PATH` and `scene=PATH,PATH`.
 fn values_in(argument: &str) -> Vec<&str> {
     match (argument.strip_prefix("-o"), argument.split_once('=')) {
+        // A comma may be part of a name, or part a list of technique files.
+        _ if argument.contains(".toml,") && !argument.contains('=') => argument.split(',').collect(),
         _ if is_whole(argument) => vec![argument],
         (Some(path), _) if is_whole(path) => vec![path],
         (_, Some((option, value))) if option.starts_with('-') => values_in(value),
         (_, Some((_, values))) => values.split(',').collect(),
-        _ => vec![argument],
+        _ => argument.split(',').collect(),
     }
 }
 
@@ -100,7 +103,10 @@ impl Names {
         match value {
             Value::String(text) => *text = self.shorten(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.shorten_all(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.shorten_all(field)),
+            Value::Object(fields) => {
+                fields.values_mut().for_each(|field| self.shorten_all(field));
+                *fields = std::mem::take(fields).into_iter().map(|(key, field)| (self.shorten(&key), field)).collect();
+            }
             _ => {}
         }
     }
@@ -152,6 +158,16 @@ mod tests {
                 "vitro run oit-sort --set 'scene=/Users/ann/my m.obj,hair' --glsl=/Users/ann/mine/",
                 "/Users/ann/mine/oit/k.glsl",
                 "vitro run oit-sort --set 'scene=my m.obj,hair' --glsl=mine/ | mine/oit/k.glsl",
+            ),
+            (
+                "vitro compare --methods tuned,/home/ann/a/m.toml,/home/ann/b/m.toml",
+                "/home/ann/b/m.toml",
+                "vitro compare --methods tuned,a/m.toml,b/m.toml | b/m.toml",
+            ),
+            (
+                "vitro compare --methods /opt/a/m.toml,/opt/b/m.toml",
+                "-",
+                "vitro compare --methods a/m.toml,b/m.toml | -",
             ),
             (r"vitro render 'C:\Users\ann\m.obj'", r"In C:\Users\ann\m.mtl", "vitro render m.obj | In m.mtl"),
         ] {

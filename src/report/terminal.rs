@@ -30,7 +30,8 @@ pub fn table(record: &Record) -> String {
         hanging(&verdict, claim) + &hanging(&" ".repeat(verdict.len()), &finding.evidence)
     });
     let messages = driver_messages(record).iter().map(|message| captioned("Driver", message)).collect();
-    paragraphs([heading, rows, footnotes(&cells), messages].into_iter().chain(findings))
+    let standings = Cells::standings(record).map(|cells| format!("Each technique at its best\n{}", aligned(&cells)));
+    paragraphs([heading, rows, footnotes(&cells), messages, standings.unwrap_or_default()].into_iter().chain(findings))
 }
 
 pub(super) fn paragraphs(blocks: impl IntoIterator<Item = String>) -> String {

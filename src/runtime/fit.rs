@@ -55,7 +55,7 @@ pub fn check_fit(
             ensure!(fits, "`{own}` is not declared for the format of `{name}`, which is {}", kind.format);
             if let (Work::Draw(drawing), false) = (&shading.work, is_image) {
                 let is_target = drawing.colours.iter().any(|colour| colour == name);
-                ensure!(!is_target, "a draw cannot sample `{name}`, which it writes; use two, and `swap` them");
+                ensure!(!is_target, "a draw cannot sample `{name}`, which it writes; use two textures");
             }
         }
         _ => anyhow::bail!("`{own}` and `{name}` are not both buffers or both textures"),

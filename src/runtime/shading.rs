@@ -67,6 +67,9 @@ impl Linked {
         plan: &Plan,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
+        if shading.blends_each() {
+            gpu.capabilities().require(Need::BlendEach)?;
+        }
         let fragment = shaders.iter().filter(|shader| shader.stage == Stage::Fragment);
         let outputs = fragment.flat_map(|shader| shader.outputs(|name| program.output_location(name).is_some()));
         let location = |own: &FragmentOutput| own.name.as_ref().and_then(|name| program.output_location(name));

@@ -5,10 +5,12 @@ use std::cmp::Reverse;
 use glam::{DVec2, DVec3, DVec4, Vec3};
 use static_aabb2d_index::StaticAABB2DIndexBuilder;
 
-/// How far single precision, or six decimals in a file, may move a vertex, as a share of its distance from the origin.
+/// How far single precision may move a vertex, as a share of its distance from the origin.
 const ROUNDING: f64 = 2e-6;
 /// The same for a coordinate that all of a triangle's corners share. Sheets that close were placed there on purpose.
 const ROUNDING_ALONG_AN_AXIS: f64 = 2.4e-7;
+/// Coordinates that are rounder than this share of the scene were typed that way.
+const COARSEST_GRID: f64 = 1e-3;
 /// Normals are grouped in cells, whose edges lie far from the axes and the usual angles.
 const CELLS_A_UNIT: f64 = 12.3;
 /// Each triangle is tried against this many others, so that a pile of sprites or a fan takes no longer than its size.
@@ -34,12 +36,12 @@ struct Triangle {
 
 impl Triangle {
     /// `None` if it has no area.
-    fn new(corners: [DVec3; 3]) -> Option<Self> {
+    fn new(corners: [DVec3; 3], grid: f64) -> Option<Self> {
         let [a, b, c] = corners;
         let (across, reach) = ((b - a).cross(c - a), a.abs().max(b.abs()).max(c.abs()).max_element());
         let normal = across.try_normalize()? * across.dot(DVec3::new(0.31, 0.47, 0.83)).signum();
         let shared = (0..3).find(|&axis| a[axis] == b[axis] && a[axis] == c[axis]);
-        let tolerance = shared.map_or(ROUNDING * reach, |axis| ROUNDING_ALONG_AN_AXIS * a[axis].abs());
+        let tolerance = shared.map_or(ROUNDING * reach + 3.0 * grid, |axis| ROUNDING_ALONG_AN_AXIS * a[axis].abs());
         Some(Self { corners, normal, twice_area: across.length(), tolerance, reach })
     }
 
@@ -69,7 +71,7 @@ impl Triangle {
 
     /// Triangles that only touch do not.
     fn overlaps(&self, other: &Self, axis: usize) -> bool {
-        let margin = ROUNDING * self.reach.max(other.reach);
+        let margin = (ROUNDING * self.reach.max(other.reach)).max(self.tolerance);
         let has_edge_before = |own: [DVec2; 3], other: [DVec2; 3]| {
             (0..3).any(|corner| {
                 let (start, edge) = (own[corner], own[(corner + 1) % 3] - own[corner]);
@@ -82,9 +84,28 @@ impl Triangle {
     }
 }
 
-/// `corners_of` gives the positions of each of so many triangles.
-pub fn overlaps(count: u32, corners_of: impl Fn(u32) -> [Vec3; 3]) -> Vec<Overlap> {
-    let triangle = |number| Triangle::new(corners_of(number).map(Vec3::as_dvec3));
+/// The step to which a file has rounded these positions before they were moved by `origin`: that of six decimals, of seven
+/// digits or of single precision, if all of them lie on it.
+pub fn grid_of(positions: impl Iterator<Item = Vec3> + Clone, origin: DVec3, scene_radius: f64) -> f64 {
+    let steps: [fn(f64) -> f64; 3] =
+        [|_| 1e-6, |size| 10f64.powf(size.log10().floor() - 6.0), |size| 2f64.powf(size.log2().floor() - 23.0)];
+    let coordinates = positions.flat_map(|own| (0..3).map(move |axis| (f64::from(own[axis]), origin[axis])));
+    let coarsest = |step_at: fn(f64) -> f64| {
+        coordinates.clone().try_fold(0.0, |coarsest: f64, (own, origin)| {
+            let (written, noise) = (own + origin, own.abs() * f64::from(f32::EPSILON));
+            let step = step_at(written.abs().max(1e-30));
+            ((written - (written / step).round() * step).abs() <= noise + step * 1e-6).then_some(coarsest.max(step))
+        })
+    };
+    steps.into_iter().filter_map(coarsest).filter(|&step| step <= scene_radius * COARSEST_GRID).fold(0.0, f64::max)
+}
+
+/// `corners_of` gives the positions of each of so many triangles, and their [`grid_of`].
+pub fn overlaps(count: u32, corners_of: impl Fn(u32) -> ([Vec3; 3], f64)) -> Vec<Overlap> {
+    let triangle = |number| {
+        let (corners, grid) = corners_of(number);
+        Triangle::new(corners.map(Vec3::as_dvec3), grid)
+    };
     let keyed = |number| {
         let own = triangle(number)?;
         let [x, y, z] = (own.normal * CELLS_A_UNIT).round().to_array().map(|cell| cell as i8 as u8);
@@ -180,7 +201,7 @@ mod tests {
 
     fn found(sheets: &[Vec<[DVec3; 3]>], turn: DQuat) -> Vec<Overlap> {
         let all = sheets.concat();
-        overlaps(all.len() as u32, |number| all[number as usize].map(|corner| (turn * corner).as_vec3()))
+        overlaps(all.len() as u32, |number| (all[number as usize].map(|corner| (turn * corner).as_vec3()), 0.0))
     }
 
     #[test]
@@ -198,6 +219,33 @@ mod tests {
             };
             assert_eq!(triangles.iter().filter(|&&number| number >= 2 * 23 * 23).count(), 2 * 13 * 13);
             assert!(plane.dot((turn * DVec3::new(0.0, 0.0, 0.3)).extend(1.0)).abs() < 1e-6);
+        }
+    }
+
+    #[test]
+    fn a_decal_is_found_however_its_file_rounded_it_and_a_gap_that_the_file_can_tell_is_kept() {
+        let six_decimals = |own: f64| format!("{own:.6}").parse().unwrap();
+        let seven_digits = |own: f64| format!("{own:.6e}").parse().unwrap();
+        let cases = [
+            (six_decimals as fn(f64) -> f64, 0.1, 0.0, 1e-5),
+            (seven_digits, 2.0, 100.0, 1e-3),
+            (|own| f64::from(own as f32), 2.0, 1000.0, 1e-3),
+            (six_decimals, 2.0, 3e5, 2e-5),
+            (|own| own, 1e-6, 0.0, 2e-11),
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        for (rounded, side, away, gap) in cases.repeat(10) {
+            let turn = DQuat::from_euler(glam::EulerRot::XYZ, 0.3 + random.f64() / 9.0, 0.5 + random.f64() / 9.0, 0.0);
+            let origin = DVec3::new(1.0, 0.5, 0.33) * away;
+            let groups = [0.0, gap].map(|gap| {
+                let decal = sheet(DVec3::new(side * 0.2, side * 0.1, gap), side * 0.6, 1);
+                let stored = |corner: DVec3| ((turn * corner + origin).map(rounded) - origin).as_vec3();
+                let all =
+                    Vec::from_iter([sheet(DVec3::ZERO, side, 1), decal].concat().iter().map(|own| own.map(stored)));
+                let grid = grid_of(all.iter().flatten().copied(), origin, side);
+                overlaps(4, |number| (all[number as usize], grid)).iter().filter(|own| own.plane.is_some()).count()
+            });
+            assert_eq!(groups, [1, 0], "{side} wide at {away}");
         }
     }
 

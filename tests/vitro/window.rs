@@ -186,7 +186,7 @@ fn settings_come_back_at_the_next_launch_unless_the_command_line_names_others() 
     drop(desktop);
 
     let desktop = Desktop::start(&sandbox, "twice --method bma --array-size 4", &[]);
-    desktop.see("uvec2[4], bma");
+    desktop.see("uvec3[4], bma");
     assert!(!desktop.see("heap").on && !desktop.see("front").on);
 }
 

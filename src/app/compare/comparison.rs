@@ -1,6 +1,6 @@
 //! Draws, times and judges every technique on one view, a step in each of the window's frames.
 //!
-//! A and B follow the camera. Once it rests, the exact picture is drawn, and then the others in turn. Nothing is timed
+//! A and B follow the camera. Once it rests, the exact picture is drawn and verified, and then the others in turn. Nothing is timed
 //! while another thread works out errors.
 
 use std::rc::Rc;
@@ -11,7 +11,7 @@ use anyhow::Result;
 use glam::UVec2;
 use image::RgbImage;
 
-use super::entry::Entry;
+use super::entry::{DIFFERENCE_GAIN, Entry};
 use crate::app::remote::Venue;
 use crate::app::task::Task;
 use crate::app::watcher::ShaderWatcher;
@@ -19,7 +19,6 @@ use crate::gpu::{Clock, Gpu, ShaderFiles};
 use crate::oit::{DepthCounts, Exact, Fidelity, Methods, PixelLayer, Settings, Surfaces, View, difference};
 
 const REST: Duration = Duration::from_millis(250);
-const DIFFERENCE_GAIN: u8 = 4;
 /// A technique that would hold the window up for longer than this is drawn only as A or B.
 const LONGEST_UNASKED_MS: f64 = 3000.0;
 
@@ -160,7 +159,7 @@ impl Comparison {
     fn draw_exact(&mut self, surfaces: &Surfaces, view: &View) -> Result<(Arc<RgbImage>, DepthCounts)> {
         let renderer =
             self.exact_renderer.take().map_or_else(|| Exact::new(&self.gpu, &self.files, surfaces.layout(view)), Ok)?;
-        let (picture, counts) = self.exact_renderer.insert(renderer).draw(surfaces, view)?;
+        let (picture, counts) = self.exact_renderer.insert(renderer).draw_verified(surfaces, view)?;
         Ok((Arc::new(picture), counts))
     }
 
@@ -188,11 +187,12 @@ impl Comparison {
             {
                 entry.fail(format!("{error:#}"));
             }
-        } else if let (Some(shot), Some(Ok((exact, _)))) =
+        } else if let (Some(shot), Some(Ok((exact, counts)))) =
             (entry.current().filter(|shot| shot.errors.is_none()), &self.exact)
         {
-            let (picture, exact) = (Arc::clone(&shot.picture), Arc::clone(exact));
-            let judge = move || Ok((Fidelity::of(&picture, &exact)?, difference(&picture, &exact, DIFFERENCE_GAIN)));
+            let (picture, exact, covered) = (Arc::clone(&shot.picture), Arc::clone(exact), counts.covered());
+            let judge =
+                move || Ok((Fidelity::of(&picture, &exact, &covered)?, difference(&picture, &exact, DIFFERENCE_GAIN)));
             self.judging = Some((Arc::clone(&shot.picture), Task::start(judge)));
         } else {
             return false;

@@ -6,22 +6,25 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use egui::{ColorImage, TextureFilter, TextureHandle, TextureId, TextureOptions};
 use glam::UVec2;
-use image::RgbImage;
+use image::{ImageFormat, RgbImage};
 
 use super::Rendition;
 use crate::app::remote::{Drawn, Remote, Venue};
 use crate::experiments::LiveFigures;
 use crate::gpu::{Clock, Compiler, Frame, Gpu, ShaderFiles, image_of};
-use crate::measure::{median, milliseconds};
-use crate::oit::{Fidelity, FrameReport, Renderer, Settings, Surfaces, View};
+use crate::measure::{CaseResult, Record, median, milliseconds, text_of};
+use crate::oit::{Fidelity, FrameReport, Renderer, Settings, Surfaces, View, difference};
 use crate::report;
 
 /// A time is the median of this many frames, or of as many as take this long.
 const TIMED_FRAMES: usize = 5;
 const TIMED_MS: f64 = 150.0;
 
+pub const DIFFERENCE_GAIN: u8 = 4;
+
 pub struct Entry {
     pub settings: Settings,
+    pub label: String,
     renderer: Option<Renderer>,
     /// For a user's technique, in place of the renderer.
     remote: Remote,
@@ -44,7 +47,34 @@ pub struct Shot {
 
 impl Entry {
     pub fn new(settings: &Settings) -> Self {
-        Self { settings: settings.clone(), renderer: None, remote: Remote::default(), shot: None, failure: None }
+        let (renderer, remote, shot, failure) = Default::default();
+        Self { settings: settings.clone(), label: settings.label(), renderer, remote, shot, failure }
+    }
+
+    /// A case of a concluded comparison. `settings` give only its colour and description.
+    pub fn stored(settings: &Settings, record: &Record, case: &CaseResult) -> Result<Self> {
+        let decoded =
+            |png: Vec<u8>| image::load_from_memory_with_format(&png, ImageFormat::Png).map(|own| own.into_rgb8());
+        let [picture, exact, map] =
+            ["picture", "exact", "flip"].map(|name| record.png_of(case, name).map(decoded).transpose());
+        let (figure, exact, map) = (|name| case.metric(name).unwrap_or(0.0), exact?, map?);
+        let report = FrameReport { fault: case.reason.clone(), ..FrameReport::default() };
+        let shot = picture?.map(|picture| {
+            let errors = exact.zip(map).map(|(exact, flip_map)| {
+                let [max_error, psnr, flip, flip_covered, flip_worst] =
+                    ["max_error", "psnr", "flip", "flip_covered", "flip_worst"].map(figure);
+                let fidelity = Fidelity { max_error: max_error as u8, psnr, flip, flip_covered, flip_worst, flip_map };
+                (fidelity, difference(&picture, &exact, DIFFERENCE_GAIN))
+            });
+            let figures = LiveFigures { report, gpu_bytes: figure("gpu_bytes") as u64 };
+            Shot {
+                errors,
+                times_ms: Vec::from_iter(case.median_ms).repeat(TIMED_FRAMES),
+                ..Shot::new(picture, figures, true)
+            }
+        });
+        let label = case.metrics.get("technique").map(text_of).unwrap_or_default();
+        Ok(Self { label, shot, failure: case.reason.clone().or(case.unranked.clone()), ..Self::new(settings) })
     }
 
     pub fn current(&self) -> Option<&Shot> {
@@ -132,23 +162,27 @@ impl Entry {
         Some(&self.current()?.errors.as_ref()?.0)
     }
 
-    /// `1.33 ms · 132 MiB · FLIP 0.0123`, as far as these are known.
+    /// `1.33 ms · 132 MiB · FLIP 0.0123`, as far as these are known. The error is that where there is transparency.
     pub fn figures(&self) -> String {
         let memory = self.current().map(|shot| report::bytes(shot.gpu_bytes as f64));
-        let error = self.fidelity().map(|fidelity| format!("FLIP {:.4}", fidelity.flip));
+        let error = self.fidelity().map(|fidelity| format!("FLIP {:.4}", fidelity.flip_covered));
         let known: Vec<String> = [self.ms().map(milliseconds), memory, error].into_iter().flatten().collect();
         if known.is_empty() { "waiting".into() } else { known.join(" · ") }
     }
 
     pub fn details(&self) -> String {
-        let errors = self
-            .fidelity()
-            .map(|Fidelity { max_error, psnr, .. }| format!("Largest error {max_error} of 255, PSNR {psnr:.1} dB"));
-        let lines = [Some(self.settings.label()), Some(self.settings.method.about.clone()), errors, self.caution()];
+        let errors = self.fidelity().map(|Fidelity { max_error, psnr, flip_worst, .. }| {
+            format!("Worst region's FLIP {flip_worst:.3}, largest error {max_error} of 255, PSNR {psnr:.1} dB")
+        });
+        let lines = [Some(self.label.clone()), Some(self.settings.method.about.clone()), errors, self.caution()];
         lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
     }
 
-    /// Why it takes no part in the comparison.
+    pub fn is_wrong(&self) -> bool {
+        self.current().is_some_and(|shot| shot.report.fault.is_some())
+    }
+
+    /// What is amiss with its picture, or why it has none.
     pub fn caution(&self) -> Option<String> {
         let Some(shot) = self.current() else { return self.failure.clone() };
         let (pixels, truncation) = (shot.report.truncated_pixels, self.settings.truncation());
@@ -165,16 +199,24 @@ impl Shot {
     }
 
     /// The picture stands in for errors that are not known yet.
-    pub fn texture(&self, context: &egui::Context, wanted: Rendition) -> TextureId {
-        let (rendition, image) = match (wanted, &self.errors) {
+    pub fn image(&self, wanted: Rendition) -> (Rendition, &RgbImage) {
+        match (wanted, &self.errors) {
             (Rendition::Flip, Some((fidelity, _))) => (wanted, &fidelity.flip_map),
             (Rendition::Difference, Some((_, difference))) => (wanted, difference),
             _ => (Rendition::Picture, &*self.picture),
-        };
-        let mut uploaded = self.uploaded.borrow_mut();
+        }
+    }
+
+    pub fn texture(&self, context: &egui::Context, wanted: Rendition) -> TextureId {
+        let ((rendition, image), mut uploaded) = (self.image(wanted), self.uploaded.borrow_mut());
         uploaded.take_if(|(held, _)| *held != rendition);
         let (_, texture) = uploaded.get_or_insert_with(|| {
-            let image = ColorImage::from_rgb([image.width() as usize, image.height() as usize], image);
+            // A stored picture may be larger than this device's textures.
+            let most = context.input(|input| input.max_texture_side) as u32;
+            let size = [image.width(), image.height()].map(|side| side.min(most));
+            let fitted =
+                (image.dimensions() != size.into()).then(|| image::imageops::thumbnail(image, size[0], size[1]));
+            let image = ColorImage::from_rgb(size.map(|side| side as usize), fitted.as_ref().unwrap_or(image));
             let options = TextureOptions { magnification: TextureFilter::Nearest, ..TextureOptions::LINEAR };
             (
                 rendition,

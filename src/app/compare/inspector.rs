@@ -47,11 +47,13 @@ fn fragments(ui: &mut Ui, comparison: &Comparison, pixel: UVec2, layers: &[Pixel
         theme::QUIET,
     )
     .on_hover_text("Read back from the GPU. Until you click a pixel, this is the deepest one.");
-    line(ui, None, RichText::new("nearest first").weak(), RichText::new("alpha  transm.").weak())
-        .on_hover_text("Transmittance is the share of a fragment's light that the nearer ones let through.");
+    line(ui, None, RichText::new("nearest first").weak(), RichText::new("depth alpha transm.").weak())
+        .on_hover_text("Depth is along the view, in the model's units. Transmittance is the share of a fragment's light that the nearer ones let through.");
+    // Five digits of the farthest.
+    let decimals = layers.last().map_or(0.0, |layer| 4.0 - layer.depth.log10().floor()).clamp(0.0, 12.0) as usize;
     ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW_HEIGHT, count, |ui, ranks| {
         for rank in ranks {
-            let PixelLayer { part, srgb, alpha, transmittance } = &layers[rank];
+            let PixelLayer { part, srgb, alpha, depth, transmittance } = &layers[rank];
             let drops = |&(_, place): &(&str, usize)| {
                 comparison.entries[place].settings.cap().is_some_and(|cap| cap.drops(rank as u32, count as u32))
             };
@@ -62,7 +64,12 @@ fn fragments(ui: &mut Ui, comparison: &Comparison, pixel: UVec2, layers: &[Pixel
                 false => RichText::new(format!("{} dropped by {}: {part}", rank + 1, dropped.join(", ")))
                     .color(theme::WARNING),
             };
-            line(ui, Some(*srgb), name, RichText::new(format!("{alpha:.3} {:>7.2}%", transmittance * 100.0)));
+            line(
+                ui,
+                Some(*srgb),
+                name,
+                RichText::new(format!("{depth:.decimals$} {alpha:.3} {:>6.2}%", transmittance * 100.0)),
+            );
         }
     });
 }
@@ -86,7 +93,7 @@ fn colours(ui: &mut Ui, comparison: &Comparison, pixel: UVec2, exact: [u8; 3]) {
                 ui.horizontal(|ui| {
                     swatch(ui, theme::colour(exact));
                     ui.add_space(-ui.spacing().item_spacing.x);
-                    line(ui, Some(own), RichText::new(entry.settings.label()), figure)
+                    line(ui, Some(own), RichText::new(&entry.label), figure)
                         .on_hover_text(format!("{red:02X}{green:02X}{blue:02X}, {steps} of 255 from the exact colour"));
                 });
             }

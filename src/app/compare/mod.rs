@@ -3,19 +3,30 @@
 mod comparison;
 mod entry;
 mod inspector;
+mod measured;
 mod plot;
 mod viewport;
 
-use anyhow::Result;
-use egui::{Align, Layout, Ui, vec2};
+use std::io::Cursor;
+use std::path::PathBuf;
+use std::rc::{Rc, Weak};
+
+use anyhow::{Context, Result};
+use egui::{Align, Button, Layout, ScrollArea, Ui, vec2};
+use image::{RgbImage, imageops};
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantArray};
 
 use self::comparison::Comparison;
+use self::measured::Measured;
+use super::experiments::{self, ExperimentsTab};
+use super::files::FileQuestion;
 use super::subject::Subject;
 use super::theme;
-use super::widgets::{note, one_of, row, section, side_panel};
+use super::widgets::{note, one_of, row, section};
+use crate::experiments::Criteria;
 use crate::gpu::{Clock, Gpu, Need, ShaderFiles};
+use crate::measure::Record;
 use crate::oit::{Method, Settings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Display, VariantArray, clap::ValueEnum)]
@@ -63,79 +74,201 @@ impl Default for Comparing {
 }
 
 pub struct CompareTab {
-    comparison: Comparison,
+    live: Comparison,
+    criteria: Criteria,
+    /// Whether this tab has started the measurement under way.
+    is_waiting: bool,
+    /// The latest record that was offered, which may have proved unreadable.
+    offered: Weak<Record>,
+    measured: Option<Measured>,
+    shows_measured: bool,
+    saving_report: FileQuestion,
+    saving_picture: FileQuestion,
 }
 
 impl CompareTab {
     pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles) -> Result<Self> {
-        Ok(Self { comparison: Comparison::new(gpu, clock, files)? })
+        let live = Comparison::new(gpu, clock, files)?;
+        let (criteria, is_waiting, offered, measured, shows_measured, saving_report, saving_picture) =
+            Default::default();
+        Ok(Self { live, criteria, is_waiting, offered, measured, shows_measured, saving_report, saving_picture })
     }
 
-    pub fn show(&mut self, ui: &mut Ui, subject: &mut Subject, measuring: bool) {
-        side_panel(ui, "compare controls", |ui| controls(ui, subject, measuring));
-        self.comparison.enter([&subject.selection.settings, &subject.selection.comparing.against]);
+    pub fn show(&mut self, ui: &mut Ui, subject: &mut Subject, engine: &mut ExperimentsTab) {
+        self.follow(subject, engine);
+        let measuring = engine.is_measuring();
+        let side = egui::Panel::left("compare controls").frame(theme::panel()).resizable(false);
+        side.exact_size(theme::SIDE_PANEL_WIDTH).show(ui, |ui| {
+            let actions = egui::Panel::bottom("compare actions").frame(egui::Frame::new().inner_margin(vec2(0.0, 5.0)));
+            actions.resizable(false).show(ui, |ui| self.actions(ui, subject, engine));
+            ScrollArea::vertical().show(ui, |ui| match self.measured.as_mut().filter(|_| self.shows_measured) {
+                Some(measured) => {
+                    measured.pair_controls(ui);
+                    view_controls(ui, &mut subject.selection.comparing);
+                    measured.verdict(ui);
+                }
+                None => live_controls(ui, subject, measuring),
+            });
+        });
+        self.live.enter([&subject.selection.settings, &subject.selection.comparing.against]);
+        let (shown, standings) = match self.measured.as_mut().filter(|_| self.shows_measured) {
+            Some(Measured { pictures, standings, .. }) => (pictures, Some(&*standings)),
+            None => (&mut self.live, None),
+        };
         let figures = egui::Panel::bottom("compare figures").frame(theme::panel()).resizable(false).exact_size(196.0);
         figures.show(ui, |ui| {
             ui.horizontal_top(|ui| {
                 let (layout, room) = (Layout::top_down(Align::Min), ui.available_size());
-                ui.allocate_ui_with_layout(vec2(room.x * 0.38, room.y), layout, |ui| {
-                    plot::show(ui, &self.comparison, &mut subject.selection.comparing.against);
-                });
+                let plot = |ui: &mut Ui| plot::show(ui, shown, standings.is_none());
+                match (ui.allocate_ui_with_layout(vec2(room.x * 0.38, room.y), layout, plot).inner, standings) {
+                    (Some(place), Some(_)) => shown.pair[1] = place,
+                    (Some(place), None) => subject.selection.comparing.against = shown.entries[place].settings.clone(),
+                    (None, _) => {}
+                }
                 ui.separator();
-                ui.allocate_ui_with_layout(ui.available_size(), layout, |ui| inspector::show(ui, &self.comparison));
+                ui.allocate_ui_with_layout(ui.available_size(), layout, |ui| match standings {
+                    Some(cells) => {
+                        _ = ScrollArea::both().auto_shrink(false).show(ui, |ui| experiments::table(ui, cells))
+                    }
+                    None => inspector::show(ui, shown),
+                });
             });
         });
-        egui::CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, &mut self.comparison, subject, measuring));
+        egui::CentralPanel::no_frame()
+            .show(ui, |ui| viewport::show(ui, shown, subject, (standings.is_none(), measuring)));
+        self.save_as_asked(ui.ctx(), subject);
         if measuring {
             return;
         }
         subject.advance(ui.ctx());
-        if let (Some(venue), Some(view)) = (subject.venue(), &subject.selection.view) {
-            self.comparison.enter([&subject.selection.settings, &subject.selection.comparing.against]);
-            self.comparison.advance(&venue, view);
+        if let (Some(venue), Some(view), false) = (subject.venue(), &subject.selection.view, self.shows_measured) {
+            self.live.enter([&subject.selection.settings, &subject.selection.comparing.against]);
+            self.live.advance(&venue, view);
         }
-        if self.comparison.is_busy() {
+        if self.is_busy(subject) {
             ui.request_repaint();
         }
     }
 
-    pub fn is_busy(&self) -> bool {
-        self.comparison.is_busy()
+    /// Turns to a comparison that has just been concluded or opened.
+    fn follow(&mut self, subject: &mut Subject, engine: &mut ExperimentsTab) {
+        if !engine.is_measuring() && std::mem::take(&mut self.is_waiting) {
+            subject.error = engine.take_error();
+        }
+        let Some(record) = engine.comparison().filter(|record| self.offered.as_ptr() != Rc::as_ptr(record)) else {
+            return;
+        };
+        self.offered = Rc::downgrade(record);
+        let empty = Comparison::new(&subject.gpu, Clock::Wall, ShaderFiles::default());
+        match empty.and_then(|empty| Measured::new(record, empty)) {
+            Ok(measured) => (self.measured, self.shows_measured, subject.notice) = (Some(measured), true, None),
+            Err(error) => subject.error = Some(format!("The comparison cannot be shown: {error:#}")),
+        }
+    }
+
+    fn actions(&mut self, ui: &mut Ui, subject: &mut Subject, engine: &mut ExperimentsTab) {
+        if engine.is_measuring() {
+            return engine.show_progress(ui, "Stop");
+        }
+        if !self.shows_measured && measured::criteria_controls(ui, &mut self.criteria) {
+            let started =
+                measured::request(subject, self.criteria).and_then(|request| engine.start_comparison(request));
+            (self.is_waiting, subject.error) = (started.is_ok(), started.err().map(|error| format!("{error:#}")));
+        }
+        ui.horizontal(|ui| {
+            let report = ui.add_enabled(self.measured.is_some(), Button::new("Save report…"));
+            if report
+                .on_hover_text("The last measurement as a page, a post, CSV, or JSON that opens here again.")
+                .clicked()
+            {
+                self.saving_report.ask("Save the report", &experiments::REPORT_FORMATS, Some("compare.html".into()));
+            }
+            if ui
+                .button("Save picture…")
+                .on_hover_text("A and B as PNG: wiped as shown, or else side by side.")
+                .clicked()
+            {
+                self.saving_picture.ask("Save the picture", &[("PNG", &["png"])], Some("compare.png".into()));
+            }
+            if self.measured.is_some() && ui.button(if self.shows_measured { "Go live" } else { "Verdict" }).clicked() {
+                self.shows_measured ^= true;
+            }
+        });
+    }
+
+    fn save_as_asked(&mut self, context: &egui::Context, subject: &mut Subject) {
+        if let Some(path) = self.saving_report.answer(context) {
+            match experiments::export(self.measured.as_ref().map(|own| &*own.record), &path) {
+                Ok(notice) => subject.notice = Some(notice),
+                Err(error) => subject.error = Some(format!("{error:#}")),
+            }
+        }
+        if let Some(path) = self.saving_picture.answer(context) {
+            subject.announce(self.save_picture(path, &subject.selection.comparing));
+        }
+    }
+
+    fn save_picture(&self, path: PathBuf, comparing: &Comparing) -> Result<PathBuf> {
+        let shown = self.measured.as_ref().filter(|_| self.shows_measured).map_or(&self.live, |own| &own.pictures);
+        let [left, right] =
+            shown.pair.map(|place| Some(shown.entries[place].shot.as_ref()?.image(comparing.rendition).1));
+        let (left, right) = left.zip(right).context("there is no picture yet")?;
+        let (width, height) = left.dimensions();
+        let (divide, right_starts) = match comparing.arrangement {
+            Arrangement::Wipe => ((comparing.wipe * width as f32) as u32, 0),
+            _ => (width, width),
+        };
+        let (mut both, mut png) = (RgbImage::new(width + right_starts, height), Vec::new());
+        imageops::replace(&mut both, right, right_starts.into(), 0);
+        imageops::replace(&mut both, &*imageops::crop_imm(left, 0, 0, divide, height), 0, 0);
+        both.write_to(&mut Cursor::new(&mut png), image::ImageFormat::Png)?;
+        crate::files::write(&path, &png).map(|()| path)
+    }
+
+    pub fn is_busy(&self, subject: &Subject) -> bool {
+        !self.shows_measured && (subject.is_loading() || self.live.is_busy())
+    }
+
+    pub fn has_pictures(&self) -> bool {
+        self.live.pair.iter().all(|&place| self.live.entries[place].shot.is_some())
     }
 
     pub fn error(&self) -> Option<&str> {
-        self.comparison.users_fault()
+        self.live.users_fault()
     }
 
     /// The techniques that have run.
     pub fn drawn(&self) -> impl Iterator<Item = &Settings> {
-        self.comparison.entries.iter().filter(|entry| entry.shot.is_some()).map(|entry| &entry.settings)
+        self.live.entries.iter().filter(|entry| entry.shot.is_some()).map(|entry| &entry.settings)
     }
 }
 
-fn controls(ui: &mut Ui, subject: &mut Subject, measuring: bool) {
+fn live_controls(ui: &mut Ui, subject: &mut Subject, measuring: bool) {
     let capabilities = subject.gpu.capabilities().clone();
     if let Err(lack) = capabilities.require(Need::Gl33) {
         note(ui, &format!("Comparing {lack}."), theme::WARNING);
     }
     ui.add_enabled_ui(capabilities.has(Need::Gl33) && !measuring, |ui| {
         subject.controls(ui);
+        section(ui, "View");
+        view_controls(ui, &mut subject.selection.comparing);
+        ui.horizontal(|ui| subject.camera_buttons(ui));
         section(ui, "Techniques");
         let comparing = &mut subject.selection.comparing;
         subject.techniques.controls(ui, "A", &mut subject.selection.settings, &capabilities);
         ui.separator();
         subject.techniques.controls(ui, "B", &mut comparing.against, &capabilities);
         note(ui, &comparing.against.method.about, theme::QUIET);
-
-        section(ui, "View");
-        let tooltip = "A and B divided by a line that you drag, side by side, or in turn; or every technique. All are \
-                       drawn at the full size, whichever is shown.";
-        row(ui, "Layout", tooltip, true, |ui| one_of(ui, &mut comparing.arrangement, Arrangement::VARIANTS));
-        let tooltip = "The pictures, their difference from the exact one times 4, or how visible FLIP judges that to \
-                       be. Errors are worked out on the CPU once the camera rests.";
-        row(ui, "Show", tooltip, true, |ui| one_of(ui, &mut comparing.rendition, Rendition::VARIANTS));
-        ui.checkbox(&mut comparing.magnifier, "Magnifier")
-            .on_hover_text("Enlarges A and B under the pointer, or else around the chosen pixel.");
-        ui.horizontal(|ui| subject.camera_buttons(ui));
     });
+}
+
+fn view_controls(ui: &mut Ui, comparing: &mut Comparing) {
+    let tooltip = "A and B divided by a line that you drag, side by side, or in turn; or every technique. All are \
+                   drawn at the full size, whichever is shown.";
+    row(ui, "Layout", tooltip, true, |ui| one_of(ui, &mut comparing.arrangement, Arrangement::VARIANTS));
+    let tooltip = "The pictures, their difference from the exact one times 4, or how visible FLIP judges that to \
+                   be. Errors are worked out on the CPU once the camera rests.";
+    row(ui, "Show", tooltip, true, |ui| one_of(ui, &mut comparing.rendition, Rendition::VARIANTS));
+    ui.checkbox(&mut comparing.magnifier, "Magnifier")
+        .on_hover_text("Enlarges A and B under the pointer, or else around the chosen pixel.");
 }

@@ -14,7 +14,9 @@ use crate::app::{theme, widgets};
 use crate::oit::flip_colour;
 
 const WHOLE: Rect = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
-const CAPTION_HEIGHT: f32 = 32.0;
+/// A name, and figures on one line or, in a cell that is narrower than they are, on two.
+const CAPTION_HEIGHTS: [f32; 2] = [32.0, 45.0];
+const FIGURES_WIDTH: f32 = 190.0;
 const FLICKER_SECONDS: f64 = 0.6;
 const LENS_SIDE: f32 = 105.0;
 const LENS_PIXELS: f32 = 15.0;
@@ -29,12 +31,21 @@ struct Cell {
     caption_side: Align,
 }
 
-pub fn show(ui: &mut Ui, comparison: &mut Comparison, subject: &mut Subject, measuring: bool) {
-    let response = subject.steerable_picture(ui);
-    let (area, comparing) = (response.rect, &mut subject.selection.comparing);
-    let size = subject.selection.view.as_ref().map_or(UVec2::ONE, |view| view.size);
-    let (cells, is_grid) = (cells(ui, area, comparison, comparing), comparing.arrangement == Arrangement::Grid);
-    ui.painter().rect_filled(area, 0.0, theme::WELL);
+/// Stored pictures keep their own shape, and have no camera.
+pub fn show(ui: &mut Ui, comparison: &mut Comparison, subject: &mut Subject, (is_live, measuring): (bool, bool)) {
+    let response =
+        if is_live { subject.steerable_picture(ui) } else { ui.allocate_response(ui.available_size(), Sense::hover()) };
+    let (mut area, comparing) = (response.rect, &mut subject.selection.comparing);
+    let size = match comparison.entries.iter().find_map(|entry| entry.shot.as_ref()).filter(|_| !is_live) {
+        Some(shot) => shot.picture.dimensions().into(),
+        None => subject.selection.view.as_ref().map_or(UVec2::ONE, |view| view.size),
+    };
+    let (shape, is_grid) = (vec2(size.x as f32, size.y as f32), comparing.arrangement == Arrangement::Grid);
+    if !is_live && !is_grid {
+        area = Rect::from_center_size(area.center(), shape * (area.size() / shape).min_elem());
+    }
+    let cells = cells(ui, (area, shape), comparison, comparing);
+    ui.painter().rect_filled(response.rect, 0.0, theme::WELL);
     for cell in &cells {
         paint_picture(ui, cell, comparison, comparing.rendition, size);
     }
@@ -60,6 +71,7 @@ pub fn show(ui: &mut Ui, comparison: &mut Comparison, subject: &mut Subject, mea
     }
     if !is_grid {
         let (hint, font) = (format!("{STEERING_HINT}  ·  click to inspect"), FontId::proportional(11.5));
+        let hint = if is_live { hint } else { String::new() };
         ui.painter().text(area.left_bottom() + vec2(10.0, -7.0), Align2::LEFT_BOTTOM, hint, font, theme::QUIET);
         if comparing.rendition == Rendition::Flip {
             let corner = area.left_bottom() + vec2(22.0, -62.0);
@@ -82,11 +94,9 @@ pub fn show(ui: &mut Ui, comparison: &mut Comparison, subject: &mut Subject, mea
     widgets::dismissable(ui, theme::QUIET, &mut subject.notice);
 }
 
-fn cells(ui: &Ui, area: Rect, comparison: &Comparison, comparing: &Comparing) -> Vec<Cell> {
+fn cells(ui: &Ui, (area, shape): (Rect, Vec2), comparison: &Comparison, comparing: &Comparing) -> Vec<Cell> {
     // Smaller cells show the middle of the picture at their own height, and lose its sides.
-    let filling = |visible: Rect| {
-        Rect::from_center_size(visible.center(), area.size() * (visible.size() / area.size()).max_elem())
-    };
+    let filling = |visible: Rect| Rect::from_center_size(visible.center(), shape * (visible.size() / shape).max_elem());
     let (left, right) = area.split_left_right_at_fraction(0.5);
     let side = |which: usize, visible, picture| Cell {
         place: comparison.pair[which],
@@ -114,14 +124,16 @@ fn cells(ui: &Ui, area: Rect, comparison: &Comparison, comparing: &Comparing) ->
             // The magnifier takes the corner that is left over.
             let count = comparison.entries.len() + 1;
             let size_with = |columns: usize| area.size() / vec2(columns as f32, count.div_ceil(columns) as f32);
-            let room =
-                |&columns: &usize| (size_with(columns).x / 1.5).min(size_with(columns).y - CAPTION_HEIGHT) as i32;
+            let caption_with = |columns| CAPTION_HEIGHTS[usize::from(size_with(columns).x < FIGURES_WIDTH)];
+            let room = |&columns: &usize| {
+                (size_with(columns).x / 1.5).min(size_with(columns).y - caption_with(columns)) as i32
+            };
             let columns = (1..=count).max_by_key(room).unwrap_or(1);
             let cell = |place: usize| {
                 let corner = area.min + size_with(columns) * vec2((place % columns) as f32, (place / columns) as f32);
                 let whole = Rect::from_min_size(corner, size_with(columns)).shrink(1.5);
                 let (visible, caption) =
-                    whole.split_top_bottom_at_y((whole.bottom() - CAPTION_HEIGHT).max(whole.top()));
+                    whole.split_top_bottom_at_y((whole.bottom() - caption_with(columns)).max(whole.top()));
                 Cell {
                     place,
                     visible,
@@ -171,22 +183,32 @@ fn wipe_handle(ui: &Ui, area: Rect, share: &mut f32) {
 fn caption(ui: &mut Ui, cell: &Cell, comparison: &Comparison, is_small: bool) {
     let entry = &comparison.entries[cell.place];
     let letters = ["A", "B"].into_iter().zip(comparison.pair).filter(|&(_, place)| place == cell.place);
-    let name = letters.fold(entry.settings.label(), |name, (letter, _)| format!("{name}  ({letter})"));
+    let name = letters.fold(entry.label.clone(), |name, (letter, _)| format!("{name}  ({letter})"));
     let lines = |ui: &mut Ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
         ui.style_mut().interaction.selectable_labels = false;
         let colour = theme::colour(entry.settings.method.colour);
         let name = RichText::new(name).color(colour).size(if is_small { 12.5 } else { 15.0 });
         let figures = match entry.caution() {
+            // A cap is a technique like any other, and the tooltip tells of it.
+            Some(_) if is_small && entry.shot.is_some() && !entry.is_wrong() => {
+                RichText::new(entry.figures()).color(theme::WARNING)
+            }
             Some(caution) if entry.shot.is_none() || is_small => RichText::new(caution).color(theme::WARNING),
             Some(caution) => RichText::new(format!("{}\n{caution}", entry.figures())).color(theme::WARNING),
+            None if cell.caption.width() < FIGURES_WIDTH - 9.0 => {
+                RichText::new(entry.figures().replace(" · FLIP", "\nFLIP"))
+            }
             None => RichText::new(entry.figures()),
         };
-        let figures = if is_small { Label::new(figures.size(11.0)).truncate() } else { Label::new(figures).wrap() };
+        let figures = Label::new(if is_small { figures.size(11.0) } else { figures }).wrap();
         (ui.add(Label::new(name).truncate()) | ui.add(figures.show_tooltip_when_elided(false)))
             .on_hover_text(entry.details());
     };
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(cell.caption).layout(Layout::top_down(cell.caption_side)));
+    if is_small {
+        ui.set_clip_rect(cell.caption.expand(1.0));
+    }
     if is_small { lines(ui) } else { widgets::banner(ui, theme::QUIET, lines) }
 }
 

@@ -1,6 +1,6 @@
 //! The side panel: which experiment, its axes, and run, cancel and export.
 
-use egui::{Button, ProgressBar, RichText, TextEdit, Ui};
+use egui::{Button, RichText, TextEdit, Ui};
 use serde_json::Value;
 
 use super::{ExperimentsTab, Page};
@@ -92,13 +92,8 @@ fn axis_controls(ui: &mut Ui, axis: &Axis, defaults: Vec<Value>, choices: &mut C
 }
 
 fn actions(ui: &mut Ui, tab: &mut ExperimentsTab) {
-    if let Some((_, job)) = &tab.job {
-        ui.add(ProgressBar::new(job.progress.done).desired_height(6.0));
-        ui.add(egui::Label::new(RichText::new(job.progress.to_string()).small()).truncate());
-        if ui.button("Cancel").on_hover_text("Stops the worker, and keeps the cases finished so far.").clicked() {
-            job.cancel();
-        }
-        return;
+    if tab.is_measuring() {
+        return tab.show_progress(ui, "Cancel");
     }
     let page = &tab.pages[tab.selected];
     let cases = page.experiment.as_ref().map(|experiment| Sweep::cases(experiment.as_ref(), tab.scale, &page.choices));
@@ -127,9 +122,7 @@ fn actions(ui: &mut Ui, tab: &mut ExperimentsTab) {
         }
         let tooltip = "HTML, Markdown for a forum post, JSON or CSV, by the file's extension.";
         if ui.add_enabled(has_record, Button::new("Export…")).on_hover_text(tooltip).clicked() {
-            let formats: [(&str, &[&str]); 4] =
-                [("Web page", &["html"]), ("Forum post", &["md"]), ("JSON", &["json"]), ("CSV", &["csv"])];
-            tab.exporting.ask("Export the result", &formats, Some(format!("{name}.html")));
+            tab.exporting.ask("Export the result", &super::REPORT_FORMATS, Some(format!("{name}.html")));
         }
     });
 }

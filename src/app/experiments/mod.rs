@@ -9,12 +9,14 @@ mod job;
 mod results;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use egui::Ui;
+use egui::{ProgressBar, RichText, Ui};
 
 use self::file::UserFile;
 use self::job::Job;
+pub use self::results::{finding, table};
 use super::files::FileQuestion;
 use super::{theme, widgets};
 use crate::experiments::{self, user};
@@ -31,7 +33,7 @@ struct Page {
     /// `Some` for a user's shader or experiment file.
     file: Option<UserFile>,
     choices: Choices,
-    record: Option<Record>,
+    record: Option<Rc<Record>>,
     view: results::ResultView,
 }
 
@@ -76,19 +78,50 @@ impl ExperimentsTab {
     /// Shows stored results, each on its experiment's page.
     pub fn open(&mut self, path: &Path) -> Result<()> {
         for record in Record::read(path)? {
-            self.selected =
-                self.pages.iter().position(|page| page.declaration.name == record.experiment).unwrap_or_else(|| {
-                    let declaration = Declaration {
-                        name: record.experiment.clone(),
-                        question: record.question.clone(),
-                        ..Declaration::default()
-                    };
-                    self.pages.push(Page::new(declaration, None));
-                    self.pages.len() - 1
-                });
-            self.pages[self.selected].record = Some(record);
+            self.selected = self.page_for(&record.experiment, &record.question);
+            self.pages[self.selected].record = Some(record.into());
         }
         Ok(())
+    }
+
+    fn page_for(&mut self, name: &str, question: &str) -> usize {
+        self.pages.iter().position(|page| page.declaration.name == name).unwrap_or_else(|| {
+            let declaration = Declaration { name: name.into(), question: question.into(), ..Declaration::default() };
+            self.pages.push(Page::new(declaration, None));
+            self.pages.len() - 1
+        })
+    }
+
+    /// Measures for the Compare tab. It goes through here so that only one measurement runs at a time.
+    pub fn start_comparison(&mut self, request: Request) -> Result<()> {
+        let Declaration { name, question, .. } = experiments::catalogue(&request.recipe)?.declaration();
+        (self.job, self.error) = (Some((self.page_for(&name, &question), Job::start(request))), None);
+        Ok(())
+    }
+
+    /// The last one that was concluded, here or in a file.
+    pub fn comparison(&self) -> Option<&Rc<Record>> {
+        self.pages.iter().filter_map(|page| page.record.as_ref()).find(|record| record.winner.is_some())
+    }
+
+    /// Whether that is the result on show.
+    pub fn shows_comparison(&self) -> bool {
+        self.pages[self.selected].record.as_ref().is_some_and(|record| !record.pictures.is_empty())
+    }
+
+    /// Why the last measurement did not run.
+    pub fn take_error(&mut self) -> Option<String> {
+        self.error.take()
+    }
+
+    /// The measurement under way, with the button that stops it.
+    pub fn show_progress(&self, ui: &mut Ui, stop: &str) {
+        let Some((_, job)) = &self.job else { return };
+        ui.add(ProgressBar::new(job.progress.done).desired_height(6.0));
+        ui.add(egui::Label::new(RichText::new(job.progress.to_string()).small()).truncate());
+        if ui.button(stop).on_hover_text("Stops the worker, and keeps the cases finished so far.").clicked() {
+            job.cancel();
+        }
     }
 
     /// Gives a user's file a page, or goes to the one that it has.
@@ -121,7 +154,7 @@ impl ExperimentsTab {
 
     /// Writes the results to a temporary file, for a restarted window to open.
     pub fn keep_results(&self) -> Vec<PathBuf> {
-        let records: Vec<Record> = self.pages.iter().filter_map(|page| page.record.clone()).collect();
+        let records: Vec<Record> = self.pages.iter().filter_map(|page| page.record.as_deref().cloned()).collect();
         let keep = || files::write_temporary("vitro-window-", "json", report::json(&records, true).as_bytes()).ok();
         Vec::from_iter((!records.is_empty()).then(keep).flatten())
     }
@@ -166,18 +199,14 @@ impl ExperimentsTab {
             widgets::dismissable(ui, theme::QUIET, &mut self.notice);
             let Page { declaration, record, view, file, .. } = &mut self.pages[self.selected];
             file.iter().for_each(|file| file.show_fault(ui, record.is_some()));
-            results::show(ui, declaration, record.as_ref(), view);
+            results::show(ui, declaration, record.as_deref(), view);
         });
         if let Some(path) = self.opening.answer(ui.ctx()) {
             self.open_or_complain(&path);
         }
         if let Some(path) = self.exporting.answer(ui.ctx()) {
-            let record = self.pages[self.selected].record.as_ref().context("there is no result to export");
-            match record.and_then(|record| report::write(std::slice::from_ref(record), &path, false)) {
-                Ok(paths) => {
-                    let names = Vec::from_iter(paths.iter().rev().map(|path| path.display().to_string()));
-                    self.notice = Some(format!("Saved {}", names.join(", ")));
-                }
+            match export(self.pages[self.selected].record.as_deref(), &path) {
+                Ok(notice) => self.notice = Some(notice),
                 Err(error) => self.error = Some(format!("{error:#}")),
             }
         }
@@ -211,6 +240,15 @@ impl ExperimentsTab {
     }
 }
 
+pub const REPORT_FORMATS: [(&str, &[&str]); 4] =
+    [("Web page", &["html"]), ("Forum post", &["md"]), ("JSON", &["json"]), ("CSV", &["csv"])];
+
+/// Gives what to tell the user.
+pub fn export(record: Option<&Record>, path: &Path) -> Result<String> {
+    let paths = report::write(std::slice::from_ref(record.context("there is no result to export")?), path, false)?;
+    Ok(format!("Saved {}", Vec::from_iter(paths.iter().rev().map(|path| path.display().to_string())).join(", ")))
+}
+
 impl Page {
     fn new(declaration: Declaration, experiment: Option<Box<dyn Experiment>>) -> Self {
         let (recipe, file, choices, record, view) = Default::default();
@@ -239,8 +277,10 @@ impl Page {
         if let Some(file) = &mut self.file {
             file.fault = record.cases.first().filter(|_| is_broken).and_then(|case| case.reason.clone());
         }
-        if !record.cases.is_empty() && (self.file.is_none() || !is_broken) {
-            self.record = Some(record);
+        // Nor does a comparison that is under way take the place of one that is concluded.
+        let is_unfinished = record.winner.is_none() && self.record.as_ref().is_some_and(|own| own.winner.is_some());
+        if !record.cases.is_empty() && !is_unfinished && (self.file.is_none() || !is_broken) {
+            self.record = Some(record.into());
         }
     }
 }

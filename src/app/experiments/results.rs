@@ -59,6 +59,7 @@ pub fn show(ui: &mut Ui, declaration: &Declaration, record: Option<&Record>, vie
 }
 
 fn findings(ui: &mut Ui, record: &Record) {
+    Cells::standings(record).iter().for_each(|cells| table(ui, cells));
     let plots = report::plots(&[record]);
     let columns = ((ui.available_width() / NARROWEST_CHART) as usize).clamp(1, plots.len().clamp(1, 2));
     for row in plots.chunks(columns) {
@@ -73,27 +74,30 @@ fn findings(ui: &mut Ui, record: &Record) {
             theme::WARNING,
         );
     }
-    for Finding { claim, verdict, evidence } in &record.findings {
-        ui.add_space(5.0);
-        ui.horizontal_top(|ui| {
-            let colour = verdict_colour(*verdict);
-            let badge =
-                egui::Frame::new().fill(colour.gamma_multiply(0.16)).corner_radius(4).inner_margin(vec2(6.0, 2.0));
-            badge.show(ui, |ui| {
-                ui.add_sized([92.0, 15.0], egui::Label::new(RichText::new(verdict.to_string()).color(colour)))
-            });
-            ui.vertical(|ui| {
-                ui.spacing_mut().item_spacing.y = 1.0;
-                ui.label(RichText::new(claim).strong());
-                ui.weak(evidence);
-            });
-        });
-    }
+    record.findings.iter().for_each(|own| finding(ui, own, true));
     ui.add_space(10.0);
     ui.horizontal_wrapped(|ui| {
         ui.weak("Repeat it with");
         ui.code(&record.command);
     });
+}
+
+/// With its verdict beside it where there is width for that, and otherwise above.
+pub fn finding(ui: &mut Ui, Finding { claim, verdict, evidence }: &Finding, is_wide: bool) {
+    ui.add_space(5.0);
+    let parts = |ui: &mut Ui| {
+        let colour = verdict_colour(*verdict);
+        let badge = egui::Frame::new().fill(colour.gamma_multiply(0.16)).corner_radius(4).inner_margin(vec2(6.0, 2.0));
+        badge.show(ui, |ui| {
+            ui.add_sized([92.0, 15.0], egui::Label::new(RichText::new(verdict.to_string()).color(colour)))
+        });
+        ui.vertical(|ui| {
+            ui.spacing_mut().item_spacing.y = 1.0;
+            ui.label(RichText::new(claim).strong());
+            ui.label(evidence);
+        });
+    };
+    if is_wide { _ = ui.horizontal_top(parts) } else { parts(ui) }
 }
 
 fn verdict_colour(verdict: Verdict) -> Color32 {
@@ -106,8 +110,10 @@ fn verdict_colour(verdict: Verdict) -> Color32 {
     }
 }
 
-fn table(ui: &mut Ui, cells: &Cells) {
-    ui.weak(&cells.fixed);
+pub fn table(ui: &mut Ui, cells: &Cells) {
+    if !cells.fixed.is_empty() {
+        ui.weak(&cells.fixed);
+    }
     egui::Grid::new("cases").striped(true).spacing([16.0, 3.0]).show(ui, |ui| {
         cells.header.iter().for_each(|name| drop(ui.strong(name)));
         ui.end_row();

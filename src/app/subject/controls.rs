@@ -5,7 +5,7 @@ use egui::{Checkbox, ComboBox, Slider, Ui};
 use super::Subject;
 use crate::app::theme;
 use crate::app::widgets::{note, one_of, row, section};
-use crate::oit::Faces;
+use crate::oit::{ColourBy, Faces};
 use crate::scene;
 
 impl Subject {
@@ -57,6 +57,11 @@ impl Subject {
                        By material, a transparent glTF material decides for itself.";
         row(ui, "Faces", tooltip, true, |ui| {
             one_of(ui, &mut view.faces, &[Faces::Both, Faces::Front, Faces::Material])
+        });
+        let tooltip =
+            "The model's own colours, or a hue for each part, which shows errors of order that one colour hides.";
+        row(ui, "Colour by", tooltip, true, |ui| {
+            one_of(ui, &mut view.colour_by, &[ColourBy::Material, ColourBy::Part])
         });
         self.parts_list(ui);
     }

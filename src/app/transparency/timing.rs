@@ -7,6 +7,7 @@ use super::live::Live;
 use super::timeline::{KEPT_FRAMES, Mark, Sample, Timeline};
 use crate::app::{theme, widgets};
 use crate::measure::milliseconds;
+use crate::report::picture::Scale;
 
 const FIGURES_WIDTH: f32 = 150.0;
 /// A plot of fewer frames than this is not stretched any further.
@@ -73,6 +74,10 @@ fn plot(ui: &mut Ui, timeline: &Timeline, latest: &Sample) {
     let plot = Plot::new("pass times").show_axes([false, true]).show_grid([false, true]).y_axis_min_width(44.0);
     let plot =
         plot.y_axis_formatter(|mark, _| format!("{} ms", (mark.value * 1e6).round() / 1e6)).grid_spacing(14.0..=200.0);
+    // The usual steps are powers of ten, which may all be too near or too far apart to get a label.
+    let ticks = Scale::rounded([top].into_iter(), false).ticks;
+    let mark = move |(value, _): &(f64, String)| egui_plot::GridMark { value: *value, step_size: top };
+    let plot = plot.y_grid_spacer(move |_| ticks.iter().map(mark).collect());
     plot.sense(egui::Sense::hover()).allow_zoom(false).allow_scroll(false).show_x(false).show_y(false).show(
         ui,
         |plot| {

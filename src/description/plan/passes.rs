@@ -205,6 +205,10 @@ fn is_flat(kind: &super::TextureKind) -> bool {
 }
 
 impl Shading {
+    pub fn blends_each(&self) -> bool {
+        matches!(&self.work, Work::Draw(drawing) if matches!(drawing.state.blend, gpu::Blend::Each(_)))
+    }
+
     fn new(name: &Word, keys: &PassKeys, plan: &mut Plan, description: &Description) -> Result<Self> {
         let stages: Vec<_> =
             keys.stages().map(|(stage, written)| (stage, description.shader(stage, written))).collect();
@@ -318,7 +322,7 @@ impl Drawing {
             return Err(fault(place, "`depth` needs a `depth32f_stencil8` texture in the `target`"));
         }
         let state = State {
-            blend: keys.blend.as_ref().map_or(Ok(gpu::Blend::Replace), blending)?,
+            blend: keys.blend.as_ref().map_or(Ok(gpu::Blend::Replace), |words| blendings(words, colours.len()))?,
             depth: match choice(&keys.depth, "depth")?.unwrap_or(if is_depth_given {
                 Depth::Test
             } else {
@@ -362,10 +366,24 @@ impl Drawing {
     }
 }
 
+/// One way of blending, or factors for each target, as with `glBlendFunci`.
+fn blendings(words: &Spanned<OneOrMore<OneOrMore<String>>>, targets: usize) -> Result<gpu::Blend> {
+    let all = words.get_ref().all().iter().map(|own| blending(&Spanned::new(words.span(), own.all())));
+    let all = all.collect::<Result<Vec<_>>>()?;
+    if let [only] = all[..] {
+        return Ok(only);
+    }
+    let each =
+        Vec::from_iter(all.iter().map_while(|own| if let gpu::Blend::Factors(own) = own { Some(*own) } else { None }));
+    let complaint = format!("`blend` takes one list of factors, or one for each of the {targets} targets");
+    ensure!(all.len() == targets && each.len() == targets && targets <= 8, fault(words, complaint));
+    Ok(gpu::Blend::Each(std::array::from_fn(|index| each.get(index).copied())))
+}
+
 /// A name, or the factors of `glBlendFunc` or `glBlendFuncSeparate`.
-fn blending(words: &Spanned<OneOrMore<String>>) -> Result<gpu::Blend> {
+fn blending(words: &Spanned<&[String]>) -> Result<gpu::Blend> {
     let placed = |word: &String| Some(Spanned::new(words.span(), word.clone()));
-    let all = words.get_ref().all();
+    let all = *words.get_ref();
     if let [name] = all {
         return Ok(match choice(&placed(name), "blend")?.unwrap_or(Blend::Off) {
             Blend::Off => gpu::Blend::Replace,

@@ -9,16 +9,17 @@ use serde_json::Value;
 
 use super::errors::{self, ExactPictures, Subject};
 use super::frames::{Frames, Setup};
-use crate::gpu::{Clock, Compiler, Format, Frame, Gpu, PassTimes, ShaderFiles};
+use crate::gpu::{Clock, Compiler, Format, Frame, Gpu, Need, PassTimes, ShaderFiles, compute_advantage};
 use crate::measure::{Case, Check, LiveFrame, Params, typed};
-use crate::oit::{FrameReport, Renderer, Surfaces, View, verify};
+use crate::oit::{FrameReport, Renderer, STAGE, Surfaces, View, verify};
 use crate::scene;
 
 /// What a check does besides holding the technique to its twin.
 #[derive(Clone, Copy, Default)]
 pub struct Extras {
     pub keeps_picture: bool,
-    pub measures_error: bool,
+    /// Its error, with the flicker over so many frames, and all else that a verdict needs.
+    pub compares: Option<u32>,
     /// In a race, edited shaders have to draw the picture that ours do.
     pub matches_built_in: bool,
 }
@@ -42,7 +43,7 @@ pub struct FrameCase {
 }
 
 impl FrameCase {
-    pub fn new(compiler: &mut Compiler, frames: &Frames, params: &Params, mut extras: Extras) -> Result<Self> {
+    pub fn new(compiler: &mut Compiler, frames: &Frames, params: &Params, extras: Extras) -> Result<Self> {
         let (setup, settings): (Setup, _) = (typed(params)?, frames.methods.settings(params)?);
         let (gpu, files) = (compiler.gpu().clone(), frames.shader_files(&setup)?);
         settings.method.require(gpu.capabilities())?;
@@ -53,8 +54,8 @@ impl FrameCase {
         let primer_bytes = setup.primer.apply(compiler)?;
         // This sizes the pool, so the timed frames all fit.
         renderer.draw_complete(&surfaces, &view)?;
-        extras.measures_error |= settings.method.is_users();
-        let (subject, exact) = (Subject { scene: setup.scene, glsl: setup.glsl, view }, Rc::clone(&frames.exact));
+        let subject = Subject { scene: setup.scene, glsl: setup.glsl, view, motion: extras.compares.unwrap_or(0) };
+        let exact = Rc::clone(&frames.exact);
         Ok(Self { gpu, files, extras, exact, subject, renderer, surfaces, primer_bytes })
     }
 
@@ -95,19 +96,24 @@ impl Case for FrameCase {
         let mut check =
             Check { compared: verified.checked_pixels > 0 || fault.is_some(), fault, unranked, ..Check::default() };
         check.picture = self.extras.keeps_picture.then(|| errors::png(&verified.picture)).transpose()?;
-        if self.extras.measures_error {
-            check = self.exact.add_errors(
-                check,
-                &verified.picture,
-                (&self.gpu, &self.files),
-                (&self.subject, &self.surfaces),
-            )?;
+        let (gpu_bytes, is_users) = (self.renderer.gpu_bytes(), self.renderer.settings().method.is_users());
+        if self.extras.compares.is_some() || is_users {
+            let own = (&verified.picture, &mut self.renderer);
+            check = self.exact.add_errors(check, own, (&self.gpu, &self.files), (&self.subject, &self.surfaces))?;
+        }
+        if self.extras.compares.is_some() {
+            let may_compute = self.renderer.settings().params()[STAGE] == "compute" || is_users;
+            let has_advantage = may_compute && self.gpu.capabilities().has(Need::Compute);
+            check = check
+                .metric("needs", self.renderer.needs().api())
+                .metric("colour_spread", self.surfaces.colour_spread(&self.subject.view))
+                .metric("compute_advantage", has_advantage.then(|| compute_advantage(&self.gpu)).transpose()?);
         }
         Ok(check
             .metric("fragments", verified.counts.fragments())
             .metric("deepest", deepest)
             .metric("truncated_pixels", truncated)
-            .metric("gpu_bytes", self.renderer.gpu_bytes())
+            .metric("gpu_bytes", gpu_bytes)
             .metric("parts", verified.report.parts.max(1))
             .metric("checked_pixels", verified.checked_pixels)
             .metric("primer_bytes", self.primer_bytes))

@@ -11,7 +11,7 @@ use crate::experiments::Primer;
 use crate::files::Reach;
 use crate::gpu::ShaderFiles;
 use crate::measure::{Axis, Chart, ChartKind, Grid, Metric, Params, Recipe, Review, Work, parse_size, typed};
-use crate::oit::{Method, Methods, Settings, View, ViewOptions, check_shader_folder};
+use crate::oit::{ColourBy, Method, Methods, Settings, View, ViewOptions, check_shader_folder};
 use crate::scene::{self, Camera, Projection, Scene};
 
 pub const BUILT_IN_SHADERS: &str = "builtin";
@@ -33,8 +33,8 @@ pub struct Setup {
     pub scene: String,
     #[serde(flatten)]
     pub primer: Primer,
-    size: String,
-    opacity: Option<f32>,
+    pub size: String,
+    pub opacity: Option<f32>,
     pub glsl: String,
     pub turn: Option<f64>,
 }
@@ -170,5 +170,10 @@ fn work_of(scene: &str, view: &View, files: &ShaderFiles) -> Work {
         },
         ("faces", view.faces.to_string()),
     ];
-    entries.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    let styles = Vec::from_iter(view.parts.iter().map(|(name, style)| format!("{name} {}", serde_json::json!(style))));
+    let unusual = [
+        (view.colour_by != ColourBy::default()).then(|| ("colour_by", view.colour_by.to_string())),
+        (!styles.is_empty()).then(|| ("parts", styles.join(", "))),
+    ];
+    entries.into_iter().chain(unusual.into_iter().flatten()).map(|(name, value)| (name.to_owned(), value)).collect()
 }

@@ -10,7 +10,6 @@ pub mod render;
 pub mod sort;
 mod sort_findings;
 mod verdict;
+mod verdict_words;
 
 pub use self::case::LiveFigures;
-pub use self::frames::TURN;
-pub use self::verdict::{conclude, technique_of};

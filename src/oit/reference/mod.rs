@@ -1,5 +1,6 @@
 //! One pixel on the CPU, in double precision: what the shaders are checked against. A twin has its technique's name.
 
+mod average;
 mod k_buffer;
 mod mlab;
 mod moments;
@@ -11,12 +12,14 @@ mod weighted;
 
 use std::cmp::Reverse;
 
+use anyhow::Result;
 use glam::{DVec3, DVec4};
 
+pub(super) use self::average::Precision;
 use super::depth_range::DepthRange;
 use super::probe::Fragment;
 use super::record::{ALPHA_STEPS, Field, Record, srgb_from_linear};
-use crate::description::Params;
+use crate::description::{Params, typed};
 
 type Blending = dyn Fn(&[Fragment], DVec3) -> Pixel;
 
@@ -57,22 +60,38 @@ impl Twin {
         })
     }
 
-    /// For a built-in technique that is a file.
-    pub fn named(name: &str, settings: &Params, range: DepthRange) -> Option<Self> {
-        let count = |axis: &str| Some(settings.get(axis)?.as_u64()? as usize);
-        Some(match (name, count("layers"), count("moments")) {
-            ("k-buffer", Some(layers), _) => Self::of(move |own, opaque| k_buffer::pixel(own, opaque, layers)),
-            ("mlab", Some(layers), _) => Self::of(move |own, opaque| mlab::pixel(own, opaque, layers)),
-            ("moments", _, Some(count)) => {
-                Self { cost: 40, ..Self::of(move |own, opaque| moments::pixel(own, opaque, count, range)) }
+    /// For a built-in technique that is a file. `read` gives one of its textures as the last frame left it.
+    pub fn named(
+        name: &str,
+        settings: &Params,
+        range: DepthRange,
+        read: impl Fn(&str) -> Result<Vec<[f32; 4]>>,
+    ) -> Result<Option<Self>> {
+        #[derive(serde::Deserialize)]
+        struct Choices {
+            layers: Option<usize>,
+            moments: Option<usize>,
+            weight: Option<String>,
+            precision: Option<Precision>,
+        }
+        // A user's file may have other values under these names.
+        let Ok(Choices { layers, moments, weight, precision }) = typed(settings) else { return Ok(None) };
+        let (layers, count, equation) = (layers.unwrap_or(0), moments.unwrap_or(0), weight.unwrap_or_default());
+        let precision = precision.unwrap_or(Precision::Single);
+        Ok(Some(match name {
+            "k-buffer" => Self::of(move |own, opaque| k_buffer::pixel(own, opaque, layers, precision)),
+            "mlab" => Self::of(move |own, opaque| mlab::pixel(own, opaque, layers)),
+            "moments" => {
+                let textures = (0..=count).step_by(4).map(|power| read(&format!("powers_{power}")));
+                let stored =
+                    (precision == Precision::Half).then(|| textures.collect::<Result<Vec<_>>>()).transpose()?;
+                let pixel = move |own: &_, opaque| moments::pixel(own, opaque, count, range, stored.as_deref());
+                Self { cost: 40, ..Self::of(pixel) }
             }
-            ("unsorted", ..) => Self::of(unsorted::pixel),
-            ("weighted", ..) => {
-                let equation = settings.get("weight")?.as_str()?.to_owned();
-                Self::of(move |own, opaque| weighted::pixel(own, opaque, &equation, range))
-            }
-            _ => return None,
-        })
+            "unsorted" => Self::of(unsorted::pixel),
+            "weighted" => Self::of(move |own, opaque| weighted::pixel(own, opaque, &equation, range, precision)),
+            _ => return Ok(None),
+        }))
     }
 }
 
@@ -107,12 +126,8 @@ fn layer_over(under: DVec3, premultiplied: DVec4) -> DVec3 {
     premultiplied.truncate() + under * (1.0 - premultiplied.w)
 }
 
-/// The mean of some colours by alpha times weight, with their total alpha.
-fn average_over(under: DVec3, weighted: impl Iterator<Item = (DVec4, f64)>) -> DVec3 {
-    let (sum, transmittance) = weighted.fold((DVec4::ZERO, 1.0), |(sum, transmittance), (colour, weight)| {
-        (sum + colour.with_w(1.0) * colour.w * weight, transmittance * (1.0 - colour.w))
-    });
-    if sum.w > 0.0 { (sum.truncate() / sum.w).lerp(under, transmittance) } else { under }
+fn alphas(fragments: &[Fragment]) -> impl Iterator<Item = f64> {
+    fragments.iter().map(|fragment| fragment.light().w)
 }
 
 /// Each word weighted by its rank, as in `oit/layers.glsl`.

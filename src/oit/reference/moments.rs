@@ -2,38 +2,84 @@
 
 use glam::DVec3;
 
-use super::{DepthRange, Fragment, Pixel, average_over};
+use super::{DepthRange, Fragment, Pixel, Precision};
 
 const OVERESTIMATION: f64 = 0.25;
 /// What single precision leaves uncertain in a moment of one fragment. More fragments add to it.
 const ROUNDING: f64 = 1.5e-7;
 
-/// The same for the share of absorbance that comes out.
+const HALF_BIAS: f64 = 3e-3;
+const ARCSINE_MOMENTS: [f64; 9] = [1.0, 0.0, 0.5, 0.0, 0.375, 0.0, 0.3125, 0.0, 0.273_437_5];
+
+/// What single precision leaves uncertain in the share of absorbance that comes out.
 const SHARE_ROUNDING: f64 = 5e-4;
 
-pub(super) fn pixel(fragments: &[Fragment], opaque: DVec3, count: usize, range: DepthRange) -> Pixel {
+/// At half precision rounding decides much, and no two drivers round alike. So the sums that the GPU `stored` are checked
+/// first, and the rest starts from them.
+pub(super) fn pixel(
+    fragments: &[Fragment],
+    opaque: DVec3,
+    count: usize,
+    range: DepthRange,
+    stored: Option<&[Vec<[f32; 4]>]>,
+) -> Pixel {
+    let Some(first) = fragments.first() else { return Pixel::within(opaque, 0.0) };
     let depths: Vec<f64> = fragments.iter().map(|fragment| range.warped_share(fragment.depth) * 2.0 - 1.0).collect();
     let absorbances: Vec<f64> = fragments.iter().map(|one| -(1.0 - one.light().w.min(0.9999)).ln()).collect();
-    let total: f64 = absorbances.iter().sum();
-    let (bias, safe): (f64, &[f64]) = match count {
+    let sum_of =
+        |term: &dyn Fn(f64) -> f64| depths.iter().zip(&absorbances).map(|(&z, own)| own * term(z)).sum::<f64>();
+    let mut sums = Vec::from_iter((0..=count as i32).map(|power| sum_of(&|z| z.powi(power))));
+    let (mut bias, mut safe): (f64, &[f64]) = match count {
         4 => (5e-7, &[1.0, 0.0, 0.375, 0.0, 0.375]),
         6 => (5e-6, &[1.0, 0.0, 0.48, 0.0, 0.451, 0.0, 0.45]),
         _ => (5e-5, &[1.0, 0.0, 0.75, 0.0, 0.676_666_67, 0.0, 0.63, 0.0, 0.600_303_03]),
     };
-    let light_with = |bias: f64| {
-        let moment = |(power, safe): (i32, &f64)| {
-            let sum: f64 = depths.iter().zip(&absorbances).map(|(z, absorbance)| absorbance * z.powi(power)).sum();
-            sum / total * (1.0 - bias) + safe * bias
-        };
-        let moments: Vec<f64> = (0..).zip(safe).map(moment).collect();
-        let weights = depths.iter().map(|&z| (-(total * share_in_front(&moments, z)).min(40.0)).exp());
-        average_over(opaque, fragments.iter().map(Fragment::light).zip(weights))
+    let (mut precision, mut most_absorbed) = (Precision::Single, 40.0);
+    if let Some(textures) = stored {
+        let kept = Vec::from_iter((0..=count).map(|k| f64::from(textures[k / 4][first.pixel as usize][k % 4])));
+        let room = sums[0] * (fragments.len() as f64 + 4.0) / 1024.0;
+        if (0..=count).any(|k| (kept[k] - sum_of(&|z| (k as f64 * z.acos()).cos())).abs() > room) {
+            return Pixel::within(DVec3::NEG_ONE, 0.0);
+        }
+        (sums, bias, safe) = (powers_from_chebyshev(&kept), HALF_BIAS, &ARCSINE_MOMENTS[..=count]);
+        (precision, most_absorbed) = (Precision::Half, 9.0);
+    }
+    let total = sums[0];
+    let moments_with =
+        |bias: f64| Vec::from_iter(sums.iter().zip(safe).map(|(sum, safe)| sum / total * (1.0 - bias) + safe * bias));
+    let through = (-total).exp();
+    if stored.is_some() && !has_distribution(&moments_with(bias * 0.8)) {
+        // Rounding has left moments that no layers could have, so the weights may be any.
+        return Pixel::within(DVec3::splat(0.5).lerp(opaque, through), 0.5 * (1.0 - through));
+    }
+    let pixel_with = |bias: f64| {
+        let moments = moments_with(bias);
+        let weights = depths.iter().map(|&z| (-(total * share_in_front(&moments, z)).min(most_absorbed)).exp());
+        precision.average_over(opaque, fragments.iter().map(Fragment::light).zip(weights), [through; 2])
     };
     // Rounding acts like a change of bias. Where that matters, as for close sheets, the shader has as much room.
-    let (light, noise) = (light_with(bias), ROUNDING * (fragments.len() as f64).sqrt() * count as f64);
-    let others = [(bias - noise).max(bias / 50.0), bias + noise].map(light_with);
-    let by_bias: f64 = others.into_iter().map(|other| (other - light).abs().max_element()).sum();
-    Pixel::within(light, by_bias + (SHARE_ROUNDING * total).min(0.01))
+    let (own, noise) = (pixel_with(bias), ROUNDING * (fragments.len() as f64).sqrt() * count as f64);
+    let others = [(bias - noise).max(bias / 50.0), bias + noise].map(pixel_with);
+    let by_bias: f64 = others.into_iter().map(|other| (other.light - own.light).abs().max_element()).sum();
+    Pixel::within(own.light, own.slack + by_bias + (SHARE_ROUNDING * total).min(0.01))
+}
+
+/// A power of the cosine is a binomial sum of cosines of multiples.
+fn powers_from_chebyshev(sums: &[f64]) -> Vec<f64> {
+    let power = |n: usize| {
+        let binomials =
+            (0..=n).scan(1.0, |next, k| Some(std::mem::replace(next, *next * (n - k) as f64 / (k + 1) as f64)));
+        binomials.enumerate().map(|(k, binomial)| binomial * sums[n.abs_diff(2 * k)]).sum::<f64>() / 2f64.powi(n as i32)
+    };
+    (0..sums.len()).map(power).collect()
+}
+
+/// Whether their Hankel matrix is positive definite.
+fn has_distribution(moments: &[f64]) -> bool {
+    (1..=moments.len() / 2 + 1).all(|size| {
+        let equation = |row: usize| [&moments[row..row + size], &[f64::from(row + 1 == size)]].concat();
+        solve((0..size).map(equation).collect())[size - 1] > 0.0
+    })
 }
 
 fn share_in_front(moments: &[f64], z: f64) -> f64 {

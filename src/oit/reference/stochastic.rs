@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::{Fragment, Pixel, average_over};
+use super::{Fragment, Pixel, Precision, alphas};
 
 fn mixed(x: u32) -> u32 {
     let x = (x ^ x >> 16).wrapping_mul(0x7feb_352d);
@@ -10,21 +10,23 @@ fn mixed(x: u32) -> u32 {
     x ^ x >> 16
 }
 
-pub fn pixel(fragments: &[Fragment], opaque: DVec3, samples: u32, frames: u32) -> Pixel {
+pub fn pixel(fragments: &[Fragment], opaque: DVec3, samples: u32, frames: u32, precision: Precision) -> Pixel {
     // Two shaders may round an alpha to different sides of a threshold, so both outcomes pass.
     let [low, high] = [-1e-6, 1e-6].map(|nudge| {
-        let mut seen = vec![0.0; fragments.len()];
-        for (frame, sample) in (0..frames).flat_map(|frame| (0..samples).map(move |sample| (frame, sample))) {
-            let covering =
-                fragments.iter().filter(|one| threshold(one, frame, sample, samples) < one.colour[3] + nudge);
-            let nearest = covering.map(|fragment| fragment.window_depth).fold(0.0, f32::max);
-            for (seen, fragment) in seen.iter_mut().zip(fragments) {
-                *seen += f64::from(fragment.window_depth >= nearest);
-            }
+        let mut weighted = Vec::new();
+        for frame in 0..frames {
+            let nearest = Vec::from_iter((0..samples).map(|sample| {
+                let covering =
+                    fragments.iter().filter(|one| threshold(one, frame, sample, samples) < one.colour[3] + nudge);
+                covering.map(|fragment| fragment.window_depth).fold(0.0, f32::max)
+            }));
+            let seen = |one: &Fragment| nearest.iter().filter(|&&depth| one.window_depth >= depth).count() as f64;
+            weighted.extend(fragments.iter().map(|one| (one.light(), seen(one) / f64::from(samples))));
         }
-        average_over(opaque, fragments.iter().map(Fragment::light).zip(seen))
+        weighted.retain(|(_, weight)| *weight > 0.0);
+        precision.average_over(opaque, weighted.into_iter(), precision.transmittance(alphas(fragments), false))
     });
-    Pixel::within(low, (high - low).abs().max_element())
+    Pixel::within(low.light, (high.light - low.light).abs().max_element() + low.slack.max(high.slack))
 }
 
 /// The alpha above which the fragment covers this sample.

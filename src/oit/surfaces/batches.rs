@@ -3,18 +3,18 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::rc::{Rc, Weak};
+use std::rc::Rc;
 
 use anyhow::Result;
 use glam::{Vec3, Vec4};
 
-use super::{Geometry, Layer, Part, Surfaces, mesh_of};
+use super::{Layer, Part, Surfaces, mesh_of};
 use crate::gpu::{Call, Gpu, Mesh};
-use crate::oit::view::View;
+use crate::oit::view::{ColourBy, View};
 
 pub(in crate::oit) struct Batches {
-    /// What they were made from: the scene, and each transparent part's indices and opacity.
-    scene: Weak<Geometry>,
+    /// What they were made from: the scene as it is coloured, and each transparent part's indices and opacity.
+    scene: (u64, ColourBy),
     parts: Vec<(Range<u32>, f32)>,
     mesh: Mesh,
     materials: Vec<Part>,
@@ -42,7 +42,7 @@ impl Batches {
             for &index in &indices[range.clone()] {
                 let own = Vec4::from(plain[index as usize].colour);
                 let alpha = if part.alpha_varies { own.w } else { 1.0 } * if moves_alpha { opacity } else { 1.0 };
-                vertices[index as usize].colour = (own.truncate() * part.colour).extend(alpha).into();
+                vertices[index as usize].colour = part.colour_of(view, own.truncate()).extend(alpha).into();
             }
             let (opacity, alpha_varies) = if moves_alpha { (1.0, true) } else { (opacity, part.alpha_varies) };
             let texture = part.texture.as_ref().map(Rc::as_ptr);
@@ -60,7 +60,7 @@ impl Batches {
                 part.cutoff.map(f32::to_bits),
             );
             let material = *known.entry(key).or_insert_with(|| {
-                materials.push(Part { colour: Vec3::ONE, opacity, alpha_varies, ..part.clone() });
+                materials.push(Part { colour: Vec3::ONE, marking: Vec3::ONE, opacity, alpha_varies, ..part.clone() });
                 materials.len() as u32 - 1
             });
             material_of[range.start / 3..range.end / 3].fill(material);
@@ -68,7 +68,7 @@ impl Batches {
         let corners = indices.as_chunks::<3>().0.to_vec();
         let centre = |corners: &[u32; 3]| corners.iter().map(|&index| plain[index as usize].position / 3.0).sum();
         Ok(Self {
-            scene: Rc::downgrade(&surfaces.geometry),
+            scene: (surfaces.serial, view.colour_by),
             parts: transparent_parts(surfaces, view),
             mesh: mesh_of(gpu, "the sorted scene", &vertices, indices)?,
             materials,
@@ -80,7 +80,7 @@ impl Batches {
     }
 
     pub fn suit(&self, surfaces: &Surfaces, view: &View) -> bool {
-        self.scene.as_ptr() == Rc::as_ptr(&surfaces.geometry) && self.parts == transparent_parts(surfaces, view)
+        self.scene == (surfaces.serial, view.colour_by) && self.parts == transparent_parts(surfaces, view)
     }
 
     /// The transparent ones, in the scene's order.
@@ -104,6 +104,8 @@ impl Batches {
 
     pub fn draw(&self, call: &mut Call, surfaces: &Surfaces, view: &View) -> Result<()> {
         surfaces.bind_view(call, view);
+        // The vertices hold the markings.
+        call.uniform("u_is_marked", false);
         self.runs.iter().try_for_each(|(material, indices)| {
             let material = &self.materials[*material as usize];
             surfaces.bind_part(call, view, material, material.opacity);

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::description::plan::{Action, Content, OPAQUE, OPAQUE_DEPTH, Plan, SCREEN, Shading, Work};
 use crate::description::{Description, Params, RECORD_WORDS, TechniqueFile};
-use crate::gpu::{Blend, Compiler, DidNotCompile, Frame, Gpu, Need, Program, Slot};
-use crate::oit::depth_range::DepthRange;
+use crate::gpu::{Blend, Compiler, DidNotCompile, Format, Frame, Gpu, Need, Program, Slot};
+use crate::oit::depth_range::{DepthRange, RangeFinder};
 use crate::oit::input::Input;
 use crate::oit::method::{Method, Settings};
 use crate::oit::record::Layout;
@@ -19,7 +19,8 @@ use crate::oit::technique::Technique;
 use crate::runtime::{self, Adapted, Linked, Objects, Target};
 
 /// For files that name no colour of their own. No built-in technique has one of these.
-const SPARE_COLOURS: [[u8; 3]; 4] = [[0x10, 0xa0, 0xa8], [0xc0, 0x50, 0xf8], [0xd0, 0x60, 0x10], [0x68, 0xa0, 0x20]];
+pub const SPARE_COLOURS: [[u8; 3]; 4] =
+    [[0x10, 0xa0, 0xa8], [0xc0, 0x50, 0xf8], [0xd0, 0x60, 0x10], [0x68, 0xa0, 0x20]];
 
 pub fn method(name: &str, file: TechniqueFile, is_users: bool) -> Result<Method> {
     let (heading, usual) = (file.heading()?, unread(name));
@@ -51,6 +52,11 @@ struct FromFile {
     /// One for each pass. They do not depend on the picture's size.
     programs: Vec<(Program, Rc<[Adapted]>)>,
     allocated: Option<Allocated>,
+    needs: Need,
+    /// If a shader asks where a depth lies.
+    finder: Option<RangeFinder>,
+    /// Of the last frame.
+    range: DepthRange,
 }
 
 struct Allocated {
@@ -96,7 +102,13 @@ impl FromFile {
             compiler.adopt(&program);
             programs.push((program, shaders));
         }
-        Ok(Box::new(Self { name: method.name.clone(), description, params, programs, allocated: None }))
+        let mut shaders = programs.iter().flat_map(|(_, shaders)| shaders.iter());
+        let asks_range = shaders.any(|shader| shader.tokens.count(DepthRange::UNIFORM) > 0);
+        let finder = asks_range.then(|| RangeFinder::new(compiler, layout)).transpose()?;
+        let blends_each = method.needs == Need::Gl33 && shadings(&plan).any(|(_, shading)| shading.blends_each());
+        let (name, needs) = (method.name.clone(), if blends_each { Need::BlendEach } else { method.needs });
+        let range = DepthRange::default();
+        Ok(Box::new(Self { name, description, params, programs, allocated: None, needs, finder, range }))
     }
 
     fn link(&self, gpu: &Gpu, plan: &Plan) -> Result<Vec<(Linked, Vec<String>)>> {
@@ -136,6 +148,8 @@ fn uses(plan: &Plan, shading: &Shading, linked: &Linked) -> Result<Vec<(String, 
         !slot.is_writable() || globals.any(|own| [own.name, own.kind()].contains(&&*slot.name) && own.has("readonly"))
     };
     let mut uses = Vec::new();
+    let reads_surface = linked.interface.uniforms.iter().any(|own| own.name == "u_opacity");
+    ensure!(draws_scene(shading) || !reads_surface, "it shades a surface, so it needs `from = \"scene\"`");
     for slot in &linked.interface.slots {
         let name = shading.resource_for(&slot.name);
         if let Some(resource) = plan.resources.get(name) {
@@ -149,8 +163,12 @@ fn uses(plan: &Plan, shading: &Shading, linked: &Linked) -> Result<Vec<(String, 
     let is_data = |name: &String| !matches!(plan.resources[name].content, Content::Cleared(_) | Content::Given);
     if let Some((name, _)) = uses.iter().find(|(name, is_written)| *is_written && is_data(name)) {
         bail!(
-            "`{name}` is written, so every frame has to clear it: give it one value to `fill` each element, or declare it `readonly`"
+            "`{name}` is written, so every frame has to clear it: give it one value of 32 bits to `fill` each element, or declare it `readonly`"
         );
+    }
+    let has_mipmaps = |name: &String| plan.resources[name].kind().is_some_and(|kind| kind.sampling.mipmaps);
+    if let Some((name, _)) = uses.iter().find(|(name, _)| has_mipmaps(name) && !is_data(name)) {
+        bail!("nothing would make the mipmaps of `{name}` in each frame; only an `image` or a pattern can have them");
     }
     Ok(uses)
 }
@@ -178,7 +196,7 @@ impl Technique for FromFile {
 
     fn draw(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
         let Allocated { plan, objects, passes } = self.allocated.as_ref().context("the technique has no size yet")?;
-        let range = DepthRange::of(input.surfaces, input.view);
+        self.range = self.finder.as_mut().map_or(Ok(self.range), |finder| finder.find(frame, input))?;
         for ((name, shading), (linked, to_clear)) in shadings(plan).zip(passes) {
             frame.pass(name, |pass| {
                 // Nothing is left of the last frame, and the pass that needs a clear pays for it.
@@ -190,7 +208,7 @@ impl Technique for FromFile {
                     }
                 }
                 let mut call = linked.begin(pass, shading, objects)?;
-                range.bind(call.uniform("u_size", input.view.size.as_ivec2()));
+                self.range.bind(call.uniform("u_slot_grid", input.view.size.as_ivec2()));
                 if draws_scene(shading) { input.draw(&mut call) } else { linked.finish(call, shading, objects) }
             })?;
         }
@@ -201,7 +219,16 @@ impl Technique for FromFile {
         self.allocated.as_ref().map_or(0, |own| own.objects.bytes(&own.plan))
     }
 
-    fn twin(&self, input: &Input) -> Option<Twin> {
-        Twin::named(&self.name, &self.params, DepthRange::of(input.surfaces, input.view))
+    fn needs(&self) -> Option<Need> {
+        Some(self.needs)
+    }
+
+    fn twin(&self) -> Result<Option<Twin>> {
+        let read = |name: &str| {
+            let texture = self.allocated.as_ref().context("no frame has been drawn")?.objects.texture(name)?;
+            let mut texels = vec![[0f32; 4]; texture.size().element_product() as usize];
+            texture.read_into(Format::Rgba32f.transfer(), &mut texels).map(|()| texels)
+        };
+        Twin::named(&self.name, &self.params, self.range, read)
     }
 }

@@ -260,8 +260,8 @@ impl Technique for Lists {
         self.heads.iter().chain(&self.counts).map(Buffer::bytes).sum::<u64>() + self.pool.bytes()
     }
 
-    fn twin(&self, _input: &Input) -> Option<Twin> {
-        Some(Twin::exact(Some(self.settings.array_size)))
+    fn twin(&self) -> Result<Option<Twin>> {
+        Ok(Some(Twin::exact(Some(self.settings.array_size))))
     }
 
     fn paints_background(&self) -> bool {

@@ -198,8 +198,8 @@ impl Technique for Peeling {
         ends.chain(turns.iter().map(|turn| &*turn.texture)).map(Texture::bytes).sum()
     }
 
-    fn twin(&self, _input: &Input) -> Option<Twin> {
+    fn twin(&self) -> Result<Option<Twin>> {
         let Self { dual, limit, .. } = *self;
-        Some(Twin::of(move |fragments, opaque| peeling::pixel(fragments, opaque, dual, limit)))
+        Ok(Some(Twin::of(move |fragments, opaque| peeling::pixel(fragments, opaque, dual, limit))))
     }
 }

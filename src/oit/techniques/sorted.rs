@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use glam::{UVec2, Vec4};
 
 use crate::gpu::{Blend, Frame, Gpu, Need, Program, Rect};
@@ -73,8 +73,9 @@ impl Technique for Sorted {
         self.batches.as_ref().map_or(0, Batches::index_bytes)
     }
 
-    fn twin(&self, _input: &Input) -> Option<Twin> {
-        let (centres, depth_plane) = (Rc::clone(&self.batches.as_ref()?.centres), self.depth_plane);
-        Some(Twin::of(move |fragments, opaque| sorted::pixel(fragments, opaque, &centres, depth_plane)))
+    fn twin(&self) -> Result<Option<Twin>> {
+        let (centres, depth_plane) =
+            (Rc::clone(&self.batches.as_ref().context("no frame has been drawn")?.centres), self.depth_plane);
+        Ok(Some(Twin::of(move |fragments, opaque| sorted::pixel(fragments, opaque, &centres, depth_plane))))
     }
 }

@@ -12,7 +12,7 @@ use crate::gpu::{Blend, Compiler, Format, Frame, Framebuffer, Gpu, Need, Program
 use crate::oit::input::Input;
 use crate::oit::method::{Method, Settings};
 use crate::oit::record::Layout;
-use crate::oit::reference::{Twin, stochastic};
+use crate::oit::reference::{Precision, Twin, stochastic};
 use crate::oit::surfaces::surface_program;
 use crate::oit::targets::Targets;
 use crate::oit::technique::Technique;
@@ -25,15 +25,20 @@ pub fn method() -> Method {
     let samples =
         Axis { domain: Domain::Choice, ..Axis::integer("samples", about, 4..=16, &[4, 8, 16]).with_default(8) };
     let about = "How many frames of samples make one picture. The time is that of them all";
-    let axes = vec![samples, Axis::integer("frames", about, 1..=256, &[1, 4, 16])];
+    let frames = Axis::integer("frames", about, 1..=256, &[1, 4, 16]);
+    let about = "The floats that fragments are added up in. Half is what engines ship, and single cannot overflow";
+    let precision = Axis::choice("precision", about, &["single", "half"]);
+    let compared = vec![(precision.name.clone(), precision.values.clone())];
+    let axes = vec![samples, frames, precision];
     let about = "Each fragment covers a random share of a few samples: noisy at first, converging over frames";
-    Method { axes, ..Method::new("stochastic", about, [0xe8, 0x7c, 0xd0], Need::Gl33, Stochastic::build) }
+    Method { axes, compared, ..Method::new("stochastic", about, [0xe8, 0x7c, 0xd0], Need::Gl33, Stochastic::build) }
 }
 
 #[derive(serde::Deserialize)]
 struct Choices {
     samples: u32,
     frames: u32,
+    precision: Precision,
 }
 
 struct Stochastic {
@@ -90,8 +95,11 @@ impl Technique for Stochastic {
             &vec![Format::Rgba32f; self.settings.samples as usize / 4],
             targets,
         )?;
-        self.attachments =
-            Some([depths, Attachments::new(gpu, "the weighted sums", &[Format::Rgba32f, Format::R32f], targets)?]);
+        let sums = match self.settings.precision {
+            Precision::Half => [Format::Rgba16f, Format::R16f],
+            Precision::Single => [Format::Rgba32f, Format::R32f],
+        };
+        self.attachments = Some([depths, Attachments::new(gpu, "the weighted sums", &sums, targets)?]);
         Ok(())
     }
 
@@ -126,7 +134,8 @@ impl Technique for Stochastic {
     }
 
     fn accumulate(&mut self) {
-        self.continues = true;
+        // Half floats would stop growing within seconds.
+        self.continues = self.settings.precision == Precision::Single;
     }
 
     fn accumulated_frames(&self) -> Option<u32> {
@@ -137,9 +146,10 @@ impl Technique for Stochastic {
         self.attachments.iter().flatten().flat_map(|own| &own.textures).map(Texture::bytes).sum()
     }
 
-    fn twin(&self, _input: &Input) -> Option<Twin> {
-        let (samples, frames) = (self.settings.samples, self.frames);
-        let twin = Twin::of(move |fragments, opaque| stochastic::pixel(fragments, opaque, samples, frames));
-        Some(Twin { cost: u64::from(samples) * u64::from(frames), ..twin })
+    fn twin(&self) -> Result<Option<Twin>> {
+        let (Choices { samples, precision, .. }, frames) = (&self.settings, self.frames);
+        let (samples, precision) = (*samples, *precision);
+        let twin = Twin::of(move |fragments, opaque| stochastic::pixel(fragments, opaque, samples, frames, precision));
+        Ok(Some(Twin { cost: u64::from(samples) * u64::from(frames), ..twin }))
     }
 }

@@ -179,8 +179,8 @@ impl Technique for Tuned {
             + self.pool.bytes()
     }
 
-    fn twin(&self, _input: &Input) -> Option<Twin> {
-        Some(Twin::exact(None))
+    fn twin(&self) -> Result<Option<Twin>> {
+        Ok(Some(Twin::exact(None)))
     }
 
     fn paints_background(&self) -> bool {

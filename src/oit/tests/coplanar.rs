@@ -42,7 +42,7 @@ fn decals_look_as_plain_blending_draws_them() {
     for mut bench in FOLLOWING.into_iter().filter_map(|settings| Bench::even_without_interlock(&gpu, settings, &[])) {
         for view in views() {
             let (verified, expected) = (bench.verify(&scene, &view), plain.verify(&scene, &view).picture);
-            let steps = Fidelity::of(&verified.picture, &expected).unwrap().max_error;
+            let steps = *difference(&verified.picture, &expected, 1).iter().max().unwrap();
             let context = format!("{:?} from {:?}", bench.renderer.settings(), view.camera);
             assert!(verified.counts.pixels_by_depth[3] > 20, "{context}");
             assert!(verified.fault.is_none() && steps <= 1, "{context}: {steps} steps, {:?}", verified.fault);

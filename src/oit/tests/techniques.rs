@@ -12,7 +12,7 @@ fn checked_error(bench: &mut Bench, scene: &Scene, view: &View) -> u8 {
     let surfaces = Surfaces::upload(&bench.gpu, scene).unwrap();
     let (exact, _) =
         Exact::new(&bench.gpu, &ShaderFiles::default(), surfaces.layout(view)).unwrap().draw(&surfaces, view).unwrap();
-    Fidelity::of(&verified.picture, &exact).unwrap().max_error
+    difference(&verified.picture, &exact, 1).iter().copied().max().unwrap()
 }
 
 #[test]
@@ -28,6 +28,17 @@ fn every_setting_of_every_technique_matches_its_twin() {
     all.extend(WEIGHTS.map(|weight| format!("weighted weight={weight}")));
     all.extend([4, 6, 8].map(|moments| format!("moments moments={moments}")));
     all.extend([4, 8, 16].map(|samples| format!("stochastic samples={samples}")));
+    let sums = [
+        "k-buffer layers=1",
+        "stochastic frames=3",
+        "moments=4",
+        "moments=6",
+        "moments=8",
+        "weight=eq7",
+        "weight=eq10",
+    ];
+    let named = |own: &str| own.replace("moments=", "moments moments=").replace("weight=", "weighted weight=");
+    all.extend(sums.map(|own| format!("{} precision=half", named(own))));
     for settings in all {
         let Some(mut bench) = Bench::even_without_interlock(&gpu, &settings, &[]) else { continue };
         for (layers, depths) in
@@ -79,6 +90,39 @@ fn weighted_does_not_go_black_on_a_deep_stack() {
         let Bench { mut renderer, .. } = Bench::new(&gpu, &format!("weighted weight={weight}"));
         renderer.draw_complete(&surfaces, &view_of(SIZE)).unwrap();
         assert_eq!(renderer.picture().unwrap().read_image().unwrap().get_pixel(3, 3).0, [250, 200, 100], "{weight}");
+    }
+}
+
+#[test]
+fn what_is_out_of_sight_changes_no_weight() {
+    let gpu = Gpu::headless(None).unwrap();
+    let wall = Card { min: UVec2::ZERO, max: SIZE, z: -3.0, srgb: [40; 3], alpha: 255 };
+    let seen = [cards(9, Depths::Spread, SIZE), vec![wall]].concat();
+    let behind = Card { z: -900.0, alpha: 100, ..wall };
+    let beside = Card { min: SIZE + 50, max: SIZE + 60, z: 2.0, ..behind };
+    let scenes = [seen.clone(), [seen, vec![behind, beside]].concat()].map(|cards| scene_of(&cards));
+    for settings in ["moments", "weighted", "weighted weight=eq10"] {
+        let mut bench = Bench::new(&gpu, settings);
+        let [alone, with_others] = scenes.each_ref().map(|scene| bench.verify(scene, &view_of(SIZE)).picture);
+        assert!(alone.iter().zip(with_others.iter()).all(|(a, b)| a.abs_diff(*b) <= 1), "{settings}");
+    }
+}
+
+#[test]
+fn colouring_by_part_replaces_the_colours_of_materials_vertices_and_textures_and_keeps_their_alpha() {
+    let gpu = Gpu::headless(None).unwrap();
+    for name in ["tiles", "shells"] {
+        let mut scene = crate::scene::testing::load(name).unwrap();
+        let view = ViewOptions { colour_by: ColourBy::Part, ..Default::default() }.view_of(&scene, SIZE * 3).unwrap();
+        for method in ["tuned", "sorted"] {
+            let mut bench = Bench::new(&gpu, method);
+            let marked = bench.verify(&scene, &view);
+            let own = bench.verify(&scene, &View { colour_by: ColourBy::Material, ..view.clone() });
+            assert!(marked.picture != own.picture && marked.counts.per_pixel == own.counts.per_pixel);
+            scene.parts.iter_mut().for_each(|part| part.material.colour[..3].fill(0.3));
+            scene.parts.iter_mut().flat_map(|part| &mut part.vertices).for_each(|own| own.colour[1] *= 0.5);
+            assert!(bench.verify(&scene, &view).picture == marked.picture, "{method} on {name}");
+        }
     }
 }
 
@@ -135,12 +179,22 @@ fn each_twin_catches_every_broken_pass_of_its_file() {
         ("unsorted", "gl_FragCoord.xy", "gl_FragCoord.yx"),
         ("weighted", "pow(z / 200.0, 4.0)", "pow(z / 200.0, 3.0)"),
         ("weighted", "fill = [0, 0, 0, 1]", "fill = [0, 0, 0, 0.5]"),
-        ("weighted", "opaque_light(pixel), sum.a", "opaque_light(pixel), 0.9 * sum.a"),
-        ("moments", "quads[1] = terms * step_of_four", "quads[1] = terms * z * z"),
+        ("weighted", "opaque_light(pixel), revealage", "opaque_light(pixel), 0.9 * revealage"),
+        ("weighted weight=eq10", "window_depth(fragment_depth())", "share * share"),
+        ("weighted precision=half", "pow(z / 200.0, 4.0)", "pow(z / 200.0, 3.0)"),
+        ("weighted precision=half", "one_minus_src_color", "src_color"),
+        ("moments", "z * terms[i - 1];", "z * z * terms[i - 1];"),
+        ("moments precision=half", "2.0 * z * terms", "1.9 * z * terms"),
+        ("moments precision=half", "0.5 * (before", "0.49 * (before"),
+        (
+            "k-buffer layers=2 precision=half",
+            "light = vec4(colour.rgb * colour.a",
+            "light = vec4(colour.rgb * colour.r",
+        ),
         ("moments", "OVERESTIMATION = 0.25", "OVERESTIMATION = 0.9"),
-        ("moments", "opaque_light(pixel), sum.a", "opaque_light(pixel), 0.9 * sum.a"),
+        ("moments", "opaque_light(pixel), revealage", "opaque_light(pixel), 0.9 * revealage"),
         ("k-buffer layers=2", "slot <= LAYERS", "slot < LAYERS"),
-        ("k-buffer layers=2", "total_weight = vec4(colour.a)", "total_weight = vec4(colour.r)"),
+        ("k-buffer layers=2", "beside = vec4(colour.a)", "beside = vec4(colour.r)"),
         ("k-buffer layers=64", "!nearer(rival, nearest)", "!nearer(nearest, rival)"),
         ("mlab layers=64", "nearness >= resident_nearness", "nearness > resident_nearness"),
         ("mlab layers=2", "(1.0 - front.a)", "(1.0 - front.r)"),
@@ -170,16 +224,6 @@ fn a_part_can_be_hidden_or_given_its_own_opacity() {
         view.parts.entry("red".into()).or_default().hidden = true;
         view.parts.entry("blue".into()).or_default().opacity = Some(0.2);
         let styled = bench.verify(&scene, &view).picture;
-        assert!(Fidelity::of(&styled, &expected).unwrap().max_error <= 1 && styled != before, "{method}");
+        assert!(difference(&styled, &expected, 1).iter().all(|&steps| steps <= 1) && styled != before, "{method}");
     }
-}
-
-#[test]
-fn errors_have_their_known_values() {
-    let grey = |level| image::RgbImage::from_pixel(16, 16, image::Rgb([level; 3]));
-    let [same, near, far] = [100, 110, 255].map(|level| Fidelity::of(&grey(level), &grey(100)).unwrap());
-    assert_eq!((same.max_error, same.flip, near.max_error, far.max_error), (0, 0.0, 10, 155));
-    assert!((near.psnr - 28.131).abs() < 1e-3);
-    // From NVIDIA's own flip-evaluator.
-    assert!((near.flip - 0.153_475).abs() < 1e-4 && (far.flip - 0.951_157).abs() < 1e-4, "{}, {}", near.flip, far.flip);
 }

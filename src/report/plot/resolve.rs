@@ -34,7 +34,7 @@ fn plots_of_experiment(records: &[&Record]) -> Vec<Plot> {
     let machines = if records.len() > 1 { machine_names(records) } else { vec![String::new()] };
     let runs =
         records.iter().zip(&machines).flat_map(|(record, name)| record.cases.iter().map(|case| (name.as_str(), case)));
-    let runs: Vec<Run> = runs.collect();
+    let runs: Vec<Run> = runs.filter(|(_, case)| !case.is_outdone()).collect();
     let metrics: Vec<Metric> = records.iter().flat_map(|record| metrics(record)).collect();
     let declared = records.iter().map(|record| record.charts.clone()).find(|charts| !charts.is_empty());
 

@@ -112,6 +112,8 @@ enum Scale {
 
 impl SceneFile {
     pub fn parse(text: &str) -> Result<Self> {
+        let is_technique = text.lines().any(|line| line.trim() == "[technique]");
+        anyhow::ensure!(!is_technique, "this is a technique and no scene: give it to --method");
         toml_file::parse(text, FORMAT)
     }
 }
