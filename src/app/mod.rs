@@ -189,7 +189,7 @@ impl App {
         }
     }
 
-    /// Whether the tab shows its pictures, perhaps still without their figures.
+    /// Whether the tab shows a picture, perhaps still without its figures.
     fn has_picture(&self) -> bool {
         !self.is_busy() || self.session.tab == Tab::Compare && self.compare.has_pictures()
     }

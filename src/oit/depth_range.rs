@@ -71,6 +71,11 @@ impl DepthRange {
         call.uniform(Self::UNIFORM, Vec2::new(self.near, self.far)).uniform("u_perspective", self.perspective);
     }
 
+    /// Whether a fragment of this depth can be in view.
+    pub fn holds(self, depth: f32) -> bool {
+        depth <= self.far * 1.0001 && (depth >= self.near * 0.9999 || self.near == self.far * NEAREST_SHARE)
+    }
+
     pub fn share(self, depth: f32) -> f64 {
         let [depth, near, far] = [depth, self.near, self.far].map(f64::from);
         ((depth - near) / (far - near)).clamp(0.0, 1.0)

@@ -12,7 +12,7 @@ pub(super) const ROUNDING: u8 = 2;
 const FLIP_MARGIN: u32 = 24;
 /// A region has the square of this share of the covered pixels, whatever their number.
 const REGION_SHARE: f64 = 1.0 / 16.0;
-const LEAST_REGION_SIDE: usize = 4;
+const LEAST_REGION_SIDE: usize = 2;
 
 #[derive(Clone, Default)]
 pub struct Fidelity {
@@ -76,8 +76,7 @@ fn flip(picture: &RgbImage, exact: &RgbImage) -> Result<Vec<f32>> {
         let cropped = imageops::crop_imm(image, start.x, start.y, part.x, part.y).to_image();
         flip_rs::RgbImage::new(part.x as usize, part.y as usize, cropped.into_raw())
     });
-    let ppd = std::env::var("PPD").map_or(flip_rs::DEFAULT_PPD, |own| own.parse().unwrap());
-    let found = flip_rs::ldr_flip(&exact?, &picture?, ppd)?.into_pixels();
+    let found = flip_rs::ldr_flip(&exact?, &picture?, flip_rs::DEFAULT_PPD)?.into_pixels();
     for (row, found) in errors.chunks_mut(size.x as usize).skip(start.y as usize).zip(found.chunks(part.x as usize)) {
         row[start.x as usize..][..found.len()].copy_from_slice(found);
     }

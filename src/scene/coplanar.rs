@@ -31,6 +31,8 @@ struct Triangle {
     twice_area: f64,
     /// How far from its plane a point may be, and still lie in it.
     tolerance: f64,
+    /// The part of that which allows for its file's rounding.
+    allowance: f64,
     reach: f64,
 }
 
@@ -41,8 +43,9 @@ impl Triangle {
         let (across, reach) = ((b - a).cross(c - a), a.abs().max(b.abs()).max(c.abs()).max_element());
         let normal = across.try_normalize()? * across.dot(DVec3::new(0.31, 0.47, 0.83)).signum();
         let shared = (0..3).find(|&axis| a[axis] == b[axis] && a[axis] == c[axis]);
-        let tolerance = shared.map_or(ROUNDING * reach + 3.0 * grid, |axis| ROUNDING_ALONG_AN_AXIS * a[axis].abs());
-        Some(Self { corners, normal, twice_area: across.length(), tolerance, reach })
+        let allowance = if shared.is_some() { 0.0 } else { 3.0 * grid };
+        let tolerance = shared.map_or(ROUNDING * reach, |axis| ROUNDING_ALONG_AN_AXIS * a[axis].abs()) + allowance;
+        Some(Self { corners, normal, twice_area: across.length(), tolerance, allowance, reach })
     }
 
     /// The least and the most that its plane's distance from the origin may be. A small triangle's normal is uncertain.
@@ -56,8 +59,10 @@ impl Triangle {
 
     fn shares_plane_with(&self, other: &Self) -> bool {
         let (larger, smaller) = if self.twice_area >= other.twice_area { (self, other) } else { (other, self) };
-        smaller
-            .lies_in(larger.normal.extend(-larger.normal.dot(larger.corners[0])), self.tolerance.max(other.tolerance))
+        // Scanned meshes have many small folds, and with the allowance one or another would seem flat.
+        let is_fold = self.corners.iter().filter(|corner| other.corners.contains(corner)).count() == 2;
+        let [own, others] = [self, other].map(|own| own.tolerance - if is_fold { own.allowance } else { 0.0 });
+        smaller.lies_in(larger.normal.extend(-larger.normal.dot(larger.corners[0])), own.max(others))
     }
 
     fn lies_in(&self, plane: DVec4, tolerance: f64) -> bool {

@@ -56,6 +56,8 @@ const TRANSPARENCY: &[Group] = &[
     ("render panes --method unsorted", &[("oit/screen.glsl", "0).rgb", "0).bgr")]),
     ("render panes --method sorted", &[("oit/encode.frag", "gl_FragCoord.xy", "gl_FragCoord.yx")]),
     ("render panes --method weighted", &[
+        ("oit/extremes/block.frag", "max(extremes", "min(extremes"),
+        ("oit/extremes/pixel.frag", "vec4(1.0, -1.0", "vec4(0.9, -1.0"),
         ("oit/depth_range.glsl", "(depth - u_depth_range.x)", "(u_depth_range.y - depth)"),
     ]),
     ("render stack --method k-buffer", &[

@@ -109,15 +109,17 @@ fn a_copy_of_a_built_in_file_gives_the_same_picture() {
 fn an_edited_weight_is_ranked_by_its_error_and_never_wrong() {
     let sandbox = Sandbox::new();
     sandbox.run("new mine.toml --from weighted").expect(0);
-    // The built-in `eq10`, so its error is known.
-    sandbox.edit("mine.toml", WEIGHT, "3e3 * pow(1.0 - share, 3.0)");
-    let record = sandbox.json(&format!("compare shells {TINY} --quick --methods weighted,mine.toml --max-error 0.1"));
+    // The built-in `eq7`, so its error is known.
+    sandbox.edit("mine.toml", WEIGHT, "10.0 / (1e-5 + pow(z / 5.0, 2.0) + pow(z / 200.0, 6.0))");
+    let compare = format!("compare shells {TINY} --quick --set precision=single --methods");
+    let record = sandbox.json(&format!("{compare} weighted,mine.toml --set weight=eq9 --max-error 0.3"));
     let [ours, mine] = cases(&record) else { panic!("{record}") };
     assert_eq!([&mine["status"], &mine["checked"], &mine["unranked"]], [&"ok".into(), &true.into(), &Value::Null]);
     let [our_error, my_error] = [ours, mine].map(|case| case["metrics"]["flip"].as_f64().unwrap());
     assert!(0.0 < my_error && my_error < 0.1 && 0.1 < our_error, "{my_error}, {our_error}");
     assert!(record["findings"][0]["evidence"].as_str().unwrap().starts_with("mine.toml ("), "{record}");
-    let same = sandbox.json(&format!("compare shells {TINY} --quick --methods weighted --set weight=eq10"));
+    let same = sandbox.json(&format!("{compare} weighted"));
+    assert_eq!(cases(&same)[0]["params"]["weight"], "eq7", "the best comes first");
     assert!((cases(&same)[0]["metrics"]["flip"].as_f64().unwrap() - my_error).abs() < 1e-3);
     let rendered = sandbox.json(&format!("render shells {TINY} --method mine.toml"));
     assert_eq!(cases(&rendered)[0]["metrics"]["flip"], my_error);
@@ -138,7 +140,14 @@ fn a_files_settings_are_swept_and_set_and_keep_their_own_defaults() {
     sandbox.run("new mine.toml --from k-buffer").expect(0);
     sandbox.edit("mine.toml", "default = 8", "default = 2");
     sandbox.edit("mine.toml", "range = [1, 64]", "range = [1, 80]");
-    assert_eq!(labelled(&compare("--methods k-buffer,mine.toml"), "layers"), ["k-buffer 8", "mine.toml 2"]);
+    assert_eq!(
+        std::collections::BTreeSet::from_iter(
+            labelled(&compare("--methods k-buffer,mine.toml --set precision=half"), "layers")
+                .iter()
+                .map(String::as_str)
+        ),
+        ["k-buffer 4", "k-buffer 8", "mine.toml 2", "mine.toml 4", "mine.toml 8"].into()
+    );
     assert_eq!(labelled(&compare("--methods mine.toml --set layers=70"), "layers"), ["mine.toml 70"]);
     sandbox
         .run("compare --methods k-buffer,mine.toml --set layers=70")

@@ -127,7 +127,8 @@ impl Comparison {
     fn step(&mut self, venue: &Venue, view: &View) -> bool {
         let surfaces = &venue.surfaces;
         if self.pair.iter().any(|&place| self.entries[place].needs_drawing()) {
-            self.pair.into_iter().for_each(|place| self.draw(place, venue, view));
+            // B is usually the simpler, and should not wait behind A in the driver's queue of shaders.
+            self.pair.into_iter().rev().for_each(|place| self.draw(place, venue, view));
             self.moved_at = Instant::now();
             return true;
         }

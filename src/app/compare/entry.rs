@@ -26,6 +26,8 @@ pub struct Entry {
     pub settings: Settings,
     pub label: String,
     renderer: Option<Renderer>,
+    /// While the driver is still compiling the renderer's shaders.
+    compiling: Option<Compiler>,
     /// For a user's technique, in place of the renderer.
     remote: Remote,
     /// Its last picture, perhaps of an earlier view.
@@ -47,8 +49,8 @@ pub struct Shot {
 
 impl Entry {
     pub fn new(settings: &Settings) -> Self {
-        let (renderer, remote, shot, failure) = Default::default();
-        Self { settings: settings.clone(), label: settings.label(), renderer, remote, shot, failure }
+        let (renderer, compiling, remote, shot, failure) = Default::default();
+        Self { settings: settings.clone(), label: settings.label(), renderer, compiling, remote, shot, failure }
     }
 
     /// A case of a concluded comparison. `settings` give only its colour and description.
@@ -99,7 +101,7 @@ impl Entry {
         *self = Self { failure: Some(reason), ..Self::new(&self.settings) };
     }
 
-    /// A user's technique still needs drawing until its worker has answered.
+    /// It still needs drawing until its shaders are compiled, or for a user's technique until its worker has answered.
     pub fn draw(&mut self, gpu: &Gpu, files: &ShaderFiles, venue: &Venue, view: &View) -> Result<()> {
         if self.settings.method.is_users() {
             let Some(Drawn { view: drawn, frame, figures }) = self.ask_worker(venue, view)? else { return Ok(()) };
@@ -107,14 +109,12 @@ impl Entry {
             self.shot = Some(Shot::new(picture, figures, drawn == *view));
             return Ok(());
         }
-        let renderer = match &mut self.renderer {
-            Some(renderer) => renderer,
-            none => none.insert(Renderer::new(
-                &mut Compiler::new(gpu, files.clone()),
-                &self.settings,
-                venue.surfaces.layout(view),
-            )?),
-        };
+        if self.renderer.is_none() {
+            let compiler = self.compiling.insert(Compiler::new(gpu, files.clone()));
+            self.renderer = Some(Renderer::new(compiler, &self.settings, venue.surfaces.layout(view))?);
+        }
+        self.compiling.take_if(|compiler| matches!(compiler.progress(), (done, all) if done == all));
+        let (Some(renderer), None) = (&mut self.renderer, &self.compiling) else { return Ok(()) };
         let report = renderer.draw_complete(&venue.surfaces, view)?;
         let figures = LiveFigures { report, gpu_bytes: renderer.gpu_bytes() };
         self.shot = Some(Shot::new(renderer.picture()?.read_image()?, figures, true));

@@ -120,7 +120,15 @@ impl CompareTab {
             ui.horizontal_top(|ui| {
                 let (layout, room) = (Layout::top_down(Align::Min), ui.available_size());
                 let plot = |ui: &mut Ui| plot::show(ui, shown, standings.is_none());
-                match (ui.allocate_ui_with_layout(vec2(room.x * 0.38, room.y), layout, plot).inner, standings) {
+                match (
+                    ui.allocate_ui_with_layout(
+                        vec2(room.x * if standings.is_some() { 0.3 } else { 0.38 }, room.y),
+                        layout,
+                        plot,
+                    )
+                    .inner,
+                    standings,
+                ) {
                     (Some(place), Some(_)) => shown.pair[1] = place,
                     (Some(place), None) => subject.selection.comparing.against = shown.entries[place].settings.clone(),
                     (None, _) => {}
@@ -128,7 +136,7 @@ impl CompareTab {
                 ui.separator();
                 ui.allocate_ui_with_layout(ui.available_size(), layout, |ui| match standings {
                     Some(cells) => {
-                        _ = ScrollArea::both().auto_shrink(false).show(ui, |ui| experiments::table(ui, cells))
+                        _ = ScrollArea::both().auto_shrink(false).show(ui, |ui| experiments::table(ui, cells, true))
                     }
                     None => inspector::show(ui, shown),
                 });
@@ -230,7 +238,7 @@ impl CompareTab {
     }
 
     pub fn has_pictures(&self) -> bool {
-        self.live.pair.iter().all(|&place| self.live.entries[place].shot.is_some())
+        self.live.pair.iter().any(|&place| self.live.entries[place].shot.is_some())
     }
 
     pub fn error(&self) -> Option<&str> {

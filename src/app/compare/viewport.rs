@@ -134,6 +134,8 @@ fn cells(ui: &Ui, (area, shape): (Rect, Vec2), comparison: &Comparison, comparin
                 let whole = Rect::from_min_size(corner, size_with(columns)).shrink(1.5);
                 let (visible, caption) =
                     whole.split_top_bottom_at_y((whole.bottom() - caption_with(columns)).max(whole.top()));
+                // Why it has no picture takes the picture's place.
+                let caption = if comparison.entries[place].shot.is_none() { whole } else { caption };
                 Cell {
                     place,
                     visible,

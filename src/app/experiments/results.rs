@@ -53,13 +53,13 @@ pub fn show(ui: &mut Ui, declaration: &Declaration, record: Option<&Record>, vie
     ui.separator();
     match view.part {
         Part::Findings => drop(ScrollArea::vertical().auto_shrink(false).show(ui, |ui| findings(ui, record))),
-        Part::Cases => drop(ScrollArea::both().auto_shrink(false).show(ui, |ui| table(ui, &Cells::of(record)))),
+        Part::Cases => drop(ScrollArea::both().auto_shrink(false).show(ui, |ui| table(ui, &Cells::of(record), false))),
         Part::Shaders => inspector::show(ui, record, &mut view.inspected),
     }
 }
 
 fn findings(ui: &mut Ui, record: &Record) {
-    Cells::standings(record).iter().for_each(|cells| table(ui, cells));
+    Cells::standings(record).iter().for_each(|cells| table(ui, cells, false));
     let plots = report::plots(&[record]);
     let columns = ((ui.available_width() / NARROWEST_CHART) as usize).clamp(1, plots.len().clamp(1, 2));
     for row in plots.chunks(columns) {
@@ -110,16 +110,20 @@ fn verdict_colour(verdict: Verdict) -> Color32 {
     }
 }
 
-pub fn table(ui: &mut Ui, cells: &Cells) {
+pub fn table(ui: &mut Ui, cells: &Cells, is_small: bool) {
+    if is_small {
+        ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
+        ui.spacing_mut().interact_size = vec2(0.0, 12.0);
+    }
     if !cells.fixed.is_empty() {
         ui.weak(&cells.fixed);
     }
-    egui::Grid::new("cases").striped(true).spacing([16.0, 3.0]).show(ui, |ui| {
+    egui::Grid::new("cases").striped(true).spacing(if is_small { [8.0, 1.0] } else { [16.0, 3.0] }).show(ui, |ui| {
         cells.header.iter().for_each(|name| drop(ui.strong(name)));
         ui.end_row();
         for row in &cells.rows {
             for (cell, &numeric) in row.iter().zip(&cells.numeric) {
-                ui.label(if numeric { RichText::new(cell).monospace() } else { RichText::new(cell) });
+                ui.label(if numeric && !is_small { RichText::new(cell).monospace() } else { RichText::new(cell) });
             }
             ui.end_row();
         }

@@ -29,7 +29,7 @@ pub struct Ranking<'a> {
     pub best: Vec<&'a CaseResult>,
     /// The first of those are within the error.
     pub within: usize,
-    /// The settings that no other beats on time, memory and error at once, the fastest first.
+    /// Each technique that has a setting which nothing beats on time, memory and error at once, the fastest first.
     pub unbeaten: Vec<&'a CaseResult>,
 }
 
@@ -139,8 +139,11 @@ impl Judge<'_> {
             if is_within(case) { (false, ms_of(case)) } else { (true, error_of(case).unwrap_or(1.0)) }
         };
         best.sort_by(|a, b| order(a).partial_cmp(&order(b)).unwrap_or(std::cmp::Ordering::Equal));
-        let unbeaten = candidates.iter().copied().filter(|case| !candidates.iter().any(|other| beats(other, case)));
-        Ranking { within: best.iter().filter(|case| is_within(case)).count(), unbeaten: unbeaten.collect(), best }
+        let is_unbeaten = |case: &&CaseResult| !candidates.iter().any(|other| beats(other, case));
+        let unbeaten = techniques.values().map(|own| Vec::from_iter(own.iter().copied().filter(is_unbeaten)));
+        let mut unbeaten = Vec::from_iter(unbeaten.filter(|own| !own.is_empty()).map(|own| self.best_of(&own)));
+        unbeaten.sort_by(|a, b| ms_of(a).total_cmp(&ms_of(b)));
+        Ranking { within: best.iter().filter(|case| is_within(case)).count(), unbeaten, best }
     }
 }
 

@@ -39,6 +39,9 @@ pub(super) struct Pixel {
 }
 
 impl Pixel {
+    /// No picture matches this.
+    const IMPOSSIBLE: Self = Self { light: DVec3::NEG_ONE, slack: 0.0, order_hash: None };
+
     fn within(light: DVec3, slack: f64) -> Self {
         Self { light, slack, order_hash: None }
     }
@@ -58,6 +61,16 @@ impl Twin {
             let light = records.iter().rev().map(|record| record.colour()).fold(opaque, over);
             Pixel { light, slack: 0.0, order_hash: Some(order_hash(records.into_iter().map(Record::place))) }
         })
+    }
+
+    /// The GPU found the range, so a fragment outside it is a fault too.
+    fn within(self, range: DepthRange) -> Self {
+        let Self { pixel, cost } = self;
+        let checked = move |fragments: &[Fragment], opaque| match fragments.iter().all(|own| range.holds(own.depth)) {
+            true => pixel(fragments, opaque),
+            false => Pixel::IMPOSSIBLE,
+        };
+        Self { cost, ..Self::of(checked) }
     }
 
     /// For a built-in technique that is a file. `read` gives one of its textures as the last frame left it.
@@ -83,13 +96,14 @@ impl Twin {
             "mlab" => Self::of(move |own, opaque| mlab::pixel(own, opaque, layers)),
             "moments" => {
                 let textures = (0..=count).step_by(4).map(|power| read(&format!("powers_{power}")));
-                let stored =
-                    (precision == Precision::Half).then(|| textures.collect::<Result<Vec<_>>>()).transpose()?;
-                let pixel = move |own: &_, opaque| moments::pixel(own, opaque, count, range, stored.as_deref());
-                Self { cost: 40, ..Self::of(pixel) }
+                let stored = textures.collect::<Result<Vec<_>>>()?;
+                let pixel = move |own: &_, opaque| moments::pixel(own, opaque, (count, precision), range, &stored);
+                Self { cost: 40, ..Self::of(pixel) }.within(range)
             }
             "unsorted" => Self::of(unsorted::pixel),
-            "weighted" => Self::of(move |own, opaque| weighted::pixel(own, opaque, &equation, range, precision)),
+            "weighted" => {
+                Self::of(move |own, opaque| weighted::pixel(own, opaque, &equation, range, precision)).within(range)
+            }
             _ => return Ok(None),
         }))
     }

@@ -8,47 +8,44 @@ const OVERESTIMATION: f64 = 0.25;
 /// What single precision leaves uncertain in a moment of one fragment. More fragments add to it.
 const ROUNDING: f64 = 1.5e-7;
 
-const HALF_BIAS: f64 = 3e-3;
-const ARCSINE_MOMENTS: [f64; 9] = [1.0, 0.0, 0.5, 0.0, 0.375, 0.0, 0.3125, 0.0, 0.273_437_5];
-
-/// What single precision leaves uncertain in the share of absorbance that comes out.
+/// The same for a depth's place in a narrow range.
+const DEPTH_ROUNDING: f64 = 2e-4;
+/// And for the share of absorbance that comes out.
 const SHARE_ROUNDING: f64 = 5e-4;
 
-/// At half precision rounding decides much, and no two drivers round alike. So the sums that the GPU `stored` are checked
-/// first, and the rest starts from them.
+/// Rounding decides much here, and no two drivers round alike. So the sums that the GPU `stored` are checked first, and the
+/// rest starts from them.
 pub(super) fn pixel(
     fragments: &[Fragment],
     opaque: DVec3,
-    count: usize,
+    (count, precision): (usize, Precision),
     range: DepthRange,
-    stored: Option<&[Vec<[f32; 4]>]>,
+    stored: &[Vec<[f32; 4]>],
 ) -> Pixel {
     let Some(first) = fragments.first() else { return Pixel::within(opaque, 0.0) };
     let depths: Vec<f64> = fragments.iter().map(|fragment| range.warped_share(fragment.depth) * 2.0 - 1.0).collect();
     let absorbances: Vec<f64> = fragments.iter().map(|one| -(1.0 - one.light().w.min(0.9999)).ln()).collect();
-    let sum_of =
-        |term: &dyn Fn(f64) -> f64| depths.iter().zip(&absorbances).map(|(&z, own)| own * term(z)).sum::<f64>();
-    let mut sums = Vec::from_iter((0..=count as i32).map(|power| sum_of(&|z| z.powi(power))));
-    let (mut bias, mut safe): (f64, &[f64]) = match count {
+    let is_half = precision == Precision::Half;
+    let term = |k: usize, z: f64| if is_half { (k as f64 * z.acos()).cos() } else { z.powi(k as i32) };
+    let sum_of = |k: usize| depths.iter().zip(&absorbances).map(|(&z, own)| own * term(k, z)).sum::<f64>();
+    let kept = Vec::from_iter((0..=count).map(|k| f64::from(stored[k / 4][first.pixel as usize][k % 4])));
+    let by_adding = (fragments.len() + 1) as f64 * if is_half { 1e-3 } else { 1e-7 };
+    let room = |k: usize| sum_of(0) * (by_adding + (k * k + 4) as f64 * DEPTH_ROUNDING) + 1e-6 * fragments.len() as f64;
+    if (0..=count).any(|k| (kept[k] - sum_of(k)).abs() > room(k)) {
+        return Pixel::IMPOSSIBLE;
+    }
+    let (bias, safe): (f64, &[f64]) = match count {
+        _ if is_half => (1e-3, &[1.0, 0.0, 0.5, 0.0, 0.375, 0.0, 0.3125, 0.0, 0.273_437_5]),
         4 => (5e-7, &[1.0, 0.0, 0.375, 0.0, 0.375]),
         6 => (5e-6, &[1.0, 0.0, 0.48, 0.0, 0.451, 0.0, 0.45]),
         _ => (5e-5, &[1.0, 0.0, 0.75, 0.0, 0.676_666_67, 0.0, 0.63, 0.0, 0.600_303_03]),
     };
-    let (mut precision, mut most_absorbed) = (Precision::Single, 40.0);
-    if let Some(textures) = stored {
-        let kept = Vec::from_iter((0..=count).map(|k| f64::from(textures[k / 4][first.pixel as usize][k % 4])));
-        let room = sums[0] * (fragments.len() as f64 + 4.0) / 1024.0;
-        if (0..=count).any(|k| (kept[k] - sum_of(&|z| (k as f64 * z.acos()).cos())).abs() > room) {
-            return Pixel::within(DVec3::NEG_ONE, 0.0);
-        }
-        (sums, bias, safe) = (powers_from_chebyshev(&kept), HALF_BIAS, &ARCSINE_MOMENTS[..=count]);
-        (precision, most_absorbed) = (Precision::Half, 9.0);
-    }
+    let (sums, most_absorbed) = if is_half { (powers_from_chebyshev(&kept), 9.0) } else { (kept, 40.0) };
     let total = sums[0];
     let moments_with =
         |bias: f64| Vec::from_iter(sums.iter().zip(safe).map(|(sum, safe)| sum / total * (1.0 - bias) + safe * bias));
     let through = (-total).exp();
-    if stored.is_some() && !has_distribution(&moments_with(bias * 0.8)) {
+    if !has_distribution(&moments_with(bias * 0.5)) {
         // Rounding has left moments that no layers could have, so the weights may be any.
         return Pixel::within(DVec3::splat(0.5).lerp(opaque, through), 0.5 * (1.0 - through));
     }
@@ -59,9 +56,9 @@ pub(super) fn pixel(
     };
     // Rounding acts like a change of bias. Where that matters, as for close sheets, the shader has as much room.
     let (own, noise) = (pixel_with(bias), ROUNDING * (fragments.len() as f64).sqrt() * count as f64);
-    let others = [(bias - noise).max(bias / 50.0), bias + noise].map(pixel_with);
+    let others = [(bias - noise).max(bias / 2.0), bias + noise].map(pixel_with);
     let by_bias: f64 = others.into_iter().map(|other| (other.light - own.light).abs().max_element()).sum();
-    Pixel::within(own.light, own.slack + by_bias + (SHARE_ROUNDING * total).min(0.01))
+    Pixel::within(own.light, own.slack + 2.0 * by_bias + (SHARE_ROUNDING * total).min(0.01))
 }
 
 /// A power of the cosine is a binomial sum of cosines of multiples.

@@ -185,7 +185,7 @@ fn each_twin_catches_every_broken_pass_of_its_file() {
         ("weighted precision=half", "one_minus_src_color", "src_color"),
         ("moments", "z * terms[i - 1];", "z * z * terms[i - 1];"),
         ("moments precision=half", "2.0 * z * terms", "1.9 * z * terms"),
-        ("moments precision=half", "0.5 * (before", "0.49 * (before"),
+        ("moments precision=half", "(1.0 + t[2]) / 2.0", "(1.1 + t[2]) / 2.0"),
         (
             "k-buffer layers=2 precision=half",
             "light = vec4(colour.rgb * colour.a",
