@@ -13,7 +13,6 @@ in vec4 v_colour;
 
 uniform sampler2D u_texture;
 uniform bool u_textured;
-uniform vec4 u_least_texel;  // white where only the texture's alpha counts
 uniform sampler2D u_mask;  // opacity that is mapped otherwise than the colour
 uniform mat3 u_mask_from_uv;
 uniform bool u_masked;
@@ -27,7 +26,7 @@ const float ALPHA_STEPS = 4080.0;  // 16 x 255, so that 8-bit alpha is stored ex
 
 vec4 base_colour() {
     vec4 base = v_colour;
-    if (u_textured) base *= max(texture(u_texture, v_uv), u_least_texel);
+    if (u_textured) base *= texture(u_texture, v_uv);
     return base;
 }
 

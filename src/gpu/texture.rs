@@ -164,6 +164,20 @@ impl Texture {
         Ok(texture)
     }
 
+    /// Whether shaders get white in place of its colour. Alpha stays, and so does whatever is bound. For a 2D texture.
+    pub fn read_as_white(&self, is_white: bool) {
+        let gl = self.gpu.gl();
+        // SAFETY: no client memory is involved.
+        unsafe {
+            let bound = gl.get_parameter_texture(glow::TEXTURE_BINDING_2D);
+            gl.bind_texture(glow::TEXTURE_2D, Some(self.name));
+            for (channel, own) in (glow::TEXTURE_SWIZZLE_R..).zip([glow::RED, glow::GREEN, glow::BLUE]) {
+                gl.tex_parameter_i32(glow::TEXTURE_2D, channel, if is_white { glow::ONE } else { own } as i32);
+            }
+            gl.bind_texture(glow::TEXTURE_2D, bound);
+        }
+    }
+
     pub fn size(&self) -> UVec2 {
         self.size
     }

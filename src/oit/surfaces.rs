@@ -4,6 +4,7 @@
 mod batches;
 mod rays;
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::mem::offset_of;
@@ -41,6 +42,7 @@ pub struct Surfaces {
     geometry: Rc<Geometry>,
     parts: Vec<Part>,
     white: Texture,
+    textures_show: Cell<ColourBy>,
     /// For each triangle, the plane in which it overlaps others, or zero.
     planes: Option<Texture>,
     bounds: Bounds,
@@ -172,6 +174,7 @@ impl Surfaces {
             geometry: Rc::new((vertices, indices)),
             parts,
             white: Texture::with_texels(gpu, "white", Format::Rgba8, UVec2::ONE, &[u32::MAX], Sampling::TEXELS)?,
+            textures_show: Cell::default(),
             bounds,
             serial: UPLOADS.fetch_add(1, Ordering::Relaxed),
             origin: scene.origin,
@@ -257,6 +260,11 @@ impl Surfaces {
     }
 
     fn bind_view(&self, call: &mut Call, view: &View) {
+        // In the shader this would cost every fragment of every scene.
+        if self.textures_show.replace(view.colour_by) != view.colour_by {
+            let textures = self.parts.iter().filter_map(|part| part.texture.as_ref());
+            textures.for_each(|texture| texture.read_as_white(view.colour_by == ColourBy::Part));
+        }
         let transforms = Transforms::new(view, self.bounds, self.origin, self.clip_control);
         call.uniform("u_clip_from_scene", transforms.clip_from_scene)
             .uniform("u_view_rotation", transforms.view_rotation)
@@ -266,7 +274,6 @@ impl Surfaces {
             .uniform("u_clip_a_pixel", 2.0 / view.size.as_vec2())
             .uniform("u_rays_diverge", transforms.slope_from_clip != Vec2::ZERO)
             .texture("u_planes", self.planes.as_ref().unwrap_or(&self.white))
-            .uniform("u_least_texel", Vec3::splat(f32::from(view.colour_by == ColourBy::Part)).extend(0.0))
             .uniform("u_is_marked", view.colour_by == ColourBy::Part)
             .uniform("u_far_bits", transforms.far.to_bits() as i32);
     }

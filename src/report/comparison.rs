@@ -83,16 +83,13 @@ impl Cells {
         cells.add("technique", false, cases.iter().map(|case| Some(name_of(&space, record, case))));
         cells.add("time", true, cases.iter().map(|case| case.median_ms.map(time)));
         let columns = [("memory", "gpu_bytes"), ("error", "flip_covered"), ("worst region", "flip_worst")];
-        for (title, name) in columns.into_iter().chain([("flicker", "flicker"), ("needs", "needs")]) {
+        for (title, name) in columns.into_iter().chain([("flicker", "flicker")]) {
             let Some(metric) = record.metrics.iter().find(|metric| metric.name == name) else { continue };
-            cells.add(
-                title,
-                name != "needs",
-                cases.iter().map(|case| Some(metric_text(metric, case.metrics.get(name)?))),
-            );
+            cells.add(title, true, cases.iter().map(|case| Some(metric_text(metric, case.metrics.get(name)?))));
         }
         let own = |case: &&CaseResult| Some(case.metrics.get("standing").map_or_else(|| standing(case), text_of));
         cells.add("standing", false, cases.iter().map(own));
+        cells.add("needs", false, cases.iter().map(|case| case.metrics.get("needs").map(text_of)));
         Some(cells)
     }
 }

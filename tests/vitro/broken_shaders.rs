@@ -61,7 +61,7 @@ const TRANSPARENCY: &[Group] = &[
         ("oit/depth_range.glsl", "(depth - u_depth_range.x)", "(u_depth_range.y - depth)"),
     ]),
     ("render stack --method k-buffer", &[
-        ("oit/slots.glsl", "slot * u_size.y", "slot / 2 * u_size.y"),
+        ("oit/slots.glsl", "slot * u_slot_grid.y", "slot / 2 * u_slot_grid.y"),
     ]),
     ("render panes --method peeling", &[
         ("oit/peeling/layer.frag", "layer.a <= 0.0", "layer.a <= 0.6"),

@@ -135,7 +135,9 @@ fn a_files_settings_are_swept_and_set_and_keep_their_own_defaults() {
     }
     let compare = |arguments: &str| sandbox.json(&format!("compare two.toml {TINY} --quick {arguments}"));
     let swept = compare("--methods own/count.toml,unsorted");
-    assert_eq!(labelled(&swept, "step"), ["own/count.toml 51", "own/count.toml 20", "unsorted null"]);
+    let mut entered = labelled(&swept, "step");
+    entered.sort();
+    assert_eq!(entered, ["own/count.toml 20", "own/count.toml 51", "unsorted null"]);
 
     sandbox.run("new mine.toml --from k-buffer").expect(0);
     sandbox.edit("mine.toml", "default = 8", "default = 2");

@@ -127,8 +127,10 @@ impl Comparison {
     fn step(&mut self, venue: &Venue, view: &View) -> bool {
         let surfaces = &venue.surfaces;
         if self.pair.iter().any(|&place| self.entries[place].needs_drawing()) {
-            // B is usually the simpler, and should not wait behind A in the driver's queue of shaders.
-            self.pair.into_iter().rev().for_each(|place| self.draw(place, venue, view));
+            // B is usually the simpler, so its first picture does not wait for A's shaders.
+            let second = &self.entries[self.pair[1]];
+            let goes_alone = second.shot.is_none() && second.needs_drawing() && !second.settings.method.is_users();
+            self.pair.into_iter().skip(goes_alone.into()).for_each(|place| self.draw(place, venue, view));
             self.moved_at = Instant::now();
             return true;
         }

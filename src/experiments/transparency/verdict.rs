@@ -120,14 +120,17 @@ impl Judge<'_> {
         case.is_ranked() && case.median_ms.is_some() && error_of(case).is_some() && self.fits(case)
     }
 
-    /// The fastest within the error, or else among those with the least.
+    /// The fastest within the error, or else among those with the least. Where time cannot tell, the error does.
     fn best_of<'a>(&self, cases: &[&'a CaseResult]) -> &'a CaseResult {
         let tier = |case: &CaseResult| (!self.can_be_named(case), !case.is_ranked(), !case.has_fault());
         let top = cases.iter().copied().filter(|case| cases.iter().all(|other| tier(case) <= tier(other)));
         let error = |case: &CaseResult| error_of(case).unwrap_or(1.0);
         let least = top.clone().map(error).fold(1.0, f64::min);
         let allowed = if least <= self.criteria.max_error { self.criteria.max_error } else { least * ALIKE_ERROR };
-        top.filter(|case| error(case) <= allowed).min_by(|a, b| ms_of(a).total_cmp(&ms_of(b))).unwrap_or(cases[0])
+        let mut good = Vec::from_iter(top.filter(|case| error(case) <= allowed));
+        good.sort_by(|a, b| ms_of(a).total_cmp(&ms_of(b)));
+        let as_fast = good.iter().copied().filter(|case| !is_surely_slower(case, good[0]));
+        as_fast.min_by(|a, b| error(a).total_cmp(&error(b))).unwrap_or(cases[0])
     }
 
     fn rank<'a>(&self, cases: &'a [CaseResult]) -> Ranking<'a> {
@@ -320,6 +323,12 @@ mod tests {
             "{evidence}"
         );
         assert!(under(1.0).3.contains("sorted, with 10.0 MiB"));
+    }
+
+    #[test]
+    fn of_settings_that_are_equally_fast_the_best_has_less_error() {
+        let cases = [case("weighted weight=eq7", [5.0, 1.0, 0.2]), case("weighted weight=eq8", [5.001, 1.0, 0.1])];
+        assert_eq!(concluded(&cases, within(0.5)).1, "method=weighted weight=eq8");
     }
 
     #[test]

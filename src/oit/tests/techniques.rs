@@ -121,6 +121,9 @@ fn colouring_by_part_replaces_the_colours_of_materials_vertices_and_textures_and
             assert!(marked.picture != own.picture && marked.counts.per_pixel == own.counts.per_pixel);
             scene.parts.iter_mut().for_each(|part| part.material.colour[..3].fill(0.3));
             scene.parts.iter_mut().flat_map(|part| &mut part.vertices).for_each(|own| own.colour[1] *= 0.5);
+            for texture in scene.parts.iter_mut().filter_map(|part| part.material.texture.as_mut()) {
+                std::sync::Arc::make_mut(&mut texture.image).pixels_mut().for_each(|texel| texel[0] /= 2);
+            }
             assert!(bench.verify(&scene, &view).picture == marked.picture, "{method} on {name}");
         }
     }
