@@ -150,7 +150,10 @@ fn a_files_settings_are_swept_and_set_and_keep_their_own_defaults() {
         ),
         ["k-buffer 4", "k-buffer 8", "mine.toml 2", "mine.toml 4", "mine.toml 8"].into()
     );
-    assert_eq!(labelled(&compare("--methods mine.toml --set layers=70"), "layers"), ["mine.toml 70"]);
+    assert_eq!(
+        labelled(&compare("--methods mine.toml --set layers=70 --set precision=half"), "layers"),
+        ["mine.toml 70"]
+    );
     sandbox
         .run("compare --methods k-buffer,mine.toml --set layers=70")
         .expect(2)

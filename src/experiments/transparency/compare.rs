@@ -86,7 +86,10 @@ impl Criteria {
         let input =
             serde_json::to_value(Input { view, criteria: self, chosen: choices.keys().cloned().collect(), also })?;
         let mut plan = if self.quick { Plan::QUICK } else { Plan::THOROUGH };
-        plan.budget = BUDGET;
+        // All the techniques together spend that on their fewest processes.
+        if choices.contains_key("method") {
+            plan.budget = BUDGET;
+        }
         let recipe = Recipe { experiment: NAME.into(), input, ..recipe };
         Ok(Request { recipe, choices, plan, device: None, command: String::new() })
     }
