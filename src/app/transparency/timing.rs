@@ -76,8 +76,8 @@ fn plot(ui: &mut Ui, timeline: &Timeline, latest: &Sample) {
         plot.y_axis_formatter(|mark, _| format!("{} ms", (mark.value * 1e6).round() / 1e6)).grid_spacing(14.0..=200.0);
     // The usual steps are powers of ten, which may all be too near or too far apart to get a label.
     let ticks = Scale::rounded([top].into_iter(), false).ticks;
-    let mark = move |(value, _): &(f64, String)| egui_plot::GridMark { value: *value, step_size: top };
-    let plot = plot.y_grid_spacer(move |_| ticks.iter().map(mark).collect());
+    let mark = move |(value, _): &(f64, String)| egui_plot::GridMark { value: *value, step_size: top / 3.0 };
+    let plot = plot.y_grid_spacer(move |_| ticks.iter().filter(|tick| tick.0 <= top).map(mark).collect());
     plot.sense(egui::Sense::hover()).allow_zoom(false).allow_scroll(false).show_x(false).show_y(false).show(
         ui,
         |plot| {
