@@ -12,10 +12,11 @@ pub fn own_executable() -> Result<PathBuf> {
     Ok(if cfg!(target_os = "linux") && !path.exists() { "/proc/self/exe".into() } else { path })
 }
 
-/// Continues as a new process with these arguments. Returns only on failure.
-pub fn restart(arguments: &[OsString]) -> Result<std::convert::Infallible> {
+/// Continues as a new process with these arguments, and without that variable. Returns only on failure.
+pub fn restart(arguments: &[OsString], without: Option<&str>) -> Result<std::convert::Infallible> {
     let mut command = Command::new(own_executable()?);
     command.args(arguments);
+    without.into_iter().for_each(|variable| _ = command.env_remove(variable));
     #[cfg(unix)]
     let error = std::os::unix::process::CommandExt::exec(&mut command);
     #[cfg(not(unix))]

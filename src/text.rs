@@ -19,6 +19,11 @@ pub fn of(bytes: &[u8]) -> Cow<'_, str> {
     }
 }
 
+/// As [`of`] gives it, with plain line ends.
+pub fn with_plain_lines(bytes: &[u8]) -> String {
+    of(bytes).replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// UTF-8, or what a byte-order mark says. Any other byte becomes U+FFFD and its value, so that names in an older
 /// encoding stay apart.
 fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -38,7 +43,15 @@ fn unfenced(text: &str) -> Option<String> {
     let (before, fenced) = text.split_at(text.len() - text.trim_start().len());
     let fence = ["```", "~~~"].into_iter().find(|fence| fenced.starts_with(fence))?;
     let inside = fenced.trim_end().strip_suffix(fence)?.trim_end_matches(&fence[..1]);
-    Some(format!("{before}{}", &inside[inside.find(['\n', '\r'])?..]))
+    let (opening, inside) =
+        (&fenced[..fenced.len() - fenced.trim_start_matches(&fence[..1]).len()], &inside[inside.find(['\n', '\r'])?..]);
+    lines(inside).all(|line| line.trim() != opening).then(|| format!("{before}{inside}"))
+}
+
+/// A sentence that names them as the cause, if the line that a message quotes has any.
+pub fn curly_quotes_in(line: &str) -> Option<String> {
+    let quote = line.chars().find(|letter| ('\u{2018}'..='\u{201f}').contains(letter))?;
+    Some(format!("it has curly quotes ({quote}, U+{:04X}) in place of plain ones", u32::from(quote)))
 }
 
 /// Whether it would steer a terminal, or reorder the text around it.
@@ -107,7 +120,7 @@ mod tests {
     #[test]
     fn a_forum_post_is_undone_and_its_lines_keep_their_numbers() {
         assert_eq!(of("\n````glsl\r\na\u{a0}b\u{200b}\n````\n".as_bytes()), "\n\r\na b\n");
-        for whole in ["```", "``````", "a\n```\nb\n```"] {
+        for whole in ["```", "``````", "a\n```\nb\n```", "```\na\n```\nand\n```\nb\n```"] {
             assert_eq!(of(whole.as_bytes()), whole);
         }
     }

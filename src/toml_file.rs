@@ -45,6 +45,10 @@ impl Fault {
         if line.split_once('=').is_some_and(|(_, value)| value.trim_start().starts_with('"') && value.contains('\\')) {
             return " (in double quotes a backslash is an escape: write a path with / or in single quotes)".into();
         }
+        // Within plain quotes or a comment they are only text.
+        if let Some(cause) = line.split(['"', '\'', '#']).next().and_then(text::curly_quotes_in) {
+            return format!(" ({cause})");
+        }
         let found = text[text.floor_char_boundary(self.span.start)..].chars().next();
         let found = found.filter(|c| !c.is_ascii() && !c.is_alphanumeric());
         found.map_or(String::new(), |c| format!(" (found `{c}`, U+{:04X})", u32::from(c)))

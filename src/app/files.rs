@@ -54,6 +54,15 @@ impl FileQuestion {
         }));
     }
 
+    pub fn ask_for_runnable(&mut self) {
+        let filter = ("Shaders, experiments, posts and results", &crate::description::Kind::extensions()[..]);
+        self.ask("Open a shader, experiment, post or result", &[filter], None);
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.dialog.is_some() || self.typed.is_some() || self.doomed.is_some()
+    }
+
     /// Called every frame. Gives the path once.
     pub fn answer(&mut self, context: &egui::Context) -> Option<PathBuf> {
         if let Some((named, is_confirmed)) = self.named(context) {

@@ -3,10 +3,12 @@
 use clap::ValueEnum;
 use egui::{Align, Layout, RichText, Ui};
 
+use super::live_tab::Bench;
 use super::{Tab, theme};
-use crate::gpu::{Capabilities, Clock};
+use crate::gpu::Clock;
 
-pub fn show(ui: &mut Ui, tab: &mut Tab, capabilities: &Capabilities, clock: Clock) {
+pub fn show(ui: &mut Ui, tab: &mut Tab, bench: &Bench) {
+    let (capabilities, clock) = (bench.gpu.capabilities(), bench.clock);
     egui::Panel::top("header").frame(theme::panel()).show(ui, |ui| {
         ui.horizontal(|ui| {
             ui.label(RichText::new("vitro").size(19.0).strong());
@@ -25,6 +27,12 @@ pub fn show(ui: &mut Ui, tab: &mut Tab, capabilities: &Capabilities, clock: Cloc
                     ),
                 };
                 ui.separator();
+                if let Some(folder) = bench.files.folder() {
+                    let name = folder.file_name().unwrap_or(folder.as_os_str()).display();
+                    ui.colored_label(theme::WARNING, format!("shaders from {name}"))
+                        .on_hover_text(format!("The files in {} take the place of vitro's own.", folder.display()));
+                    ui.separator();
+                }
                 if capabilities.is_software() {
                     ui.colored_label(theme::WARNING, "software renderer").on_hover_text(
                         "The processor stands in for a GPU. Its times say nothing about graphics cards.",

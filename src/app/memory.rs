@@ -80,7 +80,11 @@ impl Remembered {
         }
         if scene::check_exists(&self.scene).is_ok() {
             selection.scene = self.scene.clone();
-            selection.options = ViewOptions { opacity, faces, ..ViewOptions::default() };
+            selection.options = ViewOptions {
+                opacity,
+                faces: Some(faces).filter(|own| *own != Faces::default()),
+                ..ViewOptions::default()
+            };
         }
         Session { tab, selection, ..Session::default() }
     }
@@ -108,6 +112,11 @@ impl Remembered {
     }
 }
 
+/// Where the window keeps what it remembers.
+pub fn folder() -> Result<PathBuf> {
+    Ok(etcetera::choose_base_strategy()?.config_dir().join("vitro"))
+}
+
 pub struct Memory {
     path: PathBuf,
     pub stored: Remembered,
@@ -117,7 +126,7 @@ pub struct Memory {
 impl Memory {
     /// A file that cannot be read gives no `Memory`, and so is never written over.
     pub fn open() -> Result<Self> {
-        let path = etcetera::choose_base_strategy()?.config_dir().join("vitro").join("window.toml");
+        let path = folder()?.join("window.toml");
         let read = || Remembered::parse(&files::read_text(&path)?).with_context(|| path.display().to_string());
         let stored = if path.exists() { read()? } else { Remembered::default() };
         Ok(Self { path, stored, written_at: Instant::now() })
@@ -155,7 +164,7 @@ mod tests {
         let Selection { scene, options, settings, heat_map, mark_truncated, comparing, .. } = selection;
         assert_eq!(
             (tab, scene.as_str(), options.opacity, options.faces),
-            (Tab::PingPong, "shells", Some(0.25), Faces::Front)
+            (Tab::PingPong, "shells", Some(0.25), Some(Faces::Front))
         );
         assert_eq!(settings.label(), "bma stage=compute sort=heap array_size=24");
         assert_eq!((heat_map, mark_truncated), (true, true));

@@ -19,6 +19,8 @@ pub struct Screenshot {
     pub first_at: Instant,
     /// When its figures were there too, if that was later.
     pub complete_at: Option<Instant>,
+    /// The longest that a frame held the window, after its first.
+    pub longest_frame: Duration,
     /// The error that it shows, if any.
     pub error: Option<anyhow::Error>,
 }
@@ -26,7 +28,7 @@ pub struct Screenshot {
 pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot> {
     let (gpu, size) = (Gpu::headless(session.device)?, session.size.unwrap_or(USUAL_WINDOW));
     ensure!(size.min_element() >= 64, "a screenshot needs at least 64 pixels a side");
-    let mut app = App::new(&gpu, session)?;
+    let mut app = App::new(&gpu, session, None)?;
     let texture = Texture::new(&gpu, "the screenshot", Format::Rgba8, size)?;
     let framebuffer = Framebuffer::new(&gpu, "the screenshot", &[&texture], None)?;
     let (context, mut painter) = (theme::context(), gpu.egui_painter()?);
@@ -40,8 +42,9 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
     input.viewports.entry(egui::ViewportId::ROOT).or_default().native_pixels_per_point = Some(pixels_per_point);
 
     let (mut settled_frames, mut settled_at) = (0, Instant::now());
-    let mut early_picture_at = None;
+    let (mut early_picture_at, mut frame_times) = (None, Vec::new());
     loop {
+        let started = Instant::now();
         let is_early = app.is_busy() && app.has_picture();
         let mut output = context.run_ui(input.clone(), |ui| app.show(ui));
         let primitives = context.tessellate(output.shapes, output.pixels_per_point);
@@ -55,14 +58,15 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
         );
         gpu.finish();
         gpu.check("painting the window")?;
+        frame_times.push(started.elapsed());
 
         early_picture_at = early_picture_at.or(is_early.then(Instant::now));
-        let is_live = app.session.tab != Tab::Experiments;
+        let is_live = ![Tab::Experiments, Tab::Editor].contains(&app.session.tab);
         settled_frames += 1;
         if settled_frames == 1 {
             settled_at = Instant::now();
         }
-        if app.experiments.is_measuring() {
+        if app.is_measuring() {
             std::thread::sleep(Duration::from_millis(250));
             settled_frames = 0;
         } else if app.is_busy() {
@@ -80,7 +84,13 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
     let scene_error = scene_error.filter(|_| gpu.capabilities().has(Need::Gl33));
     let live_error = app.expansion.error().or(app.ping_pong.error()).map(|error| anyhow!("{error:#}"));
     let error = scene_error.map(|error| anyhow!("{error}")).or(live_error);
-    let error = error.or(app.experiments.fault().map(|fault| anyhow!("{fault}")));
+    let error = error.or(app.editor.fault().map(|fault| anyhow!("{fault}")));
     let (first_at, complete_at) = (early_picture_at.unwrap_or(settled_at), early_picture_at.and(Some(settled_at)));
-    Ok(Screenshot { picture: texture.read_image()?, first_at, complete_at, error })
+    Ok(Screenshot {
+        picture: texture.read_image()?,
+        first_at,
+        complete_at,
+        longest_frame: frame_times.into_iter().skip(1).max().unwrap_or_default(),
+        error,
+    })
 }

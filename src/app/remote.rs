@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::experiments::{LiveFigures, RENDER};
 use crate::files::Reach;
-use crate::measure::{LiveFrame, LiveWorker, Recipe};
+use crate::measure::{LiveFrame, LiveWorker, Params, Recipe};
 use crate::oit::{Settings, Surfaces, View};
 
 /// All that a worker needs to draw what the window does, but for the technique and the view.
@@ -47,7 +47,10 @@ impl Remote {
     pub fn request(&mut self, venue: &Venue, settings: &Settings, view: &View) {
         self.follow(venue);
         if self.asked.is_none() {
-            let start = || (start(venue, settings, view), Rc::downgrade(&venue.surfaces), venue.primer_length);
+            let start = || {
+                let (recipe, params) = venue.case(settings, view);
+                (LiveWorker::start(recipe, params, venue.device), Rc::downgrade(&venue.surfaces), venue.primer_length)
+            };
             self.worker.get_or_insert_with(start).0.request(serde_json::json!(view));
             self.asked = Some((view.clone(), Instant::now()));
         }
@@ -73,19 +76,21 @@ impl Remote {
     }
 }
 
-fn start(venue: &Venue, settings: &Settings, view: &View) -> LiveWorker {
-    let (techniques, mut params) = (Vec::from_iter(settings.method.file.clone()), settings.params());
-    params.extend([
-        ("scene".into(), venue.scene.as_str().into()),
-        ("size".into(), format!("{}x{}", view.size.x, view.size.y).into()),
-    ]);
-    params.extend(venue.glsl.as_ref().map(|folder| ("glsl".into(), folder.to_string_lossy().into())));
-    params.extend(
-        venue
-            .primer_length
-            .into_iter()
-            .flat_map(|length| [("primer".into(), "on".into()), ("primer_length".into(), length.into())]),
-    );
-    let recipe = Recipe { experiment: RENDER.into(), reach: venue.reach.clone(), techniques, ..Recipe::default() };
-    LiveWorker::start(recipe, params, venue.device)
+impl Venue {
+    /// The case of `render` that draws this.
+    pub fn case(&self, settings: &Settings, view: &View) -> (Recipe, Params) {
+        let (techniques, mut params) =
+            (Vec::from_iter(settings.method.file.clone().filter(|_| settings.method.is_users())), settings.params());
+        params.extend([
+            ("scene".into(), self.scene.as_str().into()),
+            ("size".into(), format!("{}x{}", view.size.x, view.size.y).into()),
+        ]);
+        params.extend(view.opacity.map(|opacity| ("opacity".into(), opacity.into())));
+        params.extend(self.glsl.as_ref().map(|folder| ("glsl".into(), folder.to_string_lossy().into())));
+        let primer =
+            self.primer_length.map(|length| [("primer".into(), "on".into()), ("primer_length".into(), length.into())]);
+        params.extend(primer.into_iter().flatten());
+        let (reach, input) = (self.reach.clone(), serde_json::json!(view.as_options()));
+        (Recipe { experiment: RENDER.into(), reach, techniques, input, ..Recipe::default() }, params)
+    }
 }

@@ -20,7 +20,7 @@ impl Driver {
     fn new() -> Self {
         let mut session = Session::default();
         session.selection.settings = Settings::of(&Method::named("lists").unwrap()).with("array_size", 8);
-        let app = App::new(&Gpu::headless(None).unwrap(), session).unwrap();
+        let app = App::new(&Gpu::headless(None).unwrap(), session, None).unwrap();
         let mut driver = Self { app, context: theme::context(), size: vec2(800.0, 500.0) };
         driver.settle();
         driver

@@ -4,6 +4,7 @@ use egui::{Color32, CornerRadius, FontId, TextStyle, Theme, Visuals, vec2};
 
 pub const PANEL: Color32 = Color32::from_rgb(0x22, 0x25, 0x2c);
 pub const WELL: Color32 = Color32::from_rgb(0x15, 0x17, 0x1c);
+pub const CODE: Color32 = Color32::from_rgb(0x10, 0x12, 0x16);
 pub const GRID: Color32 = Color32::from_rgb(0x2c, 0x30, 0x3a);
 pub const ACCENT: Color32 = Color32::from_rgb(0x2f, 0x6f, 0xb8);
 pub const TEXT: Color32 = Color32::from_rgb(0xd6, 0xda, 0xe2);

@@ -103,3 +103,12 @@ pub fn drop_hint(ui: &Ui) {
     let text = "Drop a model, a scene, a technique, a shader, an experiment or a result";
     painter.text(screen.center(), Align2::CENTER_CENTER, text, FontId::proportional(24.0), Color32::WHITE);
 }
+
+/// Gives the file that the user picks.
+pub fn fix_menu(ui: &mut Ui, files: &[String]) -> Option<String> {
+    let entries = |ui: &mut Ui| files.iter().find(|file| ui.button(*file).clicked()).cloned();
+    let menu = ui.menu_button("Try a fix", |ui| egui::ScrollArea::vertical().max_height(420.0).show(ui, entries).inner);
+    menu.response
+        .on_hover_text("Opens a shader in the editor, where each edit is checked and timed against the original.");
+    menu.inner.flatten()
+}

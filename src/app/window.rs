@@ -42,7 +42,7 @@ pub fn open(session: Session, memory: Result<Memory>) -> Result<Option<Session>>
     #[cfg(target_os = "linux")]
     let attributes = winit::platform::wayland::WindowAttributesExtWayland::with_name(attributes, "vitro", "vitro");
     let window = GlWindow::open(&event_loop, attributes, Role::Interface)?;
-    let mut app = App::new(window.gpu(), session)?;
+    let mut app = App::new(window.gpu(), session, super::memory::folder().ok().map(|folder| folder.join("drafts")))?;
     let memory = memory.inspect_err(|error| app.warning = Some(forgetting(error))).ok();
     let painter = window.gpu().egui_painter().map_err(|error| NoDevice(format!("{error:#}")))?;
 
@@ -55,6 +55,7 @@ pub fn open(session: Session, memory: Result<Memory>) -> Result<Option<Session>>
     let mut shell = Shell { app, input, painter, window, memory, widgets_file, outcome: Ok(None) };
     let ran = event_loop.run_app(&mut shell);
     shell.painter.destroy();
+    shell.app.editor.store().context("unsaved text could not be kept")?;
     ran.context("the window's event loop failed")?;
     std::mem::replace(&mut shell.outcome, Ok(None))
 }
@@ -63,11 +64,24 @@ fn forgetting(error: &anyhow::Error) -> String {
     format!("Settings are not remembered: {error:#}")
 }
 
+/// winit tells of dropped files only on X11, so on Wayland the window goes through XWayland where there is one.
+pub fn goes_through_xwayland() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    cfg!(target_os = "linux") && is_set("DISPLAY") && (is_set("WAYLAND_DISPLAY") || is_set("WAYLAND_SOCKET"))
+}
+
 /// winit panics where a library that it loads at run time is missing.
 fn event_loop() -> Result<EventLoop<()>> {
     let usual_hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(|_| {}));
-    let made = std::panic::catch_unwind(EventLoop::new);
+    let made = std::panic::catch_unwind(|| {
+        let mut builder = EventLoop::builder();
+        #[cfg(target_os = "linux")]
+        if goes_through_xwayland() {
+            winit::platform::x11::EventLoopBuilderExtX11::with_x11(&mut builder);
+        }
+        builder.build()
+    });
     std::panic::set_hook(usual_hook);
     match made {
         Ok(Ok(event_loop)) => Ok(event_loop),
@@ -117,7 +131,13 @@ impl Shell {
         if let Some((path, widgets)) = self.widgets_file.as_ref().zip(widgets) {
             crate::files::write(path, describe(&widgets, output.pixels_per_point).as_bytes())?;
         }
-        let delay = output.viewport_output.get(&ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
+        let viewport = output.viewport_output.get(&ViewportId::ROOT);
+        if viewport.is_some_and(|viewport| viewport.commands.contains(&egui::ViewportCommand::RequestPaste)) {
+            let text = self.input.clipboard_text().map(egui::Event::Paste);
+            self.input.egui_input_mut().events.extend(text);
+            window.request_redraw();
+        }
+        let delay = viewport.map(|viewport| viewport.repaint_delay);
         Ok(delay.and_then(|delay| Instant::now().checked_add(delay)))
     }
 

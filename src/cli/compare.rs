@@ -31,7 +31,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments) -> Result<Exit> {
-    arguments.destinations.check()?;
+    arguments.destinations.check(|_| false)?;
     let records = [measuring::measure(&arguments.request()?, &arguments.destinations.output)?];
     arguments.destinations.deliver(&records, false, |path| report::write(&records, path, false))?;
     let [record] = records;

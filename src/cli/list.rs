@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Exit, output};
 use crate::description::TechniqueFile;
-use crate::experiments::user;
+use crate::experiments::{Run, Site};
 use crate::measure::{Declaration, text_of};
 use crate::oit::{Method, Methods};
 use crate::{experiments, scene};
@@ -25,7 +25,7 @@ pub fn execute(Arguments { experiment, json }: Arguments) -> Result<Exit> {
     match experiment {
         Some(name) => {
             let declaration = if TechniqueFile::is_at(name.as_ref()) {
-                let method = Method::of_users(TechniqueFile::open(name.as_ref(), &[], None).0?)?;
+                let method = Method::of_users(TechniqueFile::open(name.as_ref(), &Default::default(), None).0?)?;
                 Declaration {
                     name,
                     question: method.about.clone(),
@@ -33,9 +33,9 @@ pub fn execute(Arguments { experiment, json }: Arguments) -> Result<Exit> {
                     metrics: Vec::new(),
                     charts: Vec::new(),
                 }
-            } else if user::has_known_extension(name.as_ref()) {
-                let options = user::Options { paths: vec![name.into()], ..Default::default() };
-                experiments::catalogue(&options.open().0?)?.declaration()
+            } else if Run::of(&name).is_users() {
+                experiments::catalogue(&Run::of(&name).request(&Site::default(), &mut Vec::new())?.recipe)?
+                    .declaration()
             } else {
                 experiments::declaration(experiments::named(&name)?)?
             };

@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::{Exit, output};
 use crate::experiments::user::TEMPLATE;
 use crate::oit::Methods;
-
-const TECHNIQUE_GUIDE: &str = include_str!("../../assets/technique-guide.toml");
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,7 +29,7 @@ pub fn execute(Arguments { path, from, json }: Arguments) -> Result<Exit> {
     );
     let (text, arguments) = match from {
         Some(method) => {
-            (copy_of(&method)?, vec!["compare".into(), "--methods".into(), format!("tuned,{method},{name}")])
+            (Methods::copy_of(&method)?, vec!["compare".into(), "--methods".into(), format!("tuned,{method},{name}")])
         }
         None => (TEMPLATE.to_owned(), vec!["run".into(), name.clone()]),
     };
@@ -42,16 +40,4 @@ pub fn execute(Arguments { path, from, json }: Arguments) -> Result<Exit> {
         false => output::print(&format!("Wrote {name}. Edit it, and measure it with: {run}")),
     }?;
     Ok(Exit::Done)
-}
-
-/// Without its colour, so that charts tell the two apart.
-fn copy_of(name: &str) -> Result<String> {
-    let methods = Methods::built_in();
-    let files =
-        Vec::from_iter(methods.iter().filter(|method| method.file.is_some()).map(|method| method.name.as_str()));
-    let file = methods.named(name)?.file.as_ref();
-    let text = file
-        .with_context(|| format!("`{name}` needs Rust, so it cannot be a file. These are files: {}", files.join(", ")))?
-        .text()?;
-    Ok(format!("{TECHNIQUE_GUIDE}\n{}", text.replacen("\ncolour = ", "\n# colour = ", 1)))
 }

@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use glam::{DVec3, UVec2};
-use indexmap::IndexSet;
 
 use super::output;
-use crate::description::{TechniqueFile, same_name};
+use crate::description::TechniqueFile;
 use crate::experiments::{self, RENDER};
 use crate::files::Reach;
 use crate::measure::{Choices, Params, Recipe, parse_choices, parse_size, text_of};
@@ -53,12 +52,9 @@ impl DeviceOptions {
         method: Option<&str>,
         memory: Option<u32>,
     ) -> Result<Vec<TechniqueFile>> {
-        let lists = choices
-            .iter()
-            .filter_map(|choice| choice.split_once('=').filter(|(axis, _)| same_name(axis.trim(), "method")));
-        let names = lists.flat_map(|(_, names)| names.split(',')).chain(method).map(str::trim);
-        let files = IndexSet::<&str>::from_iter(names.filter(|name| TechniqueFile::is_named_by(name)));
-        files.into_iter().map(|name| TechniqueFile::open(name.as_ref(), &self.includes.folders, memory).0).collect()
+        let (mut names, reach) = (TechniqueFile::named_in(choices), self.includes.reach()?);
+        names.extend(method.map(str::trim).filter(|name| TechniqueFile::is_named_by(name)));
+        names.into_iter().map(|name| TechniqueFile::open(name.as_ref(), &reach, memory).0).collect()
     }
 }
 
@@ -182,14 +178,10 @@ impl PictureOptions {
         Ok((Recipe { input: serde_json::to_value(self.view_options(&choices))?, ..recipe }, choices))
     }
 
-    pub fn faces(&self) -> Option<Faces> {
-        self.cull.then_some(Faces::Front).or(self.faces)
-    }
-
     pub fn view_options(&self, choices: &Choices) -> ViewOptions {
         let Self { up, background, eye, target, fov: fov_degrees, .. } = *self;
         let opacity = choices.get("opacity").and_then(|values| values[0].as_f64()).map(|opacity| opacity as f32);
-        let (faces, colour_by) = (self.faces().unwrap_or_default(), self.colour_by.unwrap_or_default());
+        let (faces, colour_by) = (self.cull.then_some(Faces::Front).or(self.faces), self.colour_by);
         ViewOptions { opacity, faces, colour_by, up, background, eye, target, fov_degrees, ..ViewOptions::default() }
     }
 }

@@ -44,7 +44,14 @@ pub fn execute(Arguments { output: path, json, timeout, device, picture }: Argum
     let mut plan = Plan::ONE_PROCESS;
     // A stranger's shader may never end.
     plan.timeout = timeout.unwrap_or(if recipe.techniques.is_empty() { plan.timeout } else { Plan::THOROUGH.timeout });
-    let request = Request { recipe, choices, plan, device: device.device, command: measuring::command_line() };
+    let request = Request {
+        recipe,
+        choices,
+        amendments: Default::default(),
+        plan,
+        device: device.device,
+        command: measuring::command_line(),
+    };
     let record = measuring::measure(&request, path.as_slice())?;
 
     let (mut exit, record) = (measuring::exit_of(&record), report::with_short_names(&record));

@@ -10,7 +10,7 @@ use crate::{files, report};
 
 #[derive(clap::Args)]
 pub struct Destinations {
-    /// Also write the result: JSON, CSV, Markdown or HTML by the extension. May be given more than once
+    /// Also write the result: JSON, CSV, Markdown or HTML by the extension, and from `run` the cases' pictures as PNG. May be given more than once
     #[arg(short, long, value_name = "FILE")]
     pub output: Vec<PathBuf>,
     /// Print the result record as JSON in place of the table
@@ -20,8 +20,12 @@ pub struct Destinations {
 
 impl Destinations {
     /// For failing before the measurement instead of after it.
-    pub fn check(&self) -> Result<()> {
-        self.output.iter().try_for_each(|path| report::Format::of(path).and_then(|_| files::check_output(path)))
+    pub fn check(&self, is_also_taken: fn(&Path) -> bool) -> Result<()> {
+        self.output
+            .iter()
+            .filter(|path| !is_also_taken(path))
+            .try_for_each(|path| report::Format::of(path).map(drop))?;
+        self.output.iter().try_for_each(|path| files::check_output(path))
     }
 
     /// Tries every file and standard output, whichever of them fail. `write` makes one output, and gives its files.

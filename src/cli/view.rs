@@ -1,6 +1,5 @@
 //! `vitro view`, which is also what `vitro` alone does.
 
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -9,7 +8,8 @@ use super::options::{DeviceOptions, PictureOptions, params_of};
 use super::{Exit, output, render};
 use crate::app::{self, Arrangement, Memory, NoDisplay, Rendition, Session, Tab};
 use crate::description::TechniqueFile;
-use crate::experiments::user;
+use crate::experiments::Run;
+use crate::gpu::NoDevice;
 use crate::oit::{Method, Methods, Settings, ViewOptions};
 use crate::{files, system};
 
@@ -18,7 +18,7 @@ pub struct Arguments {
     /// Paint the window off screen into this picture
     #[arg(long, value_name = "FILE.png")]
     screenshot: Option<PathBuf>,
-    /// The tab to start on. A result file in place of the scene opens in Experiments, or a comparison in Compare
+    /// The tab to start on. A result file in place of the scene opens in Experiments, a comparison in Compare, and a shader in the editor
     #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
     tab: Option<Tab>,
     /// In Compare: technique B, to set against that of --method [default: weighted]
@@ -57,7 +57,10 @@ pub fn execute(arguments: Arguments) -> Result<Exit> {
     match app::open(session, memory) {
         Ok(None) => Ok(Exit::Done),
         Ok(Some(session)) => {
-            match system::restart(&["view".into(), "--resume".into(), serde_json::to_string(&session)?.into()])? {}
+            match system::restart(&["view".into(), "--resume".into(), serde_json::to_string(&session)?.into()], None)? {}
+        }
+        Err(error) if (error.is::<NoDisplay>() || error.is::<NoDevice>()) && app::goes_through_xwayland() => {
+            match system::restart(&Vec::from_iter(std::env::args_os().skip(1)), Some("DISPLAY"))? {}
         }
         Err(error) if error.is::<NoDisplay>() && is_scene => {
             output::tell("note", &format!("{error}, so {} is rendered to a file", arguments.picture.scene()));
@@ -95,12 +98,7 @@ impl Arguments {
         }
 
         let results = Vec::from_iter(app::is_result_file(source.as_ref()).then(|| source.into()));
-        let file = user::Options {
-            paths: vec![source.into()],
-            includes: self.device.includes.folders.clone(),
-            ..Default::default()
-        };
-        let files = Vec::from_iter(user::is_experiment_file(source.as_ref()).then_some(file));
+        let files = Vec::from_iter(app::is_for_editor(source.as_ref()).then(|| Run::of(source)));
         let is_scene = results.is_empty() && files.is_empty();
         let options = self.picture.view_options(&choices);
         let names_view = options != ViewOptions::default();
@@ -110,16 +108,17 @@ impl Arguments {
             (selection.scene, selection.options) = (source.into(), ViewOptions::default());
         }
         let opacity = options.opacity.or(selection.options.opacity);
-        let faces = self.picture.faces().unwrap_or(selection.options.faces);
+        let faces = options.faces.or(selection.options.faces);
         selection.options = ViewOptions { opacity, faces, ..options };
         let tab = match start.tab {
+            _ if !files.is_empty() => Tab::Editor,
             _ if !is_scene => Tab::Experiments,
             _ if self.against.is_some() || self.layout.is_some() || self.show.is_some() => Tab::Compare,
             tab if tab != Tab::Compare && (names_scene || names_view || names_technique) => Tab::Transparency,
             tab => tab,
         };
         Ok(Session {
-            tab: self.tab.unwrap_or(tab),
+            tab: self.tab.filter(|own| files.is_empty() || *own != Tab::Experiments).unwrap_or(tab),
             any_tab: self.tab.is_none(),
             selection,
             glsl: self.device.glsl.clone(),
@@ -138,14 +137,14 @@ impl Arguments {
 fn screenshot(session: Session, scale: u8, path: &Path) -> Result<Exit> {
     render::check_png_path(path)?;
     let launched = std::time::Instant::now();
-    let app::Screenshot { picture, first_at, complete_at, error } = app::screenshot(session, scale.into())?;
+    let app::Screenshot { picture, first_at, complete_at, longest_frame, error } =
+        app::screenshot(session, scale.into())?;
     for (moment, at) in [("first frame", Some(first_at)), ("complete", complete_at)] {
         at.inspect(|&at| output::tell(moment, &format!("{:.2} s after launch", (at - launched).as_secs_f64())));
     }
-    let mut png = Vec::new();
-    picture.write_to(&mut Cursor::new(&mut png), image::ImageFormat::Png)?;
+    output::tell("longest frame", &format!("{} ms", longest_frame.as_millis()));
     files::check_output(path)?;
-    files::write(path, &png)?;
+    files::write(path, &files::png(&picture)?)?;
     output::tell_written(path);
     error.map_or(Ok(Exit::Done), Err)
 }

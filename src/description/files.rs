@@ -6,8 +6,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
-use crate::files::{self, Reach, folder_of};
-use crate::glsl::{Includes, Text};
+use crate::files::{Reach, Texts, folder_of};
+use crate::glsl::{Includes, Text, is_foreign};
 use crate::gpu::ShaderFiles;
 use crate::scene;
 
@@ -19,7 +19,8 @@ pub struct Files {
     pub reach: Reach,
     /// The named files' folders and the included ones, as they were given.
     roots: Vec<PathBuf>,
-    texts: IndexMap<PathBuf, String>,
+    /// As they were read.
+    texts: Texts,
     /// What each model takes as a mesh.
     mesh_bytes: IndexMap<PathBuf, u64>,
     /// For a technique: vitro's own shaders, which it includes from their root.
@@ -35,25 +36,34 @@ impl Files {
         Self { texts: [(path.to_owned(), text.to_owned())].into(), ..Self::default() }
     }
 
-    /// `named` are the files that the user asked for, and `includes` the further folders that they allow.
-    pub fn allow(&mut self, named: &[PathBuf], includes: &[PathBuf]) -> Result<()> {
+    /// `named` are the files that the user asked for. Each brings its folder within reach, unless it is held.
+    pub fn allow(&mut self, named: &[PathBuf], reach: &Reach) -> Result<()> {
         self.sought.extend(named.iter().cloned());
-        self.reach = Reach::of_includes(includes)?;
-        self.roots = named.iter().map(|file| folder_of(file).to_owned()).chain(includes.iter().cloned()).collect();
-        for file in named {
+        self.reach = reach.clone();
+        self.roots =
+            named.iter().map(|file| folder_of(file).to_owned()).chain(reach.includes().iter().cloned()).collect();
+        for file in named.iter().filter(|file| reach.held(file).is_none()) {
             file.metadata().with_context(|| format!("cannot read {}", file.display()))?;
             self.reach = self.reach.and(file).and(folder_of(file));
         }
         Ok(())
     }
 
+    /// Those that a post may show.
+    pub fn quotable(&self, named: &[PathBuf]) -> Texts {
+        let is_made = |path: &Path| named.iter().any(|file| folder_of(path) == file);
+        let shown = self.texts.iter().filter(|(path, _)| named.contains(path) || !is_foreign(path) && !is_made(path));
+        shown.map(|(path, text)| (path.clone(), text.clone())).collect()
+    }
+
     /// The file that `from` names: beside it, or else in an included folder.
     pub fn find(&mut self, from: &Path, written: &str) -> PathBuf {
         let written = written.trim().replace('\\', "/");
         let beside = folder_of(from).join(&written);
-        let mut places =
-            [beside.clone()].into_iter().chain(self.reach.includes().iter().map(|folder| folder.join(&written)));
-        let found = places.find(|path| self.exists(path)).unwrap_or(beside);
+        let places =
+            || [beside.clone()].into_iter().chain(self.reach.includes().iter().map(|folder| folder.join(&written)));
+        let found = places().find(|path| self.exists(path)).or_else(|| self.reach.held_anywhere(&written).cloned());
+        let found = found.or_else(|| places().find(|path| path.exists())).unwrap_or(beside.clone());
         // Reports name it, and would tell the folders that it leads through.
         let is_roundabout = Path::new(&written).has_root() || written.contains("..");
         let direct = |root: &PathBuf| {
@@ -78,22 +88,22 @@ impl Files {
     }
 
     fn exists(&self, path: &Path) -> bool {
-        self.texts.contains_key(path) || path.exists()
+        self.texts.contains_key(path) || self.reach.has(path)
     }
 
     pub fn text(&mut self, path: &Path) -> Result<String> {
         if let Some(text) = self.texts.get(path) {
             return Ok(text.clone());
         }
-        self.reach.check(path)?;
-        let held: usize = self.texts.values().map(String::len).sum();
+        let on_disk = || self.reach.check(path).map(|()| path.metadata().map_or(0, |metadata| metadata.len()));
+        let bytes = self.reach.held(path).map_or_else(on_disk, |text| Ok(text.len() as u64))?;
         ensure!(
-            held as u64 + path.metadata().map_or(0, |metadata| metadata.len()) <= MOST_TEXT_BYTES,
+            self.texts.values().map(String::len).sum::<usize>() as u64 + bytes <= MOST_TEXT_BYTES,
             "{}: an experiment's text is limited to {} MiB in all",
             path.display(),
             MOST_TEXT_BYTES >> 20
         );
-        let text = files::read_text(path)?;
+        let text = super::forum::restored(path, self.reach.read_text(path)?)?;
         self.texts.insert(path.to_owned(), text.clone());
         Ok(text)
     }

@@ -29,6 +29,7 @@ pub struct Keys {
     _format: Option<IgnoredAny>,
     pub question: Option<String>,
     pub repeat: Option<Terms>,
+    pub frames: Option<Terms>,
     pub axis: Table<Terms>,
     pub define: Table<Spanned<Term>>,
     pub buffer: Table<BufferKeys>,
@@ -42,6 +43,9 @@ pub struct Keys {
     _variant: Table<Table<IgnoredAny>>,
     #[serde(skip)]
     pub work: super::work::Work,
+    /// What a reader has supplied.
+    #[serde(skip)]
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -63,13 +67,18 @@ pub struct TextureKeys {
     pub wrap: Option<Word>,
     pub fill: Option<Terms>,
     pub image: Option<Word>,
+    #[serde(default)]
+    pub flip: bool,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct MeshKeys {
     pub model: Option<Word>,
     pub grid: Option<Terms>,
+    /// For patches of four corners.
+    #[serde(skip)]
+    pub in_quads: bool,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -86,8 +95,11 @@ pub struct PassKeys {
     pub geometry: Option<Word>,
     pub fragment: Option<Word>,
     pub compute: Option<Word>,
+    pub before: Vec<Word>,
     pub uniform: Table<Terms>,
     pub bind: Table<Word>,
+    pub filter: Table<Word>,
+    pub wrap: Table<Word>,
     pub groups: Option<Terms>,
 
     pub from: Option<Word>,
@@ -111,11 +123,26 @@ pub struct PassKeys {
     pub fill: Option<Terms>,
 
     pub compile: Option<Word>,
+
+    /// It is a program from the command line, whose inputs get their usual values.
+    #[serde(skip)]
+    pub is_furnished: bool,
 }
 
 impl PassKeys {
     pub fn is_timed(&self) -> bool {
         !self.once && self.timed.unwrap_or(true)
+    }
+
+    pub fn stage_mut(&mut self, stage: Stage) -> &mut Option<Word> {
+        match stage {
+            Stage::Vertex => &mut self.vertex,
+            Stage::TessControl => &mut self.tess_control,
+            Stage::TessEvaluation => &mut self.tess_evaluation,
+            Stage::Geometry => &mut self.geometry,
+            Stage::Fragment => &mut self.fragment,
+            Stage::Compute => &mut self.compute,
+        }
     }
 
     pub fn stages(&self) -> impl Iterator<Item = (Stage, &Word)> {
@@ -274,15 +301,6 @@ fn overlay<'a>(table: &mut DeTable<'a>, key: &Spanned<std::borrow::Cow<'a, str>>
         }
         _ => drop(table.insert(key.clone(), value.clone())),
     }
-}
-
-/// Whether some line of a file starts with one of these keys, as a table or not.
-pub fn has_any_key(path: &std::path::Path, keys: &[&str]) -> bool {
-    let is_one = |line: &str| {
-        let key = line.trim_start_matches(['[', ' ', '\t']).split(['.', ']', '=', ' ']).next();
-        key.is_some_and(|key| keys.contains(&key))
-    };
-    crate::files::read_text(path).is_ok_and(|text| text.lines().any(is_one))
 }
 
 pub fn fault<T>(place: &Spanned<T>, message: impl Display) -> Error {

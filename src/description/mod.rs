@@ -3,12 +3,17 @@
 
 mod arithmetic;
 mod axis;
-pub mod bare;
+mod bare;
 mod files;
 pub mod format;
+mod forum;
+mod kind;
 mod options;
 pub mod plan;
+pub mod post;
+pub mod shadertoy;
 mod source;
+mod stages;
 mod technique;
 pub mod work;
 
@@ -24,7 +29,9 @@ use serde_json::Value;
 pub use self::arithmetic::{Pattern, Scope, Shape, random, seed_of};
 pub use self::axis::{Axis, Domain, Params, label_of, parse_size, same_name, text_of, typed};
 pub use self::files::Files;
-use self::format::{Keys, Terms, Word, fault};
+use self::format::{Keys, PassKeys, Terms, Word, fault};
+pub use self::forum::restored;
+pub use self::kind::Kind;
 pub use self::options::Options;
 use self::plan::Plan;
 pub use self::source::Source;
@@ -35,13 +42,21 @@ use crate::toml_file::{Fault, position};
 use crate::{scene, text};
 
 pub const VARIANT: &str = "variant";
+pub const FRAMES: &str = "frames";
+/// Where a shader defines this, `mainImage` keeps its alpha.
+pub const KEEPS_ALPHA: &str = "VITRO_KEEP_ALPHA";
 
 #[derive(Default)]
 pub struct Description {
     pub options: Options,
     pub files: Files,
-    /// The experiment file's text. Empty for bare shaders.
+    /// The experiment file's text, and where it lies. Empty for bare shaders.
     text: String,
+    home: PathBuf,
+    /// What its reader could not carry over.
+    pub warnings: Vec<String>,
+    /// Whether it has the axis [`FRAMES`].
+    has_frames: bool,
     /// Then a variant goes by the values of the axes, and nothing is supplied that the file does not declare.
     pub is_technique: bool,
     pub variants: Vec<(String, Keys)>,
@@ -55,8 +70,8 @@ pub struct Description {
     pub uses_size: bool,
     /// What the file states for the size and the primer.
     pub stated: IndexMap<String, Vec<Value>>,
-    /// Each by its stage, and the text that names or holds it.
-    shaders: HashMap<(Stage, String), Rc<Source>>,
+    /// Each by its stage, and the words that name or hold its texts.
+    shaders: HashMap<(Stage, Vec<Word>), Rc<Source>>,
     images: HashMap<String, (PathBuf, UVec2)>,
     /// With the bytes that each takes.
     models: HashMap<String, (String, u64)>,
@@ -66,10 +81,14 @@ impl Description {
     /// `further_axes` are those that whoever runs it adds.
     pub fn load(options: &Options, files: &mut Files, further_axes: Vec<Axis>) -> Result<Self> {
         let first = options.paths.first().context("there is no file to run")?;
-        let is_file = !bare::is_shader(first);
+        let is_file = Kind::of_name(first) != Some(Kind::Shader);
         let mut description = Self { further_axes, ..Self::unread(options, files, is_file)? };
         ensure!(!is_file || options.paths.len() == 1, "experiment files run one at a time; only shaders are compared");
         ensure!(!is_file || options.groups.is_none(), "--groups is for a bare shader; a file's pass has `groups`");
+        ensure!(!is_file || options.mesh.is_none(), "--mesh is for bare shaders; a file has [mesh.NAME]");
+        if Kind::of_name(first) == Some(Kind::Shadertoy) {
+            description.take_shadertoy(files).with_context(|| first.display().to_string())?;
+        }
         let mut read = || {
             description.variants = if is_file {
                 format::parse(&description.text)?
@@ -83,6 +102,18 @@ impl Description {
         };
         read().map_err(|error| description.explain(error))?;
         Ok(description)
+    }
+
+    /// Its tabs become files in a folder that has its name.
+    fn take_shadertoy(&mut self, files: &mut Files) -> Result<()> {
+        let json = self.home.clone();
+        let find =
+            |name: &str| Some(files.find(&json, name)).filter(|path| files.reach.has(path)).map(|_| name.to_owned());
+        let shadertoy::Lowered { experiment, shaders, warnings } = shadertoy::lower(&self.text, find)?;
+        let tabs = shaders.into_iter().map(|(name, text)| (json.join(name), text));
+        files.reach = files.reach.holding(tabs).including(crate::files::folder_of(&json));
+        (self.text, self.home, self.warnings) = (experiment, json.join("passes.toml"), warnings);
+        Ok(())
     }
 
     fn of_technique(options: &Options, files: &mut Files) -> Result<Self> {
@@ -106,6 +137,7 @@ impl Description {
         Ok(Self {
             options: options.clone(),
             text: if is_file { files.text(&options.paths[0])? } else { String::new() },
+            home: options.paths[0].clone(),
             uniforms: options.uniforms.iter().map(|text| bare::uniform(text)).collect::<Result<_>>()?,
             size_axis: "size",
             uses_size: true,
@@ -115,11 +147,18 @@ impl Description {
 
     /// Gives a mistake in the file its place.
     pub fn explain(&self, error: Error) -> Error {
-        placed(error, self.path(), &self.text)
+        placed(error, &self.home, &self.text)
     }
 
     pub fn path(&self) -> &Path {
         &self.options.paths[0]
+    }
+
+    /// Its files' names, without their folders.
+    pub fn name(&self) -> String {
+        let names = self.options.paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy());
+        let is_each_alone = self.variants.len() == self.options.paths.len();
+        names.collect::<Vec<_>>().join(if is_each_alone { " vs " } else { " " })
     }
 
     /// For the keys that no variant can change.
@@ -146,8 +185,8 @@ impl Description {
         self.text.is_empty()
     }
 
-    pub fn shader(&self, stage: Stage, written: &Word) -> Rc<Source> {
-        Rc::clone(&self.shaders[&(stage, written.get_ref().clone())])
+    pub fn shaders_of(&self, pass: &PassKeys) -> impl Iterator<Item = (Stage, Rc<Source>)> {
+        shader_keys(pass).map(|key| (key.0, Rc::clone(&self.shaders[&key])))
     }
 
     pub fn any_shader_mentions(&self, name: &str) -> bool {
@@ -175,16 +214,23 @@ impl Description {
         let variant = (!names[0].is_empty()).then(|| Axis::choice(VARIANT, "Which of the versions runs", &names));
         let about = "The screen, and whatever states no size of its own";
         let size = self.uses_size.then(|| Axis::size(self.size_axis, about, &["1920x1080", "256x144"]));
-        variant.into_iter().chain(self.own_axes.clone()).chain(size).chain(self.further_axes.clone()).collect()
+        let about = "The frame that is measured. Those before it run first, at 60 a second";
+        let frames = self.has_frames.then(|| Axis::integer(FRAMES, about, 1..=plan::MOST_REPEATS, &[60, 1]));
+        variant
+            .into_iter()
+            .chain(self.own_axes.clone())
+            .chain(size)
+            .chain(frames)
+            .chain(self.further_axes.clone())
+            .collect()
     }
 
     fn read_files(&mut self, files: &mut Files) -> Result<()> {
-        let home = if self.is_bare() { Path::new("") } else { &self.options.paths[0] };
+        let home = if self.is_bare() { Path::new("") } else { &self.home };
         for (_, keys) in &self.variants {
-            for (stage, written) in keys.pass.0.iter().flat_map(|(_, pass)| pass.stages()) {
-                let key = (stage, written.get_ref().clone());
+            for key in keys.pass.0.iter().flat_map(|(_, pass)| shader_keys(pass)) {
                 if !self.shaders.contains_key(&key) {
-                    let source = self.read_shader(files, home, stage, written)?;
+                    let source = self.read_shader(files, home, key.0, &key.1)?;
                     self.shaders.insert(key, Rc::new(source));
                 }
             }
@@ -195,7 +241,7 @@ impl Description {
                 self.images.insert(written.get_ref().clone(), (path, size));
             }
             for written in keys.mesh.0.iter().filter_map(|(_, mesh)| mesh.model.as_ref()) {
-                let is_built_in = scene::built_in().iter().any(|(name, _)| name == written.get_ref());
+                let is_built_in = scene::is_built_in(written.get_ref());
                 let path = if is_built_in { written.get_ref().into() } else { files.find(home, written.get_ref()) };
                 let allowed = if is_built_in { Ok(()) } else { files.reach.check(&path) };
                 let bytes = allowed.and_then(|()| files.mesh_bytes(&path, self.options.memory_mib() << 20));
@@ -206,26 +252,47 @@ impl Description {
         Ok(())
     }
 
-    fn read_shader(&self, files: &mut Files, home: &Path, stage: Stage, written: &Word) -> Result<Source> {
-        let text = if !self.is_bare() && written.get_ref().contains(['\n', '{']) {
-            let raw = &self.text[written.span()];
-            let quotes = if raw.starts_with("'''") || raw.starts_with("\"\"\"") { 3 } else { 1 };
-            let start = written.span().start + quotes + usize::from(raw[quotes..].starts_with('\n'));
-            let ((first, column), (last, _)) = (position(&self.text, start), position(&self.text, written.span().end));
-            let text = " ".repeat(column - 1) + written.get_ref();
-            Text { lines: [first, last], is_foreign: false, ..Text::of_file(home, text) }
-        } else {
-            let path = files.find(home, written.get_ref());
-            let text = Text::of_file(&path, files.text(&path).map_err(|error| fault(written, error))?);
-            Text { is_foreign: text.is_foreign && !self.is_bare(), ..text }
+    fn read_shader(&self, files: &mut Files, home: &Path, stage: Stage, words: &[Word]) -> Result<Source> {
+        let source = match words {
+            [name] if self.is_bare() && !name.get_ref().contains('\n') => {
+                stages::source(files, name.get_ref().as_ref(), stage, &self.varying())
+            }
+            _ => {
+                let texts = words.iter().map(|written| self.read_text(files, home, written)).collect::<Result<_>>()?;
+                Source::load(files, texts, stage, &self.varying())
+            }
         };
-        Source::load(files, text, stage, &self.varying()).map_err(|error| Placed(format!("{error:#}")).into())
+        source.map_err(|error| Placed(format!("{error:#}")).into())
+    }
+
+    fn read_text(&self, files: &mut Files, home: &Path, written: &Word) -> Result<Text> {
+        if self.is_bare() {
+            return Ok(Text::of_file("supplied.frag".as_ref(), written.get_ref().clone()));
+        } else if !written.get_ref().contains(['\n', '{']) {
+            let path = files.find(home, written.get_ref());
+            return Ok(Text::of_file(&path, files.text(&path).map_err(|error| fault(written, error))?));
+        }
+        let raw = &self.text[written.span()];
+        let quotes = if raw.starts_with("'''") || raw.starts_with("\"\"\"") { 3 } else { 1 };
+        let start = written.span().start + quotes + usize::from(raw[quotes..].starts_with('\n'));
+        let ((first, column), (last, _)) = (position(&self.text, start), position(&self.text, written.span().end));
+        let text = " ".repeat(column - 1) + &forum::without_entities(written.get_ref().clone());
+        Ok(Text { lines: [first, last], is_foreign: false, ..Text::of_file(home, text) })
     }
 
     /// The file's axes, and any further names that `--set` gives.
     fn find_axes(&mut self) -> Result<()> {
         let mut values = IndexMap::<String, [Vec<String>; 2]>::new();
-        let axes = self.keys().axis.0.clone();
+        let mut axes = self.keys().axis.0.clone();
+        let is_set =
+            self.varying().iter().any(|name| name == FRAMES) && self.is_bare() && !self.any_shader_mentions(FRAMES);
+        let frames = self
+            .keys()
+            .frames
+            .clone()
+            .or(is_set.then(|| format::unplaced(format::OneOrMore::One(format::Term::Whole(60)))));
+        self.has_frames = frames.is_some();
+        axes.extend(frames.map(|terms| (format::unplaced(FRAMES.into()), terms)));
         for (name, terms) in &axes {
             ensure!(!terms.get_ref().all().is_empty(), fault(terms, "an axis takes at least one value"));
             ensure!(name.get_ref() != VARIANT, fault(name, "variants are tables of their own: [variant.NAME]"));
@@ -271,13 +338,8 @@ impl Description {
             used.extend(params.keys().cloned());
             params.extend([(VARIANT.into(), variant.as_str().into()), (self.size_axis.into(), size.clone())]);
             let plan = Plan::new(self, &params)?;
-            let sources: Vec<_> = keys
-                .pass
-                .0
-                .iter()
-                .flat_map(|(_, pass)| pass.stages())
-                .map(|(stage, own)| self.shader(stage, own))
-                .collect();
+            let sources =
+                Vec::from_iter(keys.pass.0.iter().flat_map(|(_, pass)| self.shaders_of(pass)).map(|(_, own)| own));
             let is_used = |name: &&String| sources.iter().any(|own| own.use_through(name, &plan.defines) != Use::Never);
             used.extend(plan.defines.keys().filter(is_used).cloned().chain(plan.scope.used.take()));
             let is_taken = |name: &&String| {
@@ -314,6 +376,10 @@ impl Description {
         }
         Ok(())
     }
+}
+
+fn shader_keys(pass: &PassKeys) -> impl Iterator<Item = (Stage, Vec<Word>)> {
+    pass.stages().map(|(stage, own)| (stage, pass.before.iter().chain([own]).cloned().collect()))
 }
 
 /// `text` is empty for what the command line describes.

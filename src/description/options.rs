@@ -8,35 +8,34 @@ use serde::{Deserialize, Serialize};
 const MEMORY_MIB: u64 = 4096;
 
 /// What the user asks for, apart from how thoroughly to measure.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
+#[serde(default)]
 pub struct Options {
     #[arg(skip)]
     pub paths: Vec<PathBuf>,
     /// `NAME=V1,V2`. A name that is not yet an axis becomes one.
     #[arg(skip)]
     pub choices: Vec<String>,
-    /// Whether each case sends a picture of its output.
+    /// Whether each case sends a picture of its output, and all of that output.
     #[arg(skip)]
-    pub preview: bool,
+    pub keeps_picture: bool,
+    #[arg(skip)]
+    pub keeps_output: bool,
     /// Set a uniform, such as count=4 or colour=1,0.5,0. Arithmetic over the axes is allowed
     #[arg(long = "uniform", value_name = "NAME=VALUE", help_heading = "Shaders and experiment files")]
     pub uniforms: Vec<String>,
     /// The workgroups of a bare compute shader [default: one invocation for each pixel of --size]
     #[arg(long, value_name = "X,Y,Z", help_heading = "Shaders and experiment files")]
     pub groups: Option<String>,
-    #[arg(skip)]
-    pub includes: Vec<PathBuf>,
+    /// What a vertex shader draws: a model, a scene file or a built-in scene [default: a knot, or a square]
+    #[arg(long, value_name = "SCENE", help_heading = "Shaders and experiment files")]
+    pub mesh: Option<String>,
     /// The most that a case's buffers, textures and meshes may take [default: 4096]
     #[arg(long, value_name = "MIB", help_heading = "Shaders and experiment files")]
     pub memory: Option<u32>,
 }
 
 impl Options {
-    pub fn name(&self) -> String {
-        let names = self.paths.iter().map(|path| path.file_name().unwrap_or_default().to_string_lossy());
-        names.collect::<Vec<_>>().join(" vs ")
-    }
-
     pub fn memory_mib(&self) -> u64 {
         self.memory.map_or(MEMORY_MIB, u64::from)
     }

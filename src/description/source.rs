@@ -10,18 +10,19 @@ use crate::gpu::Stage;
 pub struct Source {
     /// The file, or the experiment file for inline text.
     pub name: String,
-    pub text: Text,
+    /// Its own comes last.
+    pub texts: Vec<Text>,
     /// All that any case on any device may compile.
     pub possible: Preprocessed,
 }
 
 impl Source {
     /// `varying` are the macros that the cases set.
-    pub fn load(files: &mut Files, text: Text, stage: Stage, varying: &[String]) -> Result<Self> {
+    pub fn load(files: &mut Files, texts: Vec<Text>, stage: Stage, varying: &[String]) -> Result<Self> {
         let mut set: IndexMap<String, Given> = varying.iter().map(|name| (name.clone(), Given::Unknown)).collect();
         set.insert(stage.macro_name(), Given::Value("1".into()));
-        let possible = Preprocessed::of(&text, files, &Outside { set: &set, driver: &Given::by_any_driver })?;
-        Ok(Self { name: text.path.display().to_string(), text, possible })
+        let possible = Preprocessed::of(&texts, files, &Outside { set: &set, driver: &Given::by_any_driver })?;
+        Ok(Self { name: texts.last().map(|own| own.path.display().to_string()).unwrap_or_default(), texts, possible })
     }
 
     /// How it uses a name, itself or in the value of a define that it uses.

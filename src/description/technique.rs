@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use toml::Spanned;
@@ -11,6 +12,8 @@ use toml::de::{DeTable, DeValue, Deserializer, ValueDeserializer};
 
 use super::format::{self, Keys, OneOrMore, Term, Terms, Word, choice, fault};
 use super::{Axis, Description, Domain, Files, Options, Params, own_axis, text_of};
+use super::{Kind, same_name};
+use crate::files::{Reach, Texts};
 use crate::gpu::Need;
 use crate::scene::Srgb;
 use crate::text::unknown;
@@ -77,17 +80,26 @@ impl TechniqueFile {
         crate::files::extension(name.trim().as_ref()) == "toml"
     }
 
-    /// This goes by lines, so that a file with a mistake in it still opens in the right place.
     pub fn is_at(path: &Path) -> bool {
-        crate::files::extension(path) == "toml" && format::has_any_key(path, &["technique"])
+        Kind::of_file(path) == Some(Kind::Technique)
+    }
+
+    /// The files among the methods that these `AXIS=V1,V2` arguments name.
+    pub fn named_in<'a>(choices: impl IntoIterator<Item = &'a String>) -> IndexSet<&'a str> {
+        let lists = choices.into_iter().filter_map(|choice| choice.split_once('='));
+        let names = lists.filter(|(axis, _)| same_name(axis.trim(), "method")).flat_map(|(_, names)| names.split(','));
+        names.map(str::trim).filter(|name| Self::is_named_by(name)).collect()
+    }
+
+    pub fn texts(&self) -> Texts {
+        self.files.quotable(&self.options.paths)
     }
 
     /// Reads and checks everything. Also gives each file that it looked for, which is wanted most when it fails.
-    pub fn open(path: &Path, includes: &[PathBuf], memory: Option<u32>) -> (Result<Self>, Vec<PathBuf>) {
-        let options =
-            Options { paths: vec![path.to_owned()], includes: includes.to_vec(), memory, ..Options::default() };
+    pub fn open(path: &Path, reach: &Reach, memory: Option<u32>) -> (Result<Self>, Vec<PathBuf>) {
+        let options = Options { paths: vec![path.to_owned()], memory, ..Options::default() };
         let mut files = Files::default();
-        let read = files.allow(&options.paths, includes).and_then(|()| Description::of_technique(&options, &mut files));
+        let read = files.allow(&options.paths, reach).and_then(|()| Description::of_technique(&options, &mut files));
         let sought = files.sought.iter().cloned().collect();
         (read.map(|_| Self { options, files }), sought)
     }

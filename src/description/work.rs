@@ -1,6 +1,7 @@
 //! What decides the work of a user's case besides its axes and its shaders' text, in the words of the file.
 
 use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use strum::VariantArray;
@@ -8,6 +9,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::format::{Keys, Terms};
 use super::{Description, Params, VARIANT, text_of};
+use crate::files::real_path;
 use crate::gpu::Stage;
 use crate::scene;
 
@@ -29,9 +31,7 @@ pub fn of(description: &Description, cases: &[Params]) -> Vec<Work> {
 
 fn of_variant(description: &Description, keys: &Keys, place: Option<usize>) -> Work {
     let mut work = keys.work.clone();
-    work.extend(
-        place.filter(|_| description.is_bare()).map(|place| (VARIANT.into(), shader_identity(description, place))),
-    );
+    work.extend(place.filter(|_| description.is_bare()).map(|_| (VARIANT.into(), shader_identity(description, keys))));
     // Otherwise a run without an axis would be taken to have the other run's first value.
     let mut axes = Vec::from_iter(description.own_axes.iter().map(|axis| axis.name.as_str()));
     axes.sort_unstable();
@@ -56,13 +56,18 @@ fn of_variant(description: &Description, keys: &Keys, place: Option<usize>) -> W
     work
 }
 
-/// The same under any spelling of its path: what is left of that after the folders that all the shaders share.
-fn shader_identity(description: &Description, place: usize) -> String {
-    let real = Vec::from_iter(description.options.paths.iter().map(|path| crate::files::real_path(path)));
-    let alike = || real.iter().filter(|other| other.file_name() == real[place].file_name());
-    let shared = real[place].ancestors().skip(1).find(|folder| alike().all(|other| other.starts_with(folder)));
-    let own = shared.and_then(|folder| real[place].strip_prefix(folder).ok()).unwrap_or(&real[place]);
-    checksum(own.to_string_lossy().replace('\\', "/").as_bytes())
+/// The same under any spelling of its files' paths.
+fn shader_identity(description: &Description, keys: &Keys) -> String {
+    let paths = &description.options.paths;
+    let is_own = |path: &&PathBuf| keys.pass.0[0].1.stages().any(|(_, file)| Path::new(file.get_ref()) == *path);
+    let (all, own) = (Vec::from_iter(paths.iter().map(|path| real_path(path))), paths.iter().filter(is_own));
+    // What is left of a path after the folders that all the shaders of that name share.
+    let distinct = |real: PathBuf| {
+        let alike = || all.iter().filter(|other| other.file_name() == real.file_name());
+        let shared = real.ancestors().skip(1).find(|folder| alike().all(|other| other.starts_with(folder)));
+        shared.and_then(|folder| real.strip_prefix(folder).ok()).unwrap_or(&real).to_string_lossy().replace('\\', "/")
+    };
+    checksum(Vec::from_iter(own.map(|path| distinct(real_path(path)))).join("+").as_bytes())
 }
 
 /// Each key of a file that bears on its work, with its value.

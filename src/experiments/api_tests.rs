@@ -3,7 +3,7 @@
 use super::catalogue;
 use crate::gpu::{Compiler, Frame, Gpu, ShaderFiles};
 use crate::kernel::Api;
-use crate::measure::{Recipe, Scale, Sweep, completed, label_of, open_queue, parse_choices};
+use crate::measure::{Recipe, Scale, completed, label_of, open_queue, parse_choices};
 
 /// Runs the cases that each of `sweeps` chooses.
 fn assert_right(api: Api, name: &str, common: &str, sweeps: &[&str]) {
@@ -16,7 +16,9 @@ fn assert_right(api: Api, name: &str, common: &str, sweeps: &[&str]) {
     let (axes, scale) = (experiment.declaration().axes, Scale { quick: true, software: true, ..Scale::default() });
     for sweep in sweeps {
         let arguments: Vec<String> = format!("api={api} {common} {sweep}").split(' ').map(Into::into).collect();
-        let cases = Sweep::cases(experiment.as_ref(), scale, &parse_choices(&axes, &arguments).unwrap()).unwrap();
+        let cases = crate::measure::Amendments::default()
+            .cases(experiment.as_ref(), scale, &parse_choices(&axes, &arguments).unwrap())
+            .unwrap();
         assert!(!cases.is_empty());
         for params in cases {
             let (label, mut compiler) = (label_of(&params), Compiler::new(&gpu, ShaderFiles::default()));

@@ -3,8 +3,10 @@
 #[cfg(test)]
 mod api_tests;
 pub mod expansion;
+pub mod fix;
 mod local_arrays;
 pub mod ping_pong;
+mod run;
 mod shared_memory;
 mod transparency;
 pub mod user;
@@ -12,6 +14,7 @@ pub mod user;
 use anyhow::{Result, anyhow};
 
 pub use local_arrays::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
+pub use run::{Run, Site};
 pub use shared_memory::banks;
 use shared_memory::{resample, tile_load};
 pub use transparency::LiveFigures;
@@ -33,8 +36,12 @@ const EXPERIMENTS: &[(&str, Make)] = &[
     (resample::NAME, resample::make),
 ];
 /// Those that have a command of their own.
-const COMMANDS: &[(&str, Make)] =
-    &[(RENDER, transparency::render::make), (COMPARE, transparency::compare::make), (user::NAME, user::make)];
+const COMMANDS: &[(&str, Make)] = &[
+    (RENDER, transparency::render::make),
+    (COMPARE, transparency::compare::make),
+    (user::NAME, user::make),
+    (fix::NAME, fix::make),
+];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     EXPERIMENTS.iter().map(|(name, _)| *name)

@@ -6,9 +6,15 @@ mod writing;
 
 use std::path::{Path, PathBuf};
 
-pub use reach::Reach;
+pub use reach::{Reach, Texts};
 pub use reading::{open, read_bytes, read_text};
 pub use writing::{check_output, write, write_new, write_own_picture, write_temporary};
+
+pub fn png(picture: &image::RgbImage) -> anyhow::Result<Vec<u8>> {
+    let mut png = Vec::new();
+    picture.write_to(&mut std::io::Cursor::new(&mut png), image::ImageFormat::Png)?;
+    Ok(png)
+}
 
 /// In lower case.
 pub fn extension(path: &Path) -> String {

@@ -4,15 +4,19 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::folder_of;
-use super::reading::note_input;
+use super::reading::{note_input, read_text};
 use crate::text;
 
 const OUTSIDE: &str = "it is not in the folder of the file that names it; --include DIR allows another";
 /// Where exporters and model sites put what belongs to a model, beside the model's own folder.
 const NEIGHBOURS: [&str; 4] = ["textures", "tex", "maps", "materials"];
+
+/// Files that are held in memory, as in a post or the editor.
+pub type Texts = IndexMap<PathBuf, String>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reach {
@@ -22,6 +26,8 @@ pub struct Reach {
     neighbours: Vec<PathBuf>,
     /// Canonical, so that no symbolic link leads out of them.
     folders: Vec<PathBuf>,
+    /// They take the place of the files of those names, whether or not there are any.
+    texts: Texts,
 }
 
 impl Reach {
@@ -33,12 +39,42 @@ impl Reach {
         Ok(Self {
             folders: includes.iter().map(real).collect::<Result<_>>()?,
             includes: includes.to_vec(),
-            neighbours: Vec::new(),
+            ..Self::default()
         })
     }
 
     pub fn includes(&self) -> &[PathBuf] {
         &self.includes
+    }
+
+    /// Also looks for files in this folder.
+    pub fn including(&self, folder: &Path) -> Self {
+        Self { includes: self.includes.iter().cloned().chain([folder.to_owned()]).collect(), ..self.and(folder) }
+    }
+
+    pub fn holding(&self, texts: impl IntoIterator<Item = (PathBuf, String)>) -> Self {
+        let more = texts.into_iter().map(|(path, text)| (direct(&path), text));
+        Self { texts: self.texts.clone().into_iter().chain(more).collect(), ..self.clone() }
+    }
+
+    pub fn held(&self, path: &Path) -> Option<&String> {
+        self.texts.get(&direct(path))
+    }
+
+    /// A post's files have lost the folders that they were found in.
+    pub fn held_anywhere(&self, written: &str) -> Option<&PathBuf> {
+        let names = direct(written.as_ref());
+        let names = PathBuf::from_iter(names.components().filter(|part| matches!(part, Component::Normal(_))));
+        self.texts.keys().filter(|path| path.ends_with(&names)).min_by_key(|path| path.as_os_str().len())
+    }
+
+    /// Whether it is held, or there and within reach.
+    pub fn has(&self, path: &Path) -> bool {
+        self.held(path).is_some() || self.takes_in(path)
+    }
+
+    pub fn read_text(&self, path: &Path) -> Result<String> {
+        self.held(path).cloned().map_or_else(|| self.check(path).and_then(|()| read_text(path)), Ok)
     }
 
     /// Also this folder or file, and all below it.
@@ -60,7 +96,7 @@ impl Reach {
         Self { folders: self.folders.iter().cloned().chain(more).collect(), ..self.clone() }
     }
 
-    fn holds(&self, path: &Path) -> bool {
+    fn takes_in(&self, path: &Path) -> bool {
         path.canonicalize().is_ok_and(|real| self.folders.iter().any(|folder| real.starts_with(folder)))
     }
 
@@ -70,7 +106,7 @@ impl Reach {
         let present = whole.ancestors().find(|part| part.symlink_metadata().is_ok());
         let climbs =
             |present: &Path| whole.strip_prefix(present).is_ok_and(|rest| rest.iter().any(|name| name == ".."));
-        let is_within = present.is_some_and(|present| self.holds(present) && !climbs(present));
+        let is_within = present.is_some_and(|present| self.takes_in(present) && !climbs(present));
         ensure!(is_within, "cannot read {}: {OUTSIDE}", path.display());
         Ok(())
     }
@@ -81,7 +117,7 @@ impl Reach {
         let folders =
             || std::iter::once(folder).chain(self.includes.iter().chain(&self.neighbours).map(PathBuf::as_path));
         let mut candidates = folders().flat_map(|folder| candidates(folder, written));
-        if let Some(found) = candidates.find(|path| self.holds(path)) {
+        if let Some(found) = candidates.find(|path| self.takes_in(path)) {
             return Ok(found);
         }
         let literal = folder.join(portable(written));
@@ -101,6 +137,19 @@ impl Reach {
     pub fn locate_anywhere(folder: &Path, written: &str) -> PathBuf {
         candidates(folder, written).next().unwrap_or_else(|| folder.join(portable(written)))
     }
+}
+
+/// Without `.`, and without the `..` that follow a name.
+fn direct(path: &Path) -> PathBuf {
+    let mut parts = Vec::new();
+    for part in path.components() {
+        match (part, parts.last()) {
+            (Component::CurDir, _) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.into_iter().collect()
 }
 
 fn portable(written: &str) -> String {

@@ -42,9 +42,8 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// As [`text::of`] gives it, with plain line ends.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(text::of(&read_bytes(path)?).replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text::with_plain_lines(&read_bytes(path)?))
 }
 
 #[cfg(test)]

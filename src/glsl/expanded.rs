@@ -25,6 +25,10 @@ impl Expanded {
         self.lines.iter().flat_map(|line| [line.text.as_str(), "\n"]).collect()
     }
 
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.lines.chunk_by(|line, next| line.file == next.file).map(|lines| &*lines[0].file)
+    }
+
     /// For a report, once it has compiled. That shows the first file to be a shader, but not that an include was used.
     pub fn listing(&self) -> String {
         let shown = |lines: &[Line]| match &lines[0] {
@@ -77,7 +81,10 @@ impl Expanded {
             let (column, message) = (true_column(&line.text, column, message), self.censored(message));
             let _ = writeln!(explained, "{file}:{}:{column}: {message}\n    {code}", line.number);
             let before_comment = line.text.split("//").next().unwrap_or_default();
-            if let Some((index, odd)) = before_comment.chars().enumerate().find(|(_, character)| !character.is_ascii())
+            if let Some(cause) = crate::text::curly_quotes_in(before_comment) {
+                let _ = writeln!(explained, "    {cause}");
+            } else if let Some((index, odd)) =
+                before_comment.chars().enumerate().find(|(_, character)| !character.is_ascii())
             {
                 let (column, code_point) = (index + 1, u32::from(odd));
                 let cause = match odd {

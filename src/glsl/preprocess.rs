@@ -15,6 +15,7 @@ use super::macros::{Macro, Macros};
 use super::tokens::{Comment, Line, Token, blank_tokens, cleaned, joined, tokenise, word};
 use super::typing::scalar_of;
 use crate::files::real_path;
+use crate::text::curly_quotes_in;
 
 const DEEPEST_INCLUDE: usize = 32;
 const MOST_LINES: usize = 500_000;
@@ -109,13 +110,14 @@ impl Given {
 }
 
 impl Preprocessed {
-    pub fn of(source: &Text, includes: &mut dyn Includes, outside: &Outside) -> Result<Self> {
-        Self::read(source, includes, outside, Some(0))
+    /// The texts follow each other, as the strings of `glShaderSource` do.
+    pub fn of(sources: &[Text], includes: &mut dyn Includes, outside: &Outside) -> Result<Self> {
+        Self::read(sources, includes, outside, Some(0))
     }
 
     /// Leaves `code` empty, which is much quicker where macros write out a sort.
     pub fn unexpanded(source: &Text, includes: &mut dyn Includes, outside: &Outside) -> Result<Self> {
-        Self::read(source, includes, outside, None)
+        Self::read(std::slice::from_ref(source), includes, outside, None)
     }
 
     /// The `#version` directive.
@@ -123,7 +125,7 @@ impl Preprocessed {
         self.directives.iter().find(|tokens| word(tokens, 1) == "version").map(Vec::as_slice)
     }
 
-    fn read(source: &Text, includes: &mut dyn Includes, outside: &Outside, expanded: Option<usize>) -> Result<Self> {
+    fn read(sources: &[Text], includes: &mut dyn Includes, outside: &Outside, expanded: Option<usize>) -> Result<Self> {
         let (shader, conditions, doubtful, open, only_once, perhaps_included) = Default::default();
         let mut reader =
             Reader { includes, outside, shader, expanded, conditions, doubtful, open, only_once, perhaps_included };
@@ -132,8 +134,10 @@ impl Preprocessed {
                 reader.shader.macros.table.insert(name.as_str().into(), Macro::of_value(tokenise(value, 0)).into());
             }
         }
-        reader.append(source)?;
-        reader.expand_code().with_context(|| source.path.display().to_string())?;
+        for source in sources {
+            reader.append(source)?;
+            reader.expand_code().with_context(|| source.path.display().to_string())?;
+        }
         Ok(reader.shader)
     }
 }
@@ -163,7 +167,10 @@ impl Reader<'_> {
             let (number, column) = (self.shader.lines[at].number, byte + 1);
             let placed = |error| match is_foreign {
                 true => anyhow!("{file}:{number}: it cannot be preprocessed, but {WITHHELD}"),
-                false => anyhow!("{file}:{number}:{column}: {error:#}\n    {}", written.trim()),
+                false => {
+                    let cause = curly_quotes_in(&code).map_or(String::new(), |cause| format!("\n    {cause}"));
+                    anyhow!("{file}:{number}:{column}: {error:#}\n    {}{cause}", written.trim())
+                }
             };
             if self.shader.lines.len() > MOST_LINES {
                 return Err(placed(anyhow!("a shader is limited to {MOST_LINES} lines with its includes")));

@@ -31,6 +31,12 @@ pub struct Line {
     pub is_foreign: bool,
 }
 
+/// Those of each line, without comments. Nothing is preprocessed.
+pub fn tokens_by_line(text: &str) -> impl Iterator<Item = Vec<Token>> {
+    let mut comment = Comment::None;
+    text.lines().enumerate().map(move |(line, written)| tokenise(&cleaned(written, &mut comment).1, line))
+}
+
 /// Empty past the end.
 pub fn word(tokens: &[Token], index: usize) -> &str {
     tokens.get(index).map_or("", |token| &token.text)

@@ -1,5 +1,8 @@
 //! Builds the programs of one technique or case together, and keeps what the shader inspector shows of them.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use anyhow::Result;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
@@ -63,6 +66,12 @@ pub struct ShaderListing {
     pub compile_ms: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assembly: Option<String>,
+    /// The passes that used it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub passes: Vec<String>,
+    /// Those of vitro's own shaders that it is made from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -173,12 +182,28 @@ impl Compiler {
         warnings.into_iter().chain(others).filter(|message| !message.is_empty()).collect()
     }
 
+    /// Those of vitro's own shaders that its programs are made from, wherever their text came from.
+    pub fn files_used(&self) -> Vec<String> {
+        self.built_in_files(&self.programs)
+    }
+
+    fn built_in_files(&self, programs: &[Program]) -> Vec<String> {
+        let name = |file: &str| {
+            let within = self.files.folder().and_then(|folder| Path::new(file).strip_prefix(folder).ok());
+            Some(within.map_or(file.into(), Path::to_string_lossy).replace('\\', "/"))
+                .filter(|name| ShaderFiles::is_built_in(name))
+        };
+        BTreeSet::from_iter(programs.iter().flat_map(Program::files).filter_map(name)).into_iter().collect()
+    }
+
     pub fn listings(&self) -> Vec<ShaderListing> {
         let list = |program: &Program| ShaderListing {
             label: program.label().to_owned(),
             sources: program.sources().map(|(stage, text)| ShaderSource { stage: stage.to_string(), text }).collect(),
             compile_ms: program.activate().map_or(0.0, |interface| interface.compile_time.as_secs_f64() * 1e3),
             assembly: program.assembly(),
+            passes: program.passes(),
+            files: self.built_in_files(std::slice::from_ref(program)),
         };
         self.programs.iter().map(list).chain(self.kernels.iter().cloned()).collect()
     }

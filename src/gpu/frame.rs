@@ -53,7 +53,7 @@ impl Frame {
             // SAFETY: debug output is present.
             unsafe { gl.push_debug_group(glow::DEBUG_SOURCE_APPLICATION, 0, name) };
         }
-        let outcome = Pass::run(&self.gpu, record);
+        let outcome = Pass::run(&self.gpu, name, record);
         if grouped {
             // SAFETY: the group was pushed above.
             unsafe { gl.pop_debug_group() };

@@ -60,6 +60,14 @@ impl Framebuffer {
         Ok(framebuffer)
     }
 
+    /// Makes one layer of an array its first colour attachment.
+    pub fn attach_layer(&self, texture: &Texture, layer: u32) {
+        self.bind();
+        let (point, name) = (glow::COLOR_ATTACHMENT0, Some(texture.name));
+        // SAFETY: no client memory is involved.
+        unsafe { self.gpu.gl().framebuffer_texture_layer(glow::FRAMEBUFFER, point, name, 0, layer as i32) }
+    }
+
     pub fn size(&self) -> UVec2 {
         self.size
     }

@@ -51,7 +51,7 @@ pub struct Member {
 #[derive(Clone, Debug)]
 pub enum Takes {
     Buffer { kind: BufferKind, least_bytes: u32, members: Vec<Member> },
-    Texture { is_image: bool, target: Target, scalar: Scalar },
+    Texture { is_image: bool, is_shadow: bool, target: Target, scalar: Scalar },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -208,7 +208,7 @@ impl Interface {
                         found.name,
                     ));
                 } else {
-                    let Some((is_image, target, scalar)) = texture_type(found.utype) else {
+                    let Some(takes @ Takes::Texture { is_image, .. }) = texture_type(found.utype) else {
                         self.others.push(found.name);
                         continue;
                     };
@@ -220,7 +220,7 @@ impl Interface {
                         let number = next_unit[usize::from(is_image)];
                         next_unit[usize::from(is_image)] += 1;
                         gl.uniform_1_i32(gl.get_uniform_location(program, &name).as_ref(), number as i32);
-                        self.slots.push(Slot { name, takes: Takes::Texture { is_image, target, scalar }, number });
+                        self.slots.push(Slot { name, takes: takes.clone(), number });
                     }
                 }
             }
@@ -375,9 +375,20 @@ fn variable(name: &str, kind: u32, length: i32) -> Option<Variable> {
     })
 }
 
-/// Whether it is an image, its target, and what its texels are read as.
-fn texture_type(kind: u32) -> Option<(bool, Target, Scalar)> {
+fn texture_type(kind: u32) -> Option<Takes> {
     use glow::*;
+    let shadows = [
+        (Target::OneD, SAMPLER_1D_SHADOW),
+        (Target::TwoD, SAMPLER_2D_SHADOW),
+        (Target::Rectangle, SAMPLER_2D_RECT_SHADOW),
+        (Target::Array, SAMPLER_2D_ARRAY_SHADOW),
+        (Target::Cube, SAMPLER_CUBE_SHADOW),
+        (Target::OneDArray, SAMPLER_1D_ARRAY_SHADOW),
+        (Target::CubeArray, SAMPLER_CUBE_MAP_ARRAY_SHADOW),
+    ];
+    if let Some((target, _)) = shadows.into_iter().find(|(_, known)| *known == kind) {
+        return Some(Takes::Texture { is_image: false, is_shadow: true, target, scalar: Scalar::Float });
+    }
     let table = [
         (false, Target::OneD, [SAMPLER_1D, INT_SAMPLER_1D, UNSIGNED_INT_SAMPLER_1D]),
         (false, Target::TwoD, [SAMPLER_2D, INT_SAMPLER_2D, UNSIGNED_INT_SAMPLER_2D]),
@@ -385,6 +396,24 @@ fn texture_type(kind: u32) -> Option<(bool, Target, Scalar)> {
         (false, Target::Rectangle, [SAMPLER_2D_RECT, INT_SAMPLER_2D_RECT, UNSIGNED_INT_SAMPLER_2D_RECT]),
         (false, Target::Array, [SAMPLER_2D_ARRAY, INT_SAMPLER_2D_ARRAY, UNSIGNED_INT_SAMPLER_2D_ARRAY]),
         (false, Target::Cube, [SAMPLER_CUBE, INT_SAMPLER_CUBE, UNSIGNED_INT_SAMPLER_CUBE]),
+        (false, Target::OneDArray, [SAMPLER_1D_ARRAY, INT_SAMPLER_1D_ARRAY, UNSIGNED_INT_SAMPLER_1D_ARRAY]),
+        (
+            false,
+            Target::CubeArray,
+            [SAMPLER_CUBE_MAP_ARRAY, INT_SAMPLER_CUBE_MAP_ARRAY, UNSIGNED_INT_SAMPLER_CUBE_MAP_ARRAY],
+        ),
+        (false, Target::Buffer, [SAMPLER_BUFFER, INT_SAMPLER_BUFFER, UNSIGNED_INT_SAMPLER_BUFFER]),
+        (
+            false,
+            Target::Multisample,
+            [SAMPLER_2D_MULTISAMPLE, INT_SAMPLER_2D_MULTISAMPLE, UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE],
+        ),
+        (
+            false,
+            Target::MultisampleArray,
+            [SAMPLER_2D_MULTISAMPLE_ARRAY, INT_SAMPLER_2D_MULTISAMPLE_ARRAY, UNSIGNED_INT_SAMPLER_2D_MULTISAMPLE_ARRAY],
+        ),
+        (true, Target::Buffer, [IMAGE_BUFFER, INT_IMAGE_BUFFER, UNSIGNED_INT_IMAGE_BUFFER]),
         (true, Target::OneD, [IMAGE_1D, INT_IMAGE_1D, UNSIGNED_INT_IMAGE_1D]),
         (true, Target::TwoD, [IMAGE_2D, INT_IMAGE_2D, UNSIGNED_INT_IMAGE_2D]),
         (true, Target::ThreeD, [IMAGE_3D, INT_IMAGE_3D, UNSIGNED_INT_IMAGE_3D]),
@@ -394,6 +423,7 @@ fn texture_type(kind: u32) -> Option<(bool, Target, Scalar)> {
     ];
     table.into_iter().find_map(|(is_image, target, kinds)| {
         let place = kinds.iter().position(|&known| known == kind)?;
-        Some((is_image, target, [Scalar::Float, Scalar::Int, Scalar::Uint][place]))
+        let scalar = [Scalar::Float, Scalar::Int, Scalar::Uint][place];
+        Some(Takes::Texture { is_image, is_shadow: false, target, scalar })
     })
 }

@@ -48,10 +48,11 @@ impl Gpu {
         let limit = |name| unsafe { self.gl().get_parameter_i32(name) }.unsigned_abs();
         let side = limit(match target {
             Target::ThreeD => glow::MAX_3D_TEXTURE_SIZE,
-            Target::Cube => glow::MAX_CUBE_MAP_TEXTURE_SIZE,
+            Target::Buffer => glow::MAX_TEXTURE_BUFFER_SIZE,
+            Target::Cube | Target::CubeArray => glow::MAX_CUBE_MAP_TEXTURE_SIZE,
             Target::Rectangle => glow::MAX_RECTANGLE_TEXTURE_SIZE,
             _ => glow::MAX_TEXTURE_SIZE,
         });
-        UVec3::new(side, side, if target == Target::Array { limit(glow::MAX_ARRAY_TEXTURE_LAYERS) } else { side })
+        UVec3::new(side, side, if target == Target::ThreeD { side } else { limit(glow::MAX_ARRAY_TEXTURE_LAYERS) })
     }
 }

@@ -3,20 +3,25 @@
 use anyhow::Result;
 use glow::HasContext;
 
-use super::{Call, Framebuffer, Gpu, Number, Program, State, Texture};
+use super::{Call, Framebuffer, Gpu, Number, Program, Sampler, Slot, State, Texture};
 
 pub struct Pass<'a> {
     pub(super) gpu: &'a Gpu,
     /// Whether a shader may have written a buffer or image since the last barrier.
     pub(super) unordered_writes: bool,
+    name: &'a str,
+    /// The texture units that have a sampler of their own.
+    sampled: Vec<u32>,
 }
 
 impl<'a> Pass<'a> {
     /// Whatever `record` writes is visible to all that follows.
-    pub(super) fn run(gpu: &'a Gpu, record: impl FnOnce(&mut Pass) -> Result<()>) -> Result<()> {
-        let mut pass = Self { gpu, unordered_writes: false };
+    pub(super) fn run(gpu: &'a Gpu, name: &'a str, record: impl FnOnce(&mut Pass) -> Result<()>) -> Result<()> {
+        let mut pass = Self { gpu, unordered_writes: false, name, sampled: Vec::new() };
         let outcome = record(&mut pass);
         pass.barrier();
+        // SAFETY: a sampler was bound there, so the context has them.
+        pass.sampled.iter().for_each(|&unit| unsafe { gpu.gl().bind_sampler(unit, None) });
         outcome
     }
 
@@ -75,7 +80,15 @@ impl<'a> Pass<'a> {
         unsafe { self.gpu.gl().flush() }
     }
 
+    /// Until the pass ends, this decides how that slot's texture is read.
+    pub fn sample(&mut self, slot: &Slot, sampler: &Sampler) {
+        self.sampled.push(slot.number);
+        // SAFETY: the sampler is alive.
+        unsafe { self.gpu.gl().bind_sampler(slot.number, Some(sampler.name)) }
+    }
+
     pub fn program<'p>(&'p mut self, program: &'p Program) -> Result<Call<'p>> {
+        program.note_pass(self.name);
         Call::new(self.gpu, program, &mut self.unordered_writes)
     }
 }

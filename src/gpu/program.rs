@@ -1,6 +1,6 @@
 //! Compiling and linking programs.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -31,6 +31,8 @@ struct Linking {
     name: glow::Program,
     shaders: Vec<(Stage, glow::Shader, Expanded)>,
     submitting: Duration,
+    /// The names of those that have used it.
+    passes: RefCell<Vec<String>>,
     outcome: OnceCell<Result<Rc<Interface>, Failure>>,
 }
 
@@ -41,9 +43,9 @@ impl Program {
         let (gl, started) = (gpu.gl(), Instant::now());
         // SAFETY: glow passes the source with its length.
         let mut linking = unsafe {
-            let (name, outcome) = (gl.create_program().map_err(Error::msg)?, OnceCell::new());
+            let (name, (outcome, passes)) = (gl.create_program().map_err(Error::msg)?, Default::default());
             let mut linking =
-                Linking { gpu: gpu.clone(), label, name, shaders: vec![], submitting: Duration::ZERO, outcome };
+                Linking { gpu: gpu.clone(), label, name, shaders: vec![], submitting: Duration::ZERO, passes, outcome };
             for (stage, source) in stages {
                 let shader = gl.create_shader(stage as u32).map_err(Error::msg)?;
                 gl.shader_source(shader, &source.text());
@@ -73,6 +75,17 @@ impl Program {
 
     pub fn label(&self) -> &str {
         &self.0.label
+    }
+
+    pub(super) fn note_pass(&self, name: &str) {
+        let mut passes = self.0.passes.borrow_mut();
+        if passes.iter().all(|known| known != name) {
+            passes.push(name.into());
+        }
+    }
+
+    pub(super) fn passes(&self) -> Vec<String> {
+        self.0.passes.borrow().clone()
     }
 
     /// Whether using it now would not wait for the compiler, as far as the driver tells.
@@ -105,6 +118,10 @@ impl Program {
         // SAFETY: the program is linked.
         unsafe { self.0.gpu.gl().use_program(Some(self.0.name)) };
         Ok(interface)
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &str> {
+        self.0.shaders.iter().flat_map(|(.., source)| source.files())
     }
 
     pub(super) fn sources(&self) -> impl Iterator<Item = (Stage, String)> {

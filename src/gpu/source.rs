@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
 
-use crate::files::{self, Reach};
+use crate::files::{Reach, Texts};
 use crate::glsl::{Expanded, Given, Includes, Line, Outside, Preprocessed, Text};
 
 pub(super) const VERSION_DEFINE: &str = "__VERSION__";
@@ -33,7 +33,7 @@ impl Stage {
     }
 }
 
-/// The built-in shaders, and perhaps a folder whose files take their place.
+/// The built-in shaders. A folder's files take their place, and so do texts that are held under their names.
 #[derive(Clone, Debug, Default)]
 pub struct ShaderFiles {
     folder: Option<PathBuf>,
@@ -47,7 +47,8 @@ impl ShaderFiles {
         if let Some(folder) = folder {
             // Otherwise a mistyped folder would quietly measure the built-in shaders.
             ensure!(
-                Self::built_in().any(|(path, _)| folder.join(path).is_file()),
+                Self::built_in()
+                    .any(|(path, _)| reach.held(&folder.join(path)).is_some() || folder.join(path).is_file()),
                 "{}: none of vitro's shaders is there; `vitro shaders DIR` writes them out",
                 folder.display()
             );
@@ -83,14 +84,35 @@ impl ShaderFiles {
     pub fn read(&self, path: &str) -> Result<Text> {
         let once = |path: &Path, text| Text { is_taken_once: true, ..Text::of_file(path, text) };
         let is_replaced = self.replaced.is_empty() || self.replaced.contains(&path) || !Self::is_built_in(path);
+        if let Some(edited) = self.reach.held(path.as_ref()).filter(|_| is_replaced) {
+            return Ok(once(path.as_ref(), edited.clone()));
+        }
         if let Some(edited) = self.folder.as_ref().filter(|_| is_replaced).map(|folder| folder.join(path)) {
-            self.reach.check(&edited)?;
-            if edited.is_file() {
-                return Ok(once(&edited, files::read_text(&edited)?));
+            if self.reach.held(&edited).is_some() || edited.is_file() {
+                return Ok(once(&edited, self.reach.read_text(&edited)?));
+            } else if self.folder.as_ref().is_some_and(|folder| folder.exists()) {
+                self.reach.check(&edited)?;
             }
         }
         let text = BUILT_IN.get_file(path).and_then(|file| file.contents_utf8());
         Ok(once(path.as_ref(), text.with_context(|| format!("there is no shader file `{path}`"))?.to_owned()))
+    }
+
+    /// Each text that is not the built-in one, with what those include, under the path that it is read from.
+    pub fn edits(&self) -> Texts {
+        let mut waiting =
+            Vec::from_iter(Self::built_in().map(|(path, _)| path.display().to_string().replace('\\', "/")));
+        let (mut edits, own) = (Texts::new(), Self::default());
+        while let Some(name) = waiting.pop() {
+            let Ok(Text { path, text, is_foreign: false, .. }) = self.read(&name) else { continue };
+            if !edits.contains_key(&path) && own.read(&name).ok().is_none_or(|own| !own.text.lines().eq(text.lines())) {
+                let included =
+                    text.lines().filter(|line| line.contains("include")).filter_map(|line| line.split('"').nth(1));
+                waiting.extend(included.map(str::to_owned));
+                edits.insert(path, text);
+            }
+        }
+        edits
     }
 
     /// One file with its includes, and with `defines` after its `#version` line.

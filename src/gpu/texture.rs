@@ -5,7 +5,10 @@ use bytemuck::Pod;
 use glam::{UVec2, UVec3};
 use glow::HasContext;
 
-use super::{Format, Gpu, Limit, Need, Rect, Transfer, Unsupported};
+use super::{Buffer, Format, Gpu, Limit, Need, Rect, Sampling, Transfer, Unsupported};
+
+/// Of a texel in a multisample texture, where they count as layers.
+pub const SAMPLES: u32 = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -22,34 +25,31 @@ pub enum Target {
     Array = glow::TEXTURE_2D_ARRAY,
     /// Its six faces are its layers.
     Cube = glow::TEXTURE_CUBE_MAP,
+    /// Its rows are its layers.
+    #[strum(serialize = "1d-array")]
+    OneDArray = glow::TEXTURE_1D_ARRAY,
+    #[strum(serialize = "cube-array")]
+    CubeArray = glow::TEXTURE_CUBE_MAP_ARRAY,
+    Buffer = glow::TEXTURE_BUFFER,
+    Multisample = glow::TEXTURE_2D_MULTISAMPLE,
+    #[strum(serialize = "multisample-array")]
+    MultisampleArray = glow::TEXTURE_2D_MULTISAMPLE_ARRAY,
 }
 
 impl Target {
+    pub fn has_samples(self) -> bool {
+        matches!(self, Self::Multisample | Self::MultisampleArray)
+    }
+
+    pub fn is_filtered(self) -> bool {
+        self != Self::Buffer && !self.has_samples()
+    }
+
     /// The targets through which its texels pass, each with an equal share.
     fn faces(self) -> std::ops::Range<u32> {
         let (first, count) = if self == Self::Cube { (glow::TEXTURE_CUBE_MAP_POSITIVE_X, 6) } else { (self as u32, 1) };
         first..first + count
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString, strum::VariantNames)]
-#[strum(serialize_all = "lowercase")]
-#[repr(u32)]
-pub enum Wrap {
-    Repeat = glow::REPEAT,
-    Mirror = glow::MIRRORED_REPEAT,
-    Clamp = glow::CLAMP_TO_EDGE,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Sampling {
-    pub wrap: [Wrap; 2],
-    pub magnify_linearly: bool,
-    pub mipmaps: bool,
-}
-
-impl Sampling {
-    pub const TEXELS: Self = Self { wrap: [Wrap::Clamp; 2], magnify_linearly: false, mipmaps: false };
 }
 
 pub struct Texture {
@@ -59,6 +59,8 @@ pub struct Texture {
     pub(super) format: Format,
     size: UVec2,
     layers: u32,
+    /// Where a buffer texture has its texels.
+    store: Option<Buffer>,
 }
 
 impl Texture {
@@ -90,6 +92,7 @@ impl Texture {
         Self::with_layers(gpu, label, target, format, size.extend(1), texels, sampling)
     }
 
+    /// A multisample texture starts undefined, whatever `texels` has.
     pub fn with_layers(
         gpu: &Gpu,
         label: &str,
@@ -100,13 +103,14 @@ impl Texture {
         sampling: Sampling,
     ) -> Result<Self> {
         let (size, layers) = (extent.truncate(), extent.z);
-        let fits = matches!(target, Target::ThreeD | Target::Array) || layers as usize == target.faces().len();
+        let is_layered = matches!(target, Target::ThreeD | Target::Array | Target::CubeArray) || target.has_samples();
+        let fits = is_layered || layers as usize == target.faces().len();
         ensure!(fits && extent.min_element() > 0, "{label} cannot have the size {extent}");
         let rectangle = (target == Target::Rectangle).then_some(Need::RectangleTextures);
         format.needs().chain(rectangle).try_for_each(|need| gpu.capabilities().require(need))?;
         let limit =
             rectangle.and_then(|_| gpu.limit(Limit::RectangleSide)).unwrap_or(gpu.capabilities().max_texture_side);
-        if size.max_element() > limit {
+        if size.max_element() > limit && target != Target::Buffer {
             let reason =
                 format!("{label} would be {}x{}; this device's textures end at {limit} a side", size.x, size.y);
             return Err(Unsupported(reason).into());
@@ -114,12 +118,26 @@ impl Texture {
         let (gl, layout) = (gpu.gl(), format.layout());
         let expected = extent.as_usizevec3().element_product() * layout.transfer.bytes;
         ensure!(texels.is_none_or(|texels| texels.len() == expected), "{label} needs {expected} bytes of texels");
-        let magnify = if sampling.magnify_linearly { glow::LINEAR } else { glow::NEAREST };
-        let minify = if sampling.mipmaps { glow::LINEAR_MIPMAP_LINEAR } else { magnify };
+        let is_as_stored = layout.transfer.bytes as u64 == layout.stored_bytes;
+        ensure!(
+            target != Target::Buffer || is_as_stored,
+            Unsupported(format!("vitro has no buffer textures of {format}"))
+        );
+        let store = texels
+            .filter(|_| target == Target::Buffer)
+            .map(|texels| Buffer::with_data(gpu, label, texels))
+            .transpose()?;
         // SAFETY: `texels` has the length that OpenGL reads with tightly packed rows.
         let texture = unsafe {
-            let texture =
-                Self { gpu: gpu.clone(), name: gl.create_texture().map_err(Error::msg)?, target, format, size, layers };
+            let texture = Self {
+                gpu: gpu.clone(),
+                name: gl.create_texture().map_err(Error::msg)?,
+                target,
+                format,
+                size,
+                layers,
+                store,
+            };
             gl.bind_texture(target as u32, Some(texture.name));
             gl.pixel_store_i32(glow::UNPACK_ALIGNMENT, 1);
             let (Transfer { channels, channel_type, .. }, [width, height]) = (layout.transfer, size.as_ivec2().into());
@@ -128,7 +146,14 @@ impl Texture {
                 let texels = glow::PixelUnpackData::Slice(texels.map(|texels| &texels[index * share..][..share]));
                 match target {
                     Target::OneD => gl.tex_image_1d(face, 0, internal, width, 0, channels, channel_type, texels),
-                    Target::ThreeD | Target::Array => {
+                    Target::Buffer => gl.tex_buffer(face, layout.internal, texture.store.as_ref().map(|own| own.name)),
+                    Target::Multisample => {
+                        gl.tex_image_2d_multisample(face, SAMPLES as i32, internal, width, height, true)
+                    }
+                    Target::MultisampleArray => gpu.extra().tex_image_3d_multisample.into_iter().for_each(|allocate| {
+                        allocate(face, SAMPLES as i32, layout.internal, width, height, (layers / SAMPLES) as i32, 1)
+                    }),
+                    Target::ThreeD | Target::Array | Target::CubeArray => {
                         gl.tex_image_3d(
                             face,
                             0,
@@ -145,14 +170,8 @@ impl Texture {
                     _ => gl.tex_image_2d(face, 0, internal, width, height, 0, channels, channel_type, texels),
                 }
             }
-            for (parameter, value) in [
-                (glow::TEXTURE_MAG_FILTER, magnify),
-                (glow::TEXTURE_MIN_FILTER, minify),
-                (glow::TEXTURE_WRAP_S, sampling.wrap[0] as u32),
-                (glow::TEXTURE_WRAP_T, sampling.wrap[1] as u32),
-                (glow::TEXTURE_WRAP_R, sampling.wrap[1] as u32),
-            ] {
-                gl.tex_parameter_i32(target as u32, parameter, value as i32);
+            for (parameter, value) in sampling.parameters().into_iter().filter(|_| target.is_filtered()) {
+                gl.tex_parameter_i32(target as u32, parameter, value);
             }
             if sampling.mipmaps {
                 gl.generate_mipmap(target as u32);
@@ -162,6 +181,12 @@ impl Texture {
         gpu.label(glow::TEXTURE, texture.name.0, label);
         gpu.check(&format!("allocating {label}"))?;
         Ok(texture)
+    }
+
+    /// From its present content.
+    pub fn make_mipmaps(&self) {
+        // SAFETY: no client memory is involved.
+        unsafe { self.bind().generate_mipmap(self.target as u32) }
     }
 
     /// Whether shaders get white in place of its colour. Alpha stays, and so does whatever is bound. For a 2D texture.
@@ -220,6 +245,11 @@ impl Texture {
     pub fn read_into<T: Pod>(&self, transfer: Transfer, texels: &mut [T]) -> Result<()> {
         let expected = self.size.extend(self.layers).as_usizevec3().element_product() * transfer.bytes;
         ensure!(size_of_val(texels) == expected, "reading this {} texture takes {expected} bytes", self.format);
+        ensure!(!self.target.has_samples(), Unsupported("vitro cannot read a multisample texture back".into()));
+        if let Some(store) = &self.store {
+            bytemuck::cast_slice_mut(texels).copy_from_slice(&store.read::<u8>(expected)?);
+            return Ok(());
+        }
         let gl = self.bind();
         // SAFETY: `texels` has the length that OpenGL writes with tightly packed rows.
         unsafe {

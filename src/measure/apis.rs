@@ -9,10 +9,10 @@ use crate::gpu::{Gpu, Unsupported};
 use crate::kernel::{Api, Driver, Queue, Usage};
 use crate::{cuda, opencl};
 
-pub const API_AXIS: &str = "api";
+const API_AXIS: &str = "api";
 
 /// Those besides GLSL that default sweeps include.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Apis {
     pub cuda: bool,
     pub opencl: bool,
@@ -37,16 +37,20 @@ pub fn api_axis(others: &[Api]) -> Axis {
 pub fn findings_by_api(record: &Record, judge: fn(&Record) -> Vec<Finding>) -> Vec<Finding> {
     let by_api = [Api::Glsl, Api::Cuda, Api::Opencl].map(|api| {
         let is_own = |params: &Params| record.value_in(params, API_AXIS) == Some(&api.to_string().into());
-        let cases = record.cases.iter().filter(|case| is_own(&case.params)).cloned().collect();
+        let own = record.cases.iter().enumerate().filter(|(_, case)| is_own(&case.params));
+        let (places, cases): (Vec<usize>, _) = own.map(|(place, case)| (place, case.clone())).unzip();
         let not_reached = record.not_reached.iter().filter(|params| is_own(params)).cloned().collect();
-        (api, Record { cases, not_reached, axes: record.axes.clone(), ..Record::default() })
+        (api, Record { cases, not_reached, axes: record.axes.clone(), ..Record::default() }, places)
     });
-    let first = by_api.iter().find(|(_, own)| !own.cases.is_empty()).map_or(Api::Glsl, |(api, _)| *api);
-    let findings_of = |(api, own): (Api, Record)| {
+    let first = by_api.iter().find(|(_, own, _)| !own.cases.is_empty()).map_or(Api::Glsl, |(api, ..)| *api);
+    let findings_of = |(api, own, places): (Api, Record, Vec<usize>)| {
         let (findings, lists_all) = (judge(&own), api == first || own.gaps().next().is_some());
         let prefix = if api == Api::Glsl { String::new() } else { format!("{}: ", api.title()) };
         let kept = findings.into_iter().filter(move |finding| lists_all || finding.verdict != Verdict::Untested);
-        kept.map(move |finding| Finding { claim: format!("{prefix}{}", finding.claim), ..finding })
+        kept.map(move |own| {
+            let cases = own.cases.iter().map(|&place| places[place]).collect();
+            Finding { claim: format!("{prefix}{}", own.claim), cases, ..own }
+        })
     };
     by_api.into_iter().flat_map(findings_of).collect()
 }

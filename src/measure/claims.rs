@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::experiment::completed;
-use super::{CaseResult, Finding, Gap, Holds, Ratio, Record, Trial, Verdict, typed};
+use super::{CaseResult, Chart, Difference, Finding, Gap, Holds, Race, Ratio, Record, Trial, Verdict, typed};
 
 /// A claim that something is slower or faster needs this much of an effect. Less is not what anyone reported.
 pub const CLAIM_MARGIN: f64 = 0.10;
@@ -24,6 +24,7 @@ pub struct Ranked<'a, P> {
     record: &'a Record,
     cases: Vec<(P, &'a CaseResult)>,
     gaps: Vec<(P, Gap<'a>)>,
+    chart: Option<Chart>,
 }
 
 impl<'a, P: DeserializeOwned + PartialEq + Clone> Ranked<'a, P> {
@@ -31,13 +32,19 @@ impl<'a, P: DeserializeOwned + PartialEq + Clone> Ranked<'a, P> {
         let own = |params| typed(&completed(&record.axes, params)).ok();
         let ranked = record.cases.iter().filter(|case| case.is_ranked());
         let cases = ranked.filter_map(|case| Some((own(&case.params)?, case))).collect();
-        Self { record, cases, gaps: record.gaps().filter_map(|gap| Some((own(gap.params)?, gap))).collect() }
+        let gaps = record.gaps().filter_map(|gap| Some((own(gap.params)?, gap))).collect();
+        Self { record, cases, gaps, chart: None }
     }
 
     pub fn only(&self, wanted: impl Fn(&P) -> bool) -> Self {
         let cases = self.cases.iter().filter(|(params, _)| wanted(params)).cloned().collect();
         let gaps = self.gaps.iter().filter(|(params, _)| wanted(params)).cloned().collect();
-        Self { record: self.record, cases, gaps }
+        Self { record: self.record, cases, gaps, chart: self.chart.clone() }
+    }
+
+    /// Its findings draw all the cases that they are about on this chart, not just those that they compare.
+    pub fn charted(&self, chart: Chart) -> Self {
+        Self { chart: Some(chart), ..self.only(|_| true) }
     }
 
     /// The trials see only the cases that the claim is `about`, so it cannot rest on one whose absence goes unseen.
@@ -52,7 +59,12 @@ impl<'a, P: DeserializeOwned + PartialEq + Clone> Ranked<'a, P> {
     ) -> Finding {
         let own = self.only(about);
         let gaps: Vec<Gap> = own.gaps.iter().map(|(_, gap)| *gap).collect();
-        self.record.finding(holds, (claim, needed), trials(&own).into_iter().collect(), &gaps)
+        let finding = self.record.finding(holds, (claim, needed), trials(&own).into_iter().collect(), &gaps);
+        let cases = own.iter().filter_map(|(_, case)| self.record.cases.element_offset(case)).collect();
+        match own.chart.filter(|_| finding.verdict != Verdict::Untested) {
+            None => finding,
+            chart => Finding { chart, cases, ..finding },
+        }
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&P, &'a CaseResult)> {
@@ -88,11 +100,13 @@ impl<'a, P: DeserializeOwned + PartialEq + Clone> Ranked<'a, P> {
         groups.into_iter().map(|(_, group)| group).collect()
     }
 
-    /// The time of one case over another's, and `1.33 ms against 0.58 ms, 2.29x (2.28 to 2.31)`.
-    pub fn compare(&self, one: &P, other: &P) -> Option<(Ratio, String)> {
-        let (one, other) = (self.get(one)?, self.get(other)?);
-        let ratio = one.ratio_to(other)?;
-        Some((ratio, format!("{} against {}, {ratio}", milliseconds(one.median_ms?), milliseconds(other.median_ms?))))
+    pub fn race(&self, one: &P, other: &P) -> Option<Race> {
+        self.record.race(self.get(one)?, self.get(other)?)
+    }
+
+    /// The time of one case over another's.
+    pub fn ratio(&self, one: &P, other: &P) -> Option<Ratio> {
+        Some(self.race(one, other)?.ratio)
     }
 }
 
@@ -113,6 +127,13 @@ impl Ratio {
     /// The verdict on a claim that this ratio is within a factor of `expected`, either way.
     pub fn is_near(&self, expected: f64, factor: f64) -> Verdict {
         self.exceeds(expected / factor).and(!self.exceeds(expected * factor))
+    }
+}
+
+impl Difference {
+    /// The verdict on a claim of any gain at all.
+    pub fn is_faster(self) -> Verdict {
+        if self == Self::Unclear { Verdict::Unclear } else { (self == Self::Faster).into() }
     }
 }
 

@@ -8,9 +8,9 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Apis, Axis, Chart, Finding, Metric, Params, Record, Sweep, Work};
+use super::{Apis, Axis, CaseResult, Chart, Digest, Finding, Metric, Params, Record, Sweep, Trial, Work};
 use crate::description::TechniqueFile;
-use crate::files::Reach;
+use crate::files::{Reach, Texts};
 use crate::gpu::{Clock, Compiler, Frame, PassTimes};
 use crate::kernel::Queue;
 
@@ -25,7 +25,7 @@ pub struct Declaration {
 }
 
 /// What a default sweep has to be sized for.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Scale {
     pub quick: bool,
     pub software: bool,
@@ -37,6 +37,8 @@ pub struct Review {
     pub warnings: Vec<String>,
     /// One for each case, or none where the axes say it all.
     pub work: Vec<Work>,
+    /// The user's own texts that the cases read.
+    pub files: Texts,
 }
 
 /// Every `Params` handed to these has a value for each axis. [`super::typed`] turns it into the experiment's own struct.
@@ -66,6 +68,16 @@ pub trait Experiment {
         false
     }
 
+    /// The places of the cases that need no further process. Asked once every case has had one.
+    fn needless(&self, _record: &Record) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Whether a case's output is still right after an edit, where only the same case before the edit can tell.
+    fn against(&self, _before: &CaseResult, _after: &CaseResult) -> Option<Trial> {
+        None
+    }
+
     /// Called once after the last case, for what takes all of them, such as comparing their [`Check::aside`].
     fn conclude(&self, _record: &mut Record) {}
 
@@ -92,15 +104,18 @@ pub trait Case {
         None
     }
 
-    /// Draws one picture for a window that watches from another process. `input` is the case's own to define.
+    /// Draws one picture for a window that watches from another process. `input` is the case's own to define, or null.
     fn draw_live(&mut self, _input: Value, _clock: Clock) -> Result<LiveFrame> {
         anyhow::bail!("this experiment has no live picture")
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct LiveFrame {
     pub times: PassTimes,
+    pub size: glam::UVec2,
+    /// Whether the next frame would differ.
+    pub is_moving: bool,
     /// The case's own to define.
     pub figures: Value,
     /// RGBA, bottom row first. They follow the reply as they are, since text would take longer than the frame.
@@ -121,6 +136,7 @@ pub struct Check {
     /// See [`super::CaseResult::unranked`].
     pub unranked: Option<String>,
     pub metrics: IndexMap<String, Value>,
+    pub digest: Option<Digest>,
     /// A PNG file.
     #[serde(with = "super::protocol::base64_bytes")]
     pub picture: Option<Vec<u8>>,
@@ -157,6 +173,8 @@ pub struct Recipe {
     pub reach: Reach,
     /// Users' techniques, for an experiment that has a `method`.
     pub techniques: Vec<TechniqueFile>,
+    /// Whether each case sends its picture.
+    pub keeps_pictures: bool,
     /// Whatever else this experiment is made from.
     pub input: Value,
 }

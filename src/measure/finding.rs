@@ -1,13 +1,69 @@
-//! The one place where trials become a verdict. A finding speaks only for cases that ran.
+//! The one place where trials become a verdict and a sentence. A finding speaks only for cases that ran.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::{CaseResult, Finding, Params, Record, Status, Verdict, label_of};
+use serde::{Deserialize, Serialize};
+
+use super::{CaseResult, Chart, Params, Record, Row, Status, Trial, label_of};
 
 const MOST_NAMED_GAPS: usize = 8;
+/// Of further trials only the verdict counts.
+const MOST_TOLD: usize = 8;
 
-/// One comparison's verdict, and its figures as a sentence.
-pub type Trial = (Verdict, String);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    Reproduced,
+    NotReproduced,
+    Unclear,
+    #[default]
+    Untested,
+    Measured,
+}
+
+/// It is part of the record, so fields are only ever added.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub claim: String,
+    pub verdict: Verdict,
+    /// One sentence.
+    #[serde(default)]
+    pub answer: String,
+    /// All that the answer, the table and the notes say, as one text.
+    #[serde(default)]
+    pub evidence: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub table: Vec<Row>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The places of the cases that its chart shows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<usize>,
+    /// Without it, those cases' times are charted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chart: Option<Chart>,
+    /// The heading in the experiment's manual page that explains it. Not stored.
+    #[serde(skip)]
+    pub why: &'static str,
+    /// The cases that it is about and that have no result. Not stored.
+    #[serde(skip)]
+    pub lacks: Vec<Params>,
+}
+
+impl Finding {
+    pub fn explained_by(self, why: &'static str) -> Self {
+        Self { why, ..self }
+    }
+
+    /// With a sentence that qualifies the answer.
+    pub fn noting(mut self, note: impl Into<String>) -> Self {
+        let note = note.into();
+        self.evidence = format!("{} {note}", self.evidence).trim_start().to_owned();
+        self.notes.push(note);
+        self
+    }
+}
 
 /// What a claim asks of its trials.
 #[derive(Clone, Copy, PartialEq)]
@@ -56,14 +112,20 @@ impl Record {
     }
 
     /// `gaps` are the cases that the claim is about and that have no result. `needed` says which would test it.
-    pub fn finding(&self, holds: Holds, (claim, needed): (&str, &str), trials: Vec<Trial>, gaps: &[Gap]) -> Finding {
+    pub fn finding(
+        &self,
+        holds: Holds,
+        (claim, needed): (&str, &str),
+        mut trials: Vec<Trial>,
+        gaps: &[Gap],
+    ) -> Finding {
         let combine = match holds {
             Holds::InAny => Verdict::or,
             Holds::InEvery => Verdict::and,
             Holds::Alike => |one, other| if one == other { one } else { Verdict::Unclear },
         };
-        let (verdicts, mut evidence): (Vec<Verdict>, Vec<String>) = trials.into_iter().unzip();
-        let verdict = match verdicts.into_iter().reduce(combine) {
+        let by_trials = trials.iter().map(|trial| trial.verdict).reduce(combine);
+        let verdict = match by_trials {
             None => Verdict::Untested,
             Some(verdict) if gaps.is_empty() => verdict,
             Some(Verdict::NotReproduced) if holds == Holds::InEvery => Verdict::NotReproduced,
@@ -73,12 +135,37 @@ impl Record {
             }
             Some(_) => Verdict::Unclear,
         };
-        if verdict == Verdict::Untested && !needed.is_empty() {
-            evidence.push(format!("This needs {needed}."));
+        let told = answer((verdict, by_trials), holds, &trials).unwrap_or_else(|| format!("this needs {needed}"));
+        let answer = match verdict {
+            Verdict::Reproduced => format!("Yes: {told}."),
+            Verdict::NotReproduced => format!("No: {told}."),
+            Verdict::Unclear => format!("Unclear: {told}."),
+            Verdict::Untested => format!("Untested: {told}."),
+            Verdict::Measured => format!("{told}."),
+        };
+        let (disagree, untold) =
+            (trials.iter().any(|own| Some(own.verdict) != by_trials), trials.len().max(MOST_TOLD) - MOST_TOLD);
+        if untold > 0 {
+            trials.sort_by_key(|own| Some(own.verdict) != by_trials);
+            trials.truncate(MOST_TOLD);
         }
-        evidence.extend((!gaps.is_empty()).then(|| self.missing(gaps)));
-        evidence.retain(|text| !text.is_empty());
-        Finding { claim: claim.into(), verdict, evidence: evidence.join(" ") }
+        let rows = |trial: &Trial| {
+            let holds = disagree.then(|| ("verdict".to_owned(), trial.verdict.in_a_word().to_owned()));
+            trial.rows.clone().into_iter().map(move |row| row.into_iter().chain(holds.clone()).collect())
+        };
+        let evidence = Vec::from_iter(trials.iter().map(Trial::in_full)).join(" ");
+        let finding = Finding {
+            claim: claim.into(),
+            verdict,
+            answer,
+            evidence: if trials.is_empty() { format!("This needs {needed}.") } else { evidence },
+            table: trials.iter().flat_map(rows).collect(),
+            cases: trials.iter().flat_map(|own| own.cases.clone()).collect::<BTreeSet<_>>().into_iter().collect(),
+            lacks: gaps.iter().map(|gap| gap.params.clone()).collect(),
+            ..Finding::default()
+        };
+        let more = (untold > 0).then(|| format!("There are {untold} more comparisons."));
+        more.into_iter().chain((!gaps.is_empty()).then(|| self.missing(gaps))).fold(finding, Finding::noting)
     }
 
     fn missing(&self, gaps: &[Gap]) -> String {
@@ -103,6 +190,36 @@ impl Record {
     }
 }
 
+impl Verdict {
+    fn in_a_word(self) -> &'static str {
+        match self {
+            Self::Reproduced => "yes",
+            Self::NotReproduced => "no",
+            Self::Unclear | Self::Untested => "unclear",
+            Self::Measured => "clear",
+        }
+    }
+}
+
+/// The words of the trial that decides. A claim about every trial is as good as its weakest, and others as their best.
+fn answer((verdict, by_trials): (Verdict, Option<Verdict>), holds: Holds, trials: &[Trial]) -> Option<String> {
+    let with = |wanted: Verdict| trials.iter().filter(move |trial| trial.verdict == wanted);
+    let deciding = |wanted: Verdict| {
+        let way = if holds == Holds::InEvery && wanted != Verdict::Measured { 1.0 } else { -1.0 };
+        with(wanted).min_by(|a, b| (a.weight * way).total_cmp(&(b.weight * way))).map(|trial| &trial.says)
+    };
+    let (alike, is_claim) = (with(by_trials?).count(), matches!(verdict, Verdict::Reproduced | Verdict::NotReproduced));
+    Some(match (deciding(by_trials?), deciding(Verdict::Reproduced).zip(deciding(Verdict::NotReproduced))) {
+        (_, Some((yes, no))) if holds == Holds::Alike => format!("{yes}, but {no}"),
+        (Some(says), _) if Some(verdict) != by_trials => format!("{says}, but some cases have no result"),
+        (Some(says), _) if is_claim && alike < trials.len() => {
+            let does = if verdict == Verdict::Reproduced { "holds" } else { "fails" };
+            format!("{says}, and it {does} in {alike} of {} comparisons", trials.len())
+        }
+        (says, _) => says.unwrap_or(&trials[0].says).clone(),
+    })
+}
+
 /// The axes on which a record's cases differ.
 pub struct Varying(pub HashSet<String>);
 
@@ -118,6 +235,24 @@ mod tests {
     use Verdict::*;
 
     use super::*;
+
+    #[test]
+    fn the_answer_is_that_of_the_trial_that_decides() {
+        let trial = |(verdict, says, weight): &(Verdict, &str, f64)| Trial::new(*verdict, *says).weighing(*weight);
+        let all =
+            [(Reproduced, "a bit", 0.2), (Reproduced, "much", 2.0), (NotReproduced, "not", 0.0), (Unclear, "eh", 0.1)];
+        for (holds, count, expected) in [
+            (Holds::InAny, 0, "Untested: this needs more."),
+            (Holds::InAny, 2, "Yes: much."),
+            (Holds::InEvery, 2, "Yes: a bit."),
+            (Holds::InAny, 3, "Yes: much, and it holds in 2 of 3 comparisons."),
+            (Holds::InEvery, 4, "No: not, and it fails in 1 of 4 comparisons."),
+            (Holds::Alike, 3, "Unclear: much, but not."),
+        ] {
+            let trials = all[..count].iter().map(trial).collect();
+            assert_eq!(Record::default().finding(holds, ("", "more"), trials, &[]).answer, expected);
+        }
+    }
 
     #[test]
     fn only_a_counterexample_or_an_answer_about_the_device_outlives_a_missing_case() {
@@ -145,7 +280,7 @@ mod tests {
                 (Holds::InEvery, Some(NotReproduced), NotReproduced),
                 (Holds::InAny, Some(Measured), if standing == "unsupported" { Measured } else { Unclear }),
             ] {
-                let trials = || Vec::from_iter(trial.map(|verdict| (verdict, String::new())));
+                let trials = || Vec::from_iter(trial.map(|verdict| Trial::new(verdict, "")));
                 let Finding { verdict, evidence, .. } = record.finding(holds, ("", "more"), trials(), &gaps);
                 assert_eq!(verdict, expected, "{standing} {trial:?}");
                 assert!(evidence.ends_with(&format!("There is no result for n=2 ({standing}).")), "{evidence}");

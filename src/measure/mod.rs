@@ -2,6 +2,7 @@
 
 mod apis;
 mod claims;
+mod digest;
 mod experiment;
 mod finding;
 mod live;
@@ -15,18 +16,21 @@ mod simulation;
 mod statistics;
 mod sweep;
 mod tally;
+mod trial;
 mod worker;
 
-pub use apis::{API_AXIS, Apis, api_axis, findings_by_api, open_queue, usage_metrics};
+pub use apis::{Apis, api_axis, findings_by_api, open_queue, usage_metrics};
 pub use claims::{CLAIM_MARGIN, Ranked, Switch, knees, milliseconds};
+pub use digest::Digest;
 pub use experiment::{Case, Catalogue, Check, Declaration, Experiment, LiveFrame, Recipe, Review, Scale, completed};
-pub use finding::{Gap, Holds, Trial};
+pub use finding::{Finding, Gap, Holds, Verdict};
 pub use live::LiveWorker;
 pub use protocol::base64_bytes;
-pub use record::{CaseResult, Cause, Chart, ChartKind, Device, Finding, Metric, Record, Status, Verdict};
-pub use runner::{Cancelled, Plan, Progress, Request, command_line, run};
+pub use record::{CaseResult, Cause, Chart, ChartKind, Device, Metric, Record, Status};
+pub use runner::{Cancelled, Plan, Progress, Request, command_line, run, scale_of};
 pub use statistics::{Difference, MARGIN, Ratio, median};
-pub use sweep::{Choices, Grid, Sweep, parse_choices};
+pub use sweep::{Amendments, Choices, Grid, Sweep, parse_choices, questions};
+pub use trial::{Race, Row, Trial};
 pub use worker::{WORKER_COMMAND, serve};
 
 pub use crate::description::work::Work;

@@ -11,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::statistics::{Estimate, Ratio};
-use super::{Axis, Declaration, Params, Work};
+use super::{Axis, Declaration, Digest, Finding, Params, Work};
+use crate::files::Texts;
 use crate::gpu::{Capabilities, Clock, DidNotCompile, Format, Incomplete, PassTimes, ShaderListing};
 use crate::kernel::KernelDevice;
 
@@ -64,6 +65,9 @@ pub struct Record {
     /// PNG files in Base64, each once.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub pictures: Vec<String>,
+    /// The user's own texts, with which a post repeats the run.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub files: Texts,
 }
 
 fn present<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Option<Params>>, D::Error> {
@@ -158,6 +162,8 @@ pub struct CaseResult {
     pub passes: PassTimes,
     #[serde(default)]
     pub metrics: IndexMap<String, Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<Digest>,
     /// Places in the record's `shaders`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub shaders: Vec<usize>,
@@ -245,25 +251,6 @@ impl CaseResult {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Verdict {
-    Reproduced,
-    NotReproduced,
-    Unclear,
-    Untested,
-    Measured,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    pub claim: String,
-    pub verdict: Verdict,
-    #[serde(default)]
-    pub evidence: String,
-}
-
 /// Describes one key of the cases' `metrics`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -309,6 +296,22 @@ pub struct Chart {
     pub mark_knees: bool,
 }
 
+impl Chart {
+    /// The time along an axis, both on logarithmic scales.
+    pub fn along(x: &str) -> Self {
+        Self { title: format!("Time by {x}"), x: x.into(), log_x: true, log_y: true, ..Self::default() }
+    }
+
+    pub fn bars() -> Self {
+        Self { title: "Time of each case".into(), kind: ChartKind::Bars, ..Self::default() }
+    }
+
+    /// With these metrics in place of the time.
+    pub fn showing(self, title: &str, metrics: &[&str]) -> Self {
+        Self { title: title.into(), y: metrics.iter().map(ToString::to_string).collect(), ..self }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ChartKind {
@@ -319,7 +322,7 @@ pub enum ChartKind {
 }
 
 impl Record {
-    pub(super) fn start(declaration: Declaration, device: Device, command: String) -> Self {
+    pub fn start(declaration: Declaration, device: Device, command: String) -> Self {
         let Declaration { name, question, axes, metrics, charts } = declaration;
         Self {
             format: FORMAT,

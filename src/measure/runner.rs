@@ -4,8 +4,8 @@
 //! open until it has its fewest processes, and then while its interval is wide and the budget lasts.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, bail};
@@ -19,7 +19,7 @@ use super::process::Worker;
 use super::protocol::{Ending, Order, Reply, Task, Visit};
 use super::sampling::Effort;
 use super::tally::Tally;
-use super::{CaseResult, Catalogue, Choices, Device, Experiment, Recipe, Record, Scale, Status, Sweep};
+use super::{Amendments, CaseResult, Catalogue, Choices, Device, Experiment, Recipe, Record, Scale, Status};
 use crate::gpu::{Clock, NoDevice, ShaderFiles, ShaderSource};
 use crate::kernel::Api;
 
@@ -53,6 +53,9 @@ impl Plan {
         quick: true,
         ..Self::THOROUGH
     };
+    /// For the check alone.
+    pub const CHECK: Self =
+        Self { effort: Effort { warm_up_ms: [0.0; 2], sampling_ms: 0.0 }, processes: [1, 1], ..Self::QUICK };
     /// For a picture and its pass times, with no interval.
     pub const ONE_PROCESS: Self = Self {
         effort: Effort { warm_up_ms: [300.0, 600.0], sampling_ms: 250.0 },
@@ -66,6 +69,7 @@ impl Plan {
 pub struct Request {
     pub recipe: Recipe,
     pub choices: Choices,
+    pub amendments: Amendments,
     pub plan: Plan,
     pub device: Option<usize>,
     /// The command line that repeats this run.
@@ -108,7 +112,7 @@ pub fn command_line(arguments: impl IntoIterator<Item = String>) -> String {
 /// the whole process, so that all experiments of a run use one clock.
 fn describe_device(device: Option<usize>, cancel: &AtomicBool) -> Result<Option<(Device, Clock)>> {
     static DESCRIBED: Mutex<BTreeMap<Option<usize>, (Device, Clock)>> = Mutex::new(BTreeMap::new());
-    let mut described = DESCRIBED.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    let mut described = DESCRIBED.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(known) = described.get(&device) {
         return Ok(Some(known.clone()));
     }
@@ -121,19 +125,27 @@ fn describe_device(device: Option<usize>, cancel: &AtomicBool) -> Result<Option<
     }
 }
 
-/// Each that would add cases is tried in a worker of its own, so that a broken driver costs nothing but itself.
-fn present_apis(experiment: &dyn Experiment, scale: Scale, request: &Request, cancel: &AtomicBool) -> Result<Apis> {
-    let count = |apis| Sweep::cases(experiment, Scale { apis, ..scale }, &request.choices).map(|all| all.len()).ok();
-    let none = Apis::default();
-    let is_present = |api: Api, with_it: Apis| -> Result<bool> {
-        let order = Order { device: request.device, task: Task::Probe(api) };
-        Ok(count(with_it) != count(none)
-            && matches!(Worker::start()?.ask(&order, DESCRIBE_TIMEOUT, cancel), Some(Reply::Probed(true))))
-    };
-    Ok(Apis {
-        cuda: is_present(Api::Cuda, Apis { cuda: true, ..none })?,
-        opencl: is_present(Api::Opencl, Apis { opencl: true, ..none })?,
-    })
+/// Which further APIs each device has. It is locked while a worker finds that out.
+static PROBED: Mutex<BTreeMap<(Option<usize>, String), bool>> = Mutex::new(BTreeMap::new());
+
+/// It is tried in a worker of its own, so that a broken driver costs nothing but itself.
+fn has_api(device: Option<usize>, api: Api, cancel: &AtomicBool) -> Result<bool> {
+    let mut probed = PROBED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(&known) = probed.get(&(device, api.to_string())) {
+        return Ok(known);
+    }
+    let reply = Worker::start()?.ask(&Order { device, task: Task::Probe(api) }, DESCRIBE_TIMEOUT, cancel);
+    Ok(reply
+        .is_some_and(|reply| *probed.entry((device, api.to_string())).or_insert(matches!(reply, Reply::Probed(true)))))
+}
+
+/// What a full sweep on this device is sized for. Only the APIs that are `wanted` are looked for.
+pub fn scale_of(device: Option<usize>, wanted: impl Fn(Scale) -> bool, cancel: &AtomicBool) -> Result<Scale> {
+    let (described, _) = describe_device(device, cancel)?.ok_or(Cancelled)?;
+    let scale = Scale { software: described.software, ..Scale::default() };
+    let has = |api, apis| Ok::<_, anyhow::Error>(wanted(Scale { apis, ..scale }) && has_api(device, api, cancel)?);
+    let (cuda, opencl) = (Apis { cuda: true, opencl: false }, Apis { cuda: false, opencl: true });
+    Ok(Scale { apis: Apis { cuda: has(Api::Cuda, cuda)?, opencl: has(Api::Opencl, opencl)? }, ..scale })
 }
 
 /// Is told before each visit, when all inputs have been read, and may end the run with an error. It can ask for the record
@@ -143,14 +155,18 @@ pub type Watch<'a> = &'a mut dyn FnMut(&dyn Fn() -> Record, Progress) -> Result<
 /// Cancelling keeps what has been measured.
 pub fn run(catalogue: Catalogue, request: &Request, cancel: &AtomicBool, watch: Watch) -> Result<Record> {
     let experiment = catalogue(&request.recipe)?;
-    ShaderFiles::new(request.recipe.glsl.as_deref(), &request.recipe.reach)?;
+    let edits = ShaderFiles::new(request.recipe.glsl.as_deref(), &request.recipe.reach)?.edits();
     let Some((device, clock)) = describe_device(request.device, cancel)? else { return Err(Cancelled.into()) };
-    let mut scale = Scale { quick: request.plan.quick, software: device.software, apis: Apis::default() };
-    scale.apis = present_apis(experiment.as_ref(), scale, request, cancel)?;
-    let cases = Sweep::cases(experiment.as_ref(), scale, &request.choices)?;
+    let quick = request.plan.quick;
+    let count = |scale| request.amendments.cases(experiment.as_ref(), Scale { quick, ..scale }, &request.choices).ok();
+    let adds_cases = |scale| count(scale) != count(Scale { apis: Apis::default(), ..scale });
+    let scale = Scale { quick, ..scale_of(request.device, adds_cases, cancel)? };
+    // The window may still be looking for an API, and nothing else may use the GPU.
+    drop(PROBED.lock());
+    let cases = request.amendments.cases(experiment.as_ref(), scale, &request.choices)?;
     let mut header = Record::start(experiment.declaration(), device, request.command.clone());
     let review = experiment.review(&cases.iter().map(|case| completed(&header.axes, case)).collect::<Vec<_>>())?;
-    header.warnings = review.warnings;
+    (header.warnings, header.files) = (review.warnings, edits.into_iter().chain(review.files).collect());
 
     let axes = Record { not_reached: cases.clone(), ..header.clone() }.varying_axes();
     let mut work = review.work.into_iter();
@@ -184,6 +200,11 @@ impl Run<'_> {
         let Plan { processes: [fewest, most], budget, timeout, .. } = self.request.plan;
         let mut visits: UVec3 = (0..self.tallies.len()).map(|index| self.visits_of(index)).sum();
         for round in 0..most {
+            for index in (round == 1).then(|| self.experiment.needless(&self.record())).into_iter().flatten() {
+                visits -= self.visits_of(index);
+                self.tallies[index].is_needless = true;
+                visits += self.visits_of(index);
+            }
             for group in self.shuffled_groups() {
                 if round >= fewest && self.started.elapsed() >= budget {
                     return Ok(());

@@ -7,13 +7,24 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::experiment::{Declaration, completed};
-use super::{Axis, Experiment, Params, Scale, label_of};
+use super::{Apis, Axis, Device, Experiment, Finding, Params, Record, Scale, label_of};
 use crate::description::same_name;
 
 const MOST_CASES: usize = 2000;
 
 /// The values that the user wants on some axes.
 pub type Choices = IndexMap<String, Vec<Value>>;
+
+/// Changes to a sweep. Each only adds cases or only takes them away.
+#[derive(Clone, Debug, Default)]
+pub struct Amendments {
+    /// These join the main grid's values.
+    pub added: Choices,
+    /// No case has one of these.
+    pub skipped: Choices,
+    /// Words from some findings' claims. If there are any, only the cases that those are about run.
+    pub questions: Vec<String>,
+}
 
 /// Every combination of some axes' values.
 #[derive(Clone, Debug, Default)]
@@ -52,18 +63,62 @@ pub fn parse_choices(axes: &[Axis], arguments: &[String]) -> Result<Choices> {
         let axis = alike.min_by_key(|axis| axis.name != name.trim()).ok_or_else(|| {
             anyhow!(crate::text::unknown("axis", name.trim(), &axes.iter().map(|axis| &axis.name).collect::<Vec<_>>()))
         })?;
-        for value in values.trim_end_matches(',').split(',') {
+        let is_one = axis.values.iter().any(|own| own == values.trim());
+        for value in values.trim_end_matches(',').split(|letter| letter == ',' && !is_one) {
             choices.entry(axis.name.clone()).or_default().push(axis.parse(value)?);
         }
     }
     Ok(choices)
 }
 
+impl Amendments {
+    pub fn cases(&self, experiment: &dyn Experiment, scale: Scale, choices: &Choices) -> Result<Vec<Params>> {
+        let sweep = |scale| Sweep::cases(experiment, scale, choices, &self.added);
+        let mut cases = if self.questions.is_empty() { sweep(scale)? } else { Vec::new() };
+        let mut plans = Vec::new();
+        // The smallest sweep that has cases for a question serves it.
+        let scales =
+            [scale, Scale { quick: false, ..scale }, Scale { apis: Apis { cuda: true, opencl: true }, ..scale }];
+        for scale in scales.into_iter().filter(|_| !self.questions.is_empty()) {
+            plans.push(questions(experiment, sweep(scale)?));
+        }
+        for words in &self.questions {
+            let is_meant = |own: &&Finding| own.claim.to_lowercase().contains(&words.to_lowercase());
+            let claims = || Vec::from_iter(plans[0].iter().map(|own| own.claim.as_str())).join(" ");
+            ensure!(
+                plans.iter().flatten().any(|own| is_meant(&own)),
+                "no question has `{words}`. They are: {}",
+                claims()
+            );
+            let lacking =
+                |plan: &Vec<Finding>| Vec::from_iter(plan.iter().filter(is_meant).flat_map(|own| own.lacks.clone()));
+            cases.extend(plans.iter().map(lacking).find(|own| !own.is_empty()).unwrap_or_default());
+        }
+        let is_skipped =
+            |(axis, value): (&String, &Value)| self.skipped.get(axis).is_some_and(|own| own.contains(value));
+        let mut seen = HashSet::new();
+        cases.retain(|case| !case.iter().any(is_skipped) && seen.insert(label_of(case)));
+        ensure!(!cases.is_empty(), "no case is left to run");
+        Ok(cases)
+    }
+}
+
+/// An experiment's findings before any of these cases has run, each with those that it lacks.
+pub fn questions(experiment: &dyn Experiment, cases: Vec<Params>) -> Vec<Finding> {
+    let unmeasured = Record::start(experiment.declaration(), Device::default(), String::new());
+    experiment.findings(&Record { not_reached: cases, ..unmeasured })
+}
+
 impl Sweep {
-    pub fn cases(experiment: &dyn Experiment, scale: Scale, choices: &Choices) -> Result<Vec<Params>> {
-        let Declaration { name, axes, .. } = experiment.declaration();
-        let (mut cases, mut seen) = (Vec::new(), HashSet::new());
-        for grid in experiment.sweep(scale).grids(choices) {
+    fn cases(experiment: &dyn Experiment, scale: Scale, choices: &Choices, added: &Choices) -> Result<Vec<Params>> {
+        let (Declaration { name, axes, .. }, sweep) = (experiment.declaration(), experiment.sweep(scale));
+        let (mut cases, mut seen, mut wider) = (Vec::new(), HashSet::new(), choices.clone());
+        for axis in axes.iter().filter(|axis| added.contains_key(&axis.name)) {
+            let values = wider.entry(axis.name.clone()).or_insert_with(|| sweep.main.values_of(axis));
+            values.extend(added[&axis.name].iter().cloned());
+        }
+        let widened = (!added.is_empty()).then(|| sweep.clone().grids(&wider));
+        for grid in sweep.grids(choices).into_iter().chain(widened.into_iter().flatten()) {
             for mut case in combinations(&axes, &grid).context(name.clone())? {
                 experiment.simplify(&mut case)?;
                 case.retain(|_, value| !value.is_null());

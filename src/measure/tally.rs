@@ -12,16 +12,18 @@ pub(super) struct Tally {
     pub visits: usize,
     pub check_ms: f64,
     is_noisy: bool,
+    /// The experiment has no more use for it.
+    pub is_needless: bool,
 }
 
 impl Tally {
     pub fn new(case: CaseResult) -> Self {
-        Self { case, passes: Vec::new(), visits: 0, check_ms: 0.0, is_noisy: false }
+        Self { case, passes: Vec::new(), visits: 0, check_ms: 0.0, is_noisy: false, is_needless: false }
     }
 
     pub fn is_open(&self, plan: &Plan) -> bool {
         let wants_more = self.visits < plan.processes[0] || self.is_noisy && self.visits < plan.processes[1];
-        self.visits == 0 || self.case.status == Status::Ok && !self.passes.is_empty() && wants_more
+        self.visits == 0 || self.case.status == Status::Ok && !self.passes.is_empty() && wants_more && !self.is_needless
     }
 
     pub fn add(&mut self, measured: Measured, clock: Clock) {
@@ -33,7 +35,7 @@ impl Tally {
         if let Some(check) = measured.check {
             self.check_ms = measured.check_ms;
             (case.checked, case.unranked, case.picture) = (check.compared, check.unranked, check.picture);
-            (case.metrics, case.attachments) = (check.metrics, check.attachments);
+            (case.metrics, case.attachments, case.digest) = (check.metrics, check.attachments, check.digest);
             (case.unverified, case.aside) = (check.unverified, check.aside.into());
             if let Some(reason) = check.fault {
                 return self.end(Ending { status: Status::Wrong, reason, cause: None });

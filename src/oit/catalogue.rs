@@ -54,6 +54,17 @@ impl Methods {
         &BUILT_IN
     }
 
+    /// A built-in technique's file for a user to change. It lacks its colour, so that charts tell the two apart.
+    pub fn copy_of(name: &str) -> Result<String> {
+        let files =
+            Vec::from_iter(BUILT_IN.iter().filter(|own| own.file.is_some()).map(|own| own.name.as_str())).join(", ");
+        let Some(file) = &BUILT_IN.named(name)?.file else {
+            bail!("`{name}` needs Rust, so it cannot be a file. These are files: {files}")
+        };
+        let guide = include_str!("../../assets/technique-guide.toml");
+        Ok(format!("{guide}\n{}", file.text()?.replacen("\ncolour = ", "\n# colour = ", 1)))
+    }
+
     /// The built-in ones, and then these.
     pub fn with(users: &[TechniqueFile]) -> Result<Self> {
         let mut all = BUILT_IN.0.clone();

@@ -37,7 +37,9 @@ pub use flicker::{Flicker, orbit_around};
 pub use method::{Method, STAGE, Settings};
 pub use record::Layout;
 pub use renderer::Renderer;
-pub use surfaces::Surfaces;
+pub use surfaces::{Gathered, Surfaces};
 pub use technique::FrameReport;
 pub use verify::verify;
-pub use view::{ColourBy, Faces, View, ViewOptions};
+pub use view::{View, ViewOptions};
+
+pub use crate::scene::{ColourBy, Faces};

@@ -2,6 +2,7 @@
 //! `oit/surface.glsl`.
 
 mod batches;
+mod gathered;
 mod rays;
 
 use std::cell::Cell;
@@ -17,13 +18,14 @@ use anyhow::Result;
 use glam::{Affine2, DVec3, Mat3, UVec2, Vec2, Vec3, Vec4};
 
 pub(super) use self::batches::Batches;
+pub use self::gathered::Gathered;
 pub(super) use self::rays::{Certainty, Ray};
 use super::record::{ALPHA_STEPS, Layout, srgb_from_linear};
-use super::view::{ColourBy, Faces, Transforms, View};
+use super::view::{Transforms, View};
 use crate::gpu::{
     self, Attribute, Call, Compiler, Defines, Format, Gpu, Mesh, Need, Program, Sampling, Stage, Texture,
 };
-use crate::scene::{self, AlphaMode, Bounds, Scene, Vertex, coplanar};
+use crate::scene::{self, AlphaMode, Bounds, ColourBy, Faces, PartStyle, Scene, Srgb, Vertex};
 
 /// Less than this rounds to nothing when stored.
 const FAINTEST_ALPHA: f32 = 0.5 / ALPHA_STEPS as f32;
@@ -56,6 +58,7 @@ pub struct Surfaces {
 #[derive(Clone)]
 struct Part {
     name: String,
+    material: String,
     indices: Range<u32>,
     colour: Vec3,
     /// What it has in place of its own colours, to tell it from the other parts.
@@ -70,8 +73,6 @@ struct Part {
     cut_out: Option<scene::Texture>,
     mask: Option<Mask>,
     one_sided: bool,
-    /// The step to which its file has rounded it.
-    grid: f64,
     /// Whether it overlaps something in one plane.
     is_coplanar: bool,
 }
@@ -90,13 +91,18 @@ pub(super) enum Layer {
 }
 
 impl Part {
+    fn style(&self, view: &View) -> PartStyle {
+        PartStyle::of(&self.name, &self.material, [&view.parts, &view.materials])
+    }
+
     fn opacity(&self, view: &View) -> f32 {
-        let style = view.parts.get(&self.name).copied().unwrap_or_default();
+        let style = self.style(view);
         if style.hidden { 0.0 } else { style.opacity.or(view.opacity).unwrap_or(self.opacity).min(1.0) }
     }
 
     fn colour_of(&self, view: &View, vertex_colour: Vec3) -> Vec3 {
-        if view.colour_by == ColourBy::Part { self.marking } else { self.colour * vertex_colour }
+        let own = || self.style(view).colour.map_or(self.colour, |colour| Srgb(colour).to_linear());
+        if view.colour_by == ColourBy::Part { self.marking } else { own() * vertex_colour }
     }
 
     fn is_culled(&self, view: &View) -> bool {
@@ -127,13 +133,15 @@ pub(super) fn surface_program(compiler: &mut Compiler, fragment: &str, defines: 
 
 impl Surfaces {
     pub fn upload(gpu: &Gpu, scene: &Scene) -> Result<Self> {
+        Self::of_gathered(gpu, scene, Gathered::of(scene))
+    }
+
+    pub fn of_gathered(gpu: &Gpu, scene: &Scene, gathered: Gathered) -> Result<Self> {
         gpu.capabilities().require(Need::Gl33)?;
-        let (mut vertices, mut indices, mut parts) = (Vec::<Vertex>::new(), Vec::new(), Vec::new());
-        let (mut textures, bounds) = (TextureCache::default(), scene.bounds());
-        for part in &scene.parts {
-            let (first_vertex, first_index, material) = (vertices.len() as u32, indices.len() as u32, &part.material);
-            vertices.extend(&part.vertices);
-            indices.extend(part.indices.iter().map(|index| first_vertex + index));
+        let (Gathered { vertices, indices, planes, bounds, stretches }, mut parts) = (gathered, Vec::new());
+        let mut textures = TextureCache::default();
+        for (part, own) in scene.parts.iter().zip(stretches) {
+            let material = &part.material;
             let texture =
                 material.texture.as_ref().map(|texture| textures.upload(gpu, &part.name, texture)).transpose()?;
             let cut_out =
@@ -144,8 +152,7 @@ impl Surfaces {
                 let (uploaded, has_alpha) = textures.upload(gpu, &part.name, &texture)?;
                 mask = has_alpha.then_some(Mask { uploaded, texture, from_uv });
             }
-            let carries_alpha =
-                cut_out.is_some() || mask.is_some() || part.vertices.iter().any(|vertex| vertex.colour[3] < 1.0);
+            let carries_alpha = cut_out.is_some() || mask.is_some() || own.has_alpha;
             let (opacity, cutoff, alpha_varies) = match material.alpha_mode {
                 AlphaMode::Opaque => (1.0, None, false),
                 AlphaMode::Mask { cutoff } => (material.colour[3], Some(cutoff.max(0.0)), true),
@@ -153,7 +160,8 @@ impl Surfaces {
             };
             parts.push(Part {
                 name: part.name.clone(),
-                indices: first_index..indices.len() as u32,
+                material: part.material_name.clone(),
+                indices: own.indices,
                 colour: Vec3::from_slice(&material.colour),
                 marking: marking(parts.len()),
                 opacity,
@@ -164,12 +172,14 @@ impl Surfaces {
                 cut_out: cut_out.filter(|_| alpha_varies),
                 mask,
                 one_sided: material.one_sided,
-                grid: coplanar::grid_of(part.vertices.iter().map(|own| own.position), scene.origin, bounds.radius()),
-                is_coplanar: false,
+                is_coplanar: own.is_coplanar,
             });
         }
+        let size = UVec2::new(PLANES_A_ROW, planes.len() as u32 / PLANES_A_ROW);
+        let texture =
+            || Texture::with_texels(gpu, "the shared planes", Format::Rgba32f, size, &planes, Sampling::TEXELS);
         Ok(Self {
-            planes: shared_planes(gpu, &mut vertices, &indices, &mut parts)?,
+            planes: (!planes.is_empty()).then(texture).transpose()?,
             mesh: mesh_of(gpu, &scene.name, &vertices, &indices)?,
             geometry: Rc::new((vertices, indices)),
             parts,
@@ -236,9 +246,10 @@ impl Surfaces {
         (f64::from(depth) - at_eye) / plane.truncate().length()
     }
 
-    /// Each part's name and own opacity.
-    pub fn parts(&self) -> impl Iterator<Item = (&str, f32)> {
-        self.parts.iter().map(|part| (part.name.as_str(), part.opacity))
+    /// Each part's name, its material's, and its own opacity and sRGB colour.
+    pub fn parts(&self) -> impl Iterator<Item = ([&str; 2], f32, [u8; 3])> {
+        let levels = |colour: Vec3| colour.as_dvec3().map(srgb_from_linear).round().as_u8vec3().into();
+        self.parts.iter().map(move |part| ([&*part.name, &part.material], part.opacity, levels(part.colour)))
     }
 
     pub(super) fn part_of(&self, triangle: u32) -> &str {
@@ -254,7 +265,7 @@ impl Surfaces {
     pub(super) fn draw(&self, call: &mut Call, view: &View, layer: Layer) -> Result<()> {
         self.bind_view(call, view);
         self.shown(view, layer).try_for_each(|(part, opacity)| {
-            self.bind_part(call, view, part, opacity);
+            self.bind_part(call, view, part, part.colour_of(view, Vec3::ONE).extend(opacity));
             call.draw(&self.mesh, part.indices.clone())
         })
     }
@@ -278,13 +289,13 @@ impl Surfaces {
             .uniform("u_far_bits", transforms.far.to_bits() as i32);
     }
 
-    fn bind_part(&self, call: &mut Call, view: &View, part: &Part, opacity: f32) {
+    fn bind_part(&self, call: &mut Call, view: &View, part: &Part, colour: Vec4) {
         call.cull_back_faces(part.is_culled(view))
             .uniform("u_masked", part.mask.is_some())
             .uniform("u_mask_from_uv", part.mask.as_ref().map_or(Mat3::IDENTITY, |mask| mask.from_uv.into()))
             .texture("u_mask", part.mask.as_ref().map_or(&self.white, |mask| &mask.uploaded))
-            .uniform("u_colour", part.colour_of(view, Vec3::ONE).extend(1.0))
-            .uniform("u_opacity", opacity)
+            .uniform("u_colour", colour.with_w(1.0))
+            .uniform("u_opacity", colour.w)
             .uniform("u_cutoff", part.cutoff.unwrap_or(-1.0))
             .uniform("u_alpha_varies", part.alpha_varies)
             .uniform("u_lit", part.lit)
@@ -292,35 +303,6 @@ impl Surfaces {
             .uniform("u_first_triangle", (part.indices.start / 3) as i32)
             .texture("u_texture", part.texture.as_deref().unwrap_or(&self.white));
     }
-}
-
-/// Also marks the parts that have a share in them, and undoes what their files' rounding did to the corners, which would let
-/// a wall hide its decal. `None` if nothing overlaps in a plane.
-fn shared_planes(gpu: &Gpu, vertices: &mut [Vertex], indices: &[u32], parts: &mut [Part]) -> Result<Option<Texture>> {
-    let triangles = indices.as_chunks::<3>().0;
-    let place_of = |parts: &[Part], triangle: u32| parts.partition_point(|part| part.indices.end <= triangle * 3);
-    let corners_of = |triangle: u32| {
-        (
-            triangles[triangle as usize].map(|index| vertices[index as usize].position),
-            parts[place_of(parts, triangle)].grid,
-        )
-    };
-    let overlaps = coplanar::overlaps(triangles.len() as u32, corners_of);
-    if overlaps.is_empty() {
-        return Ok(None);
-    }
-    let size = UVec2::new(PLANES_A_ROW, (triangles.len() as u32).div_ceil(PLANES_A_ROW));
-    let mut planes = vec![Vec4::ZERO; size.element_product() as usize];
-    for (triangle, plane) in overlaps.iter().flat_map(|own| own.triangles.iter().map(|&triangle| (triangle, own.plane)))
-    {
-        let (plane, part) = (plane.unwrap_or_default(), &mut parts[place_of(parts, triangle)]);
-        (planes[triangle as usize], part.is_coplanar) = (plane.as_vec4(), true);
-        for index in triangles[triangle as usize].into_iter().filter(|_| part.grid > 0.0) {
-            let position = &mut vertices[index as usize].position;
-            *position -= (plane.truncate() * plane.dot(position.as_dvec3().extend(1.0))).as_vec3();
-        }
-    }
-    Texture::with_texels(gpu, "the shared planes", Format::Rgba32f, size, &planes, Sampling::TEXELS).map(Some)
 }
 
 fn mesh_of(gpu: &Gpu, label: &str, vertices: &[Vertex], indices: &[u32]) -> Result<Mesh> {

@@ -4,35 +4,9 @@ use anyhow::Result;
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, Mat3, Mat4, UVec2, Vec2, Vec4};
 use serde::{Deserialize, Serialize};
 
-use crate::scene::{Bounds, Camera, DEFAULT_FOV_DEGREES, PartStyles, Projection, Scene, Up};
+use crate::scene::{Bounds, Camera, ColourBy, DEFAULT_FOV_DEGREES, Faces, PartStyles, Projection, Scene, Up};
 
 const DEFAULT_BACKGROUND: [u8; 3] = [0x1b, 0x1e, 0x24];
-
-/// Which sides of triangles are drawn.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Faces {
-    /// Both sides of everything
-    Both,
-    /// Only the front of everything
-    Front,
-    /// Only the front of what a glTF file makes transparent and not `doubleSided`, as an engine would
-    #[default]
-    Material,
-}
-
-/// Where surfaces get their colours.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum ColourBy {
-    /// The model's own
-    #[default]
-    Material,
-    /// A hue for each part, which shows errors of order that one colour hides
-    Part,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct View {
@@ -48,6 +22,18 @@ pub struct View {
     /// By name. A part's opacity goes before that of the whole.
     #[serde(default)]
     pub parts: PartStyles,
+    /// A part's style goes before its material's.
+    #[serde(default)]
+    pub materials: PartStyles,
+}
+
+impl View {
+    /// Those that give it again.
+    pub fn as_options(&self) -> ViewOptions {
+        let Self { camera, background, opacity, faces, colour_by, parts, materials, .. } = self.clone();
+        let (camera, background, faces, colour_by) = (Some(camera), Some(background), Some(faces), Some(colour_by));
+        ViewOptions { camera, background, opacity, faces, colour_by, parts, materials, ..ViewOptions::default() }
+    }
 }
 
 /// What the user asked for. The scene supplies the rest.
@@ -55,9 +41,10 @@ pub struct View {
 #[serde(default)]
 pub struct ViewOptions {
     pub opacity: Option<f32>,
-    pub faces: Faces,
-    pub colour_by: ColourBy,
+    pub faces: Option<Faces>,
+    pub colour_by: Option<ColourBy>,
     pub parts: PartStyles,
+    pub materials: PartStyles,
     /// Replaces all that follows but the background.
     pub camera: Option<Camera>,
     pub up: Option<Up>,
@@ -74,9 +61,10 @@ impl ViewOptions {
             size,
             background: self.background.or(scene.background).unwrap_or(DEFAULT_BACKGROUND),
             opacity: self.opacity.or(scene.default_opacity),
-            faces: self.faces,
-            colour_by: self.colour_by,
+            faces: self.faces.unwrap_or(scene.faces),
+            colour_by: self.colour_by.unwrap_or(scene.colour_by),
             parts: self.parts.clone(),
+            materials: self.materials.clone(),
         })
     }
 

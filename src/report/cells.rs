@@ -122,17 +122,7 @@ pub(super) fn metrics(record: &Record) -> Vec<Metric> {
 
 /// Every pass, each placed before those that follow it in a frame.
 pub(super) fn pass_names<'a>(cases: impl IntoIterator<Item = &'a CaseResult>) -> Vec<&'a str> {
-    let mut names: Vec<&str> = Vec::new();
-    for case in cases {
-        let mut next = names.len();
-        for pass in case.passes.keys().rev() {
-            match names.iter().position(|name| name == pass) {
-                Some(place) => next = place,
-                None => names.insert(next, pass),
-            }
-        }
-    }
-    names
+    super::merged_order(cases.into_iter().map(|case| case.passes.keys().map(String::as_str)))
 }
 
 /// `±0.4%`, or a range where it is too wide to be near symmetric.

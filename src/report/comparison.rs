@@ -9,7 +9,7 @@ use super::cells::standing;
 use super::heading::{cautions, device_name, facts};
 use super::space::Space;
 use super::words::{metric_text, plain, plain_lines, time};
-use super::{Cells, html, picture, plots};
+use super::{Answer, Cells, html, picture, plots};
 use crate::measure::{CaseResult, Record, text_of};
 
 const TEMPLATE: &str = include_str!("../../assets/compare.html");
@@ -48,7 +48,7 @@ pub(super) fn page(record: &Record) -> Result<String> {
         "facts": facts(record),
         "cautions": cautions(record),
         "command": plain_lines(&record.command),
-        "findings": record.findings,
+        "findings": Vec::from_iter(record.findings.iter().map(Answer::of)),
         "tables": [("Each technique at its best", Cells::standings(record)), ("Every setting", Some(Cells::of(record)))],
         "techniques": techniques,
         "pictures": pictures,

@@ -38,6 +38,9 @@ struct Change {
     /// The old and the new FLIP error, where both have one and they differ.
     #[serde(skip_serializing_if = "Option::is_none")]
     flip: Option<[f64; 2]>,
+    /// Whether the two drew the same, and if not where they differ. Absent unless both have a digest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output: Option<String>,
     /// Why it is unclear.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
@@ -116,6 +119,10 @@ impl Diff {
         });
         let others = [
             (self.cases.iter().filter(|change| change.is_new_fault()).count(), "newly wrong or failed"),
+            (
+                self.cases.iter().flat_map(|change| &change.output).filter(|own| own.starts_with("differs")).count(),
+                "drawn differently",
+            ),
             (self.only_old.len(), "only in the old"),
             (self.only_new.len(), "only in the new"),
         ];
@@ -218,6 +225,7 @@ impl Change {
             ratio: ratio.map(|ratio| ratio.value),
             interval: ratio.and_then(|ratio| ratio.interval),
             flip: old.metric("flip").zip(new.metric("flip")).filter(|(old, new)| old != new).map(Into::into),
+            output: old.digest.as_ref().zip(new.digest.as_ref()).map(|(old, new)| old.against(new)),
             reason: reason.map(str::to_owned),
         }
     }
@@ -274,6 +282,7 @@ fn cells(changes: &[&Change]) -> Cells {
     cells.add("new / old", true, changes.iter().map(ratio));
     let errors = |change: &&Change| Some(change.flip?.map(count).join(" to "));
     cells.add("flip", true, changes.iter().map(errors));
+    cells.add("output", false, changes.iter().map(|change| change.output.clone()));
     cells.add_noted("verdict", changes.iter().map(|change| (change.verdict.to_string(), change.reason.clone())));
     cells
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::cells::{metrics, standing};
 use super::heading::{cautions, facts, machine_names};
 use super::words::{plain, plain_lines};
-use super::{Cells, by_experiment, distinct, inspector, picture, plots};
+use super::{Answer, Cells, by_experiment, distinct, inspector, picture, plot_of_finding, plots};
 use crate::measure::Record;
 
 const TEMPLATE: &str = include_str!("../../assets/report.html");
@@ -36,7 +36,7 @@ fn section(records: &[&Record]) -> Result<Value> {
         "experiment": plain(&records[0].experiment),
         "question": records.iter().map(|record| plain(&record.question)).find(|question| !question.is_empty()),
         "machines": machines.collect::<Vec<_>>(),
-        "claims": claims(records),
+        "claims": claims(records)?,
         "charts": charts.collect::<Result<Vec<_>>>()?,
         "glossary": glossary(records[0]),
     }))
@@ -55,15 +55,19 @@ fn machine(record: &Record, name: &str) -> Value {
 }
 
 /// Each claim with what every machine found, so that they can stand side by side.
-fn claims(records: &[&Record]) -> Vec<Value> {
+fn claims(records: &[&Record]) -> Result<Vec<Value>> {
     let claims = distinct(records.iter().flat_map(|record| &record.findings).map(|finding| &finding.claim));
     let answers = |record: &Record, claim: &String| {
-        let findings = record.findings.iter().filter(|finding| finding.claim == *claim);
-        Vec::from_iter(
-            findings.map(|finding| json!({ "verdict": finding.verdict, "evidence": plain(&finding.evidence) })),
-        )
+        let answer = |finding| {
+            let chart = plot_of_finding(record, finding).as_ref().map(picture::svg).transpose()?;
+            Ok(json!({ "told": Answer::of(finding), "chart": chart }))
+        };
+        record.findings.iter().filter(|finding| finding.claim == *claim).map(answer).collect::<Result<Vec<_>>>()
     };
-    let row = |claim: &String| json!({ "text": plain(claim), "answers": Vec::from_iter(records.iter().map(|record| answers(record, claim))) });
+    let row = |claim: &String| {
+        let answers = records.iter().map(|record| answers(record, claim)).collect::<Result<Vec<_>>>()?;
+        Ok(json!({ "text": plain(claim), "answers": answers }))
+    };
     claims.into_iter().map(row).collect()
 }
 

@@ -9,15 +9,17 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::heading::{cautions, driver_messages, facts, machine_names};
 use super::words::{plain, plain_lines};
-use super::{Cells, by_experiment, picture, plots};
+use super::{Answer, Cells, by_experiment, picture, plots};
+use crate::description::Kind;
+use crate::description::post::FILE_CAPTION;
 use crate::files;
 use crate::measure::Record;
 
 const ENCODED_IN_LINKS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
-/// Writes the charts and adds them to `written`, and returns the text that belongs at `path`.
-pub(super) fn post(records: &[Record], path: &Path, written: &mut Vec<PathBuf>) -> Result<String> {
-    let (mut blocks, output) = (Vec::new(), path.file_name().unwrap_or_default().to_string_lossy());
+/// With the path that the text is for, it writes the charts beside that and adds them to the list.
+pub(super) fn post(records: &[Record], mut file: Option<(&Path, &mut Vec<PathBuf>)>) -> Result<String> {
+    let mut blocks = Vec::new();
     for records in by_experiment(records) {
         blocks.push(format!("# {}", escaped(&records[0].experiment)));
         blocks.extend(captioned("Question", &records[0].question));
@@ -28,6 +30,8 @@ pub(super) fn post(records: &[Record], path: &Path, written: &mut Vec<PathBuf>) 
             blocks.extend(results(record));
         }
         for (place, plot) in plots(&records).iter().enumerate() {
+            let Some((path, written)) = &mut file else { break };
+            let output = path.file_name().unwrap_or_default().to_string_lossy();
             let stem = format!("{}-{}", path.file_stem().unwrap_or_default().display(), written.len() + 1);
             let chart = files::write_own_picture(&path.with_file_name(stem), &output, &picture::png(plot)?)?;
             let name = chart.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -35,22 +39,30 @@ pub(super) fn post(records: &[Record], path: &Path, written: &mut Vec<PathBuf>) 
             blocks.extend((place == 0).then(|| "## Charts".into()));
             blocks.push(format!("![{}]({})", escaped(&plot.title), utf8_percent_encode(&name, ENCODED_IN_LINKS)));
         }
-        blocks.extend(sources(&records));
+        blocks.extend(if records[0].files.is_empty() { sources(&records) } else { own_files(records[0]) });
     }
     blocks.retain(|block| !block.is_empty());
     Ok(blocks.join("\n\n") + "\n")
 }
 
-fn summary(record: &Record, machine: &str) -> [String; 4] {
+fn summary(record: &Record, machine: &str) -> Vec<String> {
     let warnings = cautions(record).into_iter().map(|caution| ("Warning", caution));
     let facts = [("Device", machine.to_owned())].into_iter().chain(facts(record)).chain(warnings);
     let facts = list(facts.filter_map(|(caption, text)| captioned(caption, &text)));
     let command = if record.command.is_empty() { String::new() } else { fenced("sh", &record.command) };
-    let findings = list(record.findings.iter().map(|finding| {
-        let evidence = captioned("Evidence", &finding.evidence).map(|text| format!("\n  - {text}"));
-        format!("**{}:** {}{}", finding.verdict, escaped(&finding.claim), evidence.unwrap_or_default())
-    }));
-    [facts, command, if findings.is_empty() { "" } else { "### Findings" }.into(), findings]
+    let findings =
+        record.findings.iter().map(Answer::of).flat_map(|Answer { claim, verdict, sentence, cells, notes }| {
+            let table = if cells.rows.is_empty() { String::new() } else { table(&cells) };
+            let answer = format!("**{}** ({verdict})", escaped(&sentence)).replace("**** ", "");
+            [
+                format!("#### {}", escaped(&claim)),
+                answer,
+                table,
+                captioned("Note", &notes.join(" ")).unwrap_or_default(),
+            ]
+        });
+    let heading = if record.findings.is_empty() { "" } else { "### Findings" };
+    [facts, command, heading.into()].into_iter().chain(findings).collect()
 }
 
 fn results(record: &Record) -> Vec<String> {
@@ -69,6 +81,25 @@ fn table(cells: &Cells) -> String {
     let line = |row: &Vec<String>| format!("| {} |", Vec::from_iter(row.iter().map(|cell| escaped(cell))).join(" | "));
     let rule: String = cells.numeric.iter().map(|numeric| if *numeric { "|--:" } else { "|---" }).collect();
     Vec::from_iter([line(&cells.header), rule + "|"].into_iter().chain(cells.rows.iter().map(line))).join("\n")
+}
+
+/// As [`crate::description::post::Post`] reads them back.
+fn own_files(record: &Record) -> Vec<String> {
+    let file = |(path, text): (&PathBuf, &String)| {
+        let language = Kind::of_name(path).map_or("glsl", Kind::extension);
+        [captioned(FILE_CAPTION, &path.to_string_lossy()).unwrap_or_default(), fenced(language, text)]
+    };
+    let work = record.cases.iter().flat_map(|case| &case.work).flatten();
+    let mut unposted =
+        work.filter(|(name, _)| *name == "scene" || name.ends_with(".image") || name.ends_with(".model"));
+    let beside = if unposted.any(|(_, value)| value.starts_with("checksum")) {
+        ", with its images and models beside it"
+    } else {
+        ""
+    };
+    let advice =
+        format!("To repeat this, paste the post into vitro's window, or save it{beside} and give it to `vitro run`.");
+    ["## Files".into(), advice].into_iter().chain(record.files.iter().flat_map(file)).collect()
 }
 
 /// Each shader once. Where one file was compiled again with other defines, those lines stand for it, unless its label

@@ -2,6 +2,7 @@
 //!
 //! Records may come from strangers, so each format escapes every string in them and trusts no number.
 
+mod answer;
 mod cells;
 mod comparison;
 mod csv;
@@ -26,12 +27,13 @@ use indexmap::IndexMap;
 
 use crate::files;
 use crate::measure::Record;
+pub use answer::Answer;
 pub use cells::Cells;
 pub use diff::diff;
 pub use heading::{cautions, driver_messages};
 pub use names::with_short_names;
 use plot::{Bar, Dash, Dimension, Marker, Marks, Segment, Series};
-pub use plot::{Plot, plots};
+pub use plot::{Plot, plot_of_finding, plots};
 pub use terminal::table;
 pub use words::{bytes, count, is_lmem_line, metric_text};
 
@@ -61,7 +63,7 @@ pub fn write(records: &[Record], path: &Path, as_array: bool) -> Result<Vec<Path
     let text = match Format::of(path)? {
         Format::Json => json(&records, as_array) + "\n",
         Format::Csv => csv::sheet(&records)?,
-        Format::Markdown => markdown::post(&records, path, &mut written)?,
+        Format::Markdown => markdown::post(&records, Some((path, &mut written)))?,
         Format::Html => match &records[..] {
             [record] if record.winner.is_some() => comparison::page(record)?,
             records => html::page(records)?,
@@ -69,6 +71,27 @@ pub fn write(records: &[Record], path: &Path, as_array: bool) -> Result<Vec<Path
     };
     files::write(path, text.as_bytes())?;
     written.push(path.to_owned());
+    Ok(written)
+}
+
+/// The Markdown of a post, without the charts that a file has beside it.
+pub fn post(record: &Record) -> Result<String> {
+    markdown::post(&[with_short_names(record)], None)
+}
+
+/// Writes each case's picture, and gives the files with their cases. Of several, `out.png` becomes `out-1.png` and so on.
+pub fn write_pictures(record: &Record, path: &Path) -> Result<Vec<(PathBuf, String)>> {
+    let (axes, name) = (record.varying_axes(), path.file_name().unwrap_or_default().to_string_lossy());
+    let mut written = Vec::new();
+    for (number, case) in (1..).zip(&record.cases) {
+        let Some(png) = &case.picture else { continue };
+        let stem = path.with_file_name(format!("{}-{number}", path.file_stem().unwrap_or_default().display()));
+        let own = match record.cases.len() {
+            1 => files::write(path, png).map(|()| path.to_owned())?,
+            _ => files::write_own_picture(&stem, &name, png)?,
+        };
+        written.push((own, axes.label(&case.params)));
+    }
     Ok(written)
 }
 
@@ -100,6 +123,21 @@ fn grouped<T, K: std::hash::Hash + Eq>(
         groups.entry(key(&item)).or_default().push(item);
     }
     groups
+}
+
+/// Every name once, each placed before those that follow it in its list.
+fn merged_order<'a>(lists: impl Iterator<Item = impl DoubleEndedIterator<Item = &'a str>>) -> Vec<&'a str> {
+    let mut names: Vec<&str> = Vec::new();
+    for list in lists {
+        let mut next = names.len();
+        for own in list.rev() {
+            match names.iter().position(|name| *name == own) {
+                Some(place) => next = place,
+                None => names.insert(next, own),
+            }
+        }
+    }
+    names
 }
 
 fn distinct<T: std::hash::Hash + Eq>(items: impl IntoIterator<Item = T>) -> indexmap::IndexSet<T> {

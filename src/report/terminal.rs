@@ -1,8 +1,8 @@
 //! A record as text for the terminal.
 
-use super::Cells;
 use super::heading::{cautions, device_name, driver_messages, facts};
 use super::words::{plain, wrap};
+use super::{Answer, Cells};
 use crate::measure::Record;
 
 const COLUMNS: usize = 100;
@@ -24,10 +24,12 @@ pub fn table(record: &Record) -> String {
         heading += &captioned(caption, &text);
     }
     let rows = if cells.rows.is_empty() { "No cases were measured.\n".into() } else { aligned(&cells) };
-    let findings = record.findings.iter().map(|finding| {
-        let verdict = format!("{:16}", finding.verdict.to_string().to_uppercase());
-        let claim = if plain(&finding.claim).is_empty() { "-" } else { &finding.claim };
-        hanging(&verdict, claim) + &hanging(&" ".repeat(verdict.len()), &finding.evidence)
+    let findings = record.findings.iter().map(Answer::of).map(|Answer { claim, verdict, sentence, cells, notes }| {
+        let (verdict, margin) = (format!("{:16}", verdict.to_string().to_uppercase()), " ".repeat(16));
+        let table = if cells.rows.is_empty() { String::new() } else { aligned(&cells) };
+        let table: String = table.lines().map(|line| format!("{margin}{line}\n")).collect();
+        let notes: String = notes.iter().map(|note| hanging(&margin, note)).collect();
+        hanging(&verdict, if claim.is_empty() { "-" } else { &claim }) + &hanging(&margin, &sentence) + &table + &notes
     });
     let messages = driver_messages(record).iter().map(|message| captioned("Driver", message)).collect();
     let standings = Cells::standings(record).map(|cells| format!("Each technique at its best\n{}", aligned(&cells)));

@@ -6,12 +6,13 @@ use std::collections::HashMap;
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
 
-use crate::description::{Files, Source};
+use crate::description::{Files, KEEPS_ALPHA, Source};
 use crate::glsl::{Constant, Expanded, Given, Line, Outside, Preprocessed, Text, Token, Use};
 use crate::glsl::{blank, blank_tokens, joined, tokenise, typed, word};
 use crate::gpu::{DidNotCompile, Gpu, ShaderFiles, Stage};
 
 const PRELUDE: &str = "experiments/user/prelude.glsl";
+const VERTEX_PRELUDE: &str = "experiments/user/vertex_prelude.glsl";
 const MAIN_IMAGE: &str = "experiments/user/main_image.glsl";
 const UNCACHED: &str = "experiments/user/uncached.glsl";
 /// What WebGL 1 has as extensions, and desktop GLSL in the language.
@@ -29,6 +30,8 @@ pub struct Target<'a> {
     pub defines: &'a IndexMap<String, String>,
     /// A number that makes the shader new to every cache.
     pub salt: Option<i32>,
+    /// Whether a vertex shader of the user's own feeds the fragment shader.
+    pub is_fed: bool,
 }
 
 pub struct Adapted {
@@ -73,8 +76,8 @@ impl Source {
             let ask = || predefined(target.gpu, stage, version, name);
             answers.borrow_mut().entry(name.to_owned()).or_insert_with(ask).clone()
         };
-        let (set, shader) =
-            self.with_defines(stage, target, |set| Preprocessed::of(&self.text, &mut files, &Outside { set, driver }))?;
+        let (set, shader) = self
+            .with_defines(stage, target, |set| Preprocessed::of(&self.texts, &mut files, &Outside { set, driver }))?;
         let mut lines = shader.lines.clone();
         remove_spent(&shader, version, &mut lines, &mut notes);
 
@@ -93,13 +96,14 @@ impl Source {
         if is_shadertoy && !version.embedded {
             head.push("#extension GL_ARB_shading_language_packing : enable".into());
         }
-        notes.extend(is_shadertoy.then(|| "a `main` is added that calls `mainImage` and sets alpha to 1".into()));
+        let alpha = if self.possible.macros.table.contains_key(KEEPS_ALPHA) { "" } else { " and sets alpha to 1" };
+        notes.extend(is_shadertoy.then(|| format!("a `main` is added that calls `mainImage`{alpha}")));
         // A control shader's barriers have to stand in main itself, so it gets only the define.
         let is_wrapped = target.salt.is_some() && stage != Stage::TessControl;
         head.extend(target.salt.map(|salt| format!("#define VITRO_SALT {salt}")));
         head.extend(is_wrapped.then(|| "#define main vitro_main".into()));
 
-        let prelude = prelude(&shader, &set, (target.shader_files, version), &mut lines, &mut notes)?;
+        let prelude = prelude(&shader, &set, (target, stage, version), &mut lines, &mut notes)?;
         insertions.iter().rev().for_each(|((line, byte), text)| lines[*line].text.insert_str(*byte, text));
         let stated = shader.version().map_or(0, |tokens| tokens[0].start.0);
         let (file, number) = (self.name.as_str().into(), lines.get(stated).map_or(1, |line| line.number));
@@ -114,8 +118,8 @@ impl Source {
         }
         let is_foreign = lines.iter().any(|line| line.is_foreign);
         let text = Expanded::from_iter(lines);
-        let whole = Text { is_foreign, ..Text::of_file(&self.text.path, text.text()) };
-        let tokens = Preprocessed::of(&whole, &mut files, &Outside { set: &IndexMap::new(), driver })?;
+        let whole = Text { is_foreign, ..Text::of_file(self.name.as_ref(), text.text()) };
+        let tokens = Preprocessed::of(&[whole], &mut files, &Outside { set: &IndexMap::new(), driver })?;
         let note = (!notes.is_empty()).then(|| format!("In {}, {}.", self.name, notes.join("; ")));
         Ok(Adapted { stage, text, tokens, note, version })
     }
@@ -149,8 +153,9 @@ impl Source {
     /// Workers have core contexts, so no profile is kept. WebGL 1 and unmarked old shaders become desktop ones.
     fn version(&self, gpu: &Gpu, notes: &mut Vec<String>) -> Version {
         let (stated, (major, minor)) = (self.possible.version(), gpu.capabilities().version);
-        let is_old =
-            ["gl_FragColor", "gl_FragData", "varying", "attribute"].iter().any(|old| self.possible.mentions(old));
+        let is_old = ["gl_FragColor", "gl_FragData", "varying", "attribute", "gl_Vertex", "ftransform"]
+            .iter()
+            .any(|old| self.possible.mentions(old));
         let number = match stated.map(|tokens| word(tokens, 2).parse().unwrap_or(0)) {
             Some(100) => 130,
             Some(110) => 120,
@@ -281,13 +286,13 @@ pub(super) fn lines_of(files: &ShaderFiles, path: &str) -> Result<Vec<Line>> {
 fn prelude(
     shader: &Preprocessed,
     set: &IndexMap<String, Given>,
-    (files, version): (&ShaderFiles, Version),
+    (target, stage, version): (&Target, Stage, Version),
     own_lines: &mut [Line],
     notes: &mut Vec<String>,
 ) -> Result<Vec<Line>> {
     let mut globals = shader.globals();
     // The fixed-function input would be fed by nothing.
-    for redeclared in globals.extract_if(.., |global| global.name == "gl_TexCoord") {
+    for redeclared in globals.extract_if(.., |global| global.name == "gl_TexCoord" && !target.is_fed) {
         if let Some((first, last)) = redeclared.head.first().zip(redeclared.tail.last()) {
             let end = shader.code.iter().find(|token| token.start > last.start).unwrap_or(last);
             blank(own_lines, first.start, end.end());
@@ -300,18 +305,22 @@ fn prelude(
     let is_used = |name: &str| shader.count(name) > 0 || in_values.iter().any(|token| &*token.text == name);
     let is_wanted = |name: &str| match name {
         "gl_FragColor" | "gl_FragData" if version.number < 140 => false,
+        "gl_TexCoord" if target.is_fed => false,
+        "gl_Vertex" | "gl_ModelViewProjectionMatrix" if is_used("ftransform") => true,
         "gl_FragColor" if is_shadertoy(shader) => true,
         _ => is_used(name) && !declared.contains(name) && !set.contains_key(name),
     };
     let (mut lines, mut supplied) = (Vec::new(), IndexSet::new());
-    for line in lines_of(files, PRELUDE)? {
+    let of_vertex = if stage == Stage::Vertex { lines_of(target.shader_files, VERTEX_PRELUDE)? } else { Vec::new() };
+    for line in lines_of(target.shader_files, PRELUDE)?.into_iter().chain(of_vertex) {
         let Some((text, name)) = line.text.split_once(" // ").filter(|(_, name)| is_wanted(name)) else { continue };
         if lines.is_empty() && version.embedded {
             lines.push(Line { text: "precision highp float;".into(), ..line.clone() });
         }
         supplied.extend(is_used(name).then(|| format!("`{name}`")));
         let old_input = text.strip_prefix("in ").filter(|_| version.number < 130);
-        lines.push(Line { text: old_input.map_or(text.into(), |rest| format!("varying {rest}")), ..line.clone() });
+        let old_word = if stage == Stage::Vertex { "attribute" } else { "varying" };
+        lines.push(Line { text: old_input.map_or(text.into(), |rest| format!("{old_word} {rest}")), ..line.clone() });
     }
     notes.extend((!supplied.is_empty()).then(|| format!("vitro declares {}", Vec::from_iter(supplied).join(", "))));
     Ok(lines)

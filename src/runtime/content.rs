@@ -13,15 +13,16 @@ const WHOLE_NUMBERS: f64 = 256.0;
 /// `None` if it starts undefined.
 pub(super) fn content(name: &str, resource: &Resource) -> Result<Option<Vec<u8>>> {
     let (number, shape) = (resource.number, resource.shape());
-    let path = match &resource.content {
+    let (path, is_flipped) = match &resource.content {
         Content::Pattern(pattern) => return Ok(Some(filled(pattern, name, number, shape, resource.count()))),
         Content::Block(members) => return Ok(Some(block_content(name, resource, members))),
         Content::Cleared(_) | Content::Given => return Ok(None),
-        Content::Image(path) => path,
+        Content::Image(path, is_flipped) => (path, *is_flipped),
     };
     let image = scene::Picture::of_file(path)?.decode().with_context(|| path.display().to_string())?;
     let scale = if matches!(number, Number::Int | Number::Uint) { 1.0 } else { 255.0 };
     let mut bytes = Vec::new();
+    let image = if is_flipped { image::imageops::flip_vertical(&image) } else { image };
     for channel in image.rows().rev().flatten().flat_map(|pixel| &pixel.0[..shape[0]]) {
         encode(number, f64::from(*channel) / scale, &mut bytes);
     }

@@ -44,7 +44,11 @@ pub fn check_fit(
                 "`{own}` needs {least_bytes} bytes, and `{name}` has {bytes}"
             );
         }
-        (Takes::Texture { target, scalar, is_image }, Some(kind)) => {
+        (Takes::Texture { target, scalar, is_image, is_shadow }, Some(kind)) => {
+            ensure!(
+                !is_shadow || kind.format == Format::Depth32fStencil8,
+                "`{own}` compares depths, and `{name}` has none"
+            );
             ensure!(*target == kind.target, "`{own}` takes a {target} texture, and `{name}` is {}", kind.target);
             let alike = match resource.number {
                 Number::Int => Scalar::Int,

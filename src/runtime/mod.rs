@@ -8,6 +8,7 @@ mod screen;
 mod shading;
 #[cfg(test)]
 mod tests;
+mod usual;
 
 pub use adapt::{Adapted, Target};
 pub use content::{encode, filled, number_of};
@@ -15,3 +16,4 @@ pub use fit::{check_fit, check_room, pad_blocks, stated_format};
 pub use objects::{Objects, geometry};
 pub use screen::FragmentOutput;
 pub use shading::{Linked, adapt, compile, components, is_named};
+pub use usual::{Moment, furnish};

@@ -11,7 +11,10 @@ use super::content::{content, encode};
 use crate::description::Files;
 use crate::description::plan::{Content, Mesh, Plan, Store, TextureKind};
 use crate::gpu::{Bound, Buffer, Format, Framebuffer, Gpu, Pass, Route, State, Stream, TexelRoute, Texture, Traffic};
+use crate::gpu::{Compiler, Defines, Frame, SAMPLES, ShaderFiles, Target};
 use crate::scene::{self, Vertex};
+
+const SAMPLES_SHADER: &str = "experiments/user/samples.frag";
 
 enum Object {
     Buffer(Stream),
@@ -43,14 +46,7 @@ impl Objects {
                     bytes.iter().for_each(|bytes| stream.write(bytes));
                     Object::Buffer(stream)
                 }
-                (Store::Texture(TextureKind { format, target, extent, sampling }), _) => {
-                    // Every depth starts alike, and has a stencil of zero beside it.
-                    let with_stencil = |depths: Vec<u8>| [&depths[..4], &[0; 4]].concat().repeat(resource.count());
-                    let bytes = if format == Format::Depth32fStencil8 { bytes.map(with_stencil) } else { bytes };
-                    Object::Texture(
-                        Texture::with_layers(gpu, name, target, format, extent, bytes.as_deref(), sampling)?.into(),
-                    )
-                }
+                (Store::Texture(kind), _) => Object::Texture(texture(gpu, name, kind, bytes)?.into()),
             });
         }
         for (name, mesh) in &plan.meshes {
@@ -177,22 +173,50 @@ impl Objects {
     }
 }
 
+fn texture(gpu: &Gpu, name: &str, kind: TextureKind, mut bytes: Option<Vec<u8>>) -> Result<Texture> {
+    let TextureKind { format, target, extent, sampling } = kind;
+    if format == Format::Depth32fStencil8 {
+        bytes = bytes.map(|depths| {
+            bytemuck::cast_slice(&Vec::from_iter(depths.as_chunks::<4>().0.iter().map(|depth| [*depth, [0; 4]])))
+                .to_vec()
+        });
+    }
+    let made = |target| Texture::with_layers(gpu, name, target, format, extent, bytes.as_deref(), sampling);
+    let texture = made(target)?;
+    if target.has_samples() {
+        let defines = Defines::default().flag(&format!("{:?}", format.transfer().number()).to_uppercase(), true);
+        let program = Compiler::new(gpu, ShaderFiles::default()).fullscreen(SAMPLES_SHADER, &defines)?;
+        let (samples, framebuffer) = (made(Target::Array)?, Framebuffer::new(gpu, name, &[&texture], None)?);
+        for layer in 0..extent.z / SAMPLES {
+            if target == Target::MultisampleArray {
+                framebuffer.attach_layer(&texture, layer);
+            }
+            let fill = |pass: &mut Pass| {
+                let mut call = pass.target(&framebuffer, State::default()).program(&program)?;
+                call.texture("u_samples", &samples).uniform("u_first", (layer * SAMPLES) as i32).draw_fullscreen()
+            };
+            Frame::once(gpu, |frame| frame.untimed_pass("fill the samples", fill))?;
+        }
+    }
+    Ok(texture)
+}
+
 pub fn geometry(mesh: &Mesh, files: &Files) -> Result<(Vec<Vertex>, Vec<u32>)> {
     Ok(match mesh {
-        Mesh::Grid(squares) => grid(*squares),
+        Mesh::Grid { squares, in_quads } => grid(*squares, if *in_quads { &[0, 1, 2, 3] } else { &[0, 1, 2, 0, 2, 3] }),
         Mesh::Model(source, _) => fitted(scene::load_geometry(source, &files.reach)?),
     })
 }
 
-/// From -1 to 1 in x and y.
-fn grid(squares: UVec2) -> (Vec<Vertex>, Vec<u32>) {
+/// From -1 to 1 in x and y. Each square has these of its corners, which count anticlockwise.
+fn grid(squares: UVec2, corners: &[usize]) -> (Vec<Vertex>, Vec<u32>) {
     let cells = |size: UVec2| (0..size.y).flat_map(move |y| (0..size.x).map(move |x| UVec2::new(x, y)));
     let vertex = |corner: UVec2| {
         let uv = corner.as_vec2() / squares.as_vec2();
         Vertex { position: (uv * 2.0 - 1.0).extend(0.0), normal: Vec3::Z, uv, colour: [1.0; 4] }
     };
     let row = squares.x + 1;
-    let square = |cell: UVec2| [0, 1, row + 1, 0, row + 1, row].map(|step| cell.y * row + cell.x + step);
+    let square = |cell: UVec2| corners.iter().map(move |&corner| cell.y * row + cell.x + [0, 1, row + 1, row][corner]);
     (cells(squares + 1).map(vertex).collect(), cells(squares).flat_map(square).collect())
 }
 

@@ -6,19 +6,19 @@ use anyhow::{Context, Result, bail, ensure};
 use glam::UVec3;
 
 use super::screen::screen_shader;
-use super::{Adapted, FragmentOutput, Objects, Target};
+use super::{Adapted, FragmentOutput, Moment, Objects, Target, usual};
 use crate::description::Pattern;
 use crate::description::plan::{Drawing, Plan, Shading, Work};
 use crate::glsl::{Declaration, Expanded, first_word};
 use crate::gpu::{self, Call, DidNotCompile, Draw, Gpu, Input, Interface, Need, Program, Scalar, Stage, Takes};
-use crate::gpu::{Unsupported, Variable};
+use crate::gpu::{Sampler, Sampling, Slot, Unsupported, Variable};
 
 /// Every stage's text for the driver.
 type Texts = Vec<(Stage, Expanded)>;
 
 /// `texts` has any stages that come before the file's own.
 pub fn adapt(shading: &Shading, target: &Target, mut texts: Texts) -> Result<(Rc<[Adapted]>, Texts)> {
-    let mut shaders = Vec::new();
+    let (mut shaders, target) = (Vec::new(), &Target { is_fed: shading.stages[0].0 == Stage::Vertex, ..*target });
     for (stage, source) in &shading.stages {
         let shader = source.adapted(*stage, target)?;
         match stage {
@@ -55,6 +55,9 @@ pub struct Linked {
     /// Zero for a draw.
     pub groups: UVec3,
     pub has_unset_uniforms: bool,
+    /// The uniforms that tell the time.
+    pub clocks: Vec<Variable>,
+    samplers: Vec<(Slot, Sampler)>,
     /// Each attribute in the order of the vertex: the shader's name for it, its size, and whether it is whole numbers.
     attributes: Vec<(String, u8, bool)>,
 }
@@ -89,8 +92,19 @@ impl Linked {
         if groups.cmpgt(most).any() {
             bail!(Unsupported(format!("{groups} workgroups are more than this device's limit of {most}")));
         }
-        let linked = Self { program, interface, shaders, outputs, groups, attributes, has_unset_uniforms: false };
-        Ok(Self { has_unset_uniforms: set_uniforms(&linked, shading, plan, warnings)?, ..linked })
+        let samplers =
+            interface.slots.iter().filter_map(|slot| sampler(gpu, slot, shading, plan)).collect::<Result<_>>()?;
+        let (has_unset_uniforms, clocks) = Default::default();
+        let mut linked =
+            Self { program, interface, shaders, outputs, groups, attributes, has_unset_uniforms, clocks, samplers };
+        set_uniforms(&mut linked, shading, plan, warnings).map(|()| linked)
+    }
+
+    pub fn set_time(&self, moment: Moment) -> Result<()> {
+        self.clocks.iter().try_for_each(|own| {
+            let values = moment.value_of(&own.name).map(|value| vec![value; own.components() as usize]);
+            self.program.preset(&own.name, values.as_deref())
+        })
     }
 
     pub fn uniform(&self, name: &str) -> Option<Declaration<'_>> {
@@ -118,6 +132,12 @@ impl Linked {
                     pass.clear_depth_and_stencil();
                 }
             }
+        }
+        for (slot, sampler) in &self.samplers {
+            if sampler.sampling.mipmaps {
+                objects.texture(shading.resource_for(&slot.name))?.make_mipmaps();
+            }
+            pass.sample(slot, sampler);
         }
         let mut call = pass.program(&self.program)?;
         for slot in &self.interface.slots {
@@ -157,6 +177,15 @@ impl Linked {
     }
 }
 
+/// For a slot that does not read its texture in that texture's own way.
+fn sampler(gpu: &Gpu, slot: &Slot, shading: &Shading, plan: &Plan) -> Option<Result<(Slot, Sampler)>> {
+    let Takes::Texture { is_image: false, is_shadow, .. } = slot.takes else { return None };
+    let declared = plan.resources.get(shading.resource_for(&slot.name)).and_then(|own| own.kind());
+    let own = declared.map_or(Sampling { magnify_linearly: true, ..Sampling::TEXELS }, |kind| kind.sampling);
+    let sampling = shading.sampling.get(&slot.name).copied().or(is_shadow.then_some(own))?;
+    Some(Sampler::new(gpu, sampling, is_shadow).map(|sampler| (slot.clone(), sampler)))
+}
+
 /// One invocation for each pixel: as a grid if the shader looks two-dimensional, and otherwise in a row.
 fn usual_groups(program: &Interface, plan: &Plan) -> UVec3 {
     let (size, group) = (plan.size(), program.workgroup_size);
@@ -181,14 +210,16 @@ fn attributes(program: &Interface, shading: &Shading, drawing: &Drawing) -> Resu
     }
 }
 
-/// Gives whether any is left at 0 for want of a value.
-fn set_uniforms(linked: &Linked, shading: &Shading, plan: &Plan, warnings: &mut Vec<String>) -> Result<bool> {
-    let (program, mut is_any_unset) = (&linked.interface, false);
+fn set_uniforms(linked: &mut Linked, shading: &Shading, plan: &Plan, warnings: &mut Vec<String>) -> Result<()> {
+    let program = Rc::clone(&linked.interface);
     for variable in &program.uniforms {
         let name = &variable.name;
         let has_initialiser =
             linked.shaders.iter().any(|own| own.tokens.uniform(name).is_some_and(|own| own.is_initialised()));
-        let usual = || usual_value(variable, plan).filter(|_| !has_initialiser && !plan.is_technique);
+        let usual = || usual::of_sites(variable, shading, plan).filter(|_| !has_initialiser && !plan.is_technique);
+        let is_clock =
+            Moment::USUAL.value_of(name).and_then(|_| usual()).is_some() && !shading.uniforms.contains_key(name);
+        linked.clocks.extend(is_clock.then(|| variable.clone()));
         let pattern = shading.uniforms.get(name).cloned().or_else(usual);
         let values = pattern.map(|pattern| components(variable, &pattern)).transpose()?;
         if values.is_none() && plan.is_technique && !has_initialiser {
@@ -197,7 +228,7 @@ fn set_uniforms(linked: &Linked, shading: &Shading, plan: &Plan, warnings: &mut 
         }
         linked.program.preset(name, values.as_deref())?;
         if values.is_none() && !has_initialiser && !name.starts_with("vitro_") {
-            is_any_unset = true;
+            linked.has_unset_uniforms = true;
             warnings.push(format!("The uniform `{name}` is not set, so it is 0; --uniform {name}=VALUE sets it."))
         }
     }
@@ -209,7 +240,7 @@ fn set_uniforms(linked: &Linked, shading: &Shading, plan: &Plan, warnings: &mut 
     for name in shading.uniforms.keys().filter(|name| !is_macro(name) && !known.iter().any(|own| is_named(own, name))) {
         warnings.push(format!("The linked program has no uniform `{name}` to set, so that value changes nothing."));
     }
-    Ok(is_any_unset)
+    Ok(())
 }
 
 /// A block's member goes by its own name too.
@@ -236,20 +267,4 @@ pub fn components(variable: &Variable, pattern: &Pattern) -> Result<Vec<f64>> {
     fits.with_context(|| {
         format!("the uniform `{name}` takes whole numbers of its type, not {}", misfit.unwrap_or(&0.0))
     })
-}
-
-/// What Shadertoy, The Book of Shaders and GLSL Sandbox supply, one second in.
-fn usual_value(variable: &Variable, plan: &Plan) -> Option<Pattern> {
-    let (size, rows) = (plan.size().as_dvec2(), variable.rows as usize);
-    Some(Pattern::constant(match variable.name.as_str() {
-        "iResolution" | "iChannelResolution" | "resolution" | "u_resolution" | "uResolution" if rows > 1 => {
-            return Some(Pattern::constant(&[size.x, size.y, 1.0, 1.0][..rows]));
-        }
-        "iTime" | "iGlobalTime" | "iChannelTime" | "time" | "u_time" | "uTime" => &[1.0],
-        "iTimeDelta" => &[1.0 / 60.0],
-        "iFrame" | "iFrameRate" => &[60.0],
-        "iSampleRate" => &[44_100.0],
-        "iMouse" | "iDate" => &[0.0],
-        _ => return None,
-    }))
 }

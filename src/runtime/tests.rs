@@ -10,13 +10,13 @@ use crate::gpu::{Gpu, ShaderFiles, Stage};
 
 fn load(text: &str) -> Result<Source> {
     let text = Text::of_file("a.frag".as_ref(), text.into());
-    Source::load(&mut Files::default(), text, Stage::Fragment, &["N".into()])
+    Source::load(&mut Files::default(), vec![text], Stage::Fragment, &["N".into()])
 }
 
 fn adapted(gpu: &Gpu, text: &str, value: &str) -> Result<Adapted> {
     let (shader_files, files, defines) =
         (&ShaderFiles::default(), &Files::default(), &[("N".into(), value.into())].into());
-    load(text)?.adapted(Stage::Fragment, &Target { gpu, shader_files, files, defines, salt: None })
+    load(text)?.adapted(Stage::Fragment, &Target { gpu, shader_files, files, defines, salt: None, is_fed: false })
 }
 
 #[test]

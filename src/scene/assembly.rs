@@ -206,6 +206,6 @@ impl Piece {
                 colour: mesh.colours.get(i).map_or([1.0; 4], |colour| colour.to_array()),
             }));
         }
-        Part { name: self.name, vertices, indices, material: self.surface.material }
+        Part { name: self.name, vertices, indices, material: self.surface.material, material_name: self.surface.name }
     }
 }

@@ -11,6 +11,7 @@ mod file;
 mod formats;
 mod generators;
 mod limits;
+mod look;
 mod maps;
 mod mesh;
 mod model;
@@ -23,7 +24,8 @@ pub mod testing;
 
 pub use camera::{Camera, DEFAULT_FOV_DEGREES, Projection, Up};
 pub use colour::Srgb;
-pub use file::{PartStyles, SetUp};
+pub use file::{SetUp, fits};
+pub use look::{ColourBy, Faces, PartStyle, PartStyles};
 pub use model::{AlphaMode, Bounds, Material, Part, Scene, Texture, Vertex, Wrap};
 pub use picture::Picture;
-pub use source::{DEFAULT, EXTENSIONS, built_in, check_exists, identity, load, load_geometry, mesh_bytes};
+pub use source::{DEFAULT, EXTENSIONS, built_in, check_exists, identity, is_built_in, load, load_geometry, mesh_bytes};

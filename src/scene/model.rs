@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine2, DVec3, Vec2, Vec3};
 
-use super::{Camera, Up};
+use super::{Camera, ColourBy, Faces, Up};
 
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
@@ -20,6 +20,10 @@ pub struct Scene {
     pub up: Up,
     /// In sRGB.
     pub background: Option<[u8; 3]>,
+    pub faces: Faces,
+    pub colour_by: ColourBy,
+    /// What a saved set-up has for the window alone.
+    pub window: toml::Table,
     /// The opacity to open at, for a plain model that has nothing transparent in it.
     pub default_opacity: Option<f32>,
     /// Whether only an opacity of the user's own would show anything.
@@ -36,6 +40,7 @@ pub struct Part {
     /// Three for each triangle, all within `vertices`.
     pub indices: Vec<u32>,
     pub material: Material,
+    pub material_name: String,
 }
 
 #[repr(C)]

@@ -32,6 +32,9 @@ const BUILT_IN: [(&str, &str); 12] = [
     ("near-and-far", include_str!("../../scenes/near-and-far.toml")),
 ];
 
+/// For a vertex shader to draw. It has nothing transparent, so it is not listed.
+const KNOT: (&str, &str) = ("knot", "[[object]]\ngenerator = \"knot\"");
+
 const OPAQUE_MODEL_OPACITY: f32 = 0.35;
 
 /// The name of each built-in scene, and what it teaches.
@@ -93,8 +96,12 @@ fn assemble(source: &str, models: &Models) -> Result<(Assembly, Option<(SceneFil
     Ok((file.assemble(&text, folder, models).with_context(cannot_load)?, Some((file, text))))
 }
 
+pub fn is_built_in(source: &str) -> bool {
+    built_in_named(source).is_some()
+}
+
 fn built_in_named(source: &str) -> Option<(&'static str, &'static str)> {
-    BUILT_IN.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(source))
+    BUILT_IN.into_iter().chain([KNOT]).find(|(name, _)| name.eq_ignore_ascii_case(source))
 }
 
 /// The same for the same scene, under whatever name and in whatever folder: a built-in's name, or a checksum.

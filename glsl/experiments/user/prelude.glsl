@@ -26,3 +26,11 @@ in vec4 vitro_corner; // gl_TexCoord
 #define textureCubeLodEXT textureLod // textureCubeLodEXT
 #define texture2DGradEXT textureGrad // texture2DGradEXT
 #define textureCubeGradEXT textureGrad // textureCubeGradEXT
+uniform mat4 vitro_ModelViewProjectionMatrix; // gl_ModelViewProjectionMatrix
+#define gl_ModelViewProjectionMatrix vitro_ModelViewProjectionMatrix // gl_ModelViewProjectionMatrix
+uniform mat4 vitro_ModelViewMatrix; // gl_ModelViewMatrix
+#define gl_ModelViewMatrix vitro_ModelViewMatrix // gl_ModelViewMatrix
+uniform mat4 vitro_ProjectionMatrix; // gl_ProjectionMatrix
+#define gl_ProjectionMatrix vitro_ProjectionMatrix // gl_ProjectionMatrix
+uniform mat3 vitro_NormalMatrix; // gl_NormalMatrix
+#define gl_NormalMatrix vitro_NormalMatrix // gl_NormalMatrix

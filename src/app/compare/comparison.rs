@@ -14,7 +14,6 @@ use image::RgbImage;
 use super::entry::{DIFFERENCE_GAIN, Entry};
 use crate::app::remote::Venue;
 use crate::app::task::Task;
-use crate::app::watcher::ShaderWatcher;
 use crate::gpu::{Clock, Gpu, ShaderFiles};
 use crate::oit::{DepthCounts, Exact, Fidelity, Methods, PixelLayer, Settings, Surfaces, View, difference};
 
@@ -29,7 +28,8 @@ pub struct Comparison {
     gpu: Gpu,
     clock: Clock,
     files: ShaderFiles,
-    watcher: Option<ShaderWatcher>,
+    /// Of the shaders' folder, as last seen.
+    saves: u32,
     seen: Option<(Rc<Surfaces>, View)>,
     moved_at: Instant,
     exact_renderer: Option<Exact>,
@@ -46,12 +46,12 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles) -> Result<Self> {
+    pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles) -> Self {
         let usual = |method| Entry::new(&Settings::of(method));
-        Ok(Self {
+        Self {
             gpu: gpu.clone(),
             clock,
-            watcher: files.folder().map(ShaderWatcher::new).transpose()?,
+            saves: 0,
             files,
             seen: None,
             moved_at: Instant::now(),
@@ -63,7 +63,7 @@ impl Comparison {
             exact: None,
             clicked: None,
             inspected: None,
-        })
+        }
     }
 
     pub fn enter(&mut self, pair: [&Settings; 2]) {
@@ -103,9 +103,8 @@ impl Comparison {
         pair.filter(|entry| entry.settings.method.is_users()).find_map(|entry| entry.failure.as_deref())
     }
 
-    pub fn advance(&mut self, venue: &Venue, view: &View) {
-        let surfaces = &venue.surfaces;
-        let is_edited = self.watcher.as_mut().is_some_and(ShaderWatcher::has_changed);
+    pub fn advance(&mut self, venue: &Venue, view: &View, saves: u32) {
+        let (surfaces, is_edited) = (&venue.surfaces, std::mem::replace(&mut self.saves, saves) != saves);
         let is_same_scene = self.seen.as_ref().is_some_and(|(seen, _)| Rc::ptr_eq(seen, surfaces));
         if is_edited {
             self.entries.iter_mut().for_each(|entry| *entry = Entry::new(&entry.settings));

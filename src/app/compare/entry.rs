@@ -150,7 +150,13 @@ impl Entry {
 
     /// Keeps the shaders and gives the memory back, since all techniques together could take gigabytes.
     pub fn shrink(&mut self, surfaces: &Surfaces, view: &View) -> Result<()> {
-        let nothing = View { size: UVec2::ONE, opacity: Some(0.0), parts: Default::default(), ..view.clone() };
+        let nothing = View {
+            size: UVec2::ONE,
+            opacity: Some(0.0),
+            parts: Default::default(),
+            materials: Default::default(),
+            ..view.clone()
+        };
         self.renderer.iter_mut().try_for_each(|renderer| renderer.draw_complete(surfaces, &nothing).map(drop))
     }
 

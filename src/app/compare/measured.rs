@@ -8,14 +8,14 @@ use serde::Deserialize;
 
 use super::comparison::Comparison;
 use super::entry::Entry;
-use crate::app::experiments::finding;
+use crate::app::page::answer;
 use crate::app::subject::Subject;
 use crate::app::theme;
 use crate::app::widgets::{note, row, section};
 use crate::experiments::{Criteria, MOST_MOTION_FRAMES};
 use crate::measure::{self, CaseResult, Choices, Recipe, Record, Request};
-use crate::oit::{Methods, Settings, View, ViewOptions};
-use crate::report::{self, Cells};
+use crate::oit::{Methods, Settings, View};
+use crate::report::{self, Answer, Cells};
 use crate::scene::Projection;
 
 /// A stranger's file could name any number of pictures.
@@ -48,11 +48,16 @@ impl Measured {
         Ok(Self { record: Rc::clone(record), standings: Cells::standings(record).unwrap_or_default(), pictures })
     }
 
-    pub fn verdict(&self, ui: &mut Ui) {
+    pub fn verdict(&self, ui: &mut Ui, is_stale: bool) {
         section(ui, "Verdict");
+        is_stale.then(|| note(ui, "This verdict is from before the last edit of the shaders.", theme::WARNING));
         note(ui, &self.record.device.renderer, theme::QUIET);
         report::cautions(&self.record).iter().for_each(|caution| _ = note(ui, caution, theme::WARNING));
-        self.record.findings.iter().for_each(|own| finding(ui, own, false));
+        for told in self.record.findings.iter().map(Answer::of) {
+            ui.add_space(5.0);
+            ui.label(&told.claim);
+            answer(ui, &told);
+        }
         section(ui, "Repeat it with");
         note(ui, &self.record.command, theme::TEXT);
     }
@@ -105,7 +110,7 @@ pub fn criteria_controls(ui: &mut Ui, criteria: &mut Criteria) -> bool {
 /// Every technique on the view as it is, and A and B with their own settings.
 pub fn request(subject: &Subject, criteria: Criteria) -> Result<Request> {
     let (venue, view) = subject.venue().zip(subject.selection.view.clone()).context("there is no scene")?;
-    let View { camera, size, background, opacity, faces, colour_by, parts } = view;
+    let View { camera, size, opacity, faces, colour_by, .. } = view;
     let pair = [&subject.selection.settings, &subject.selection.comparing.against];
     let mut users = Vec::from_iter(pair.iter().map(|own| &own.method).filter(|method| method.is_users()));
     users.dedup_by_key(|method| method.name.clone());
@@ -158,9 +163,7 @@ pub fn request(subject: &Subject, criteria: Criteria) -> Result<Request> {
         .chain(criteria.quick.then(|| "--quick".into()));
     let command = measure::command_line(arguments);
 
-    let (camera, background) = (Some(camera), Some(background));
-    let view = ViewOptions { camera, background, opacity, faces, colour_by, parts, ..ViewOptions::default() };
     let recipe = Recipe { glsl: venue.glsl, reach: venue.reach, techniques, ..Recipe::default() };
-    let request = criteria.request(recipe, view, choices, pair.map(Settings::params).into())?;
+    let request = criteria.request(recipe, view.as_options(), choices, pair.map(Settings::params).into())?;
     Ok(Request { device: venue.device, command, ..request })
 }

@@ -7,7 +7,6 @@ mod measured;
 mod plot;
 mod viewport;
 
-use std::io::Cursor;
 use std::path::PathBuf;
 use std::rc::{Rc, Weak};
 
@@ -19,8 +18,9 @@ use strum::{Display, VariantArray};
 
 use self::comparison::Comparison;
 use self::measured::Measured;
-use super::experiments::{self, ExperimentsTab};
+use super::experiments::ExperimentsTab;
 use super::files::FileQuestion;
+use super::page::{self, Ground, Page};
 use super::subject::Subject;
 use super::theme;
 use super::widgets::{note, one_of, row, section};
@@ -57,7 +57,7 @@ pub struct Comparing {
     pub arrangement: Arrangement,
     pub rendition: Rendition,
     /// Where the wipe divides, from 0 to 1.
-    pub(super) wipe: f32,
+    pub wipe: f32,
     magnifier: bool,
 }
 
@@ -76,8 +76,6 @@ impl Default for Comparing {
 pub struct CompareTab {
     live: Comparison,
     criteria: Criteria,
-    /// Whether this tab has started the measurement under way.
-    is_waiting: bool,
     /// The latest record that was offered, which may have proved unreadable.
     offered: Weak<Record>,
     measured: Option<Measured>,
@@ -87,25 +85,35 @@ pub struct CompareTab {
 }
 
 impl CompareTab {
-    pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles) -> Result<Self> {
-        let live = Comparison::new(gpu, clock, files)?;
-        let (criteria, is_waiting, offered, measured, shows_measured, saving_report, saving_picture) =
-            Default::default();
-        Ok(Self { live, criteria, is_waiting, offered, measured, shows_measured, saving_report, saving_picture })
+    pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles) -> Self {
+        let live = Comparison::new(gpu, clock, files);
+        let (criteria, offered, measured, shows_measured, saving_report, saving_picture) = Default::default();
+        Self { live, criteria, offered, measured, shows_measured, saving_report, saving_picture }
     }
 
-    pub fn show(&mut self, ui: &mut Ui, subject: &mut Subject, engine: &mut ExperimentsTab) {
+    /// `elsewhere` is a measurement of the editor's.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        subject: &mut Subject,
+        (engine, elsewhere): (&mut ExperimentsTab, Option<&Page>),
+        ground: &Ground,
+    ) {
         self.follow(subject, engine);
-        let measuring = engine.is_measuring();
+        let (measuring, is_stale) =
+            (engine.measuring().or(elsewhere).is_some(), engine.comparing().is_some_and(|page| page.is_stale()));
         let side = egui::Panel::left("compare controls").frame(theme::panel()).resizable(false);
         side.exact_size(theme::SIDE_PANEL_WIDTH).show(ui, |ui| {
             let actions = egui::Panel::bottom("compare actions").frame(egui::Frame::new().inner_margin(vec2(0.0, 5.0)));
-            actions.resizable(false).show(ui, |ui| self.actions(ui, subject, engine));
+            actions.resizable(false).show(ui, |ui| match engine.measuring().or(elsewhere) {
+                Some(page) => page.show_progress(ui, "Stop"),
+                None => self.actions(ui, subject, engine, ground),
+            });
             ScrollArea::vertical().show(ui, |ui| match self.measured.as_mut().filter(|_| self.shows_measured) {
                 Some(measured) => {
                     measured.pair_controls(ui);
                     view_controls(ui, &mut subject.selection.comparing);
-                    measured.verdict(ui);
+                    measured.verdict(ui, is_stale);
                 }
                 None => live_controls(ui, subject, measuring),
             });
@@ -136,7 +144,7 @@ impl CompareTab {
                 ui.separator();
                 ui.allocate_ui_with_layout(ui.available_size(), layout, |ui| match standings {
                     Some(cells) => {
-                        _ = ScrollArea::both().auto_shrink(false).show(ui, |ui| experiments::table(ui, cells, true))
+                        _ = ScrollArea::both().auto_shrink(false).show(ui, |ui| page::table(ui, cells, true))
                     }
                     None => inspector::show(ui, shown),
                 });
@@ -151,7 +159,7 @@ impl CompareTab {
         subject.advance(ui.ctx());
         if let (Some(venue), Some(view), false) = (subject.venue(), &subject.selection.view, self.shows_measured) {
             self.live.enter([&subject.selection.settings, &subject.selection.comparing.against]);
-            self.live.advance(&venue, view);
+            self.live.advance(&venue, view, ground.saves);
         }
         if self.is_busy(subject) {
             ui.request_repaint();
@@ -160,28 +168,22 @@ impl CompareTab {
 
     /// Turns to a comparison that has just been concluded or opened.
     fn follow(&mut self, subject: &mut Subject, engine: &mut ExperimentsTab) {
-        if !engine.is_measuring() && std::mem::take(&mut self.is_waiting) {
-            subject.error = engine.take_error();
-        }
+        subject.error = engine.comparing().and_then(|page| page.error.take()).or(subject.error.take());
         let Some(record) = engine.comparison().filter(|record| self.offered.as_ptr() != Rc::as_ptr(record)) else {
             return;
         };
         self.offered = Rc::downgrade(record);
-        let empty = Comparison::new(&subject.gpu, Clock::Wall, ShaderFiles::default());
-        match empty.and_then(|empty| Measured::new(record, empty)) {
+        match Measured::new(record, Comparison::new(&subject.gpu, Clock::Wall, ShaderFiles::default())) {
             Ok(measured) => (self.measured, self.shows_measured, subject.notice) = (Some(measured), true, None),
             Err(error) => subject.error = Some(format!("The comparison cannot be shown: {error:#}")),
         }
     }
 
-    fn actions(&mut self, ui: &mut Ui, subject: &mut Subject, engine: &mut ExperimentsTab) {
-        if engine.is_measuring() {
-            return engine.show_progress(ui, "Stop");
-        }
+    fn actions(&mut self, ui: &mut Ui, subject: &mut Subject, engine: &mut ExperimentsTab, ground: &Ground) {
         if !self.shows_measured && measured::criteria_controls(ui, &mut self.criteria) {
             let started =
-                measured::request(subject, self.criteria).and_then(|request| engine.start_comparison(request));
-            (self.is_waiting, subject.error) = (started.is_ok(), started.err().map(|error| format!("{error:#}")));
+                measured::request(subject, self.criteria).map(|request| engine.start_comparison(request, ground));
+            subject.error = started.err().map(|error| format!("{error:#}"));
         }
         ui.horizontal(|ui| {
             let report = ui.add_enabled(self.measured.is_some(), Button::new("Save report…"));
@@ -189,7 +191,7 @@ impl CompareTab {
                 .on_hover_text("The last measurement as a page, a post, CSV, or JSON that opens here again.")
                 .clicked()
             {
-                self.saving_report.ask("Save the report", &experiments::REPORT_FORMATS, Some("compare.html".into()));
+                self.saving_report.ask("Save the report", &page::REPORT_FORMATS, Some("compare.html".into()));
             }
             if ui
                 .button("Save picture…")
@@ -206,7 +208,7 @@ impl CompareTab {
 
     fn save_as_asked(&mut self, context: &egui::Context, subject: &mut Subject) {
         if let Some(path) = self.saving_report.answer(context) {
-            match experiments::export(self.measured.as_ref().map(|own| &*own.record), &path) {
+            match page::export(self.measured.as_ref().map(|own| &*own.record), &path) {
                 Ok(notice) => subject.notice = Some(notice),
                 Err(error) => subject.error = Some(format!("{error:#}")),
             }
@@ -226,11 +228,10 @@ impl CompareTab {
             Arrangement::Wipe => ((comparing.wipe * width as f32) as u32, 0),
             _ => (width, width),
         };
-        let (mut both, mut png) = (RgbImage::new(width + right_starts, height), Vec::new());
+        let mut both = RgbImage::new(width + right_starts, height);
         imageops::replace(&mut both, right, right_starts.into(), 0);
         imageops::replace(&mut both, &*imageops::crop_imm(left, 0, 0, divide, height), 0, 0);
-        both.write_to(&mut Cursor::new(&mut png), image::ImageFormat::Png)?;
-        crate::files::write(&path, &png).map(|()| path)
+        crate::files::write(&path, &crate::files::png(&both)?).map(|()| path)
     }
 
     pub fn is_busy(&self, subject: &Subject) -> bool {

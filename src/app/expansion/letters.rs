@@ -38,8 +38,33 @@ impl Letters {
 
     pub fn show(&self, ui: &mut Ui) {
         widgets::section(ui, "In");
-        let inputs = ('A'..).zip(&self.counts).map(|(letter, count)| (letter, format!("{letter}×{count}  ")));
-        ui.label(coloured(inputs, 16.0, false));
+        // The GPU's output tells where it put each letter's first copy.
+        let starts = ('A'..).zip(&self.counts).scan(0, |next, (letter, &count)| {
+            let start = self.output.find(letter).unwrap_or(*next);
+            *next = start + count as usize;
+            Some(start.to_string())
+        });
+        let letters = ('A'..).take(self.counts.len());
+        let rows = [
+            ("input", Vec::from_iter(letters.clone().map(String::from))),
+            ("count", self.counts.iter().map(u32::to_string).collect()),
+            ("prefix sum", starts.collect()),
+        ];
+        let grid = |ui: &mut Ui| {
+            for (title, cells) in rows {
+                ui.weak(title);
+                letters.clone().zip(cells).for_each(|cell| drop(ui.label(coloured([cell].into_iter(), 16.0, false))));
+                ui.end_row();
+            }
+        };
+        egui::ScrollArea::horizontal()
+            .id_salt("counts")
+            .show(ui, |ui| egui::Grid::new("counts").min_col_width(26.0).show(ui, grid));
+        widgets::note(
+            ui,
+            "A prefix sum adds up the counts before it, and so is the place of that input's first output.",
+            theme::QUIET,
+        );
         let shown = &self.output[..self.output.len().min(MOST_SHOWN)];
         let cut =
             if shown.len() < self.output.len() { format!(", the first {MOST_SHOWN} shown") } else { String::new() };

@@ -11,7 +11,7 @@ use egui::{TextEdit, Ui};
 use self::curve::Curve;
 use self::letters::Letters;
 use super::live_tab::{self, Bench, Transport};
-use super::{live_times, theme, widgets};
+use super::{code, live_times, theme, widgets};
 use crate::experiments::expansion::Method;
 
 const METHODS: [(Method, &str); 2] = [
@@ -20,6 +20,8 @@ const METHODS: [(Method, &str); 2] = [
 ];
 
 pub struct ExpansionTab {
+    /// Which of the method's files is shown, and its text once that is read.
+    code: (usize, Option<(&'static str, String)>),
     method: Method,
     counts: String,
     transport: Transport,
@@ -33,6 +35,7 @@ pub struct ExpansionTab {
 impl Default for ExpansionTab {
     fn default() -> Self {
         Self {
+            code: (0, None),
             method: Method::Feedback,
             counts: "2, 3, 5, 2".into(),
             transport: Transport::default(),
@@ -49,6 +52,13 @@ impl ExpansionTab {
         if bench.controls(ui, Method::Feedback.needs(), |ui| self.controls(ui, bench)) {
             self.advance(ui, bench);
         }
+        let frame = egui::Frame::new().fill(theme::WELL).inner_margin(10);
+        let width = ui.available_width();
+        egui::Panel::right("expansion code")
+            .frame(frame)
+            .default_size(width * 0.56)
+            .max_size(width * 0.8)
+            .show(ui, |ui| self.code(ui, bench));
         live_tab::stage(ui, |ui| {
             match &self.letters {
                 Some((.., Ok(letters))) => letters.show(ui),
@@ -58,6 +68,28 @@ impl ExpansionTab {
             ui.separator();
             self.curve.show(ui, theme::colour(self.method.colour()));
         });
+    }
+
+    fn code(&mut self, ui: &mut Ui, bench: &Bench) {
+        let files: &[&str] = match self.method {
+            Method::Feedback => &["feedback.geom", "feedback.vert", "rule.glsl"],
+            _ => &["count.comp", "scan.comp", "scatter.comp", "prefix.glsl", "rule.glsl"],
+        };
+        let (chosen, read) = &mut self.code;
+        *chosen = (*chosen).min(files.len() - 1);
+        read.take_if(|(name, _)| *name != files[*chosen]);
+        let (_, text) = read.get_or_insert_with(|| {
+            let text = bench.files.read(&format!("experiments/expansion/{}", files[*chosen]));
+            (files[*chosen], text.map_or_else(|error| format!("{error:#}"), |own| own.text))
+        });
+        widgets::section(ui, &format!("The code of {}", self.method));
+        let tabs = |ui: &mut Ui| {
+            ui.spacing_mut().item_spacing.x = 1.0;
+            ui.horizontal_wrapped(|ui| {
+                files.iter().enumerate().for_each(|(place, name)| drop(ui.selectable_value(chosen, place, *name)))
+            });
+        };
+        code::view(ui, tabs, text, code::Language::Glsl);
     }
 
     pub fn error(&self) -> Option<&anyhow::Error> {

@@ -1,6 +1,6 @@
 //! The side panel's part for the scene.
 
-use egui::{Checkbox, ComboBox, Slider, Ui};
+use egui::{ComboBox, Slider, Ui};
 
 use super::Subject;
 use crate::app::theme;
@@ -19,13 +19,15 @@ impl Subject {
                 .width(ui.available_width() - 66.0)
                 .height(400.0);
             let menu = menu.show_ui(ui, |ui| {
-                for (name, about) in scene::built_in() {
-                    if ui.selectable_label(self.selection.scene == name, &name).on_hover_text(about).clicked() {
+                let opened = Vec::from_iter(self.opened.iter().map(|path| (path.clone(), path.clone())));
+                for (name, about) in opened.into_iter().chain(scene::built_in()) {
+                    let short = name.rsplit(['/', '\\']).next().unwrap_or_default();
+                    if ui.selectable_label(self.selection.scene == name, short).on_hover_text(about).clicked() {
                         self.open(&name);
                     }
                 }
             });
-            menu.response.on_hover_text("The built-in scenes. Choosing one uploads its triangles to the GPU.");
+            menu.response.on_hover_text("The files that you have opened, and the built-in scenes. Choosing one uploads its triangles to the GPU.");
             if ui
                 .button("Open…")
                 .on_hover_text("A model or a scene file. You can also drop one on the window.")
@@ -38,19 +40,15 @@ impl Subject {
             note(ui, &scene.about, theme::QUIET);
         }
         let Some(view) = &mut self.selection.view else { return };
-        let tooltip =
-            "Replaces every material's opacity. At 1 surfaces are opaque, and no fragments are stored for them.";
+        let tooltip = "Each material's own opacity, or one for all. At 1 surfaces are opaque, and no fragments are stored for them.";
         row(ui, "Opacity", tooltip, true, |ui| {
-            let (mut replaced, mut opacity) = (view.opacity.is_some(), view.opacity.unwrap_or(0.35));
-            let switch = ui.add(Checkbox::without_text(&mut replaced));
-            if !replaced {
-                view.opacity = None;
-                return switch | ui.weak("each material's own");
-            }
-            ui.spacing_mut().slider_width -= switch.rect.width() + 6.0;
-            let slider =
-                ui.add(Slider::new(&mut opacity, 0.0..=1.0).min_decimals(2).clamping(egui::SliderClamping::Edits));
-            view.opacity = Some(opacity);
+            let (mut kind, mut opacity) =
+                (if view.opacity.is_some() { "all" } else { "own" }, view.opacity.unwrap_or(0.35));
+            let switch = one_of(ui, &mut kind, &["own", "all"]);
+            ui.spacing_mut().slider_width -= switch.rect.width() + 2.0;
+            let slider = Slider::new(&mut opacity, 0.0..=1.0).min_decimals(2).clamping(egui::SliderClamping::Edits);
+            let slider = ui.add_enabled(kind == "all", slider);
+            view.opacity = (kind == "all").then_some(opacity);
             switch | slider
         });
         let tooltip = "The sides of triangles that the rasteriser keeps. Only the front halves a closed surface's layers. \

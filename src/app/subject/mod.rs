@@ -3,29 +3,32 @@
 mod camera;
 mod controls;
 mod parts;
+mod set_up;
 mod technique;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use egui::Ui;
 use glam::UVec2;
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 pub use self::camera::STEERING_HINT;
+use self::parts::PartsList;
 use self::technique::Techniques;
 use super::compare::Comparing;
 use super::files::FileQuestion;
 use super::remote::Venue;
 use super::task::Task;
+use super::watcher::PolledFiles;
 use super::{Session, theme, widgets};
 use crate::experiments::PRIMER_LENGTH;
 use crate::files::Reach;
 use crate::gpu::Gpu;
-use crate::oit::{Settings, Surfaces, View, ViewOptions};
-use crate::scene::{self, Scene, SetUp};
+use crate::oit::{Gathered, Settings, Surfaces, View, ViewOptions};
+use crate::scene::{self, Scene};
 
 /// Everything that the user has chosen in the two tabs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,6 +43,7 @@ pub struct Selection {
     pub primer_length: u32,
     pub heat_map: bool,
     pub mark_truncated: bool,
+    pub draws_only_on_change: bool,
     pub comparing: Comparing,
 }
 
@@ -54,9 +58,18 @@ impl Default for Selection {
             primer_length: PRIMER_LENGTH,
             heat_map: false,
             mark_truncated: false,
+            draws_only_on_change: false,
             comparing: Comparing::default(),
         }
     }
+}
+
+/// All of a scene that can be worked out without the GPU.
+struct Loaded {
+    scene: Scene,
+    gathered: Gathered,
+    options: ViewOptions,
+    home: View,
 }
 
 pub struct Subject {
@@ -69,13 +82,19 @@ pub struct Subject {
     reach: Reach,
     glsl: Option<PathBuf>,
     device: Option<usize>,
+    /// The first scene waits for the picture's size, by which it is framed.
+    is_unopened: bool,
     /// The source being loaded, and the work.
-    loading: Option<(String, Task<Scene>)>,
+    loading: Option<(String, Task<Loaded>)>,
+    /// The files that have been shown, for the list of scenes.
+    opened: IndexSet<String>,
+    /// The file on show.
+    file: PolledFiles,
+    /// Whether the first scene may bring its own techniques, since the user named none.
+    takes_set_up: bool,
     /// Without its parts, which are on the GPU.
     scene: Option<Scene>,
-    /// Each name's own opacity. Parts that share a name are listed, and changed, as one.
-    parts: IndexMap<String, f32>,
-    part_filter: String,
+    parts: PartsList,
     /// The view that the scene opened with.
     home: Option<View>,
     picture_size: UVec2,
@@ -84,40 +103,55 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn new(gpu: &Gpu, session: &Session) -> Self {
+    pub fn new(gpu: &Gpu, session: &Session, takes_set_up: bool) -> Self {
         let Session { selection, reach, glsl, device, technique_memory, .. } = session.clone();
-        let source = selection.scene.clone();
-        let mut subject = Self {
+        Self {
             gpu: gpu.clone(),
             selection,
             surfaces: None,
             notice: None,
             error: None,
-            techniques: Techniques::new(reach.includes(), technique_memory),
+            techniques: Techniques::new(&reach, technique_memory),
             reach,
             glsl,
             device,
+            is_unopened: true,
             loading: None,
             scene: None,
-            parts: IndexMap::new(),
-            part_filter: String::new(),
+            parts: PartsList::default(),
+            opened: IndexSet::new(),
+            file: PolledFiles::default(),
+            takes_set_up,
             home: None,
             picture_size: UVec2::ONE,
             opening: FileQuestion::default(),
             saving: FileQuestion::default(),
-        };
-        subject.open(&source);
-        subject
+        }
     }
 
     /// Starts loading. The present scene stays until the new one is whole.
     pub fn open(&mut self, source: &str) {
-        let (owned, reach) = (source.to_owned(), self.reach.clone());
-        self.loading = Some((source.to_owned(), Task::start(move || scene::load(&owned, &reach))));
+        self.is_unopened = false;
+        // A camera and an opacity belong to the scene that they were given for.
+        let given = &self.selection.options;
+        let options = if source == self.selection.scene {
+            given.clone()
+        } else {
+            ViewOptions { background: given.background, ..ViewOptions::default() }
+        };
+        let (owned, reach, size) = (source.to_owned(), self.reach.clone(), self.picture_size);
+        self.loading = Some((
+            source.to_owned(),
+            Task::start(move || {
+                let scene = scene::load(&owned, &reach)?;
+                let gathered = Gathered::of(&scene);
+                Ok(Loaded { home: options.view_of(&scene, size)?, scene, gathered, options })
+            }),
+        ));
     }
 
     pub fn is_loading(&self) -> bool {
-        self.loading.is_some()
+        self.loading.is_some() || self.is_unopened
     }
 
     /// The opacity that the scene opens at by itself.
@@ -155,9 +189,12 @@ impl Subject {
             let saved = self.save_set_up(path);
             self.announce(saved);
         }
+        if self.is_unopened || self.file.was_saved() {
+            self.open(&self.selection.scene.clone());
+        }
         if let Some((source, task)) = self.loading.take_if(|(_, task)| task.is_finished()) {
             self.error =
-                task.outcome().and_then(|scene| self.adopt(source, scene)).err().map(|error| format!("{error:#}"));
+                task.outcome().and_then(|loaded| self.adopt(source, loaded)).err().map(|error| format!("{error:#}"));
         }
         if let Some(view) = &mut self.selection.view {
             view.size = self.picture_size;
@@ -184,30 +221,28 @@ impl Subject {
         widgets::dismissable(ui, theme::ERROR, &mut self.error);
     }
 
-    fn adopt(&mut self, source: String, mut scene: Scene) -> Result<()> {
-        let is_first = self.scene.is_none() && source == self.selection.scene;
-        let mut options = self.selection.options.clone();
-        if !is_first {
-            // A camera and an opacity belong to the scene that they were given for.
-            options = ViewOptions { background: options.background, ..ViewOptions::default() };
-        }
-        let (home, surfaces) = (options.view_of(&scene, self.picture_size)?, Surfaces::upload(&self.gpu, &scene)?);
-        self.parts = surfaces.parts().map(|(name, opacity)| (name.to_owned(), opacity)).collect();
+    fn adopt(&mut self, source: String, Loaded { mut scene, gathered, options, home }: Loaded) -> Result<()> {
+        let (surfaces, is_same) = (Surfaces::of_gathered(&self.gpu, &scene, gathered)?, source == self.selection.scene);
         self.notice = Some(options.notes_on(&scene).join("\n")).filter(|notes| !notes.is_empty());
-        let resumed = self.selection.view.take().filter(|_| is_first);
-        self.selection =
-            Selection { scene: source, options, view: resumed.or(Some(home.clone())), ..self.selection.clone() };
+        if !is_same || std::mem::take(&mut self.takes_set_up) {
+            self.notice =
+                self.take_set_up(&scene.window).err().map(|error| format!("{error:#}")).or(self.notice.take());
+        }
+        // After a save or a restart the view stays, but for what the file now says otherwise.
+        let mut view = self.selection.view.take().filter(|_| is_same).unwrap_or(home.clone());
+        if let Some(former) = self.home.as_ref().zip(self.scene.as_ref()).filter(|_| is_same) {
+            view.camera = if former.1.camera == scene.camera { view.camera } else { home.camera };
+            view.faces = if former.0.faces == home.faces { view.faces } else { home.faces };
+            view.colour_by = if former.0.colour_by == home.colour_by { view.colour_by } else { home.colour_by };
+            view.background = home.background;
+        }
+        self.parts = PartsList::of(&surfaces, std::mem::take(&mut self.parts), is_same);
+        let file = Some(source.clone()).filter(|source| !scene::is_built_in(source));
+        self.file = PolledFiles::new(file.iter().map(PathBuf::from).collect());
+        self.opened.extend(file);
+        self.selection = Selection { scene: source, options, view: Some(view), ..self.selection.clone() };
         scene.parts = Vec::new();
         (self.scene, self.home, self.surfaces) = (Some(scene), Some(home), Some(Rc::new(surfaces)));
-        self.part_filter.clear();
         Ok(())
-    }
-
-    fn save_set_up(&self, path: PathBuf) -> Result<PathBuf> {
-        let View { camera, background, opacity, ref parts, .. } =
-            *self.selection.view.as_ref().context("there is no scene")?;
-        let set_up = SetUp { source: &self.selection.scene, reach: &self.reach, camera, background, opacity, parts };
-        let text = set_up.text(path.parent().unwrap_or(Path::new(".")))?;
-        crate::files::write(&path, text.as_bytes()).map(|()| path)
     }
 }

@@ -1,68 +1,127 @@
-//! The list of the scene's parts, each with its visibility and opacity.
+//! The list of the scene's parts or of its materials, each with its visibility, colour and opacity.
 
 use egui::{Align, Checkbox, CollapsingHeader, DragValue, Layout, ScrollArea, TextEdit, Ui};
+use indexmap::IndexMap;
+use strum::VariantArray;
 
 use super::Subject;
-use crate::oit::View;
+use crate::app::widgets::one_of;
+use crate::oit::Surfaces;
+use crate::scene::{self, PartStyle, PartStyles};
 
 const ROWS_SHOWN: usize = 8;
 
+#[derive(Clone, Copy, Default, PartialEq, strum::Display, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+enum By {
+    #[default]
+    Parts,
+    Materials,
+}
+
+#[derive(Default)]
+pub struct PartsList {
+    /// The names of parts, and those of materials. What shares a name is listed, and changed, as one.
+    rows: [IndexMap<String, Row>; 2],
+    by: By,
+    filter: String,
+}
+
+/// Of the first part that has the name.
+struct Row {
+    material: String,
+    opacity: f32,
+    colour: [u8; 3],
+}
+
+impl PartsList {
+    pub fn of(surfaces: &Surfaces, former: Self, is_same_scene: bool) -> Self {
+        let mut rows = [IndexMap::new(), IndexMap::new()];
+        for (names @ [_, material], opacity, colour) in surfaces.parts() {
+            for (rows, name) in rows.iter_mut().zip(names) {
+                rows.entry(name.to_owned()).or_insert(Row { material: material.into(), opacity, colour });
+            }
+        }
+        Self { rows, by: former.by, filter: if is_same_scene { former.filter } else { String::new() } }
+    }
+}
+
 impl Subject {
     pub(super) fn parts_list(&mut self, ui: &mut Ui) {
-        let header = CollapsingHeader::new(format!("Parts ({})", self.parts.len())).id_salt("parts");
+        let header = CollapsingHeader::new(format!("Parts ({})", self.parts.rows[0].len())).id_salt("parts");
         let list = header.show_unindented(ui, |ui| self.parts_and_buttons(ui));
-        list.header_response.on_hover_text("Hide parts, or give them their own opacity. Nothing is uploaded again.");
+        list.header_response
+            .on_hover_text("Hide parts, or give them their own colour and opacity. Nothing is uploaded again.");
     }
 
     fn parts_and_buttons(&mut self, ui: &mut Ui) {
-        let Some(view) = &mut self.selection.view else { return };
-        if self.parts.len() > ROWS_SHOWN {
-            ui.add(
-                TextEdit::singleline(&mut self.part_filter).hint_text("Filter by name").desired_width(f32::INFINITY),
-            );
-        }
-        let (filter, row_height) = (self.part_filter.to_lowercase(), ui.spacing().interact_size.y);
-        let listed: Vec<_> = self.parts.iter().filter(|(name, _)| name.to_lowercase().contains(&filter)).collect();
+        let (Some(view), PartsList { rows, by, filter }) = (&mut self.selection.view, &mut self.parts) else { return };
+        ui.horizontal(|ui| {
+            one_of(ui, by, By::VARIANTS).on_hover_text("By material, a row changes every part that has it.");
+            ui.add(TextEdit::singleline(filter).hint_text("Filter, as in gl*s").desired_width(f32::INFINITY));
+        });
+        let (pattern, row_height) = (format!("*{}*", filter.to_lowercase()), ui.spacing().interact_size.y);
+        let listed =
+            Vec::from_iter(rows[*by as usize].iter().filter(|(name, _)| scene::fits(&pattern, &name.to_lowercase())));
+        let (styles, below) = if *by == By::Parts {
+            (&mut view.parts, &view.materials)
+        } else {
+            (&mut view.materials, &PartStyles::new())
+        };
         let height = (row_height + ui.spacing().item_spacing.y) * ROWS_SHOWN as f32;
         ScrollArea::vertical().max_height(height).min_scrolled_height(height).show_rows(
             ui,
             row_height,
             listed.len(),
-            |ui, rows| {
-                listed[rows].iter().for_each(|&(name, &opacity)| part_row(ui, view, name, opacity));
+            |ui, places| {
+                for &(name, row) in &listed[places] {
+                    let seen = PartStyle::of(name, &row.material, [styles, below]);
+                    let (opacity, colour) =
+                        (seen.opacity.or(view.opacity).unwrap_or(row.opacity), seen.colour.unwrap_or(row.colour));
+                    ui.push_id(name, |ui| part_row(ui, styles, name, opacity, colour));
+                }
             },
         );
+        let mut resets = false;
         ui.horizontal(|ui| {
             for (label, hidden) in [("Show", false), ("Hide", true)] {
-                if ui.button(label).on_hover_text("Applies to all the parts listed.").clicked() {
-                    listed.iter().for_each(|&(name, _)| view.parts.entry(name.clone()).or_default().hidden = hidden);
+                if ui.button(label).on_hover_text("Applies to all that is listed.").clicked() {
+                    listed.iter().for_each(|&(name, _)| styles.entry(name.clone()).or_default().hidden = hidden);
                 }
             }
-            if ui.button("Reset").on_hover_text("Shows every part, with no opacity of its own.").clicked() {
-                view.parts.clear();
-            }
-            let tooltip = "Writes the camera, opacities and hidden parts as a scene file, which `vitro compare` reads.";
+            resets = ui.button("Reset").on_hover_text("Shows every part and material as the scene has it.").clicked();
+            let tooltip = "Writes all that is on screen as a scene file, which `vitro compare` reads too.";
             if ui.button("Save set-up…").on_hover_text(tooltip).clicked() {
                 self.saving.ask("Save the set-up", &[("Scene files", &["toml"])], Some("scene.toml".into()));
             }
         });
+        if resets {
+            (view.parts, view.materials) = Default::default();
+        }
     }
 }
 
-fn part_row(ui: &mut Ui, view: &mut View, name: &str, own_opacity: f32) {
-    let style = view.parts.get(name).copied().unwrap_or_default();
-    let (mut visible, mut opacity) = (!style.hidden, style.opacity.or(view.opacity).unwrap_or(own_opacity));
+fn part_row(ui: &mut Ui, styles: &mut PartStyles, name: &str, mut opacity: f32, mut colour: [u8; 3]) {
+    let mut visible = styles.get(name).is_none_or(|style| !style.hidden);
     ui.allocate_ui_with_layout(egui::vec2(ui.available_width(), 0.0), Layout::right_to_left(Align::Min), |ui| {
         let number = DragValue::new(&mut opacity).range(0.0..=1.0).speed(0.005).min_decimals(2).max_decimals(3);
-        let tooltip = "This part's opacity. At 1 it is opaque, and no fragments are stored for it.";
+        let tooltip = "Its opacity. At 1 it is opaque, and no fragments are stored for it.";
         if ui.add_enabled(visible, number.clamp_existing_to_range(false)).on_hover_text(tooltip).changed() {
-            view.parts.entry(name.into()).or_default().opacity = Some(opacity);
+            styles.entry(name.into()).or_default().opacity = Some(opacity);
+        }
+        ui.spacing_mut().interact_size.x = 22.0;
+        if ui
+            .color_edit_button_srgb(&mut colour)
+            .on_hover_text("Its colour, which multiplies its vertices' and its texture's.")
+            .changed()
+        {
+            styles.entry(name.into()).or_default().colour = Some(colour);
         }
         ui.with_layout(Layout::left_to_right(Align::Min), |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
             let switch = ui.add(Checkbox::new(&mut visible, if name.is_empty() { "(unnamed)" } else { name }));
             if switch.on_hover_text(format!("Whether the triangles of {name} are drawn.")).changed() {
-                view.parts.entry(name.into()).or_default().hidden = !visible;
+                styles.entry(name.into()).or_default().hidden = !visible;
             }
         });
     });

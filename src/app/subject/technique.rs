@@ -1,7 +1,6 @@
 //! Choosing a technique and its settings, and keeping up with users' files.
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use egui::emath::Numeric;
@@ -14,6 +13,7 @@ use crate::app::theme;
 use crate::app::watcher::PolledFiles;
 use crate::app::widgets::{row, swatch};
 use crate::description::TechniqueFile;
+use crate::files::Reach;
 use crate::gpu::Capabilities;
 use crate::measure::{Axis, Domain, text_of};
 use crate::oit::{Method, Methods, Settings};
@@ -24,7 +24,7 @@ const MOST_LETTERS_IN_A_ROW: usize = 28;
 /// The users' files that have been opened. Reading one compiles nothing.
 #[derive(Default)]
 pub struct Techniques {
-    includes: Vec<PathBuf>,
+    reach: Reach,
     memory: Option<u32>,
     opened: IndexMap<String, Opened>,
     opening: FileQuestion,
@@ -40,15 +40,15 @@ struct Opened {
 }
 
 impl Techniques {
-    pub fn new(includes: &[PathBuf], memory: Option<u32>) -> Self {
-        Self { includes: includes.to_vec(), memory, ..Self::default() }
+    pub fn new(reach: &Reach, memory: Option<u32>) -> Self {
+        Self { reach: reach.clone(), memory, ..Self::default() }
     }
 
     /// Gives a user's technique its file as last saved.
     pub fn refresh(&mut self, settings: &mut Settings) {
         let name = &settings.method.name;
         if settings.method.is_users() && self.opened.get_mut(name).is_none_or(|opened| opened.files.was_saved()) {
-            let (file, sought) = TechniqueFile::open(name.as_ref(), &self.includes, self.memory);
+            let (file, sought) = TechniqueFile::open(name.as_ref(), &self.reach, self.memory);
             let read = file.and_then(Method::of_users);
             let (fault, former) = (read.as_ref().err().map(|error| format!("{error:#}")), self.opened.get(name));
             let method = read.unwrap_or_else(|_| Arc::clone(former.map_or(&settings.method, |former| &former.method)));

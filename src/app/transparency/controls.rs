@@ -5,7 +5,7 @@ use egui::{Checkbox, DragValue, Ui};
 use super::TransparencyTab;
 use crate::app::subject::Subject;
 use crate::app::theme;
-use crate::app::widgets::{note, row, section};
+use crate::app::widgets::{fix_menu, note, row, section};
 use crate::experiments::PRIMER_LENGTHS;
 use crate::gpu::Need;
 use crate::oit::{Method, Settings};
@@ -23,7 +23,11 @@ pub fn show(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject, measu
         subject.controls(ui);
         section(ui, "Technique");
         subject.techniques.controls(ui, "Method", &mut subject.selection.settings, &capabilities);
-        note(ui, &subject.selection.settings.method.about, theme::QUIET);
+        let method = &subject.selection.settings.method;
+        note(ui, &method.about, theme::QUIET);
+        let own_file = [format!("{}.toml", method.short_name().trim_end_matches(".toml"))];
+        tab.wants_fix =
+            fix_menu(ui, if method.file.is_some() || method.is_users() { &own_file } else { &tab.live.shaders });
         ui.add_enabled_ui(capabilities.has(Need::Compute), |ui| primer_controls(ui, tab, subject));
         view_controls(ui, tab, subject);
     });
@@ -73,7 +77,8 @@ fn view_controls(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject) 
     ui.add_enabled(subject.selection.settings.array_length().is_some(), highlight)
         .on_hover_text(tooltip)
         .on_disabled_hover_text(tooltip);
-    ui.checkbox(&mut tab.paused, "Draw only on change").on_hover_text("Lets the GPU rest. The plot then stands still.");
+    ui.checkbox(&mut subject.selection.draws_only_on_change, "Draw only on change")
+        .on_hover_text("Lets the GPU rest. The plot then stands still.");
     ui.horizontal(|ui| {
         subject.camera_buttons(ui);
         if ui.button("Save picture…").on_hover_text("Reads the picture back as shown, and writes it as PNG.").clicked()

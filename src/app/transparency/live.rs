@@ -11,7 +11,6 @@ use anyhow::Result;
 use super::timeline::Timeline;
 use crate::app::remote::{Drawn, Remote, Venue};
 use crate::app::subject::Selection;
-use crate::app::watcher::ShaderWatcher;
 use crate::experiments::{LiveFigures, Primer};
 use crate::gpu::{
     Clock, Compiler, Format, Frame, Framebuffer, Gpu, Need, PassTimes, Rect, ShaderFiles, SubmittedFrame, Texture,
@@ -51,7 +50,7 @@ impl Pipeline {
 enum Build {
     /// The window gets one frame to say so, since a driver may block while it compiles.
     Announced,
-    Compiling(Compiler, Box<Pipeline>),
+    Compiling(Box<Compiler>, Box<Pipeline>),
     /// The former pipeline is kept until the new one has drawn a frame.
     OnTrial(Option<Box<Pipeline>>),
 }
@@ -71,7 +70,8 @@ pub struct Live {
     gpu: Gpu,
     clock: Clock,
     files: ShaderFiles,
-    watcher: Option<ShaderWatcher>,
+    /// Of the shaders' folder, as last seen.
+    saves: u32,
     venue: Option<Venue>,
     display: Option<Display>,
     pipeline: Option<Box<Pipeline>>,
@@ -92,6 +92,8 @@ pub struct Live {
     pub primed: bool,
     /// The largest local array run in this process: its bytes, and what had it.
     pub largest_array: Option<(u64, String)>,
+    /// Those that the technique is made from.
+    pub shaders: Vec<String>,
     pub error: Option<String>,
 }
 
@@ -100,7 +102,7 @@ impl Live {
         Ok(Self {
             gpu: gpu.clone(),
             clock,
-            watcher: files.folder().map(ShaderWatcher::new).transpose()?,
+            saves: 0,
             files,
             venue: None,
             display: gpu.capabilities().has(Need::Gl33).then(|| Display::new(gpu)).transpose()?,
@@ -117,6 +119,7 @@ impl Live {
             priming: false,
             primed: false,
             largest_array: None,
+            shaders: Vec::new(),
             error: None,
         })
     }
@@ -167,7 +170,7 @@ impl Live {
     }
 
     /// Does what can be done without waiting. Gives the time after which it wants to be called again.
-    pub fn advance(&mut self, selection: &mut Selection, paused: bool) -> Option<Duration> {
+    pub fn advance(&mut self, selection: &mut Selection, paused: bool, saves: u32) -> Option<Duration> {
         if let Some((frame, view)) = self.in_flight.take_if(|(frame, _)| frame.is_done())
             && let Err(error) = self.collect(frame, &view, selection)
         {
@@ -182,7 +185,7 @@ impl Live {
         if self.in_flight.is_some() {
             return Some(Duration::ZERO);
         }
-        if let Err(error) = self.rebuild(selection) {
+        if let Err(error) = self.rebuild(selection, saves) {
             self.fail(&error, None);
         }
         let wants_primer = selection.primer && !self.primed;
@@ -226,8 +229,8 @@ impl Live {
         self.venue.as_ref().zip(view).map(|(venue, view)| venue.surfaces.layout(view)).unwrap_or_default()
     }
 
-    fn rebuild(&mut self, selection: &Selection) -> Result<()> {
-        let (saved, wanted) = (self.watcher.as_mut().is_some_and(ShaderWatcher::has_changed), &selection.settings);
+    fn rebuild(&mut self, selection: &Selection, saves: u32) -> Result<()> {
+        let (saved, wanted) = (std::mem::replace(&mut self.saves, saves) != saves, &selection.settings);
         // A file that could not be read is reported elsewhere, and changes nothing here.
         let is_unread = wanted.method.is_users() && wanted.method.file.is_none();
         let Some(wanted) = (if is_unread { self.attempted.clone() } else { Some(wanted.clone()) }) else {
@@ -248,9 +251,10 @@ impl Live {
                     Some(_) => Renderer::without_technique(&mut compiler, &wanted),
                     None => Renderer::new(&mut compiler, &wanted, self.layout(selection.view.as_ref())),
                 };
+                self.shaders = compiler.files_used();
                 let pipeline =
                     Pipeline { renderer: renderer?, census: Census::new(&mut compiler)?, remote, counted: None };
-                Some(Build::Compiling(compiler, Box::new(pipeline)))
+                Some(Build::Compiling(Box::new(compiler), Box::new(pipeline)))
             }
             Some(Build::Compiling(compiler, pipeline)) if matches!(compiler.progress(), (ready, all) if ready == all) =>
             {

@@ -23,7 +23,8 @@ fn pass_colour(name: &str) -> Color32 {
     })
 }
 
-pub fn show(ui: &mut Ui, live: &Live) {
+/// The times before and after a change are set side by side only if the picture `is_sound`.
+pub fn show(ui: &mut Ui, live: &Live, is_sound: bool) {
     ui.set_min_size(ui.available_size());
     ui.horizontal(|ui| {
         let primer = if live.primed { "primer on" } else { "primer off" };
@@ -31,7 +32,7 @@ pub fn show(ui: &mut Ui, live: &Live) {
             "Medians of recent frames in this process, which shares the GPU with the desktop and keeps whatever earlier \
              shaders did to the driver. For figures to quote, use the Experiments tab.",
         );
-        if let Some(Mark { label, before_ms: Some(before), after_ms: Some(after), .. }) = live.timeline.marks.back() {
+        if let Some(Mark { label, before_ms: Some(before), after_ms: Some(after), .. }) = live.timeline.marks.back().filter(|_| is_sound) {
             let (ratio, before, after) = (after / before, milliseconds(*before), milliseconds(*after));
             let text = RichText::new(format!("{label}: {before} before, {after} after ({ratio:.2}x)")).small();
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| ui.add(egui::Label::new(text).truncate()));

@@ -43,6 +43,7 @@ fn messages(ui: &mut Ui, tab: &TransparencyTab, subject: &mut Subject, measuring
         return;
     }
     subject.show_status(ui, measuring, tab.live.activity());
+    tab.check.show(ui);
     if let Some(error) = subject.technique_fault(false).or(tab.live.error.as_deref()) {
         let last = tab.live.last.as_ref().map(|shown| shown.settings.method.short_name());
         widgets::file_fault(ui, error, last.map(|name| format!("Showing the last that worked: {name}.")));

@@ -15,7 +15,7 @@ pub use self::passes::{Action, Drawing, Pass, Shading, Work};
 pub use self::resources::{Content, MESH_ATTRIBUTES, Mesh, Resource, Store, TextureKind};
 use super::arithmetic::{Pattern, Scope};
 use super::format::{CheckKeys, Keys, Terms, TextureKeys, Word, fault, unplaced};
-use super::{Description, Params, RECORD_WORDS, parse_size, text_of};
+use super::{Description, FRAMES, Params, RECORD_WORDS, parse_size, text_of};
 use crate::gpu::Format;
 
 /// The texture that is drawn to unless a pass names another.
@@ -24,7 +24,9 @@ pub const SCREEN: &str = "screen";
 pub const SCENE: &str = "scene";
 pub const OPAQUE: &str = "opaque";
 pub const OPAQUE_DEPTH: &str = "opaque_depth";
-const MOST_REPEATS: u32 = 100_000;
+/// The check that keeps all that a case writes, to be set against the same case before an edit.
+pub const WHOLE_OUTPUT: &str = "";
+pub(super) const MOST_REPEATS: u32 = 100_000;
 const MOST_PASSES: usize = 256;
 
 #[derive(Default)]
@@ -41,6 +43,8 @@ pub struct Plan {
     pub meshes: IndexMap<String, Mesh>,
     pub passes: Vec<Pass>,
     pub repeat: u32,
+    /// If time passes: the frame that is measured, counting from 1.
+    pub frames: Option<u32>,
     pub checks: Vec<Check>,
     /// Each one's name, resource and place.
     pub metrics: Vec<(String, String, Option<Vec<u32>>)>,
@@ -87,6 +91,12 @@ impl Plan {
         for (name, check) in &keys.check.0 {
             plan.checks.push(plan.check(name, check)?);
         }
+        if description.options.keeps_output {
+            plan.checks.push(Check { name: WHOLE_OUTPUT.into(), of: None, at: None, equals: None, tolerance: 0.0 });
+        }
+        let frames = description.stated.get(FRAMES).filter(|_| description.has_frames);
+        plan.frames =
+            frames.and_then(|stated| params.get(FRAMES).unwrap_or(&stated[0]).as_u64()).map(|count| count as u32);
         for (name, metric) in &keys.metric.0 {
             let at = plan.place_in(&metric.of, &metric.at, 1)?;
             plan.metrics.push((name.get_ref().clone(), metric.of.get_ref().clone(), at));

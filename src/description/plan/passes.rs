@@ -7,13 +7,13 @@ use glam::UVec3;
 use indexmap::IndexMap;
 use toml::Spanned;
 
-use super::{MOST_REPEATS, OPAQUE_DEPTH, Plan, SCENE, SCREEN, Store};
+use super::{MOST_REPEATS, OPAQUE_DEPTH, Plan, SCENE, SCREEN, Store, resources};
 use crate::description::Description;
 use crate::description::Pattern;
 use crate::description::Source;
 use crate::description::format::{Keys, OneOrMore, PassKeys, Word, choice, fault};
 use crate::glsl::first_word;
-use crate::gpu::{self, Convention, Factor, Format, Primitive, Route, Stage, State, Target};
+use crate::gpu::{self, Convention, Factor, Format, Primitive, Route, Sampling, Stage, State, Target};
 use crate::text::unknown;
 
 const MOST_VERTICES: u32 = i32::MAX as u32;
@@ -47,6 +47,8 @@ pub struct Shading {
     pub uniforms: IndexMap<String, Pattern>,
     /// From the shader's names to the file's.
     pub bind: IndexMap<String, String>,
+    /// By the shader's names, where a texture is not read in its own way.
+    pub sampling: IndexMap<String, Sampling>,
     pub work: Work,
 }
 
@@ -151,7 +153,10 @@ fn refuse_stray_keys(name: &Word, keys: &PassKeys, is_technique: bool) -> Result
             }
         };
     }
-    only!(draws || computes, "shaders": ; uniform bind);
+    only!(draws || computes, "shaders": ; uniform bind filter wrap);
+    if let Some(first) = keys.before.first().filter(|_| !draws && !computes) {
+        return Err(fault(first, "`before` is only for a pass with shaders"));
+    }
     only!(computes, "`compute`": groups);
     only!(keys.vertex.is_some(), "`vertex`": tess_evaluation geometry vertices primitive feedback);
     only!(keys.vertex.is_some() || is_technique, "`vertex`": from);
@@ -210,8 +215,7 @@ impl Shading {
     }
 
     fn new(name: &Word, keys: &PassKeys, plan: &mut Plan, description: &Description) -> Result<Self> {
-        let stages: Vec<_> =
-            keys.stages().map(|(stage, written)| (stage, description.shader(stage, written))).collect();
+        let stages = Vec::from_iter(description.shaders_of(keys));
         let work = match &keys.groups {
             _ if keys.compute.is_none() => Work::Draw(Box::new(Drawing::new(name, keys, plan, description)?)),
             None => Work::Dispatch(None),
@@ -220,7 +224,8 @@ impl Shading {
                 Work::Dispatch(Some(UVec3::from([0, 1, 2].map(|axis| counts.get(axis).copied().unwrap_or(1)))))
             }
         };
-        let mut shading = Self { stages, uniforms: IndexMap::new(), bind: IndexMap::new(), work };
+        let mut shading =
+            Self { stages, uniforms: IndexMap::new(), bind: IndexMap::new(), sampling: IndexMap::new(), work };
         for (uniform, terms) in &keys.uniform.0 {
             shading.require(uniform)?;
             shading.uniforms.insert(uniform.get_ref().clone(), plan.scope.pattern(terms)?);
@@ -244,6 +249,17 @@ impl Shading {
                 plan.named(resource)?;
             }
             shading.bind.insert(own.get_ref().clone(), resource.get_ref().clone());
+        }
+        for (own, _) in keys.filter.0.iter().chain(&keys.wrap.0) {
+            shading.require(own)?;
+            let texture = plan.resource(shading.resource_for(own.get_ref()), own.span())?.kind();
+            let texture = texture.ok_or_else(|| fault(own, "only a texture has a filter and a wrap"))?;
+            let [filter, wrap] = [&keys.filter, &keys.wrap].map(|table| table.get(own.get_ref()).cloned());
+            let sampling = resources::sampling(texture.sampling, &filter, &wrap)?;
+            if let Some(why) = resources::misfit(sampling, texture.format, texture.target) {
+                return Err(fault(own, why));
+            }
+            shading.sampling.insert(own.get_ref().clone(), sampling);
         }
         let globals = shading.stages.iter().flat_map(|(_, source)| source.possible.globals());
         let mut textures =

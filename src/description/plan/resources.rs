@@ -10,7 +10,7 @@ use crate::description::Description;
 use crate::description::format::{BufferKeys, MeshKeys, Term, Terms, TextureKeys, Word, choice, fault};
 use crate::description::parse_size;
 use crate::description::{Pattern, Scope, Shape};
-use crate::gpu::{Format, Member, Number, Sampling, Target, Traffic, Transfer, Wrap};
+use crate::gpu::{Format, Member, Number, SAMPLES, Sampling, Target, Traffic, Transfer, Wrap};
 
 const LONGEST_SIDE: u32 = 1 << 16;
 /// A mesh's vertex, as names and counts of floats.
@@ -40,7 +40,8 @@ pub struct TextureKind {
 #[derive(Clone)]
 pub enum Content {
     Pattern(Pattern),
-    Image(PathBuf),
+    /// And whether its top row comes first.
+    Image(PathBuf, bool),
     /// Seeded values of each member's own type, or those given for it.
     Block(Vec<(Member, Option<Vec<f64>>)>),
     /// A technique's: it starts every frame with this in each texel or element, or else is undefined.
@@ -79,35 +80,34 @@ impl Resource {
     pub(super) fn texture(name: &Word, keys: &TextureKeys, plan: &Plan, description: &Description) -> Result<Self> {
         let format = choice(&keys.format, "format")?.unwrap_or(Format::Rgba8);
         let target = choice(&keys.target, "target")?.unwrap_or(Target::TwoD);
-        let filter = choice(&keys.filter, "filter")?.unwrap_or(Filter::Nearest);
-        let wrap = choice(&keys.wrap, "wrap")?.unwrap_or(Wrap::Clamp);
+        let sampling = sampling(Sampling::TEXELS, &keys.filter, &keys.wrap)?;
         let (number, is_depth) = (format.transfer().number(), format == Format::Depth32fStencil8);
         let refuse = |wrong: bool, message: &str| if wrong { Err(fault(name, message)) } else { Ok(()) };
-        let is_whole = matches!(number, Number::Int | Number::Uint);
-        refuse(is_whole && filter != Filter::Nearest, "a texture of integers takes only the filter `nearest`")?;
-        let repeats = wrap != Wrap::Clamp || filter == Filter::Mipmap;
-        refuse(target == Target::Rectangle && repeats, "a rectangle texture can neither repeat nor have mipmaps")?;
-        refuse(is_depth && (keys.fill.is_some() || keys.image.is_some()), "a depth texture takes no content")?;
+        if let Some(why) = misfit(sampling, format, target) {
+            return Err(fault(name, why));
+        }
+        refuse(
+            is_depth && (keys.fill.is_some() && plan.is_technique || keys.image.is_some()),
+            "a depth texture takes no content",
+        )?;
+        refuse(is_depth && !target.is_filtered(), "a buffer or multisample texture has colours, not depths")?;
+        refuse(plan.is_technique && !target.is_filtered(), "a technique has no buffer or multisample textures")?;
+        refuse(keys.flip && keys.image.is_none(), "`flip` is for an `image`")?;
 
         let (extent, content) = match &keys.image {
             Some(image) => {
                 refuse(keys.size.is_some() || keys.fill.is_some(), "an `image` takes the place of `size` and `fill`")?;
                 refuse(!matches!(target, Target::TwoD | Target::Rectangle), "an `image` is for a flat texture")?;
                 let (path, size) = description.image(image);
-                (size.extend(1), Content::Image(path.clone()))
+                (size.extend(1), Content::Image(path.clone(), keys.flip))
             }
-            None if is_depth && !plan.is_technique => {
+            None if is_depth && !plan.is_technique && keys.fill.is_none() => {
                 (extent(&keys.size, target, plan)?, Content::Pattern(Pattern::constant(&[1.0])))
             }
             None => (
                 extent(&keys.size, target, plan)?,
                 filling(&keys.fill, format.transfer().bytes / number.bytes(), plan)?,
             ),
-        };
-        let sampling = Sampling {
-            wrap: [wrap; 2],
-            magnify_linearly: filter != Filter::Nearest,
-            mipmaps: filter == Filter::Mipmap,
         };
         Ok(Self { store: Store::Texture(TextureKind { format, target, extent, sampling }), number, content })
     }
@@ -152,6 +152,28 @@ impl Resource {
     }
 }
 
+/// What is not stated stays as it is in `usual`.
+pub(super) fn sampling(usual: Sampling, filter: &Option<Word>, wrap: &Option<Word>) -> Result<Sampling> {
+    let (filter, wrap): (Option<Filter>, Option<Wrap>) = (choice(filter, "filter")?, choice(wrap, "wrap")?);
+    Ok(Sampling {
+        wrap: wrap.map_or(usual.wrap, |wrap| [wrap; 2]),
+        magnify_linearly: filter.as_ref().map_or(usual.magnify_linearly, |filter| *filter != Filter::Nearest),
+        mipmaps: filter.map_or(usual.mipmaps, |filter| filter == Filter::Mipmap),
+    })
+}
+
+/// Why OpenGL would read nothing from such a texture in this way.
+pub(super) fn misfit(sampling: Sampling, format: Format, target: Target) -> Option<&'static str> {
+    let is_whole = matches!(format.transfer().number(), Number::Int | Number::Uint);
+    let repeats = sampling.wrap != Sampling::TEXELS.wrap || sampling.mipmaps;
+    let misfits = [
+        (is_whole && sampling.magnify_linearly, "a texture of integers takes only the filter `nearest`"),
+        (target == Target::Rectangle && repeats, "a rectangle texture can neither repeat nor have mipmaps"),
+        (!target.is_filtered() && sampling != Sampling::TEXELS, "a buffer or multisample texture is not filtered"),
+    ];
+    misfits.into_iter().find_map(|(applies, why)| applies.then_some(why))
+}
+
 /// A clear can give `channels` values, over and over.
 fn filling(fill: &Option<Terms>, channels: usize, plan: &Plan) -> Result<Content> {
     let says_none =
@@ -170,16 +192,23 @@ fn filling(fill: &Option<Terms>, channels: usize, plan: &Plan) -> Result<Content
 fn extent(size: &Option<Terms>, target: Target, plan: &Plan) -> Result<UVec3> {
     let Some(terms) = size else { return Ok(TextureKind::usual_extent(target, plan.size())) };
     let sides = match target {
-        Target::OneD | Target::Cube => 1,
-        Target::TwoD | Target::Rectangle => 2,
-        Target::ThreeD | Target::Array => 3,
+        Target::OneD | Target::Cube | Target::Buffer => 1,
+        Target::TwoD | Target::Rectangle | Target::OneDArray | Target::CubeArray | Target::Multisample => 2,
+        Target::ThreeD | Target::Array | Target::MultisampleArray => 3,
     };
-    if let ([Term::Text(text)], 2) = (terms.get_ref().all(), sides) {
-        return Ok(parse_size(text).map_err(|error| fault(terms, error))?.extend(1));
-    }
-    let sides = plan.scope.wholes(terms, sides..=sides, 1..=LONGEST_SIDE)?;
-    let side = |axis: usize| sides.get(axis).copied().unwrap_or(1);
-    Ok(if target == Target::Cube { UVec3::new(side(0), side(0), 6) } else { UVec3::new(side(0), side(1), side(2)) })
+    let sides = match (terms.get_ref().all(), sides) {
+        ([Term::Text(text)], 2) => parse_size(text).map_err(|error| fault(terms, error))?.to_array().into(),
+        _ => plan.scope.wholes(
+            terms,
+            sides..=sides,
+            1..=if target == Target::Buffer { 1 << 27 } else { LONGEST_SIDE },
+        )?,
+    };
+    let [x, y, z] = [0, 1, 2].map(|axis: usize| sides.get(axis).copied().unwrap_or(1));
+    Ok(match target {
+        Target::Cube | Target::CubeArray => UVec3::new(x, x, 6 * y),
+        _ => UVec3::new(x, y, if target.has_samples() { z * SAMPLES } else { z }),
+    })
 }
 
 impl TextureKind {
@@ -193,6 +222,11 @@ impl TextureKind {
             Target::OneD => UVec3::new(size.x, 1, 1),
             Target::TwoD | Target::Rectangle => size.extend(1),
             Target::Array => size.extend(4),
+            Target::OneDArray => UVec3::new(size.x, 4, 1),
+            Target::Buffer => UVec3::new(size.element_product(), 1, 1),
+            Target::Multisample => size.extend(SAMPLES),
+            Target::MultisampleArray => size.extend(2 * SAMPLES),
+            Target::CubeArray => UVec3::new(256, 256, 12),
             Target::ThreeD => UVec3::splat(64),
             Target::Cube => UVec3::new(256, 256, 6),
         }
@@ -203,13 +237,16 @@ pub enum Mesh {
     /// A path or a built-in name, and the bytes that it takes.
     Model(String, u64),
     /// So many squares across and up.
-    Grid(UVec2),
+    Grid { squares: UVec2, in_quads: bool },
 }
 
 impl Mesh {
     pub(super) fn new(name: &Word, keys: &MeshKeys, scope: &Scope, description: &Description) -> Result<Self> {
         Ok(match (&keys.grid, keys.model.as_ref().map(|model| description.model(model))) {
-            (Some(grid), None) => Self::Grid(UVec2::from_slice(&scope.wholes(grid, 2..=2, 1..=4096)?)),
+            (Some(grid), None) => Self::Grid {
+                squares: UVec2::from_slice(&scope.wholes(grid, 2..=2, 1..=4096)?),
+                in_quads: keys.in_quads,
+            },
             (None, Some((source, bytes))) => Self::Model(source.clone(), *bytes),
             _ => return Err(fault(name, "a mesh takes a `model` or a `grid`")),
         })
@@ -218,7 +255,7 @@ impl Mesh {
     pub(super) fn bytes(&self) -> u64 {
         let a_square = size_of::<crate::scene::Vertex>() + size_of::<[u32; 6]>();
         match self {
-            Self::Grid(squares) => (squares + 1).as_u64vec2().element_product() * a_square as u64,
+            Self::Grid { squares, .. } => (squares + 1).as_u64vec2().element_product() * a_square as u64,
             Self::Model(_, bytes) => *bytes,
         }
     }

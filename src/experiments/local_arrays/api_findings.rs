@@ -1,47 +1,56 @@
 //! The claims of `local-arrays` about CUDA and OpenCL.
 
-use super::findings::{Cases, barely_used, describe, each_series, growth, series};
+use super::findings::{Cases, HOME, SHARED, array_of, barely_used, conditions, each_series, growth, series};
 use super::kernel::{Stage, Storage};
 use super::{OTHER_APIS, Setup};
 use crate::kernel::Api;
-use crate::measure::{Finding, Holds, Record, Trial, Verdict};
+use crate::measure::{Chart, Finding, Holds, Record, Trial, Verdict};
 
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = Cases::of(record).only(|setup| setup.array.stage == Stage::Compute && barely_used(setup));
+    let by_length = cases.charted(Chart::along("length"));
     let is_local = |setup: &Setup| setup.array.storage == Storage::Local;
     let needs = |what: &str| format!("CUDA, and {what} arrays of two lengths, barely touched");
     vec![
-        cases.finding(
-            Holds::Alike,
-            "In CUDA, a local array does not slow down as more is declared.",
-            &needs("local"),
-            |setup| setup.api == Api::Cuda && is_local(setup),
-            |cases| each_series(cases, growth).into_iter().map(|(grows, text)| (!grows, text)),
-        ),
-        cases.finding(
-            Holds::Alike,
-            "In CUDA, a shared array does slow down as more is declared.",
-            &needs("shared"),
-            |setup| setup.api == Api::Cuda && setup.array.storage == Storage::Shared,
-            |cases| each_series(cases, growth),
-        ),
-        cases.finding(
-            Holds::Alike,
-            "Is OpenCL like CUDA or like GLSL?",
-            "local arrays of the same two lengths in GLSL compute and in OpenCL, on one GPU",
-            |setup| is_local(setup) && cases.includes(&Setup { api: Api::Opencl, ..setup.clone() }),
-            |cases| {
-                let opencl = series(cases, |setup| setup.api == Api::Opencl);
-                Vec::from_iter(opencl.iter().filter_map(|series| likeness(cases, series)))
-            },
-        ),
-        cases.finding(
-            Holds::InAny,
-            "What do the CUDA and OpenCL compilers make of the array?",
-            "CUDA, or OpenCL on a GPU",
-            |setup| OTHER_APIS.contains(&setup.api) && is_local(setup),
-            |cases| each_series(cases, |cases, series| resources(cases, series.last()?)),
-        ),
+        by_length
+            .finding(
+                Holds::Alike,
+                "In CUDA, a local array does not slow down as more is declared.",
+                &needs("local"),
+                |setup| setup.api == Api::Cuda && is_local(setup),
+                |cases| each_series(cases, growth).into_iter().map(Trial::negated),
+            )
+            .explained_by(HOME),
+        by_length
+            .finding(
+                Holds::Alike,
+                "In CUDA, a shared array does slow down as more is declared.",
+                &needs("shared"),
+                |setup| setup.api == Api::Cuda && setup.array.storage == Storage::Shared,
+                |cases| each_series(cases, growth),
+            )
+            .explained_by(SHARED),
+        by_length
+            .finding(
+                Holds::Alike,
+                "Is OpenCL like CUDA or like GLSL?",
+                "local arrays of the same two lengths in GLSL compute and in OpenCL, on one GPU",
+                |setup| is_local(setup) && cases.includes(&Setup { api: Api::Opencl, ..setup.clone() }),
+                |cases| {
+                    let opencl = series(cases, |setup| setup.api == Api::Opencl);
+                    Vec::from_iter(opencl.iter().filter_map(|series| likeness(cases, series)))
+                },
+            )
+            .explained_by(HOME),
+        cases
+            .finding(
+                Holds::InAny,
+                "What do the CUDA and OpenCL compilers make of the array?",
+                "CUDA, or OpenCL on a GPU",
+                |setup| OTHER_APIS.contains(&setup.api) && is_local(setup),
+                |cases| each_series(cases, |cases, series| resources(cases, series.last()?)),
+            )
+            .explained_by(HOME),
     ]
 }
 
@@ -50,34 +59,37 @@ fn likeness(cases: &Cases, opencl: &[Setup]) -> Option<Trial> {
     let [shortest, .., longest] = opencl else { return None };
     let growth_in = |api| {
         let [longest_there, shortest_there] = [longest, shortest].map(|setup| Setup { api, ..setup.clone() });
-        cases.compare(&longest_there, longest)?;
-        Some((api, cases.compare(&longest_there, &shortest_there)?.0))
+        cases.ratio(&longest_there, longest)?;
+        Some((api, cases.ratio(&longest_there, &shortest_there)?))
     };
-    let (_, own) = growth_in(Api::Opencl)?;
-    let others: Vec<_> = [Api::Cuda, Api::Glsl].into_iter().filter_map(growth_in).collect();
+    let all: Vec<_> = [Api::Opencl, Api::Cuda, Api::Glsl].into_iter().filter_map(growth_in).collect();
+    let [(Api::Opencl, own), others @ ..] = &all[..] else { return None };
     others.first()?;
-    let figures: String = others.iter().map(|(api, ratio)| format!(", {ratio} in {}", api.title())).collect();
-    let figures = format!("{} against length {} takes {own}{figures}.", describe(longest), shortest.array.length);
-    if others.iter().map(|(_, ratio)| ratio).chain([&own]).any(|ratio| ratio.is_slower() == Verdict::Unclear) {
-        return Some((Verdict::Unclear, figures));
-    }
     let alike = others.iter().filter(|(_, ratio)| ratio.is_slower() == own.is_slower()).map(|(api, _)| api.title());
-    let answer = match alike.collect::<Vec<_>>().join(" and ") {
-        none if none.is_empty() => "Like no other here".to_owned(),
-        names => format!("Like {names}"),
+    let grows = format!("{} runs {} {} in OpenCL", array_of(longest), own.in_words(), array_of(shortest));
+    let trial = match alike.collect::<Vec<_>>().join(" and ") {
+        _ if all.iter().any(|(_, ratio)| ratio.is_slower() == Verdict::Unclear) => Trial::new(Verdict::Unclear, grows),
+        none if none.is_empty() => Trial::measured(format!("Like no other here: {grows}")),
+        names => Trial::measured(format!("Like {names}: {grows}")),
     };
-    Some((Verdict::Measured, format!("{answer}: {figures}")))
+    Some(
+        all.iter()
+            .fold(trial, |trial, (api, ratio)| trial.row([("", api.title().into()), ("slowdown", ratio.to_string())])),
+    )
 }
 
 fn resources(cases: &Cases, setup: &Setup) -> Option<Trial> {
-    let case = cases.get(setup)?;
-    let mut text = format!("{}: {} bytes of local memory a thread", describe(setup), case.metric("local_bytes")?);
-    text.extend(case.metric("registers").map(|registers| format!(" and {registers} registers")));
-    text.extend(case.metric("first_run_bytes").map(|bytes| {
-        let (mebibytes, arrays) = (bytes / f64::from(1 << 20), bytes / setup.array.bytes() as f64);
-        format!("; its first run took {mebibytes:.0} MiB of video memory, which is room for {arrays:.0} such arrays")
-    }));
-    Some((Verdict::Measured, text + "."))
+    let (case, place, array) = (cases.get(setup)?, conditions(setup), array_of(setup));
+    let (local, first_run) = (case.metric("local_bytes")?, case.metric("first_run_bytes"));
+    let trial = Trial::measured(format!("A {array} takes {local} bytes of local memory a thread {place}"));
+    let shown = |number: Option<f64>, unit| number.map(|own| format!("{own:.0}{unit}")).unwrap_or_default();
+    Some(trial.row([
+        ("", format!("{array} {place}")),
+        ("local memory a thread", shown(Some(local), " bytes")),
+        ("registers", shown(case.metric("registers"), "")),
+        ("the first run took", shown(first_run.map(|bytes| bytes / f64::from(1 << 20)), " MiB")),
+        ("arrays that fit", shown(first_run.map(|bytes| bytes / setup.array.bytes() as f64), "")),
+    ]))
 }
 
 #[cfg(test)]

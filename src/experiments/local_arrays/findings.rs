@@ -1,15 +1,20 @@
 //! The claims of `local-arrays`, and the measurements that go to the why.
 
-use super::kernel::{Array, Index, Stage, Storage, Touched};
+use super::kernel::{Array, Index, Storage, Touched};
 use super::primer::PrimerKind;
 use super::{LOCAL_MEMORY, Primer, Setup};
 use crate::kernel::Api;
-use crate::measure::{CaseResult, Finding, Holds, Ranked, Record, Trial, Verdict};
+use crate::measure::{CLAIM_MARGIN, CaseResult, Chart, Finding, Holds, Ranked, Record, Trial, Verdict, median};
 
 pub type Cases<'a> = Ranked<'a, Setup>;
 
+const POOL: &str = "Why a long array is slow";
+pub const SHARED: &str = "Why shared memory is slower still";
+pub const HOME: &str = "Where does GLSL put local arrays, and why is CUDA different?";
+
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = Cases::of(record).only(|setup| setup.api == Api::Glsl);
+    let by_length = cases.charted(Chart::along("length"));
     let is_unprimed_local = |setup: &Setup| setup.array.storage == Storage::Local && !setup.primer.is_on();
     let is_declared = |setup: &Setup| is_unprimed_local(setup) && barely_used(setup);
     let is_shared =
@@ -18,55 +23,60 @@ pub fn of(record: &Record) -> Vec<Finding> {
         let is_primed = |setup: &Setup| setup.primer.is_on() && setup.primer.kind == kind;
         let about =
             |setup: &Setup| setup.array.storage == Storage::Local && (is_primed(setup) || !setup.primer.is_on());
-        cases.finding(
-            Holds::InAny,
-            claim,
-            &format!("the same local array with the {kind} primer off and on"),
-            about,
-            primer_gains,
-        )
+        let needed = format!("the same local array with the {kind} primer off and on");
+        cases.finding(Holds::InAny, claim, &needed, about, primer_gains).explained_by("Why the primer helps")
     };
     let mut findings = vec![
-        cases.finding(
-            Holds::InAny,
-            "Merely declaring a large local array slows a shader, even when almost nothing is done with it.",
-            "local arrays of two lengths, barely touched, with the primer off",
-            is_declared,
-            |cases| each_series(cases, growth),
-        ),
+        by_length
+            .finding(
+                Holds::InAny,
+                "Merely declaring a large local array slows a shader, even when almost nothing is done with it.",
+                "local arrays of two lengths, barely touched, with the primer off",
+                is_declared,
+                |cases| each_series(cases, growth),
+            )
+            .explained_by(POOL),
         primes(
             PrimerKind::Compute,
             "Running a compute shader with a large array, once, makes other shaders with arrays faster for the rest of \
              the process.",
         ),
-        cases.finding(
-            Holds::InAny,
-            "Shared memory in place of the local array is slower still, and also slows as more is declared.",
-            "compute shaders with local and shared storage, at two lengths that fit in shared memory",
-            |setup| setup.array.storage != Storage::Buffer && barely_used(setup) && is_shared(setup),
-            shared_memory,
-        ),
-        cases.finding(
-            Holds::InAny,
-            "At what size does the slowdown start?",
-            "local arrays of several lengths, barely touched, with the primer off",
-            |setup| setup.array.storage == Storage::Local && barely_used(setup),
-            |cases| Vec::from_iter(series(cases, is_declared).iter().filter_map(|series| onset(cases, series))),
-        ),
-        cases.finding(
-            Holds::InAny,
-            "Where does the array live?",
-            "a driver that shows its assembly, as NVIDIA's does",
-            is_unprimed_local,
-            |cases| each_series(cases, home),
-        ),
-        cases.finding(
-            Holds::InAny,
-            "How much video memory does the primer take?",
-            "the primer on, and a driver that reports its free memory",
-            |setup| setup.primer.is_on(),
-            primer_memory,
-        ),
+        by_length
+            .finding(
+                Holds::InAny,
+                "Shared memory in place of the local array is slower still, and also slows as more is declared.",
+                "compute shaders with local and shared storage, at two lengths that fit in shared memory",
+                |setup| setup.array.storage != Storage::Buffer && barely_used(setup) && is_shared(setup),
+                shared_memory,
+            )
+            .explained_by(SHARED),
+        by_length
+            .finding(
+                Holds::InAny,
+                "At what size does the slowdown start?",
+                "local arrays of several lengths, barely touched, with the primer off",
+                |setup| setup.array.storage == Storage::Local && barely_used(setup),
+                |cases| Vec::from_iter(series(cases, is_declared).iter().filter_map(|series| onset(cases, series))),
+            )
+            .explained_by(POOL),
+        cases
+            .finding(
+                Holds::InAny,
+                "Where does the array live?",
+                "a driver that shows its assembly, as NVIDIA's does",
+                is_unprimed_local,
+                |cases| each_series(cases, home),
+            )
+            .explained_by(HOME),
+        cases
+            .finding(
+                Holds::InAny,
+                "How much video memory does the primer take?",
+                "the primer on, and a driver that reports its free memory",
+                |setup| setup.primer.is_on(),
+                primer_memory,
+            )
+            .explained_by("Why the primer helps"),
     ];
     for (kind, claim) in [
         (PrimerKind::Fragment, "A fragment shader with a large array primes as well."),
@@ -98,51 +108,51 @@ pub fn series(cases: &Cases, wanted: impl Fn(&Setup) -> bool) -> Vec<Vec<Setup>>
     all
 }
 
-/// `Fragment, vec4[1024]`, with whatever else is not the default.
-pub fn describe(setup: &Setup) -> String {
-    let Array { stage, length, element, touched, index, storage, workgroup } = setup.array;
-    let stage = match stage {
-        _ if setup.api != Api::Glsl => setup.api.title(),
-        Stage::Vertex => "Vertex",
-        Stage::Fragment => "Fragment",
-        Stage::Compute => "Compute",
-    };
+/// `vec4[1024]`
+pub fn array_of(setup: &Setup) -> String {
+    format!("{}[{}]", setup.array.element, setup.array.length)
+}
+
+/// `in fragment shaders`, with whatever else is not the default.
+pub fn conditions(setup: &Setup) -> String {
+    let Array { stage, touched, index, storage, workgroup, .. } = setup.array;
+    let place = if setup.api == Api::Glsl { format!("{stage} shaders") } else { setup.api.title().into() };
     let details = [
-        (storage != Storage::Local).then(|| format!(" in {storage} storage")),
+        (storage != Storage::Local).then(|| format!(" with {storage} storage")),
         (touched != Touched::Few).then(|| format!(" with {touched} touched")),
         (index == Index::Constant).then(|| " at constant indices".to_owned()),
         (workgroup != Array::WORKGROUP).then(|| format!(" in workgroups of {workgroup}")),
     ];
-    format!("{stage}, {element}[{length}]{}", details.into_iter().flatten().collect::<String>())
+    format!("in {place}{}", details.into_iter().flatten().collect::<String>())
 }
 
 /// Whether the longest of a series is slower than the shortest.
 pub fn growth(cases: &Cases, series: &[Setup]) -> Option<Trial> {
     let [shortest, .., longest] = series else { return None };
-    let (ratio, figures) = cases.compare(longest, shortest)?;
-    Some((ratio.is_slower(), format!("{} against length {}: {figures}.", describe(longest), shortest.array.length)))
+    Some(cases.race(longest, shortest)?.slower([&array_of(longest), &array_of(shortest)], &conditions(longest)))
 }
 
 fn primer_gains(cases: &Cases) -> Vec<Trial> {
     let primed = series(cases, |setup| setup.primer.is_on());
     let gain = |primed: &Setup| {
-        let (ratio, figures) = cases.compare(&Setup { primer: Primer::OFF, ..primed.clone() }, primed)?;
-        let Primer { kind, length, .. } = primed.primer;
-        Some((
-            ratio.is_slower(),
-            format!("{}, without and with a {kind} primer of {length}: {figures}.", describe(primed)),
-        ))
+        let race = cases.race(primed, &Setup { primer: Primer::OFF, ..primed.clone() })?;
+        let (array, length) = (array_of(primed), primed.primer.length);
+        let primer = if length == super::PRIMER_LENGTH { String::new() } else { format!(", by a primer of {length}") };
+        Some(race.faster([&format!("a primed {array}"), &"an unprimed one"], &(conditions(primed) + &primer)))
     };
     primed.iter().filter_map(|series| series.iter().rev().find_map(gain)).collect()
 }
 
 fn shared_memory(cases: &Cases) -> Vec<Trial> {
     let trial = |series: &Vec<Setup>| {
-        let (grows, growth) = growth(cases, series)?;
-        let longest = series.last()?;
-        let (ratio, figures) =
-            cases.compare(longest, &with_array(longest, Array { storage: Storage::Local, ..longest.array }))?;
-        Some((grows.and(ratio.is_slower()), format!("{growth} Against a local array of that length: {figures}.")))
+        let [shortest, .., longest] = &series[..] else { return None };
+        let (grows, local) = (cases.ratio(longest, shortest)?, Array { storage: Storage::Local, ..longest.array });
+        let local = with_array(longest, local);
+        let names = [&format!("a shared {}", array_of(longest)) as _, &"a local one" as _];
+        let mut trial = cases.race(longest, &local)?.slower(names, &conditions(&local));
+        trial.says += &format!(", and {} a shared {}", grows.in_words(), array_of(shortest));
+        trial.verdict = trial.verdict.and(grows.is_slower());
+        Some(trial.cell(&format!("slowdown from {}", array_of(shortest)), grows))
     };
     series(cases, |setup| setup.array.storage == Storage::Shared).iter().filter_map(trial).collect()
 }
@@ -150,40 +160,33 @@ fn shared_memory(cases: &Cases) -> Vec<Trial> {
 /// The shortest length from which every longer one is slower than the series' shortest.
 fn onset(cases: &Cases, series: &[Setup]) -> Option<Trial> {
     let [shortest, .., longest] = series else { return None };
-    let verdict_at =
-        |setup: &Setup| cases.compare(setup, shortest).map_or(Verdict::Unclear, |(ratio, _)| ratio.is_slower());
-    let slower = series[1..].iter().rev().take_while(|setup| verdict_at(setup) == Verdict::Reproduced).count();
+    let exceeds = |one: &Setup, other: &Setup, factor| cases.ratio(one, other).map(|ratio| ratio.exceeds(factor));
+    let is_slower = |one: &Setup, other: &Setup, factor| exceeds(one, other, factor) == Some(Verdict::Reproduced);
+    let (margin, place) = (1.0 + CLAIM_MARGIN, conditions(longest));
+    let slower = series[1..].iter().rev().take_while(|setup| is_slower(setup, shortest, margin)).count();
     let affected = &series[series.len() - slower..];
-    Some(match affected.first() {
-        Some(first) => {
-            let (bytes, base) = (first.array.bytes(), shortest.array.length);
-            let is_doubled = |setup: &&Setup| {
-                cases.compare(setup, shortest).is_some_and(|(ratio, _)| ratio.exceeds(2.0) == Verdict::Reproduced)
-            };
-            let doubled = affected
-                .iter()
-                .find(is_doubled)
-                .map(|setup| format!(", and length {} the first over twice as slow", setup.array.length));
-            let first = format!(
-                "{} ({bytes} bytes) is the first measured that is over 10% slower than length {base}",
-                describe(first)
-            );
-            // A step that the primer does not undo has some other cause than the reported one.
-            let primer_helps = |setup: &&Setup| {
-                let primed = Setup { primer: Primer::on(super::PRIMER_LENGTH), ..(*setup).clone() };
-                cases.compare(setup, &primed).is_some_and(|(ratio, _)| ratio.is_slower() == Verdict::Reproduced)
-            };
-            let helped = series
-                .iter()
-                .find(primer_helps)
-                .map(|setup| format!(" The primer first helps at {}.", setup.array.length));
-            (Verdict::Measured, format!("{first}{}.{}", doubled.unwrap_or_default(), helped.unwrap_or_default()))
-        }
-        None if verdict_at(longest) == Verdict::NotReproduced => {
-            (Verdict::Measured, format!("{} is no slower yet.", describe(longest)))
-        }
-        None => (Verdict::Unclear, format!("{}: the times are too noisy to tell.", describe(longest))),
-    })
+    let Some(first) = affected.first() else {
+        let trial = match exceeds(longest, shortest, margin) {
+            Some(Verdict::NotReproduced) => {
+                Trial::measured(format!("Nothing slows up to {} {place}", array_of(longest)))
+            }
+            _ => Trial::new(Verdict::Unclear, format!("the times up to {} {place} are too noisy", array_of(longest))),
+        };
+        return Some(trial.weighing(f64::MIN));
+    };
+    // A step that the primer does not undo has some other cause than the reported one.
+    let primer_helps = |setup: &&Setup| {
+        is_slower(setup, &Setup { primer: Primer::on(super::PRIMER_LENGTH), ..(*setup).clone() }, margin)
+    };
+    let (array, bytes, base) = (array_of(first), first.array.bytes(), array_of(shortest));
+    let says = format!("At {array} ({bytes} bytes) {place}, the first measured that is over 10% slower than {base}");
+    let doubled = affected.iter().find(|setup| is_slower(setup, shortest, 2.0));
+    Some(Trial::measured(says).weighing(-(bytes as f64)).row([
+        ("", place),
+        ("10% slower from", array),
+        ("twice as slow from", doubled.map(array_of).unwrap_or_default()),
+        ("the primer helps from", series.iter().find(primer_helps).map(array_of).unwrap_or_default()),
+    ]))
 }
 
 fn home(cases: &Cases, series: &[Setup]) -> Option<Trial> {
@@ -191,28 +194,26 @@ fn home(cases: &Cases, series: &[Setup]) -> Option<Trial> {
     let homes: Vec<(&Setup, String)> =
         series.iter().filter_map(|setup| Some((setup, home_of(cases.get(setup)?)?))).collect();
     let (longest, home) = homes.last()?;
-    let from = homes.iter().rev().take_while(|(_, other)| other == home).last()?.0.array.length;
-    let mark = if home == LOCAL_MEMORY { " (`lmem`)" } else { "" };
-    Some((Verdict::Measured, format!("{}: {home}{mark} in the assembly, from length {from} on.", describe(longest))))
+    let from = array_of(homes.iter().rev().take_while(|(_, other)| other == home).last()?.0);
+    let (mark, place) = (if home == LOCAL_MEMORY { " (lmem)" } else { "" }, conditions(longest));
+    let trial = Trial::measured(format!("The assembly has {home}{mark} from {from} on, {place}"));
+    Some(trial.row([("", place), ("the array is in", home.clone()), ("from", from)]))
 }
 
 fn primer_memory(cases: &Cases) -> Vec<Trial> {
-    let mut taken: Vec<(Primer, Vec<f64>)> = Vec::new();
-    for (primer, bytes) in cases.iter().filter_map(|(setup, case)| Some((setup.primer, case.metric("primer_bytes")?))) {
-        match taken.iter_mut().find(|(known, _)| *known == primer) {
-            Some((_, all)) => all.push(bytes),
-            None => taken.push((primer, vec![bytes])),
-        }
-    }
-    let evidence = |(Primer { kind, length, .. }, all): (Primer, Vec<f64>)| {
-        let bytes = crate::measure::median(&all);
+    let trial = |alike: Vec<&Setup>| {
+        let taken = Vec::from_iter(alike.iter().filter_map(|setup| cases.get(setup)?.metric("primer_bytes")));
+        let (Primer { kind, length, .. }, bytes) = (alike[0].primer, taken.first().map(|_| median(&taken))?);
         let (mebibytes, arrays) = (bytes / f64::from(1 << 20), bytes / f64::from(length * 16));
-        let text = format!(
-            "With a {kind} primer of {length}, free memory fell by {mebibytes:.0} MiB: room for {arrays:.0} such arrays."
-        );
-        (Verdict::Measured, text)
+        let says =
+            format!("A {kind} primer of {length} takes {mebibytes:.0} MiB, which is room for {arrays:.0} such arrays");
+        Some(Trial::measured(says).weighing(bytes).row([
+            ("primer", format!("{kind}, vec4[{length}]")),
+            ("free memory fell by", format!("{mebibytes:.0} MiB")),
+            ("arrays that fit", format!("{arrays:.0}")),
+        ]))
     };
-    taken.into_iter().map(evidence).collect()
+    cases.grouped(|setup| Some(setup.primer)).into_iter().filter_map(trial).collect()
 }
 
 #[cfg(test)]

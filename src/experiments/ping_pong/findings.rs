@@ -6,49 +6,66 @@ use super::cases::OUTSIDE_RANGE;
 use super::probes::{LIMITS, MANTISSAS};
 use super::{Addressing, Setup, Storage, Swap, Workload};
 use crate::gpu::Format;
-use crate::measure::Cause;
-use crate::measure::{CaseResult, Difference, Finding, Holds, MARGIN, Ranked, Record, Status, Trial, Verdict};
-use crate::measure::{knees, milliseconds};
+use crate::measure::{CaseResult, Cause, Chart, Difference, Finding, Holds, MARGIN, Race, Ranked, Record, Status};
+use crate::measure::{Trial, Verdict, knees, milliseconds};
 
 type Cases<'a> = Ranked<'a, Setup>;
 
+const STORED: &str = "Why RGBA2 saves nothing";
+const TRANSFER: &str = "Why transfers matter";
+const CHOICES: &str = "Why targets and swaps hardly matter";
+const PRECISION: &str = "Why formats drift and stall";
+
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = &Cases::of(record);
-    // Whether each wanted case is slower than its counterpart.
-    let slower = |claim: &str, needed: &str, wanted: &dyn Fn(&Setup) -> bool, counterpart: fn(&Setup) -> Setup| {
+    // Each wanted case against its counterpart.
+    let paired = |claim: &str,
+                  needed: &str,
+                  wanted: &dyn Fn(&Setup) -> bool,
+                  counterpart: &dyn Fn(&Setup) -> Setup,
+                  trial: &dyn Fn(Race, &str) -> Trial| {
         let is_paired = |setup: &Setup| wanted(setup) && cases.includes(&counterpart(setup));
         let about =
             |setup: &Setup| is_paired(setup) || cases.has(|other| wanted(other) && counterpart(other) == *setup);
-        cases.finding(Holds::Alike, claim, needed, about, |cases| against(cases, wanted, counterpart))
+        cases.finding(Holds::Alike, claim, needed, about, |cases| {
+            let raced = |setup| Some(trial(cases.race(setup, &counterpart(setup))?, &conditions(setup)));
+            Vec::from_iter(cases.iter().map(|(setup, _)| setup).filter(|setup| wanted(setup)).filter_map(raced))
+        })
     };
-    let question = |question: &str, workload: Workload, answers: &dyn Fn(&Cases) -> Vec<String>| {
-        let trials = |cases: &Cases| answers(cases).into_iter().map(|answer| (Verdict::Measured, answer));
-        cases.finding(Holds::InAny, question, &format!("`{workload}`"), |setup| setup.workload == workload, trials)
+    let question = |cases: &Cases, question: &str, workload: Workload, answer: &dyn Fn(&Cases) -> Option<Trial>| {
+        let about = |setup: &Setup| setup.workload == workload;
+        cases.finding(Holds::InAny, question, &format!("`{workload}`"), about, answer).explained_by(PRECISION)
     };
     let is_rgba2 = |setup: &Setup| {
         setup.format == Storage::Rgba2 && !matches!(setup.workload, Workload::Precision | Workload::Cache)
     };
     let is_plain_life = |setup: &Setup| setup.workload == Workload::Life && setup.swap == Swap::TwoFbos;
+    let of_rgba2 = |claim, trial: fn(&Cases) -> Option<Trial>| {
+        cases.finding(Holds::InEvery, claim, "a case in rgba2", is_rgba2, trial).explained_by(STORED)
+    };
     let mut findings = vec![
-        cases.finding(Holds::InEvery, "RGBA2 is stored with 2 bits a channel.", "a case in rgba2", is_rgba2, two_bits),
-        cases.finding(Holds::InEvery, "RGBA2 can be rendered to.", "a case in rgba2", is_rgba2, renderable),
+        of_rgba2("RGBA2 is stored with 2 bits a channel.", two_bits),
+        of_rgba2("RGBA2 can be rendered to.", renderable),
     ];
     for other in [Storage::Rgba8, Storage::Rgba32f] {
-        for (verb, workloads) in [
-            ("process", &[Workload::Life, Workload::Diffusion][..]),
-            ("upload", &[Workload::Upload]),
-            ("read back", &[Workload::ReadBack]),
+        for (task, verb, workloads, why) in [
+            ("process", "runs", &[Workload::Life, Workload::Diffusion][..], STORED),
+            ("upload", "uploads", &[Workload::Upload], TRANSFER),
+            ("read back", "reads back", &[Workload::ReadBack], TRANSFER),
         ] {
-            findings.push(slower(
-                &format!("RGBA2 is faster than {} to {verb}.", other.to_string().to_uppercase()),
+            let finding = paired(
+                &format!("RGBA2 is faster than {} to {task}.", name(other)),
                 &format!("that workload in rgba2 and {other}"),
-                &|setup| workloads.contains(&setup.workload) && setup.format == other,
-                as_rgba2,
-            ));
+                &|setup| workloads.contains(&setup.workload) && setup.format == Storage::Rgba2,
+                &|setup| Setup { format: other, ..setup.clone() },
+                &|race, conditions| race.doing(verb).faster([&"RGBA2", &name(other)], conditions),
+            );
+            findings.push(finding.explained_by(why));
         }
     }
+    let (bars, by_passes) = (cases.charted(Chart::bars()), Chart::along("passes"));
     findings.extend([
-        cases.finding(
+        bars.finding(
             Holds::Alike,
             "After how many passes does transfer stop mattering?",
             "`life`, `upload` and `read-back` in one format",
@@ -60,70 +77,70 @@ pub fn of(record: &Record) -> Vec<Finding> {
                 let lives = cases.iter().filter(|(setup, _)| is_plain_life(setup));
                 Vec::from_iter(lives.filter_map(|(setup, _)| break_even(cases, setup)))
             },
-        ),
-        cases.finding(
+        )
+        .explained_by(TRANSFER),
+        bars.finding(
             Holds::Alike,
             "What does a boolean cost in each format?",
             "`life`",
             |setup| is_plain_life(setup) && setup.target == Addressing::TwoD,
             |cases| Vec::from_iter(cases.iter().filter_map(rate)),
-        ),
-        slower(
+        )
+        .explained_by(STORED),
+        paired(
             "Rectangle textures are slower than 2D ones.",
             "the same pass with both targets",
             &|setup| setup.workload.is_pass() && setup.target == Addressing::Rectangle,
-            |setup| Setup { target: Addressing::TwoD, ..setup.clone() },
-        ),
-        cases.finding(
+            &|setup| Setup { target: Addressing::TwoD, ..setup.clone() },
+            &|race, conditions| race.slower([&"a rectangle", &"a 2D texture"], conditions),
+        )
+        .explained_by(CHOICES),
+        bars.finding(
             Holds::Alike,
             "Which way of swapping is fastest?",
             "the same pass with several swaps",
             |setup| cases.has(|other| other != setup && *other == Setup { swap: other.swap, ..setup.clone() }),
             swaps,
-        ),
-        question("Which formats clamp values outside 0 to 1?", Workload::Drift, &clamping),
-        question("How far does each format drift from a double-precision run?", Workload::Drift, &|cases| {
-            longest_runs(cases).into_values().filter_map(drift).collect()
-        }),
+        )
+        .explained_by(CHOICES),
+        question(cases, "Which formats clamp values outside 0 to 1?", Workload::Drift, &clamping),
         question(
+            &cases.charted(by_passes.showing("Drift from double precision", &["drift"])),
+            "How far does each format drift from a double-precision run?",
+            Workload::Drift,
+            &drift,
+        ),
+        question(
+            cases,
             "How many mantissa bits do the shader's arithmetic and its texture coordinates have?",
             Workload::Precision,
-            &|cases| {
-                Vec::from_iter(stated(cases, MANTISSAS.map(|(name, what)| (name.into(), format!("bits in {what}")))))
-            },
+            &|cases| stated(cases, MANTISSAS.map(|(name, what)| (name.into(), format!("bits in {what}")))),
         ),
-        question("What limits does the driver state for shaders and textures?", Workload::Precision, &|cases| {
-            Vec::from_iter(stated(cases, LIMITS.map(|(limit, what)| (limit.to_string(), what.into()))))
-        }),
-        cases.finding(
-            Holds::InAny,
+        question(cases, "What limits does the driver state for shaders and textures?", Workload::Precision, &|cases| {
+            stated(cases, LIMITS.map(|(limit, what)| (limit.to_string(), what.into())))
+        })
+        .explained_by("Axes"),
+        question(
+            &cases.charted(Chart { mark_knees: true, ..Chart::along("working_set") }),
             "How big is the texture cache?",
-            "`cache` with several working sets",
-            |setup| setup.workload == Workload::Cache,
-            cache,
-        ),
+            Workload::Cache,
+            &cache,
+        )
+        .explained_by("Why a knee shows the cache"),
     ]);
     findings
 }
 
-fn as_rgba2(setup: &Setup) -> Setup {
-    Setup { format: Storage::Rgba2, ..setup.clone() }
+fn name(format: Storage) -> String {
+    format.to_string().to_uppercase()
 }
 
-/// `life in rgba8 at 1024x1024`, with whatever else is not the default.
-fn describe(setup: &Setup) -> String {
-    let target = if setup.target == Addressing::Rectangle { " rectangles" } else { "" };
-    format!("`{}` in {}{target} at {}", setup.workload, setup.format, setup.size)
-}
-
-fn against(cases: &Cases, wanted: impl Fn(&Setup) -> bool, counterpart: fn(&Setup) -> Setup) -> Vec<Trial> {
-    let trial = |(setup, _): (&Setup, _)| {
-        let other = counterpart(setup);
-        let (ratio, figures) = cases.compare(setup, &other)?;
-        let name = if other.format == setup.format { other.target.to_string() } else { other.format.to_string() };
-        Some((ratio.is_slower(), format!("{} against {name}: {figures}.", describe(setup))))
-    };
-    cases.iter().filter(|(setup, _)| wanted(setup)).filter_map(trial).collect()
+/// `in life at 1024x1024`
+fn conditions(setup: &Setup) -> String {
+    let pass = if setup.workload.is_pass() { format!("in {} ", setup.workload) } else { String::new() };
+    let swap = if setup.swap == Swap::TwoFbos { String::new() } else { format!(" by {}", setup.swap) };
+    let format = if setup.target == Addressing::TwoD { String::new() } else { format!(" in {}", name(setup.format)) };
+    format!("{pass}at {}{swap}{format}", setup.size)
 }
 
 fn in_rgba2<'a>(cases: &Cases<'a>) -> Option<&'a CaseResult> {
@@ -134,25 +151,29 @@ fn in_rgba2<'a>(cases: &Cases<'a>) -> Option<&'a CaseResult> {
 fn two_bits(cases: &Cases) -> Option<Trial> {
     let [stored, queried, levels] =
         ["stored_bits", "queried_bits", "ramp_levels"].map(|name| in_rgba2(cases)?.metric(name));
-    Some((
-        if stored? == 2.0 { Verdict::Reproduced } else { Verdict::NotReproduced },
-        format!(
-            "The driver states {} bits, and a ramp comes back with {} levels: {} bits.",
-            queried?, levels?, stored?
-        ),
-    ))
+    let (stored, queried, levels) = (stored?, queried?, levels?);
+    let trial =
+        Trial::new(stored == 2.0, format!("it is stored with {stored} bits, since a ramp keeps {levels} levels"));
+    Some(trial.row([
+        ("the driver states", format!("{queried} bits")),
+        ("a ramp keeps", format!("{levels} levels")),
+        ("stored", format!("{stored} bits")),
+    ]))
 }
 
 fn renderable(cases: &Cases) -> Option<Trial> {
     let refusals =
         cases.gaps().filter(|gap| gap.case.is_some_and(|case| case.cause == Some(Cause::CannotDrawTo(Format::Rgba2))));
     let refused = refusals.into_iter().find_map(|gap| gap.ended_as(Status::Unsupported));
-    let drawn = cases.iter().any(|(setup, case)| {
+    let drawn = cases.iter().filter(|(setup, case)| {
         setup.format == Storage::Rgba2 && setup.workload != Workload::Upload && case.metric("stored_bits").is_some()
     });
-    match drawn {
-        true => Some((Verdict::Reproduced, "Its framebuffer is complete, and its passes match the CPU's.".into())),
-        false => refused.map(|reason| (Verdict::NotReproduced, format!("No: {reason}."))),
+    match drawn.count() {
+        0 => refused.map(|reason| Trial::new(false, reason)),
+        count => Some(Trial::new(
+            true,
+            format!("its framebuffer is complete, and matches the CPU in {count} of {count} cases"),
+        )),
     }
 }
 
@@ -166,106 +187,117 @@ fn break_even(cases: &Cases, life: &Setup) -> Option<Trial> {
     let case = |workload| cases.get(&Setup { workload, ..life.clone() });
     let [pass, upload, read_back] = [case(Workload::Life)?, case(Workload::Upload)?, case(Workload::ReadBack)?];
     let transfer_ms = upload.median_ms? + read_back.median_ms?;
-    let passes = transfer_ms / pass.median_ms?;
-    let text = format!(
-        "{}: an upload and a read-back take {}, as long as {passes:.1} passes; from pass {} on that is under a tenth of \
-         the whole.",
-        describe(life),
-        milliseconds(transfer_ms),
-        (9.0 * passes).ceil(),
-    );
-    Some((certainty(&[pass, upload, read_back]), text))
+    let (passes, place) = (transfer_ms / pass.median_ms?, format!("{} at {}", name(life.format), life.size));
+    let enough = (9.0 * passes).ceil();
+    let says = format!("From pass {enough} on in {place}, an upload and a read-back are under a tenth of the whole");
+    Some(Trial::new(certainty(&[pass, upload, read_back]), says).weighing(passes).row([
+        ("", place),
+        ("upload and read-back", milliseconds(transfer_ms)),
+        ("as long as", format!("{passes:.1} passes")),
+        ("under a tenth from", format!("pass {enough}")),
+    ]))
 }
 
 fn rate((setup, case): (&Setup, &CaseResult)) -> Option<Trial> {
-    let ms = case.median_ms? / case.metric("cells")? * 1e6;
-    Some((certainty(&[case]), format!("{} at {}: {} a million cells.", setup.format, setup.size, milliseconds(ms))))
+    let (ms, place) =
+        (case.median_ms? / case.metric("cells")? * 1e6, format!("{} at {}", name(setup.format), setup.size));
+    let trial = Trial::new(certainty(&[case]), format!("A million cells take {} in {place}", milliseconds(ms)));
+    Some(trial.weighing(-ms).row([("", place), ("a million cells", milliseconds(ms))]))
 }
 
 fn swaps(cases: &Cases) -> Vec<Trial> {
-    let trial = |(setup, _): (&Setup, _)| {
-        let mut alike: Vec<(&Setup, &CaseResult)> =
-            cases.iter().filter(|(other, _)| **other == Setup { swap: other.swap, ..setup.clone() }).collect();
-        alike.sort_by(|(_, a), (_, b)| a.median_ms.unwrap_or(0.0).total_cmp(&b.median_ms.unwrap_or(0.0)));
-        let ((fastest, best), others) =
-            alike.split_first().filter(|(first, others)| first.0 == setup && !others.is_empty())?;
-        let (mut verdict, mut text) = (
-            Verdict::Measured,
-            format!("{}: {} takes {}", describe(setup), fastest.swap, milliseconds(best.median_ms?)),
-        );
-        for (other, case) in others {
-            let ratio = case.ratio_to(best)?;
-            let words = match ratio.difference(MARGIN) {
-                Difference::Same => "is the same",
-                Difference::Slower => "is slower",
-                Difference::Faster | Difference::Unclear => {
-                    verdict = Verdict::Unclear;
-                    "cannot be told from it"
-                }
-            };
-            text += &format!("; {} {words}, {ratio}", other.swap);
+    let trial = |alike: Vec<&Setup>| {
+        let mut timed =
+            Vec::from_iter(alike.into_iter().filter_map(|setup| Some((setup, cases.get(setup)?.median_ms?))));
+        timed.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let [(fastest, best_ms), (next, _), ..] = timed[..] else { return None };
+        let lead = cases.ratio(fastest, next)?.in_words();
+        let mut trial = Trial::measured(format!("Swapping by {} is {lead} by {}", fastest.swap, next.swap));
+        trial = trial.row([("", fastest.swap.to_string()), ("time", milliseconds(best_ms))]);
+        for (other, ms) in &timed[1..] {
+            let ratio = cases.ratio(other, fastest)?;
+            if matches!(ratio.difference(MARGIN), Difference::Faster | Difference::Unclear) {
+                trial.verdict = Verdict::Unclear;
+            }
+            trial =
+                trial.row([("", other.swap.to_string()), ("time", milliseconds(*ms)), ("slowdown", ratio.to_string())]);
         }
-        Some((verdict, text + "."))
+        Some(trial)
     };
-    cases.iter().filter_map(trial).collect()
+    cases.grouped(|setup| Some(Setup { swap: Swap::TwoFbos, ..setup.clone() })).into_iter().filter_map(trial).collect()
 }
 
-/// Each format's `drift` case with the most passes.
+/// Each format's case with the most passes.
 fn longest_runs<'a>(cases: &'a Cases) -> IndexMap<String, (&'a Setup, &'a CaseResult)> {
-    let mut runs: Vec<_> = cases.iter().filter(|(setup, _)| setup.workload == Workload::Drift).collect();
+    let mut runs: Vec<_> = cases.iter().collect();
     runs.sort_by_key(|(setup, _)| setup.passes);
-    runs.into_iter().map(|run| (run.0.format.to_string(), run)).collect()
+    runs.into_iter().map(|run| (name(run.0.format), run)).collect()
 }
 
 fn is_set(case: &CaseResult, metric: &str) -> bool {
     case.metrics.get(metric).is_some_and(|value| value == true)
 }
 
-fn clamping(cases: &Cases) -> Vec<String> {
+fn clamping(cases: &Cases) -> Option<Trial> {
     let ([low, high], runs) = (OUTSIDE_RANGE, longest_runs(cases));
-    let sentence = |(clamps, verb): (bool, &str)| {
+    let clause = |(clamps, verb): (bool, &str)| {
         let formats = runs.iter().filter(|(_, (_, case))| is_set(case, "clamps") == clamps);
         let names: Vec<&str> = formats.map(|(name, _)| name.as_str()).collect();
-        (!names.is_empty()).then(|| format!("A shader's {low} and {high} are {verb} by {}.", names.join(", ")))
+        (!names.is_empty()).then(|| format!("{verb} by {}", names.join(", ")))
     };
-    [(true, "clamped"), (false, "kept")].into_iter().filter_map(sentence).collect()
+    let clauses = Vec::from_iter([(true, "clamped"), (false, "kept")].into_iter().filter_map(clause));
+    clauses.first().map(|_| Trial::measured(format!("A shader's {low} and {high} are {}", clauses.join(", and "))))
 }
 
-fn drift((setup, case): (&Setup, &CaseResult)) -> Option<String> {
-    let stalled = if is_set(case, "stalled") { ", and has stopped changing" } else { "" };
-    Some(format!(
-        "{} is off by up to {:.1e} after {} passes{stalled}.",
-        setup.format,
-        case.metric("drift")?,
-        setup.passes
-    ))
+fn drift(cases: &Cases) -> Option<Trial> {
+    let runs = longest_runs(cases).into_iter();
+    let runs = Vec::from_iter(
+        runs.filter_map(|(name, (setup, case))| Some((case.metric("drift")?, name, setup.passes, case))),
+    );
+    let by_drift = |a: &&(f64, _, _, _), b: &&(f64, _, _, _)| a.0.total_cmp(&b.0);
+    let ((least, best, ..), (most, worst, passes, _)) = (runs.iter().min_by(by_drift)?, runs.iter().max_by(by_drift)?);
+    let other = if best == worst { String::new() } else { format!(", and {best} by {least:.1e}") };
+    let trial = Trial::measured(format!("After {passes} passes {worst} is off by up to {most:.1e}{other}"));
+    Some(runs.iter().fold(trial, |trial, (drift, name, passes, case)| {
+        let stalled = if is_set(case, "stalled") { "yes" } else { "no" }.into();
+        trial.row([
+            ("", name.clone()),
+            ("passes", passes.to_string()),
+            ("off by", format!("{drift:.1e}")),
+            ("stalled", stalled),
+        ])
+    }))
 }
 
-/// Lists metrics of the `precision` case, each followed by its words.
-fn stated(cases: &Cases, metrics: impl IntoIterator<Item = (String, String)>) -> Option<String> {
-    let (_, case) = cases.iter().find(|(setup, _)| setup.workload == Workload::Precision)?;
-    let parts = metrics.into_iter().filter_map(|(name, words)| Some(format!("{} {words}", case.metric(&name)?)));
-    Some(parts.collect::<Vec<_>>().join("; ") + ".")
+/// Metrics of the `precision` case, each followed by its words. The sentence has the first three.
+fn stated(cases: &Cases, metrics: impl IntoIterator<Item = (String, String)>) -> Option<Trial> {
+    let (_, case) = cases.iter().next()?;
+    let all = Vec::from_iter(metrics.into_iter().filter_map(|(name, words)| Some((case.metric(&name)?, words))));
+    let first = Vec::from_iter(all.iter().take(3).map(|(number, words)| format!("{number} {words}")));
+    let rest = all.into_iter().skip(3);
+    let trial = Trial::measured(format!("There are {}", first.join(", ")));
+    Some(rest.fold(trial, |trial, (number, words)| trial.row([("also", words), ("at most", number.to_string())])))
 }
 
 fn cache(cases: &Cases) -> Option<Trial> {
-    let mut runs: Vec<_> = cases.iter().filter(|(setup, _)| setup.workload == Workload::Cache).collect();
+    let mut runs: Vec<_> = cases.iter().collect();
     runs.sort_by_key(|(setup, _)| setup.working_set);
     let [(smallest, _), .., (largest, _)] = runs[..] else { return None };
     let knee = |rise: std::ops::RangeInclusive<usize>| {
         let (from, next, to) = (runs[*rise.start()].0, runs[rise.start() + 1].0, runs[*rise.end()].0);
-        let (_, figures) = cases.compare(to, from)?;
-        let (from, next, to) = (from.working_set, next.working_set, to.working_set);
-        Some(format!("Reads slow down between {from} and {next} KiB; at {to} KiB, {figures}."))
+        let (ratio, place) =
+            (cases.ratio(to, from)?, format!("between {} and {} KiB", from.working_set, next.working_set));
+        let row = [("knee", place.clone()), ("slowdown", ratio.to_string()), ("at", format!("{} KiB", to.working_set))];
+        Some(Trial::measured(place).row(row))
     };
-    let found: Vec<String> =
-        knees(&Vec::from_iter(runs.iter().map(|(_, case)| *case))).into_iter().filter_map(knee).collect();
-    Some(match found.is_empty() {
-        false => (Verdict::Measured, found.join(" ") + " Each knee suggests a cache of about that size."),
-        true => {
-            let (_, figures) = cases.compare(largest, smallest)?;
-            let (from, to) = (smallest.working_set, largest.working_set);
-            (Verdict::Unclear, format!("There is no clear knee from {from} to {to} KiB: {figures}."))
-        }
-    })
+    let found = Vec::from_iter(knees(&Vec::from_iter(runs.iter().map(|(_, case)| *case))).into_iter().filter_map(knee));
+    if found.is_empty() {
+        let (from, to, ratio) = (smallest.working_set, largest.working_set, cases.ratio(largest, smallest)?);
+        return Some(Trial::new(
+            Verdict::Unclear,
+            format!("there is no clear knee, and {to} KiB read {} {from}", ratio.in_words()),
+        ));
+    }
+    let places = Vec::from_iter(found.iter().map(|knee| knee.says.as_str())).join(", and again ");
+    Some(Trial::measured(format!("Reads slow down {places}, which suggests a cache of that size")).resting_on(found))
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::gpu::{Compiler, Gpu, ShaderFiles};
-use crate::measure::{CaseResult, Experiment, Finding, Record, Scale, Sweep, completed, typed};
+use crate::measure::{CaseResult, Experiment, Finding, Record, Scale, completed, typed};
 
 pub fn compiler() -> Compiler {
     Compiler::new(&Gpu::headless(None).unwrap(), ShaderFiles::default())
@@ -28,7 +28,7 @@ pub fn made_up<P: serde::de::DeserializeOwned>(
             ..CaseResult::default()
         }
     };
-    let cases = Sweep::cases(experiment, Scale::default(), &Default::default()).unwrap();
+    let cases = crate::measure::Amendments::default().cases(experiment, Scale::default(), &Default::default()).unwrap();
     let cases = cases.into_iter().map(case).collect();
     let mut record = Record { cases, axes: declaration.axes, charts: declaration.charts, ..Record::default() };
     experiment.annotate(&mut record);

@@ -7,11 +7,11 @@ use image::RgbImage;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::errors::{self, ExactPictures, Subject};
+use super::errors::{ExactPictures, Subject};
 use super::frames::{Frames, Setup};
 use crate::gpu::{Clock, Compiler, Format, Frame, Gpu, Need, PassTimes, ShaderFiles, compute_advantage};
-use crate::measure::{Case, Check, LiveFrame, Params, typed};
-use crate::oit::{FrameReport, Renderer, STAGE, Surfaces, View, verify};
+use crate::measure::{Case, Check, Digest, LiveFrame, Params, typed};
+use crate::oit::{FrameReport, Renderer, STAGE, Surfaces, verify};
 use crate::scene;
 
 /// What a check does besides holding the technique to its twin.
@@ -60,7 +60,7 @@ impl FrameCase {
     }
 
     fn departure_from_built_in(&self, picture: &RgbImage) -> Result<Option<String>> {
-        if !self.extras.matches_built_in || self.files.folder().is_none() {
+        if !self.extras.matches_built_in || self.files.edits().is_empty() {
             return Ok(None);
         }
         let (view, mut compiler) = (&self.subject.view, Compiler::new(&self.gpu, ShaderFiles::default()));
@@ -95,7 +95,8 @@ impl Case for FrameCase {
         };
         let mut check =
             Check { compared: verified.checked_pixels > 0 || fault.is_some(), fault, unranked, ..Check::default() };
-        check.picture = self.extras.keeps_picture.then(|| errors::png(&verified.picture)).transpose()?;
+        check.picture = self.extras.keeps_picture.then(|| crate::files::png(&verified.picture)).transpose()?;
+        check.digest = Some(Digest::of_picture(&verified.picture));
         let (gpu_bytes, is_users) = (self.renderer.gpu_bytes(), self.renderer.settings().method.is_users());
         if self.extras.compares.is_some() || is_users {
             let own = (&verified.picture, &mut self.renderer);
@@ -119,14 +120,15 @@ impl Case for FrameCase {
             .metric("primer_bytes", self.primer_bytes))
     }
 
-    /// `input` is a [`View`].
+    /// `input` is a view, unless it is to be the case's own.
     fn draw_live(&mut self, input: Value, clock: Clock) -> Result<LiveFrame> {
-        let (report, times) = self.renderer.draw_timed(clock, &self.surfaces, &View::deserialize(input)?)?;
+        let view = Option::deserialize(input)?.unwrap_or_else(|| self.subject.view.clone());
+        let (report, times) = self.renderer.draw_timed(clock, &self.surfaces, &view)?;
         let figures = serde_json::to_value(LiveFigures { report, gpu_bytes: self.renderer.gpu_bytes() })?;
         let picture = self.renderer.picture()?;
         let mut pixels = vec![0; picture.bytes() as usize];
         picture.read_into(Format::Rgba8.transfer(), &mut pixels)?;
-        Ok(LiveFrame { times, figures, pixels })
+        Ok(LiveFrame { times, size: view.size, is_moving: false, figures, pixels })
     }
 }
 

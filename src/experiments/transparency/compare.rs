@@ -91,7 +91,7 @@ impl Criteria {
             plan.budget = BUDGET;
         }
         let recipe = Recipe { experiment: NAME.into(), input, ..recipe };
-        Ok(Request { recipe, choices, plan, device: None, command: String::new() })
+        Ok(Request { recipe, choices, amendments: Default::default(), plan, device: None, command: String::new() })
     }
 }
 

@@ -1,12 +1,12 @@
 //! A picture's error against the exact one.
 
 use std::cell::RefCell;
-use std::io::Cursor;
 use std::rc::Rc;
 
 use anyhow::Result;
 use image::RgbImage;
 
+use crate::files::png;
 use crate::gpu::{Gpu, Need, ShaderFiles, Unsupported};
 use crate::measure::{Check, Metric};
 use crate::oit::{DepthCounts, Exact, Fidelity, Flicker, Renderer, Surfaces, View, orbit_around};
@@ -20,12 +20,6 @@ pub fn metrics() -> [Metric; 5] {
         Metric::new("flip_covered", "", covered).headline(),
         Metric::new("flip_worst", "", "The same in the worst square, which is 0.4% of those pixels").headline(),
     ]
-}
-
-pub fn png(picture: &RgbImage) -> Result<Vec<u8>> {
-    let mut png = Vec::new();
-    picture.write_to(&mut Cursor::new(&mut png), image::ImageFormat::Png)?;
-    Ok(png)
 }
 
 /// All that decides an exact picture.

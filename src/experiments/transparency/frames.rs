@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 
 use super::errors::{self, ExactPictures};
@@ -25,6 +25,7 @@ pub struct Frames {
     glsl: String,
     pub reach: Reach,
     pub exact: Rc<ExactPictures>,
+    pub keeps_pictures: bool,
 }
 
 /// A case, apart from its technique.
@@ -48,6 +49,7 @@ impl Frames {
             glsl: recipe.glsl.as_ref().map_or(BUILT_IN_SHADERS.into(), |folder| folder.display().to_string()),
             reach: recipe.reach.clone(),
             exact: Rc::default(),
+            keeps_pictures: recipe.keeps_pictures,
         })
     }
 
@@ -106,7 +108,12 @@ impl Frames {
 
     pub fn review(&self, cases: &[Params]) -> Result<Review> {
         let setups = cases.iter().map(typed).collect::<Result<Vec<Setup>>>()?;
-        let mut review = Review { warnings: Vec::new(), work: vec![Work::new(); cases.len()] };
+        let mut review = Review { work: vec![Work::new(); cases.len()], ..Review::default() };
+        for setup in IndexMap::<_, _>::from_iter(setups.iter().map(|setup| (&setup.glsl, setup))).values() {
+            review.files.extend(self.shader_files(setup)?.edits());
+        }
+        let users = self.methods.iter().filter(|method| method.is_users());
+        review.files.extend(users.flat_map(|method| &method.file).flat_map(|file| file.texts()));
         // One scene in memory at a time.
         for source in IndexSet::<&String>::from_iter(setups.iter().map(|setup| &setup.scene)) {
             let (scene, mut notes) = (scene::load(source, &self.reach)?, None);
@@ -170,10 +177,14 @@ fn work_of(scene: &str, view: &View, files: &ShaderFiles) -> Work {
         },
         ("faces", view.faces.to_string()),
     ];
-    let styles = Vec::from_iter(view.parts.iter().map(|(name, style)| format!("{name} {}", serde_json::json!(style))));
+    let styles = |key, styles: &scene::PartStyles| {
+        let each = Vec::from_iter(styles.iter().map(|(name, style)| format!("{name} {}", serde_json::json!(style))));
+        (!each.is_empty()).then(|| (key, each.join(", ")))
+    };
     let unusual = [
         (view.colour_by != ColourBy::default()).then(|| ("colour_by", view.colour_by.to_string())),
-        (!styles.is_empty()).then(|| ("parts", styles.join(", "))),
+        styles("parts", &view.parts),
+        styles("materials", &view.materials),
     ];
     entries.into_iter().chain(unusual.into_iter().flatten()).map(|(name, value)| (name.to_owned(), value)).collect()
 }

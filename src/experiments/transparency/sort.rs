@@ -9,10 +9,12 @@ use super::{cuda, sort_findings};
 use crate::gpu::Compiler;
 use crate::kernel::Api;
 use crate::measure::{Axis, Case, Declaration, Experiment, Finding, Grid, Params, Recipe, Record, Review, Scale};
-use crate::measure::{Sweep, api_axis, typed, usage_metrics};
+use crate::measure::{CaseResult, Sweep, Trial, api_axis, typed, usage_metrics};
 use crate::oit::Storage;
 
 pub const NAME: &str = "oit-sort";
+/// In FLIP.
+const UNSEEN_ERROR: f64 = 0.001;
 
 struct Sort(Frames);
 
@@ -64,12 +66,24 @@ impl Experiment for Sort {
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
         let frame = |compiler: &mut Compiler| {
-            FrameCase::new(compiler, &self.0, params, Extras { matches_built_in: true, ..Extras::default() })
+            FrameCase::new(
+                compiler,
+                &self.0,
+                params,
+                Extras { matches_built_in: true, keeps_picture: self.0.keeps_pictures, ..Extras::default() },
+            )
         };
         match typed::<cuda::Placement>(params)?.api {
             Api::Cuda => Ok(Box::new(cuda::CudaCase::new(compiler, params, frame)?)),
             _ => Ok(Box::new(frame(compiler)?)),
         }
+    }
+
+    /// A user's technique has no twin on the CPU, so it is right as long as it comes no further from the exact picture.
+    fn against(&self, before: &CaseResult, after: &CaseResult) -> Option<Trial> {
+        let (before, after) = (before.metric("flip_covered")?, after.metric("flip_covered")?);
+        let says = format!("its error against the exact picture is {after:.4}, where that of A is {before:.4}");
+        Some(Trial::new(after <= before + UNSEEN_ERROR, says))
     }
 
     fn findings(&self, record: &Record) -> Vec<Finding> {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::frames::BUILT_IN_SHADERS;
+use super::frames::{BUILT_IN_SHADERS, Frames};
 use crate::experiments::Primer;
 use crate::kernel::Api;
 use crate::measure::{CaseResult, Difference, Finding, Holds, MARGIN, Params, Ranked, Record, Status, Trial};
@@ -13,6 +13,8 @@ use crate::oit::{Method, Storage};
 const SEVERAL_TIMES: f64 = 2.0;
 /// A scene is deep if some pixel has more fragments than this.
 const DEEP: f64 = 64.0;
+
+const OVERSIZED: &str = "Why an oversized array costs time";
 
 /// A case has the default of each setting that its technique lacks.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -47,42 +49,53 @@ pub fn of(record: &Record) -> Vec<Finding> {
         cases.has(|other| other.primer.is_on() && *setup == Setup { primer: setup.primer, ..other.clone() })
     };
     let mut findings = vec![
-        cases.finding(
-            Holds::InAny,
-            "Sorting dominates the frame in deep scenes.",
-            "`lists` and `rbs`, untruncated, on a scene more than 64 layers deep",
-            |setup| unprimed_by(&["lists", "rbs"])(setup) && (is_ever(setup, true) || !is_ever(setup, false)),
-            |cases| {
-                let deep = lists(cases).filter(|(_, case)| is_deep(case));
-                Vec::from_iter(deep.filter_map(|(setup, case)| sorting_share(cases, setup, case)))
-            },
-        ),
-        cases.finding(
-            Holds::InAny,
-            "An oversized array costs time on shallow scenes.",
-            "`lists` at two array sizes that both fit a scene at most 64 layers deep",
-            |setup| unprimed_by(&["lists"])(setup) && (is_ever(setup, false) || !is_ever(setup, true)),
-            |cases| each_size_pair(cases, oversize_cost),
-        ),
-        cases.finding(
-            Holds::InAny,
-            "BMA and RBS win that time back.",
-            "`lists` at two array sizes on a shallow scene, and `bma` and `rbs` at the larger",
-            |setup| unprimed_by(&["lists", "bma", "rbs"])(setup) && (is_ever(setup, false) || !is_ever(setup, true)),
-            |cases| each_size_pair(cases, won_back),
-        ),
-        cases.finding(
-            Holds::InAny,
-            "The primer speeds up a resolve with a large array.",
-            "the same `lists` case with the primer off and on",
-            |setup| setup.method == "lists" && is_primed(setup),
-            |cases| {
-                Vec::from_iter(cases.iter().filter(|(setup, _)| setup.primer.is_on()).filter_map(|(primed, _)| {
-                    let (ratio, figures) = cases.compare(&Setup { primer: Primer::OFF, ..primed.clone() }, primed)?;
-                    Some((ratio.is_slower(), format!("{}, without and with it: {figures}.", describe(primed))))
-                }))
-            },
-        ),
+        cases
+            .charted(Frames::chart(&[]))
+            .finding(
+                Holds::InAny,
+                "Sorting dominates the frame in deep scenes.",
+                "`lists` and `rbs`, untruncated, on a scene more than 64 layers deep",
+                |setup| unprimed_by(&["lists", "rbs"])(setup) && (is_ever(setup, true) || !is_ever(setup, false)),
+                |cases| {
+                    let deep = lists(cases).filter(|(_, case)| is_deep(case));
+                    Vec::from_iter(deep.filter_map(|(setup, case)| sorting_share(cases, setup, case)))
+                },
+            )
+            .explained_by("Why sorting dominates"),
+        cases
+            .finding(
+                Holds::InAny,
+                "An oversized array costs time on shallow scenes.",
+                "`lists` at two array sizes that both fit a scene at most 64 layers deep",
+                |setup| unprimed_by(&["lists"])(setup) && (is_ever(setup, false) || !is_ever(setup, true)),
+                |cases| each_size_pair(cases, oversize_cost),
+            )
+            .explained_by(OVERSIZED),
+        cases
+            .finding(
+                Holds::InAny,
+                "BMA and RBS win that time back.",
+                "`lists` at two array sizes on a shallow scene, and `bma` and `rbs` at the larger",
+                |setup| {
+                    unprimed_by(&["lists", "bma", "rbs"])(setup) && (is_ever(setup, false) || !is_ever(setup, true))
+                },
+                |cases| each_size_pair(cases, won_back),
+            )
+            .explained_by("Why BMA and RBS help"),
+        cases
+            .finding(
+                Holds::InAny,
+                "The primer speeds up a resolve with a large array.",
+                "the same `lists` case with the primer off and on",
+                |setup| setup.method == "lists" && is_primed(setup),
+                |cases| {
+                    Vec::from_iter(cases.iter().filter(|(setup, _)| setup.primer.is_on()).filter_map(|(primed, _)| {
+                        let race = cases.race(primed, &Setup { primer: Primer::OFF, ..primed.clone() })?;
+                        Some(race.faster([&"a primed frame", &"an unprimed one"], &with_array(primed)))
+                    }))
+                },
+            )
+            .explained_by(OVERSIZED),
     ];
     findings.push(shared_memory_in_cuda(record));
     findings.extend(edits(record, &cases));
@@ -105,16 +118,23 @@ fn each_size_pair(cases: &Cases, trial: fn(&Cases, &Setup, &Setup) -> Option<Tri
 }
 
 fn oversize_cost(cases: &Cases, oversized: &Setup, fitting: &Setup) -> Option<Trial> {
-    let (ratio, figures) = cases.compare(oversized, fitting)?;
-    Some((ratio.is_slower(), format!("{} against {}: {figures}.", describe(oversized), fitting.array_size)))
+    let [large, small] = [oversized, fitting].map(|setup| format!("an array of {}", setup.array_size));
+    Some(cases.race(oversized, fitting)?.slower([&large, &small], &conditions(oversized)))
 }
 
-fn describe(setup: &Setup) -> String {
-    let Setup { scene, method, stage, sort, array_size, .. } = setup;
-    let takes = |axis| Method::named(method).is_ok_and(|method| method.axis(axis).is_some());
-    let sort = if takes("sort") { format!(" by {sort} sort") } else { String::new() };
-    let array = if takes("array_size") { format!(", array of {array_size}") } else { String::new() };
-    format!("{scene}, {stage}, {method}{sort}{array}")
+fn takes(setup: &Setup, axis: &str) -> bool {
+    Method::named(&setup.method).is_ok_and(|method| method.axis(axis).is_some())
+}
+
+/// `on hair in the fragment stage by insertion sort`
+fn conditions(setup: &Setup) -> String {
+    let sort = if takes(setup, "sort") { format!(" by {} sort", setup.sort) } else { String::new() };
+    format!("on {} in the {} stage{sort}", setup.scene, setup.stage)
+}
+
+fn with_array(setup: &Setup) -> String {
+    let array = takes(setup, "array_size").then(|| format!(" with an array of {}", setup.array_size));
+    conditions(setup) + &array.unwrap_or_default()
 }
 
 /// The same case by another method, which has the default sort if it takes none.
@@ -143,39 +163,51 @@ fn sorting_share(cases: &Cases, setup: &Setup, case: &CaseResult) -> Option<Tria
         () => Verdict::Unclear,
     };
     let (most, least) = (100.0 * own / frame, 100.0 * (own - floor).max(0.0) / frame);
-    let (frame, floor) = (milliseconds(frame), milliseconds(floor));
-    let text =
-        format!("the resolve is {most:.0}% of {frame}; rbs resolves in {floor}, so sorting is at least {least:.0}%");
-    Some((verdict, format!("{}: {text}.", describe(setup))))
+    let says = format!("sorting is {least:.0}% to {most:.0}% of the frame {}", with_array(setup));
+    Some(Trial::new(verdict, says).weighing(least).row([
+        ("", with_array(setup)),
+        ("frame", milliseconds(frame)),
+        ("its resolve", milliseconds(own)),
+        ("resolve of rbs", milliseconds(floor)),
+        ("sorting", format!("{least:.0}% to {most:.0}%")),
+    ]))
 }
 
 fn won_back(cases: &Cases, oversized: &Setup, fitting: &Setup) -> Option<Trial> {
-    let against = |name| cases.compare(oversized, &by_method(oversized, name)?);
-    let ((bma, bma_figures), (rbs, rbs_figures)) = (against("bma")?, against("rbs")?);
-    let text = format!("{} against bma: {bma_figures}; against rbs: {rbs_figures}.", describe(oversized));
-    Some(match cases.compare(oversized, fitting)?.0.is_slower() {
-        Verdict::NotReproduced => (Verdict::NotReproduced, format!("{text} No time was lost to win back.")),
-        lost => (lost.and(bma.is_slower()).and(rbs.is_slower()), text),
-    })
+    let gain = |name| {
+        let race = cases.race(&by_method(oversized, name)?, oversized)?;
+        Some(race.faster([&name, &"lists"], &with_array(oversized)))
+    };
+    let (bma, rbs, lost) = (gain("bma")?, gain("rbs")?, cases.ratio(oversized, fitting)?.is_slower());
+    let lesser = if bma.weight < rbs.weight { &bma } else { &rbs };
+    let trial = match lost {
+        Verdict::NotReproduced => {
+            Trial::new(false, format!("the large array lost under 10% {}", conditions(oversized)))
+        }
+        _ => Trial::new(lost.and(bma.verdict).and(rbs.verdict), &lesser.says),
+    };
+    Some(trial.weighing(lesser.weight).resting_on([bma, rbs]))
 }
 
 fn shared_memory_in_cuda(record: &Record) -> Finding {
     let trials = |cases: &Ranked<Setup>| {
         let trial = |(shared, _): (&Setup, _)| {
-            let (ratio, figures) = cases.compare(shared, &Setup { storage: Storage::Local, ..shared.clone() })?;
-            let (scene, sort, size) = (&shared.scene, &shared.sort, shared.array_size);
-            let evidence = format!("{scene} by {sort} sort, array of {size}, shared against local: {figures}.");
-            Some((ratio.exceeds(SEVERAL_TIMES), evidence))
+            let race = cases.race(shared, &Setup { storage: Storage::Local, ..shared.clone() })?;
+            let conditions =
+                format!("on {} by {} sort with an array of {}", shared.scene, shared.sort, shared.array_size);
+            Some(race.slower([&"shared", &"local"], &conditions).judged(race.ratio.exceeds(SEVERAL_TIMES)))
         };
         Vec::from_iter(cases.iter().filter(|(setup, _)| setup.storage == Storage::Shared).filter_map(trial))
     };
-    Ranked::<Setup>::of(record).finding(
-        Holds::InAny,
-        "In CUDA, shared memory is several times slower than local memory for this sort.",
-        "CUDA, and the same untruncated `lists` case with local and shared storage",
-        |setup| setup.api == Api::Cuda,
-        trials,
-    )
+    Ranked::<Setup>::of(record)
+        .finding(
+            Holds::InAny,
+            "In CUDA, shared memory is several times slower than local memory for this sort.",
+            "CUDA, and the same untruncated `lists` case with local and shared storage",
+            |setup| setup.api == Api::Cuda,
+            trials,
+        )
+        .explained_by(OVERSIZED)
 }
 
 /// One finding for each folder of edited shaders.
@@ -189,32 +221,31 @@ fn edits(record: &Record, cases: &Cases) -> Vec<Finding> {
         let about = |setup: &Setup| setup.glsl == folder || setup.glsl == BUILT_IN_SHADERS;
         let races = |cases: &Cases| {
             Vec::from_iter(cases.iter().filter(|(setup, _)| setup.glsl == folder).filter_map(|(edited, _)| {
-                let (ratio, figures) = cases.compare(edited, &built_in(edited))?;
-                let (verdict, outcome) = match ratio.difference(MARGIN) {
-                    Difference::Faster => (Verdict::Reproduced, "faster"),
-                    Difference::Slower => (Verdict::NotReproduced, "slower"),
-                    Difference::Same => (Verdict::NotReproduced, "the same"),
-                    Difference::Unclear => (Verdict::Unclear, "unclear"),
-                };
-                Some((ratio.difference(MARGIN), (verdict, format!("{}: {outcome}, {figures}.", describe(edited)))))
+                let race = cases.race(edited, &built_in(edited))?;
+                let conditions = format!("for {} {}", edited.method, with_array(edited));
+                let (difference, trial) =
+                    (race.ratio.difference(MARGIN), race.faster([&"the edit", &"ours"], &conditions));
+                Some((difference, trial.judged(difference.is_faster())))
             }))
         };
         let trials = |cases: &Cases| {
             let edited = cases.only(|setup| setup.glsl == folder);
             let wrong = edited.gaps().find_map(|gap| gap.ended_as(Status::Wrong));
-            let wrong = wrong.map(|reason| (Verdict::NotReproduced, format!("It is wrong: {reason}.")));
+            let wrong = wrong.map(|reason| Trial::new(false, format!("it is wrong: {reason}")).weighing(f64::MIN));
             Vec::from_iter(wrong.into_iter().chain(races(cases).into_iter().map(|(_, trial)| trial)))
         };
         // An edit may leave other cases as they were, but one that slows or breaks any is no win.
         let is_wrong = |case: &CaseResult| case.status == Status::Wrong && folder_of(case).as_ref() == Some(&folder);
         let harms = record.cases.iter().any(is_wrong) || races(cases).iter().any(|(it, _)| *it == Difference::Slower);
-        cases.finding(
-            if harms { Holds::InEvery } else { Holds::InAny },
-            &claim,
-            "`--set glsl=builtin,DIR`",
-            about,
-            trials,
-        )
+        cases
+            .finding(
+                if harms { Holds::InEvery } else { Holds::InAny },
+                &claim,
+                "`--set glsl=builtin,DIR`",
+                about,
+                trials,
+            )
+            .explained_by("Racing your own shaders")
     };
     folders.into_iter().map(finding).collect()
 }

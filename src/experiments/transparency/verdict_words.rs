@@ -17,14 +17,14 @@ pub fn findings(record: &Record, criteria: &Criteria, ranking: &Ranking, cases: 
     let claim = claim(criteria) + if is_varied { ", at the worst size and opacity" } else { "" };
     // One that ran and cannot be checked is no candidate.
     let gaps: Vec<Gap> = record.gaps().filter(|gap| gap.ended_as(Status::Ok).is_none()).collect();
-    let mut first = finding(record, &claim, fastest(ranking, cases, criteria), &gaps);
+    let first = finding(record, &claim, fastest(ranking, cases, criteria), &gaps);
     if ranking.best.iter().all(|case| !has_fragments(case)) {
         return vec![first];
     }
-    first.evidence = Vec::from_iter([first.evidence].into_iter().chain(cautions(cases))).join(" ");
     let unbeaten = Vec::from_iter(ranking.unbeaten.iter().map(|case| format!("{} ({})", name(case), figures(case))));
-    let claim = "The techniques that nothing beats on time, memory and error at once".into();
-    vec![first, Finding { claim, verdict: Verdict::Measured, evidence: unbeaten.join("; ") + "." }]
+    let claim = "The techniques that nothing beats on time, memory and error at once";
+    let unbeaten = finding(record, claim, Some((Trial::measured(unbeaten.join("; ")), Vec::new())), &[]);
+    vec![cautions(cases).fold(first, Finding::noting), unbeaten]
 }
 
 pub fn finding_under(
@@ -41,9 +41,13 @@ pub fn finding_under(
     finding(record, &claim, fastest(ranking, cases, criteria), &faulty)
 }
 
-fn finding(record: &Record, claim: &str, trial: Option<Trial>, gaps: &[Gap]) -> Finding {
-    let needed = if trial.is_none() { "a technique that is checked and timed" } else { "" };
-    record.finding(Holds::InAny, (claim, needed), Vec::from_iter(trial), gaps)
+/// With the sentences that follow it.
+type Outcome = (Trial, Vec<String>);
+
+fn finding(record: &Record, claim: &str, outcome: Option<Outcome>, gaps: &[Gap]) -> Finding {
+    let (trial, notes) = outcome.unzip();
+    let words = (claim, "a technique that is checked and timed");
+    notes.into_iter().flatten().fold(record.finding(Holds::InAny, words, Vec::from_iter(trial), gaps), Finding::noting)
 }
 
 pub fn has_fragments(case: &CaseResult) -> bool {
@@ -71,36 +75,32 @@ fn costs(case: &CaseResult) -> String {
     format!("{} ({}{})", name(case), figures(case), needs.unwrap_or_default())
 }
 
-fn fastest(ranking: &Ranking, cases: &[CaseResult], criteria: &Criteria) -> Option<Trial> {
+fn fastest(ranking: &Ranking, cases: &[CaseResult], criteria: &Criteria) -> Option<Outcome> {
     let ran = || cases.iter().filter(|case| case.status == Status::Ok);
     if ran().next().is_some() && !ran().any(has_fragments) {
-        let why = "No transparent fragment is in view, so there is nothing to choose between. Move the camera, or give an \
-                   --opacity below 1.";
-        return Some((Verdict::Untested, why.into()));
+        let trial =
+            Trial::new(Verdict::Untested, "No transparent fragment is in view, so there is nothing to choose between");
+        return Some((trial, vec!["Move the camera, or give an --opacity below 1.".into()]));
     }
     let Some(first) = ranking.best.first() else {
         let sizes = ran().filter(|case| case.is_ranked()).filter_map(|case| Some((case.metric("gpu_bytes")?, case)));
         let (size, least) = sizes.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| criteria.max_memory.is_some())?;
-        return Some((
-            Verdict::Measured,
-            format!("None fits in the memory. The smallest is {}, with {}.", name(least), bytes(size)),
-        ));
+        let smallest = format!("The smallest is {}, with {}.", name(least), bytes(size));
+        return Some((Trial::measured("None fits in the memory"), vec![smallest]));
     };
     let Some((_, others)) = ranking.best[..ranking.within].split_first() else {
         let (worst, allowed) = (first.metric("flip_worst")?, criteria.max_error * REGION_ALLOWANCE);
         let region = format!("Its worst region has {}, where {} is allowed.", count(worst), count(allowed));
-        return Some((
-            Verdict::Measured,
-            format!("None is within the error. The nearest is {}. {region}", costs(first)),
-        ));
+        let nearest = format!("The nearest is {}.", costs(first));
+        return Some((Trial::measured("None is within the error"), vec![nearest, region]));
     };
     let close = Vec::from_iter(others.iter().filter(|other| !is_surely_slower(other, first)).map(|other| name(other)));
     let next =
         others.first().map_or("No other is within it.".into(), |next| format!("The runner-up is {}.", costs(next)));
     let doubt = (!close.is_empty())
-        .then(|| format!(" This run cannot tell the first one's time from that of {}.", close.join(" or ")));
+        .then(|| format!("This run cannot tell the first one's time from that of {}.", close.join(" or ")));
     let verdict = if close.is_empty() { Verdict::Measured } else { Verdict::Unclear };
-    Some((verdict, format!("{}. {next}{}", costs(first), doubt.unwrap_or_default())))
+    Some((Trial::new(verdict, costs(first)), [next].into_iter().chain(doubt).collect()))
 }
 
 /// Why the verdict may not carry over to another model or another card.

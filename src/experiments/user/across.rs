@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::output::Output;
 use super::run::{Inputs, is_further_target, why_unlike};
 use crate::description::Description;
-use crate::measure::{Record, Status, label_of, text_of};
+use crate::description::plan::WHOLE_OUTPUT;
+use crate::measure::{CaseResult, Record, Status, Trial, Verdict, label_of, text_of};
 
 const MOST_NAMED_CASES: usize = 4;
 
@@ -75,7 +76,7 @@ fn compare(description: &Description, record: &mut Record, asides: &[Aside]) {
     for (index, aside) in asides.iter().enumerate().filter(|(index, _)| is_sound[*index]) {
         for (name, keys) in &description.keys_for(&record.cases[index].params).check.0 {
             let name = name.get_ref();
-            let Some((axis, (tolerance, own))) = keys.same_across.as_ref().zip(aside.outputs.get(name)) else {
+            let Some(axis) = keys.same_across.as_ref().filter(|_| aside.outputs.contains_key(name)) else {
                 continue;
             };
             let rest = label_of(record.cases[index].params.iter().filter(|(name, _)| !follows(name, axis.get_ref())));
@@ -85,18 +86,10 @@ fn compare(description: &Description, record: &mut Record, asides: &[Aside]) {
                 continue;
             }
             let reference = record.value_of(&record.cases[first], axis.get_ref()).map(text_of).unwrap_or_default();
-            let (other, theirs) = (&asides[first], &asides[first].outputs[name].1);
-            if own.is_empty() && theirs.is_empty() || !aside.wrote_something && !other.wrote_something {
-                continue;
-            }
-            let are_two = |name: &String| aside.inputs.contains_key(name) && other.inputs.contains_key(name);
-            let fault =
-                difference(own, theirs, *tolerance, are_two).map(|how| format!("against {axis}={reference}, {how}"));
-            let doubt = match &fault {
-                _ if !keys.is_question => None,
-                Some(fault) => why_unlike(&aside.inputs, &other.inputs).map(|why| format!("{fault}, but {why}")),
-                None => (aside.is_idle || other.is_idle).then(|| "both are constant while a uniform is unset".into()),
-            };
+            let Some(Agreement { fault, doubt }) = agreement(name, aside, &asides[first]) else { continue };
+            let fault = fault.map(|how| format!("against {axis}={reference}, {how}"));
+            let doubt = doubt.filter(|_| keys.is_question);
+            let doubt = doubt.map(|why| fault.as_ref().map_or(why.clone(), |fault| format!("{fault}, but {why}")));
             let outcome = doubt.map(|doubt| format!("{UNCLEAR}{doubt}")).or(fault.clone()).unwrap_or(PASSED.into());
             record.cases[index].metrics.insert(outcome_metric(name), outcome.into());
             match fault {
@@ -107,6 +100,41 @@ fn compare(description: &Description, record: &mut Record, asides: &[Aside]) {
         }
     }
     record.cases.iter_mut().for_each(|case| case.unverified &= !case.checked);
+}
+
+struct Agreement {
+    /// How the outputs differ.
+    fault: Option<String>,
+    /// Why that, or their agreeing, may mean nothing.
+    doubt: Option<String>,
+}
+
+/// `None` if there is nothing to compare.
+fn agreement(check: &str, aside: &Aside, other: &Aside) -> Option<Agreement> {
+    let ((tolerance, own), (_, theirs)) = (aside.outputs.get(check)?, other.outputs.get(check)?);
+    if own.is_empty() && theirs.is_empty() || !aside.wrote_something && !other.wrote_something {
+        return None;
+    }
+    let are_two = |name: &String| aside.inputs.contains_key(name) && other.inputs.contains_key(name);
+    let fault = difference(own, theirs, *tolerance, are_two);
+    let doubt = match &fault {
+        Some(_) => why_unlike(&aside.inputs, &other.inputs),
+        None => (aside.is_idle || other.is_idle).then(|| "both are constant while a uniform is unset".into()),
+    };
+    Some(Agreement { fault, doubt })
+}
+
+/// Whether an edit has left a case's output as it was.
+pub fn against(before: &CaseResult, after: &CaseResult) -> Option<Trial> {
+    let [before, after] = [before, after].map(|case| Aside::deserialize(&*case.aside).unwrap_or_default());
+    let Agreement { fault, doubt } = agreement(WHOLE_OUTPUT, &after, &before)?;
+    let values: usize = after.outputs[WHOLE_OUTPUT].1.values().map(Output::count).sum();
+    let says =
+        fault.as_ref().map_or(format!("all {values} values are those of A"), |how| format!("it differs from A: {how}"));
+    Some(match doubt {
+        Some(why) => Trial::new(Verdict::Unclear, format!("{says}, but {why}")),
+        None => Trial::new(fault.is_none(), says),
+    })
 }
 
 /// `both_have` tells the seeded data that both cases declare.

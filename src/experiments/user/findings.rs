@@ -10,8 +10,8 @@ use toml::Spanned;
 use super::across::{PASSED, REFERENCE, UNCLEAR, follows, outcome_metric};
 use crate::description::Description;
 use crate::description::format::{Table, Term, fault};
-use crate::measure::{CaseResult, Difference, Finding, Gap, Holds, MARGIN, Params, Record, Status, Trial, Verdict};
-use crate::measure::{milliseconds, text_of};
+use crate::measure::{CaseResult, Chart, Difference, Finding, Gap, Holds, MARGIN, Params, Race, Record, Status};
+use crate::measure::{Trial, Verdict, milliseconds, text_of};
 use crate::text::unknown;
 
 const MOST_CITED: usize = 12;
@@ -77,12 +77,14 @@ pub fn of(description: &Description, claims: &[Claim], record: &Record) -> Vec<F
         checks.filter_map(|(name, check)| Some((name.get_ref(), check.says.as_ref()?))).collect();
     findings.extend(said.into_iter().map(|(name, says)| of_check(description, record, name, says)));
     let left_out = left_out(description, record);
-    findings.iter_mut().filter(|own| own.verdict == Verdict::Reproduced).for_each(|own| own.evidence += &left_out);
-    findings
+    let qualified = |own: Finding| {
+        left_out.iter().filter(|_| own.verdict == Verdict::Reproduced).fold(own.clone(), Finding::noting)
+    };
+    findings.into_iter().map(qualified).collect()
 }
 
 /// A sentence on the file's values that `--quick` or `--set` passed over, if there are any.
-fn left_out(description: &Description, record: &Record) -> String {
+fn left_out(description: &Description, record: &Record) -> Option<String> {
     let mut missing = Vec::new();
     for (axis, stated) in &description.stated {
         let tried: HashSet<&Value> = record.sweep().filter_map(|(params, _)| params.get(axis)).collect();
@@ -95,7 +97,7 @@ fn left_out(description: &Description, record: &Record) -> String {
         );
         missing.extend((!lacking.is_empty()).then(|| format!("{axis}={}", lacking.join(","))));
     }
-    if missing.is_empty() { String::new() } else { format!(" This run did not try {}.", missing.join(" or ")) }
+    (!missing.is_empty()).then(|| format!("This run did not try {}.", missing.join(" or ")))
 }
 
 fn of_check(description: &Description, record: &Record, name: &str, says: &str) -> Finding {
@@ -113,9 +115,9 @@ fn of_check(description: &Description, record: &Record, name: &str, says: &str) 
             Some(doubt) if doubt.starts_with(UNCLEAR) => (Verdict::Unclear, &doubt[UNCLEAR.len()..]),
             Some(fault) => (Verdict::NotReproduced, fault),
         };
-        trials.push((verdict, cited(&axes.label(params), text)));
+        trials.push(worded(verdict, &axes.label(params), text));
     }
-    record.finding(Holds::InEvery, (says, "cases with output to compare"), abridged(trials), &gaps)
+    record.finding(Holds::InEvery, (says, "cases with output to compare"), trials, &gaps)
 }
 
 /// Numbers are compared end to end, and other values each with the first.
@@ -128,13 +130,7 @@ fn comparisons(record: &Record) -> Vec<Claim> {
             values.sort_by(|a, b| a.as_f64().partial_cmp(&b.as_f64()).unwrap_or(std::cmp::Ordering::Equal));
             values.drain(1..values.len() - 1);
         }
-        let name = |value| {
-            if axis.name == crate::description::VARIANT {
-                text_of(value)
-            } else {
-                format!("{}={}", axis.name, text_of(value))
-            }
-        };
+        let name = |value| name_of(&axis.name, value);
         let at = |value: &Value| Params::from([(axis.name.clone(), value.clone())]);
         claims.extend(values.iter().skip(1).map(|value| Claim {
             says: format!("How long does {} take against {}?", name(value), name(values[0])),
@@ -181,48 +177,52 @@ impl Claim {
             if !self.against.is_empty() && is_baseline(&case.params) || lost.contains(&rest(&case.params)) {
                 continue;
             }
-            let other = baselines.get(&rest(&case.params)).copied();
-            let trial = other.and_then(|other| self.trial(record, case, other));
+            let (other, label) = (baselines.get(&rest(&case.params)).copied(), axes.label(&case.params));
+            let trial = other.and_then(|other| self.trial(record, [case, other], &label));
             unverified |= trial.is_some() && other.is_some_and(|other| !other.checked || !case.checked);
-            let (verdict, text) = trial.unwrap_or((Verdict::Untested, "nothing to compare".into()));
-            trials.push((verdict, cited(&axes.label(&case.params), &text)));
+            trials.push(trial.unwrap_or_else(|| worded(Verdict::Untested, &label, "nothing to compare")));
         }
-        if trials.iter().all(|(verdict, _)| *verdict == Verdict::Untested) {
+        if trials.iter().all(|trial| trial.verdict == Verdict::Untested) {
             trials.clear();
         }
-        trials.iter_mut().filter(|(own, _)| *own == Verdict::Untested).for_each(|(own, _)| *own = Verdict::Unclear);
+        trials.iter_mut().filter(|own| own.verdict == Verdict::Untested).for_each(|own| own.verdict = Verdict::Unclear);
         let words = (self.says.as_str(), "sound results for the cases that it names");
-        let mut found = record.finding(Holds::InEvery, words, abridged(trials), &gaps);
-        if unverified {
-            found.evidence += " The output was not verified.";
-        }
-        found
+        let chart = self.metric.as_ref().map(|name| Chart::bars().showing(name, &[name]));
+        let found = Finding { chart, ..record.finding(Holds::InEvery, words, trials, &gaps) };
+        if unverified { found.noting("The output was not verified.") } else { found }
     }
 
-    fn trial(&self, record: &Record, case: &CaseResult, other: &CaseResult) -> Option<Trial> {
-        let Some(name) = &self.metric else { return self.time_trial(case, other) };
-        let unit = record.metrics.iter().find(|metric| metric.name == *name).map_or("", |metric| &metric.unit);
-        let (own, theirs) = (case.metric(name)?, other.metric(name)?);
-        let (value, text) = match self.against.is_empty() {
-            true => (own, format!("{own} {unit}")),
-            false => (own / theirs, format!("{own} against {theirs} {unit}")),
+    fn trial(&self, record: &Record, [case, other]: [&CaseResult; 2], label: &str) -> Option<Trial> {
+        let (interval, text) = match (&self.metric, self.against.is_empty()) {
+            (None, false) => return Some(self.race(record.race(case, other)?, label)),
+            (None, true) => (case.interval_ms, format!("it takes {}", milliseconds(case.median_ms?))),
+            (Some(name), is_alone) => {
+                let unit = record.metrics.iter().find(|metric| metric.name == *name).map_or("", |metric| &metric.unit);
+                let (own, theirs) = (case.metric(name)?, other.metric(name)?);
+                let (value, text) =
+                    if is_alone { (own, own.to_string()) } else { (own / theirs, format!("{own} against {theirs}")) };
+                (Some([value; 2]).filter(|_| !value.is_nan()), format!("{name} is {text} {unit}"))
+            }
         };
-        Some((self.verdict(Some([value; 2]).filter(|_| !value.is_nan())), text.trim().to_owned()))
+        let cases = [case, other].into_iter().filter_map(|own| record.cases.element_offset(own)).collect();
+        Some(Trial { cases, ..worded(self.verdict(interval), label, text.trim_end()) })
     }
 
-    fn time_trial(&self, case: &CaseResult, other: &CaseResult) -> Option<Trial> {
-        let own = milliseconds(case.median_ms?);
-        if self.against.is_empty() {
-            return Some((self.verdict(case.interval_ms), own));
-        }
-        let ratio = case.ratio_to(other)?;
-        let text = format!("{own} against {}, {ratio}", milliseconds(other.median_ms?));
-        Some(match (self.bounds, ratio.difference(MARGIN)) {
-            ([None, None], Difference::Unclear) => (Verdict::Unclear, format!("{text}, too close or noisy to call")),
-            ([None, None], Difference::Same) => (Verdict::Measured, format!("{text}, the same")),
-            ([None, None], difference) => (Verdict::Measured, format!("{text}, {difference}")),
-            _ => (self.verdict(ratio.interval), text),
-        })
+    fn race(&self, race: Race, label: &str) -> Trial {
+        let name = |params: &Params| Vec::from_iter(params.iter().map(|(axis, value)| name_of(axis, value))).join(" ");
+        let own = Some(name(&self.case)).filter(|own| !own.is_empty()).unwrap_or("the other".into());
+        let (names, conditions) = (
+            [&own as _, &name(&self.against) as _],
+            if label.is_empty() { String::new() } else { format!("with {label}") },
+        );
+        let trial = match self.bounds {
+            [None, Some(..1.0)] => race.faster(names, &conditions),
+            [Some(1.0..), None] => race.slower(names, &conditions),
+            [None, None] => race.measured(names, &conditions),
+            _ => race.measured(names, &conditions).negated(),
+        };
+        let is_noisy = self.bounds == [None; 2] && race.ratio.difference(MARGIN) == Difference::Unclear;
+        trial.judged(if is_noisy { Verdict::Unclear } else { self.verdict(race.ratio.interval) })
     }
 
     /// The whole interval has to lie within the bounds, or outside them.
@@ -237,22 +237,18 @@ impl Claim {
     }
 }
 
-fn cited(label: &str, text: &str) -> String {
-    if label.is_empty() { format!("{}{}.", text[..1].to_uppercase(), &text[1..]) } else { format!("{label}: {text}.") }
+fn name_of(axis: &str, value: &Value) -> String {
+    if axis == crate::description::VARIANT { text_of(value) } else { format!("{axis}={}", text_of(value)) }
+}
+
+/// A lone case needs no table.
+fn worded(verdict: Verdict, label: &str, text: &str) -> Trial {
+    match label {
+        "" => Trial::new(verdict, text),
+        _ => Trial::new(verdict, format!("with {label}, {text}")).row([("", label.into()), ("outcome", text.into())]),
+    }
 }
 
 fn has(record: &Record, params: &Params, wanted: &Params) -> bool {
     wanted.iter().all(|(axis, value)| record.value_in(params, axis) == Some(value))
-}
-
-/// Of many trials only some keep their words, and those that decide the verdict come first.
-fn abridged(mut trials: Vec<Trial>) -> Vec<Trial> {
-    let (verdict, rest) =
-        (trials.iter().map(|(own, _)| *own).reduce(Verdict::and), trials.len().saturating_sub(MOST_CITED));
-    if rest > 0 {
-        trials.sort_by_key(|(own, _)| Some(*own) != verdict);
-        trials[MOST_CITED..].iter_mut().for_each(|(_, text)| text.clear());
-        trials[MOST_CITED].1 = format!("There are {rest} more.");
-    }
-    trials
 }

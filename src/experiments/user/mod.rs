@@ -7,7 +7,7 @@ mod findings;
 mod output;
 mod run;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::{Result, bail};
@@ -16,49 +16,42 @@ use serde::Deserialize;
 use super::Primer;
 pub use crate::description::Options;
 use crate::description::plan::Plan;
-use crate::description::{Description, Files, TechniqueFile, VARIANT, bare, format, work};
+use crate::description::{Description, Files, Kind, VARIANT, format, work};
+use crate::files::Reach;
 use crate::gpu::Compiler;
 use crate::measure::{Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe};
-use crate::measure::{Record, Review, Scale, Sweep, typed};
+use crate::measure::{CaseResult, Record, Review, Scale, Sweep, Trial, typed};
 
 pub const NAME: &str = "file";
 pub const TEMPLATE: &str = include_str!("../../../assets/template.toml");
-pub const SHADER_EXTENSIONS: &[&str] = &bare::EXTENSIONS;
 
 impl Options {
     /// Reads and checks everything. Also gives each file that it looked for, which is wanted most when it fails.
-    pub fn open(&self) -> (Result<Recipe>, Vec<PathBuf>) {
+    pub fn open(&self, reach: &Reach) -> (Result<serde_json::Value>, Vec<PathBuf>) {
         let mut files = Files::default();
         let mut open = || {
-            files.allow(&self.paths, &self.includes)?;
-            if let Some(path) = self.paths.iter().find(|path| TechniqueFile::is_at(path)) {
+            let mesh = self.mesh.iter().filter(|mesh| !crate::scene::is_built_in(mesh)).map(PathBuf::from);
+            files.allow(&Vec::from_iter(self.paths.iter().cloned().chain(mesh)), reach)?;
+            let path = &self.paths[0];
+            if Kind::of_name(path) == Some(Kind::Experiment)
+                && Kind::of_text(&files.text(path)?) == Some(Kind::Technique)
+            {
                 bail!(
                     "{0} is a technique, not an experiment; `vitro compare --methods tuned,{0}` measures it",
                     path.display()
                 );
             }
             UserExperiment::load(self, &mut files)?;
-            let input = serde_json::to_value((self, &files))?;
-            Ok(Recipe { experiment: NAME.into(), input, ..Recipe::default() })
+            Ok(serde_json::to_value((self, &files))?)
         };
         (open(), files.sought.into_iter().collect())
     }
 }
 
-/// By its name alone. A scene file ends in `.toml` too; [`is_experiment_file`] tells them apart.
-pub fn has_known_extension(path: &Path) -> bool {
-    bare::is_shader(path) || crate::files::extension(path) == "toml"
-}
-
-/// This goes by lines, so that a file with a mistake in it still opens in the right place.
-pub fn is_experiment_file(path: &Path) -> bool {
-    let has_our_keys =
-        || format::has_any_key(path, &["pass", "variant", "axis", "question"]) && !TechniqueFile::is_at(path);
-    bare::is_shader(path) || crate::files::extension(path) == "toml" && has_our_keys()
-}
-
+/// The recipe's input is what [`Options::open`] gives.
 pub fn make(recipe: &Recipe) -> Result<Box<dyn Experiment>> {
     let (options, mut files) = Deserialize::deserialize(&recipe.input)?;
+    let options = Options { keeps_picture: recipe.keeps_pictures, ..options };
     Ok(Box::new(UserExperiment::load(&options, &mut files)?))
 }
 
@@ -97,7 +90,7 @@ impl Experiment for UserExperiment {
             checks.into_iter().map(|name| Metric::new(&across::outcome_metric(name), "", "The check's outcome")),
         );
         Declaration {
-            name: description.options.name(),
+            name: description.name(),
             question: keys.question.clone().unwrap_or("How long does each case take?".into()),
             axes: description.axes(),
             metrics,
@@ -137,11 +130,19 @@ impl Experiment for UserExperiment {
     fn review(&self, cases: &[Params]) -> Result<Review> {
         let mut kept_bytes = 0u64;
         for params in cases {
-            kept_bytes = kept_bytes.saturating_add(self.plan(params)?.compared_bytes());
+            let plan = self.plan(params)?;
+            let picture =
+                u64::from(self.description.options.keeps_picture) * plan.size().as_u64vec2().element_product() * 3;
+            kept_bytes = kept_bytes.saturating_add(plan.compared_bytes()).saturating_add(picture);
         }
         let kept = self.description.options.check_memory(kept_bytes);
         kept.map_err(|error| error.context("every case's output is kept until all can be compared"))?;
-        Ok(Review { warnings: Vec::new(), work: work::of(&self.description, cases) })
+        let Description { warnings, files, options, .. } = &*self.description;
+        Ok(Review {
+            warnings: warnings.clone(),
+            work: work::of(&self.description, cases),
+            files: files.quotable(&options.paths),
+        })
     }
 
     fn needs_wall_clock(&self, _params: &Params) -> bool {
@@ -160,6 +161,10 @@ impl Experiment for UserExperiment {
         across::conclude(&self.description, record);
     }
 
+    fn against(&self, before: &CaseResult, after: &CaseResult) -> Option<Trial> {
+        across::against(before, after)
+    }
+
     fn findings(&self, record: &Record) -> Vec<Finding> {
         findings::of(&self.description, &self.claims, record)
     }
@@ -167,6 +172,8 @@ impl Experiment for UserExperiment {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
 
     #[test]
@@ -177,11 +184,11 @@ mod tests {
         let mut planned = 0;
         for (seed, bytes) in crate::testing::damaged_copies(&std::fs::read(fixture.join("experiment.toml")).unwrap()) {
             std::fs::write(&options.paths[0], bytes).unwrap();
-            let plan = |recipe| {
-                let experiment = make(&recipe)?;
+            let plan = |input| {
+                let experiment = make(&Recipe { input, ..Recipe::default() })?;
                 experiment.review(&[crate::measure::completed(&experiment.declaration().axes, &Params::new())])
             };
-            match options.open().0.and_then(plan) {
+            match options.open(&Reach::default()).0.and_then(plan) {
                 Ok(_) => planned += 1,
                 Err(error) => assert!(format!("{error:#}").contains("damaged.toml"), "seed {seed}: {error:#}"),
             }

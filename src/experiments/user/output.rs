@@ -1,15 +1,12 @@
 //! The content of a buffer or texture on the CPU: making it, judging it, and comparing two.
 
-use std::io::Cursor;
-
-use anyhow::Result;
+use image::RgbImage;
 use serde::{Deserialize, Serialize};
 
 use crate::description::Shape;
 use crate::gpu::Number;
 use crate::runtime::encode;
 
-const PICTURE_SIDE: usize = 480;
 /// Half a step of eight bits.
 pub const BYTE_ROUNDING: f64 = 0.501 / 255.0;
 
@@ -151,13 +148,13 @@ impl Output {
         alike.all(|alike| alike) && count > 16
     }
 
-    /// A small PNG. A buffer is folded into a square, and what is not a colour is scaled to its own range.
-    pub fn picture(&self) -> Result<Vec<u8>> {
+    /// A buffer is folded into a square, and what is not a colour is scaled to its own range.
+    pub fn picture(&self, longest_side: usize) -> RgbImage {
         let [channels, width, height] = match self.is_texture {
             true => self.shape,
             false => [1, self.count().isqrt(), self.count() / self.count().isqrt()],
         };
-        let step = width.max(height).div_ceil(PICTURE_SIDE);
+        let step = width.max(height).div_ceil(longest_side);
         let (columns, rows) = (width.div_ceil(step), height.div_ceil(step));
         let value = |place: usize| {
             let (pixel, channel) = (place / 3, if channels == 1 { 0 } else { place % 3 });
@@ -170,8 +167,6 @@ impl Output {
         let (least, most) = finite.fold((0.0, 1.0), |(least, most), value| (value.min(least), value.max(most)));
         let pixels: Vec<u8> =
             values.iter().map(|value| ((value - least) / (most - least) * 255.0).round() as u8).collect();
-        let (mut png, kind) = (Cursor::new(Vec::new()), image::ExtendedColorType::Rgb8);
-        image::write_buffer_with_format(&mut png, &pixels, columns as u32, rows as u32, kind, image::ImageFormat::Png)?;
-        Ok(png.into_inner())
+        RgbImage::from_raw(columns as u32, rows as u32, pixels).expect("there are three bytes for each pixel")
     }
 }

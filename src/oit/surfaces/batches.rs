@@ -10,12 +10,13 @@ use glam::{Vec3, Vec4};
 
 use super::{Layer, Part, Surfaces, mesh_of};
 use crate::gpu::{Call, Gpu, Mesh};
-use crate::oit::view::{ColourBy, View};
+use crate::oit::view::View;
+use crate::scene::ColourBy;
 
 pub(in crate::oit) struct Batches {
     /// What they were made from: the scene as it is coloured, and each transparent part's indices and opacity.
     scene: (u64, ColourBy),
-    parts: Vec<(Range<u32>, f32)>,
+    parts: Vec<(Range<u32>, Vec4)>,
     mesh: Mesh,
     materials: Vec<Part>,
     /// These three have an entry for each of the scene's triangles.
@@ -26,8 +27,11 @@ pub(in crate::oit) struct Batches {
     runs: Vec<(u32, Range<u32>)>,
 }
 
-fn transparent_parts(surfaces: &Surfaces, view: &View) -> Vec<(Range<u32>, f32)> {
-    surfaces.shown(view, Layer::Transparent).map(|(part, opacity)| (part.indices.clone(), opacity)).collect()
+fn transparent_parts(surfaces: &Surfaces, view: &View) -> Vec<(Range<u32>, Vec4)> {
+    surfaces
+        .shown(view, Layer::Transparent)
+        .map(|(part, opacity)| (part.indices.clone(), part.colour_of(view, Vec3::ONE).extend(opacity)))
+        .collect()
 }
 
 impl Batches {
@@ -60,7 +64,7 @@ impl Batches {
                 part.cutoff.map(f32::to_bits),
             );
             let material = *known.entry(key).or_insert_with(|| {
-                materials.push(Part { colour: Vec3::ONE, marking: Vec3::ONE, opacity, alpha_varies, ..part.clone() });
+                materials.push(Part { opacity, alpha_varies, ..part.clone() });
                 materials.len() as u32 - 1
             });
             material_of[range.start / 3..range.end / 3].fill(material);
@@ -108,7 +112,7 @@ impl Batches {
         call.uniform("u_is_marked", false);
         self.runs.iter().try_for_each(|(material, indices)| {
             let material = &self.materials[*material as usize];
-            surfaces.bind_part(call, view, material, material.opacity);
+            surfaces.bind_part(call, view, material, Vec3::ONE.extend(material.opacity));
             call.draw(&self.mesh, indices.clone())
         })
     }

@@ -89,7 +89,14 @@ impl FromFile {
             (compiler.gpu().clone(), compiler.files().clone(), description.files.clone());
         files.library = Some(shader_files.clone());
         let defines = plan.defines.clone().into_iter().chain(layout.defines().pairs().iter().cloned()).collect();
-        let target = Target { gpu: &gpu, shader_files: &shader_files, files: &files, defines: &defines, salt: None };
+        let target = Target {
+            gpu: &gpu,
+            shader_files: &shader_files,
+            files: &files,
+            defines: &defines,
+            salt: None,
+            is_fed: true,
+        };
         let settings = String::from_iter(plan.defines.iter().map(|(name, value)| format!(" {name}={value}")));
         let mut programs = Vec::new();
         for (name, shading) in shadings(&plan) {

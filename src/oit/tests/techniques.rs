@@ -113,7 +113,8 @@ fn colouring_by_part_replaces_the_colours_of_materials_vertices_and_textures_and
     let gpu = Gpu::headless(None).unwrap();
     for name in ["tiles", "shells"] {
         let mut scene = crate::scene::testing::load(name).unwrap();
-        let view = ViewOptions { colour_by: ColourBy::Part, ..Default::default() }.view_of(&scene, SIZE * 3).unwrap();
+        let view =
+            ViewOptions { colour_by: Some(ColourBy::Part), ..Default::default() }.view_of(&scene, SIZE * 3).unwrap();
         for method in ["tuned", "sorted"] {
             let mut bench = Bench::new(&gpu, method);
             let marked = bench.verify(&scene, &view);

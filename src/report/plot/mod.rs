@@ -4,7 +4,7 @@ mod bars;
 mod lines;
 mod resolve;
 
-pub use resolve::plots;
+pub use resolve::{plot_of_finding, plots};
 
 /// sRGB, after Okabe and Ito's colour-blind-safe set, without the black and yellow that vanish on one background.
 const PALETTE: [[u8; 3]; 7] =

@@ -1,7 +1,7 @@
 //! From a record's chart declarations to the values that each plot shows.
 
 use super::{Dimension, Marks, Plot, bars, lines};
-use crate::measure::{CaseResult, Chart, ChartKind, Metric, Record};
+use crate::measure::{CaseResult, Chart, ChartKind, Finding, Metric, Record};
 use crate::report::cells::metrics;
 use crate::report::heading::machine_names;
 use crate::report::space::{Space, canonical};
@@ -27,6 +27,15 @@ pub(super) struct Reading<'a> {
 /// The charts of these records. Those of one experiment are overlaid.
 pub fn plots(records: &[&Record]) -> Vec<Plot> {
     by_experiment(records.iter().copied()).iter().flat_map(|records| plots_of_experiment(records)).collect()
+}
+
+/// A finding's own chart, if it has one.
+pub fn plot_of_finding(record: &Record, finding: &Finding) -> Option<Plot> {
+    let cases =
+        Vec::from_iter(distinct(&finding.cases).into_iter().filter_map(|&place| record.cases.get(place)).cloned());
+    let (axes, metrics, charts) = (record.axes.clone(), record.metrics.clone(), Vec::from_iter(finding.chart.clone()));
+    let own = Record { cases, axes, metrics, charts, ..Record::default() };
+    (own.cases.len() > 1).then(|| plots_of_experiment(&[&own]))?.into_iter().next()
 }
 
 fn plots_of_experiment(records: &[&Record]) -> Vec<Plot> {
@@ -84,7 +93,7 @@ fn default_chart(space: &Space, runs: &[Run]) -> Chart {
             log_y: is_wide(&Vec::from_iter(runs.iter().filter_map(|(_, case)| case.median_ms))),
             ..Chart::default()
         },
-        None => Chart { title: "Time of each case".into(), kind: ChartKind::Bars, ..Chart::default() },
+        None => Chart::bars(),
     }
 }
 

@@ -56,7 +56,8 @@ impl SceneFile {
             let camera = keys.get_ref().camera(scene.bounds().centre(), up);
             scene.camera = Some(camera.map_err(|error| fault(text, keys.span(), error))?);
         }
-        Ok(Scene { about: self.about, up, background: self.background.map(|colour| colour.0), ..scene })
+        let Self { about, background, faces, colour_by, window, .. } = self;
+        Ok(Scene { about, up, background: background.map(|colour| colour.0), faces, colour_by, window, ..scene })
     }
 
     /// `folder` is where its models are.
@@ -90,13 +91,15 @@ impl SceneFile {
         }
         models.values_mut().try_for_each(|model| reading.decode(model))?;
 
+        let names = models.values().flat_map(|model| &model.pieces).map(|piece| &piece.surface.name);
+        let shared = styles::by_name(("material", &self.materials), names, text)?;
         let mut whole = Assembly::default();
         for (object, source) in self.objects.iter().map(Spanned::get_ref).zip(sources) {
             let (label, mut made) = match source {
                 Source::Model(path) => (formats::short_name(path.get_ref()), models[path.get_ref()].clone()),
                 Source::Generated(generator, settings) => (generator.name, generator.generate(&settings)),
             };
-            object.restyle(&mut made, self.opacity, text)?;
+            object.restyle(&mut made, (self.opacity, &shared), text)?;
             object.place(&mut made);
             made.warnings.iter().for_each(|warning| whole.warn(format!("{label}: {warning}")));
             whole.camera = whole.camera.or(made.camera);
@@ -154,13 +157,18 @@ fn checked<T: Clone>(key: &Option<Spanned<T>>, is_valid: fn(&T) -> bool, rule: &
 }
 
 impl Object {
-    fn restyle(&self, made: &mut Assembly, scene_opacity: Option<Opacity>, text: &str) -> Result<()> {
+    fn restyle(
+        &self,
+        made: &mut Assembly,
+        (scene_opacity, shared): (Option<Opacity>, &HashMap<String, PartKeys>),
+        text: &str,
+    ) -> Result<()> {
         let parts = styles::by_name(("part", &self.parts), made.pieces.iter().map(|piece| &piece.name), text)?;
         let names = made.pieces.iter().map(|piece| &piece.surface.name);
         let materials = styles::by_name(("material", &self.materials), names, text)?;
         let whole = PartKeys { visible: None, colour: self.colour, opacity: self.opacity.or(scene_opacity) };
         made.pieces.retain_mut(|piece| {
-            let own = [materials.get(&piece.surface.name), parts.get(&piece.name)];
+            let own = [shared.get(&piece.surface.name), materials.get(&piece.surface.name), parts.get(&piece.name)];
             let keys = own.into_iter().flatten().fold(whole, |keys, own| own.over(keys));
             piece.surface.material.unlit = self.unlit.unwrap_or(piece.surface.material.unlit);
             paint(&mut piece.surface.material, keys);
@@ -232,6 +240,8 @@ impl CameraKeys {
             Up::Y => (DVec3::Y, DVec3::NEG_Z),
             Up::Z => (DVec3::Z, DVec3::Y),
         };
+        let axis =
+            self.up.map_or(Some(axis), |own| own.0.try_normalize()).context("the camera's `up` has no direction")?;
         Ok(Camera { eye, target, up: if forward.cross(axis).length() > 1e-6 { axis } else { from_above }, projection })
     }
 }

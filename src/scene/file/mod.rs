@@ -13,8 +13,10 @@ use serde::Deserialize;
 use toml::Spanned;
 
 pub use self::build::Models;
-pub use self::save::{PartStyles, SetUp};
+pub use self::save::SetUp;
+pub use self::styles::fits;
 use super::colour::Srgb;
+use super::{ColourBy, Faces};
 use crate::toml_file::{self, Fault};
 
 const FORMAT: u64 = 1;
@@ -30,6 +32,15 @@ pub struct SceneFile {
     up: Option<Spanned<String>>,
     background: Option<Srgb>,
     opacity: Option<Opacity>,
+    #[serde(default)]
+    faces: Faces,
+    #[serde(default)]
+    colour_by: ColourBy,
+    /// For every object's materials of these names.
+    #[serde(default)]
+    materials: Styles,
+    #[serde(default)]
+    window: toml::Table,
     camera: Option<Spanned<CameraKeys>>,
     #[serde(default, rename = "object")]
     objects: Vec<Spanned<Object>>,
@@ -40,6 +51,7 @@ pub struct SceneFile {
 struct CameraKeys {
     eye: Triple,
     target: Option<Triple>,
+    up: Option<Triple>,
     fov: Option<f64>,
     half_height: Option<f64>,
 }

@@ -4,22 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
 use super::FORMAT;
 use crate::files::Reach;
 use crate::scene::generators::Generator;
-use crate::scene::{Camera, Projection, formats, source};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct PartStyle {
-    pub hidden: bool,
-    pub opacity: Option<f32>,
-}
-
-/// By the parts' names.
-pub type PartStyles = BTreeMap<String, PartStyle>;
+use crate::scene::{Camera, ColourBy, Faces, PartStyle, PartStyles, Projection, formats, source};
 
 pub struct SetUp<'a> {
     /// What the scene was loaded from.
@@ -29,7 +19,11 @@ pub struct SetUp<'a> {
     pub background: [u8; 3],
     /// Replaces every material's.
     pub opacity: Option<f32>,
+    pub faces: Faces,
+    pub colour_by: ColourBy,
     pub parts: &'a PartStyles,
+    pub materials: &'a PartStyles,
+    pub window: Table,
 }
 
 impl SetUp<'_> {
@@ -42,9 +36,12 @@ impl SetUp<'_> {
                 (toml::toml! { [[object]] model = model }, Path::new(""))
             }
         };
-        let (Camera { eye, target, up, projection }, [red, green, blue]) = (self.camera, self.background);
+        let Camera { eye, target, up, projection } = self.camera;
         let mut camera =
             table([("eye", eye.to_array().to_vec().into()), ("target", target.to_array().to_vec().into())]);
+        camera.extend(
+            (![glam::DVec3::Y, glam::DVec3::Z].contains(&up)).then(|| ("up".into(), up.to_array().to_vec().into())),
+        );
         match projection {
             Projection::Perspective { vertical_fov_degrees } => {
                 camera.insert("fov".into(), vertical_fov_degrees.into())
@@ -54,10 +51,16 @@ impl SetUp<'_> {
         file.extend(table([
             ("format", (FORMAT as i64).into()),
             ("up", if up.z.abs() > up.y.abs() { "z" } else { "y" }.into()),
-            ("background", format!("{red:02x}{green:02x}{blue:02x}").into()),
+            ("background", hexadecimal(self.background)),
+            ("faces", self.faces.to_string().into()),
+            ("colour_by", self.colour_by.to_string().into()),
+            ("window", self.window.clone().into()),
             ("camera", camera.into()),
         ]));
         file.extend(self.opacity.map(|opacity| ("opacity".into(), short(opacity))));
+        if self.opacity.is_some() {
+            drop_opacities(file.get_mut("materials"));
+        }
         let objects = file.get_mut("object").and_then(Value::as_array_mut).context("it has no objects")?;
         let mut shows_something = false;
         for object in objects.iter_mut().filter_map(Value::as_table_mut) {
@@ -71,39 +74,67 @@ impl SetUp<'_> {
     fn restyle(&self, object: &mut Table, models_folder: &Path, folder: &Path) -> Result<bool> {
         let text_of = |key| object.get(key).and_then(Value::as_str).map(str::to_owned);
         let (name, model, generator) = (text_of("name"), text_of("model"), text_of("generator"));
-        // Each part's name in the file, and in the loaded scene.
-        let names: Vec<(String, String)> = match model {
+        // Each part's name in the file and in the loaded scene, and its material's.
+        let names: Vec<[String; 3]> = match model {
             Some(model) => {
                 let path = Reach::locate_anywhere(models_folder, &model);
                 let pieces = formats::read(&path, self.reach)?.pieces.into_iter();
                 object.insert("model".into(), path_from(folder, &path)?.into());
                 let prefix = name.map_or(String::new(), |name| name + "/");
-                pieces.map(|piece| (piece.name.clone(), format!("{prefix}{}", piece.name))).collect()
+                pieces
+                    .map(|piece| [piece.name.clone(), format!("{prefix}{}", piece.name), piece.surface.name])
+                    .collect()
             }
             None => {
                 let own = Generator::named(&generator.unwrap_or_default())?.name;
-                vec![(own.into(), name.unwrap_or(own.into()))]
+                vec![[own.into(), name.unwrap_or(own.into()), String::new()]]
             }
         };
-        let mut parts: BTreeMap<String, Table> =
-            object.remove("parts").map(Value::try_into).transpose()?.unwrap_or_default();
         if self.opacity.is_some() {
             object.remove("opacity");
-            parts.values_mut().for_each(|keys| drop(keys.remove("opacity")));
-            let materials = object.get_mut("materials").and_then(Value::as_table_mut).into_iter().flatten();
-            materials.filter_map(|(_, keys)| keys.as_table_mut()).for_each(|keys| drop(keys.remove("opacity")));
+            ["parts", "materials"].into_iter().for_each(|key| drop_opacities(object.get_mut(key)));
         }
-        let mut is_visible = false;
-        for (own, loaded) in names {
-            let (keys, style) = (parts.entry(own).or_default(), self.parts.get(&loaded).copied().unwrap_or_default());
-            keys.extend(style.hidden.then(|| ("visible".into(), false.into())));
-            keys.extend(style.opacity.map(|opacity| ("opacity".into(), short(opacity))));
-            is_visible |= keys.get("visible") != Some(&false.into());
+        let [parts, materials] = ["parts", "materials"].map(|key| object.remove(key).map(Value::try_into).transpose());
+        let [mut parts, mut materials]: [BTreeMap<String, Table>; 2] =
+            [parts?, materials?].map(Option::unwrap_or_default);
+        let (had_parts, mut is_visible, mut material_of) = (!parts.is_empty(), false, BTreeMap::new());
+        for [own, _, material] in &names {
+            material_of.entry(own).or_insert(Some(material)).take_if(|known| *known != material);
         }
-        parts.retain(|_, keys| !keys.is_empty());
-        object.extend((!parts.is_empty()).then(|| ("parts".into(), parts.into())));
+        for [own, loaded, material] in &names {
+            let shared = self.materials.get(material).copied().unwrap_or_default();
+            write_style(materials.entry(material.clone()).or_default(), shared);
+            // On screen a material's style covers what the file says of its parts, and in a file it would not.
+            let whole = PartStyle::of(loaded, material, [self.parts, self.materials]);
+            let style = if had_parts && material_of[own].is_some() {
+                whole
+            } else {
+                self.parts.get(loaded).copied().unwrap_or_default()
+            };
+            write_style(parts.entry(own.clone()).or_default(), style);
+            is_visible |= !whole.hidden && parts[own].get("visible") != Some(&false.into());
+        }
+        for (key, mut styles) in [("parts", parts), ("materials", materials)] {
+            styles.retain(|_, keys| !keys.is_empty());
+            object.extend((!styles.is_empty()).then(|| (key.into(), styles.into())));
+        }
         Ok(is_visible)
     }
+}
+
+fn write_style(keys: &mut Table, style: PartStyle) {
+    keys.extend(style.hidden.then(|| ("visible".into(), false.into())));
+    keys.extend(style.opacity.map(|opacity| ("opacity".into(), short(opacity))));
+    keys.extend(style.colour.map(|colour| ("colour".into(), hexadecimal(colour))));
+}
+
+fn drop_opacities(styles: Option<&mut Value>) {
+    let all = styles.and_then(Value::as_table_mut).into_iter().flatten();
+    all.filter_map(|(_, keys)| keys.as_table_mut()).for_each(|keys| drop(keys.remove("opacity")));
+}
+
+fn hexadecimal([red, green, blue]: [u8; 3]) -> Value {
+    format!("{red:02x}{green:02x}{blue:02x}").into()
 }
 
 fn table<const N: usize>(keys: [(&str, Value); N]) -> Table {
@@ -139,11 +170,16 @@ mod tests {
             camera: load("hair")?.camera.unwrap(),
             background: [1, 2, 3],
             opacity,
+            faces: Faces::Front,
+            colour_by: ColourBy::Part,
             parts: &parts,
+            materials: &PartStyles::new(),
+            window: Table::new(),
         };
         std::fs::write(path, set_up.text(path.parent().unwrap())?)?;
         let scene = load(path.to_str().unwrap())?;
         assert_eq!((scene.camera, scene.background), (Some(set_up.camera), Some([1, 2, 3])));
+        assert_eq!((scene.faces, scene.colour_by), (Faces::Front, ColourBy::Part));
         Ok(scene)
     }
 
@@ -151,8 +187,8 @@ mod tests {
         scene.parts.iter().map(|part| (part.name.as_str(), part.material.colour[3])).collect()
     }
 
-    const HIDDEN: PartStyle = PartStyle { hidden: true, opacity: None };
-    const FAINT: PartStyle = PartStyle { hidden: false, opacity: Some(0.1) };
+    const HIDDEN: PartStyle = PartStyle { hidden: true, opacity: None, colour: None };
+    const FAINT: PartStyle = PartStyle { hidden: false, opacity: Some(0.1), colour: None };
 
     #[test]
     fn a_built_in_scene_comes_back_as_it_was_set_up() {

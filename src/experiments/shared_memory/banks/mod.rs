@@ -131,7 +131,7 @@ impl Experiment for Banks {
         let cases = Ranked::<Pattern>::of(&measured);
         for case in &mut record.cases {
             let Some((pattern, _)) = cases.iter().find(|(_, ranked)| ranked.params == case.params) else { continue };
-            if let Some((ratio, _)) = cases.compare(pattern, &pattern.baseline()) {
+            if let Some(ratio) = cases.ratio(pattern, &pattern.baseline()) {
                 case.metrics.insert("slowdown".into(), ratio.value.into());
             }
             if pattern.memory == Memory::Shared {

@@ -1,9 +1,9 @@
 //! Whether the cache is worth it, and the claims that were made for and against it.
 
-use super::super::comparisons::{Comparison, extremes, fastest, throughout};
+use super::super::comparisons::fastest;
 use super::probes::{MAJORITY, MOST_FRACTION_BITS, Minority};
 use super::work::{Coordinates, Method, Resampling};
-use crate::measure::{CLAIM_MARGIN, CaseResult, Finding, Holds, Ranked, Ratio, Record, Status, Trial, Verdict, median};
+use crate::measure::{CaseResult, Chart, Finding, Holds, Race, Ranked, Record, Status, Trial, Verdict, median};
 
 type Cases<'a> = Ranked<'a, Resampling>;
 
@@ -12,49 +12,71 @@ const RARE: f64 = 1.0;
 /// In percentage points: four standard errors of the contests.
 const ABOUT: f64 = 4.0;
 
+const WORTH: &str = "Why the cache seldom pays";
+const RACE: &str = "Why the race does no harm";
+
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = Cases::of(record);
     let is_cache = |resampling: &Resampling| resampling.method == Method::Cache;
     let is_random = |resampling: &Resampling| resampling.coordinates == Coordinates::Random;
+    let by_magnification = Chart { log_y: false, ..Chart::along("magnification") };
+    let fallbacks = cases.charted(by_magnification.showing("Samples that fall back", &["fallbacks"]));
+    let textures_win = |race: Race, _: Method, conditions: &str| race.slower([&"the cache", &"a texture"], conditions);
     vec![
-        cases.finding(
-            Holds::InAny,
-            "Is the cache worth it?",
-            "the cache, and direct or fetch",
-            |resampling| resampling.method != Method::Texture,
-            worth,
-        ),
-        cases.finding(
-            Holds::InEvery,
-            "Textures beat the cache.",
-            "the methods cache and texture",
-            |resampling| matches!(resampling.method, Method::Cache | Method::Texture),
-            |cases| throughout(&cache_against(cases, &[Method::Texture]), Ratio::is_slower),
-        ),
-        cases.finding(
-            Holds::InEvery,
-            "Conflicts are rare at magnifications from 25% to 400%.",
-            "the cache with smooth or jittered coordinates",
-            |resampling| is_cache(resampling) && !is_random(resampling),
-            conflicts,
-        ),
-        cases.finding(
-            Holds::InEvery,
-            "Conflicts stay rare with random coordinates.",
-            "the cache with random coordinates",
-            |resampling| is_cache(resampling) && is_random(resampling),
-            conflicts,
-        ),
-        cases.finding(
-            Holds::InAny,
-            "A page that 90% of the threads ask for wins its slot about 90% of the time.",
-            "the cache",
-            is_cache,
-            |cases| wins(cases, Minority::Scattered, "scattered at random"),
-        ),
-        cases.finding(Holds::InAny, "That holds whichever threads they are.", "the cache", is_cache, wins_in_blocks),
-        cases.finding(Holds::InEvery, "The cache's result is right whoever wins.", "the cache", is_cache, whoever_wins),
-        cases.finding(Holds::InAny, "How precise is the hardware filter?", "the method texture", |_| true, precision),
+        cases
+            .finding(
+                Holds::InAny,
+                "Is the cache worth it?",
+                "the cache, and direct or fetch",
+                |resampling| resampling.method != Method::Texture,
+                worth,
+            )
+            .explained_by(WORTH),
+        cases
+            .finding(
+                Holds::InEvery,
+                "Textures beat the cache.",
+                "the methods cache and texture",
+                |resampling| matches!(resampling.method, Method::Cache | Method::Texture),
+                |cases| cache_against(cases, &[Method::Texture], textures_win),
+            )
+            .explained_by(WORTH),
+        fallbacks
+            .finding(
+                Holds::InEvery,
+                "Conflicts are rare at magnifications from 25% to 400%.",
+                "the cache with smooth or jittered coordinates",
+                |resampling| is_cache(resampling) && !is_random(resampling),
+                conflicts,
+            )
+            .explained_by(WORTH),
+        fallbacks
+            .finding(
+                Holds::InEvery,
+                "Conflicts stay rare with random coordinates.",
+                "the cache with random coordinates",
+                |resampling| is_cache(resampling) && is_random(resampling),
+                conflicts,
+            )
+            .explained_by(WORTH),
+        cases
+            .finding(
+                Holds::InAny,
+                "A page that 90% of the threads ask for wins its slot about 90% of the time.",
+                "the cache",
+                is_cache,
+                |cases| wins(cases, Minority::Scattered, "scattered at random"),
+            )
+            .explained_by(RACE),
+        cases
+            .finding(Holds::InAny, "That holds whichever threads they are.", "the cache", is_cache, wins_in_blocks)
+            .explained_by(RACE),
+        cases
+            .finding(Holds::InEvery, "The cache's result is right whoever wins.", "the cache", is_cache, whoever_wins)
+            .explained_by(RACE),
+        cases
+            .finding(Holds::InAny, "How precise is the hardware filter?", "the method texture", |_| true, precision)
+            .explained_by("Why the hardware filter is coarse"),
     ]
 }
 
@@ -66,50 +88,52 @@ fn describe(resampling: &Resampling) -> String {
         (workgroup != default.workgroup).then(|| format!(", {workgroup} threads")),
     ];
     let details: String = details.into_iter().flatten().collect();
-    format!("{coordinates} coordinates at {:.0}%{details}", magnification * 100.0)
+    format!("with {coordinates} coordinates at {:.0}%{details}", magnification * 100.0)
 }
 
 fn by_method<'a>(cases: &'a Cases, method: Method) -> impl Iterator<Item = (&'a Resampling, &'a CaseResult)> {
     cases.iter().filter(move |(resampling, _)| resampling.method == method)
 }
 
-/// Each case of the cache over the fastest of these methods at the same work.
-fn cache_against(cases: &Cases, methods: &[Method]) -> Vec<Comparison> {
+/// Each case of the cache against the fastest of these methods at the same work.
+fn cache_against(cases: &Cases, methods: &[Method], trial: fn(Race, Method, &str) -> Trial) -> Vec<Trial> {
     let compare = |(cache, _): (&Resampling, _)| {
         let rivals: Vec<Resampling> = methods.iter().map(|&method| cache.by(method)).collect();
         let rival = fastest(cases, &rivals)?;
-        Some(Comparison::new(
-            format!("{}, cache against {}", describe(cache), rival.method),
-            cases.compare(cache, rival)?,
-        ))
+        Some(trial(cases.race(cache, rival)?, rival.method, &describe(cache)))
     };
     by_method(cases, Method::Cache).filter_map(compare).collect()
 }
 
 /// Only against the methods that are as precise as the cache.
 fn worth(cases: &Cases) -> Option<Trial> {
-    let comparisons = cache_against(cases, &[Method::Direct, Method::Fetch]);
-    let gains = |comparison: &Comparison| !comparison.ratio.exceeds(1.0 / (1.0 + CLAIM_MARGIN));
-    let won = comparisons.iter().filter(|comparison| gains(comparison) == Verdict::Reproduced).count();
-    let (all, rivals) = (comparisons.len(), "the faster of direct and fetch, which are as precise");
-    let (verdict, answer) = match comparisons.iter().map(gains).reduce(Verdict::or)? {
-        Verdict::NotReproduced => (Verdict::Measured, format!("No. In none of {all} cases does it beat {rivals}.")),
-        Verdict::Unclear => (Verdict::Unclear, format!("It never clearly beats {rivals}, but the times are noisy.")),
-        _ if won == all => (Verdict::Measured, format!("Yes. It beats {rivals}, in all {all} cases.")),
-        _ => (Verdict::Measured, format!("Sometimes. It beats {rivals}, in {won} of {all} cases.")),
+    let gain = |race: Race, rival: Method, conditions: &str| race.faster([&"the cache", &rival], conditions);
+    let mut gains = cache_against(cases, &[Method::Direct, Method::Fetch], gain);
+    gains.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    let (won, all) = (gains.iter().filter(|gain| gain.verdict == Verdict::Reproduced).count(), gains.len());
+    let (best, worst) = (&gains.first()?.says, &gains.last()?.says);
+    let trial = match gains.iter().map(|gain| gain.verdict).reduce(Verdict::or)? {
+        Verdict::NotReproduced => Trial::measured(format!("No: at best {best}")),
+        Verdict::Unclear => Trial::new(Verdict::Unclear, format!("at best {best}")),
+        _ if won == all => Trial::measured(format!("Yes: at worst {worst}")),
+        _ => Trial::measured(format!("Sometimes, in {won} of {all} cases: at best {best}")),
     };
-    Some((verdict, format!("{answer} {}", extremes(&comparisons)?)))
+    // The best and the worst stand for the rest.
+    gains.drain(3.min(all)..all.max(6) - 3);
+    Some(trial.resting_on(gains))
 }
 
-fn conflicts(cases: &Cases) -> Option<Trial> {
-    let rates: Vec<(&Resampling, f64)> =
-        cases.iter().filter_map(|(cache, case)| Some((cache, case.metric("fallbacks")?))).collect();
-    let (worst, rate) = rates.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
-    let evidence = match *rate > 0.0 {
-        true => format!("At worst {rate:.2}% of the samples fall back, with {}; rare is {RARE}%.", describe(worst)),
-        false => format!("No sample falls back in any of {} cases.", rates.len()),
+fn conflicts(cases: &Cases) -> Vec<Trial> {
+    let trial = |(cache, case): (&Resampling, &CaseResult)| {
+        let (rate, conditions) = (case.metric("fallbacks")?, describe(cache));
+        let says = format!("up to {rate:.2}% of the samples fall back, {conditions}, and rare is {RARE}%");
+        Some(
+            Trial::new(rate <= RARE, says)
+                .weighing(-rate)
+                .row([("", conditions), ("fall back", format!("{rate:.2}%"))]),
+        )
     };
-    Some(((*rate <= RARE).into(), evidence))
+    cases.iter().filter_map(trial).collect()
 }
 
 fn values_of(cases: &Cases, method: Method, metric: &str) -> Vec<f64> {
@@ -119,13 +143,13 @@ fn values_of(cases: &Cases, method: Method, metric: &str) -> Vec<f64> {
 fn wins(cases: &Cases, minority: Minority, place: &str) -> Option<Trial> {
     let shares = Some(values_of(cases, Method::Cache, &minority.metric())).filter(|shares| !shares.is_empty())?;
     let share = median(&shares);
-    let evidence = format!("With the other threads {place} in the workgroup, it wins {share:.1}% of the contests.");
-    Some((((share - MAJORITY * 100.0).abs() <= ABOUT).into(), evidence))
+    let says = format!("it wins {share:.1}% of the contests with the other threads {place}");
+    Some(Trial::new((share - MAJORITY * 100.0).abs() <= ABOUT, says))
 }
 
 fn wins_in_blocks(cases: &Cases) -> Option<Trial> {
     let (first, last) = (wins(cases, Minority::First, "first")?, wins(cases, Minority::Last, "last")?);
-    Some((first.0.and(last.0), format!("{} {}", first.1, last.1)))
+    Some(Trial::new(first.verdict.and(last.verdict), format!("{}, and {}", first.says, last.says)))
 }
 
 fn largest_error(cases: &Cases, method: Method) -> Option<f64> {
@@ -134,26 +158,23 @@ fn largest_error(cases: &Cases, method: Method) -> Option<f64> {
 
 fn whoever_wins(cases: &Cases) -> Option<Trial> {
     if let Some(reason) = cases.gaps().find_map(|gap| gap.ended_as(Status::Wrong)) {
-        return Some((Verdict::NotReproduced, format!("It was wrong: {reason}.")));
+        return Some(Trial::new(false, reason));
     }
     let (outcomes, error) = (values_of(cases, Method::Cache, "race_outcomes"), largest_error(cases, Method::Cache)?);
     let varied = outcomes.iter().filter(|outcomes| **outcomes > 1.0).count();
-    let evidence = format!(
-        "All {} cases were right, with a largest error of {error:.1e}, and also with only the first half, the second \
-         half or none of the threads asking for pages. That changed the outcome of the race in {varied}.",
-        outcomes.len()
-    );
-    Some((if varied > 0 { Verdict::Reproduced } else { Verdict::Unclear }, evidence))
+    let says =
+        format!("all {} cases are right to {error:.1e}, and other winners were forced in {varied}", outcomes.len());
+    Some(Trial::new(if varied > 0 { Verdict::Reproduced } else { Verdict::Unclear }, says))
 }
 
 fn precision(cases: &Cases) -> Option<Trial> {
     let bits = values_of(cases, Method::Texture, "fraction_bits").into_iter().reduce(f64::min)?;
     let at_least = if bits >= MOST_FRACTION_BITS.into() { "at least " } else { "" };
-    let errors = [Method::Texture, Method::Fetch, Method::Direct, Method::Cache]
-        .into_iter()
-        .filter_map(|method| Some(format!("{method} {:.1e}", largest_error(cases, method)?)));
-    let errors = errors.collect::<Vec<_>>().join(", ");
-    Some((Verdict::Measured, format!("It keeps {at_least}{bits} fraction bits. The largest errors are: {errors}.")))
+    let row = |method: Method| {
+        Some([("", method.to_string()), ("largest error", format!("{:.1e}", largest_error(cases, method)?))])
+    };
+    let rows = [Method::Texture, Method::Fetch, Method::Direct, Method::Cache].into_iter().filter_map(row);
+    Some(rows.fold(Trial::measured(format!("It keeps {at_least}{bits} fraction bits")), Trial::row))
 }
 
 #[cfg(test)]

@@ -1,54 +1,70 @@
 //! The claims of `tile-load`.
 
-use super::super::comparisons::{Comparison, fastest, throughout};
+use std::fmt::Display;
+
+use super::super::comparisons::fastest;
 use super::work::{Filter, Loader};
-use crate::measure::{CLAIM_MARGIN, Finding, Holds, Ranked, Ratio, Record, Trial, Verdict};
+use crate::measure::{CLAIM_MARGIN, Chart, Finding, Holds, Race, Ranked, Ratio, Record, Trial, Verdict};
 
 type Cases<'a> = Ranked<'a, Filter>;
+
+const LOADERS: &str = "Why the loader matters";
+const UNUSED: &str = "Why unused memory costs time";
 
 pub fn of(record: &Record) -> Vec<Finding> {
     let cases = Cases::of(record);
     let slower_than_flat = |way: &str, loader: Loader| {
         let claim =
             format!("{way} is always over {:.0}% slower than a tile loaded in a flat stride.", CLAIM_MARGIN * 100.0);
-        against_flat(&cases, loader, &claim, &format!("the loaders {loader} and flat"), Ratio::is_slower)
+        against_flat(&cases, loader, &claim, &format!("the loaders {loader} and flat"), Race::slower)
     };
     let is_padded = |filter: &Filter| {
         cases.has(|other| other != filter && *other == Filter { unused_kib: other.unused_kib, ..*filter })
     };
+    let by_unused_kib = Chart { log_x: false, log_y: false, ..Chart::along("unused_kib") };
+    let at_once = by_unused_kib.clone().showing("Running at once", &["resident_workgroups"]);
     vec![
         slower_than_flat("One thread loading the tile", Loader::Single),
         slower_than_flat("Having edge threads fetch the border", Loader::Edges),
         slower_than_flat("Reading the buffer directly", Loader::Direct),
         slower_than_flat("Sampling a texture", Loader::Texture),
-        cases.finding(
-            Holds::InAny,
-            "Which loader and workgroup are fastest?",
-            "several loaders or workgroups at one radius",
-            |filter| filter.unused_kib == 0,
-            |cases| {
-                let by_radius = cases
-                    .grouped(|filter| Some(Filter { loader: Loader::Flat, workgroup: glam::UVec2::ONE, ..*filter }));
-                Vec::from_iter(by_radius.iter().filter_map(|rivals| winner(cases, rivals)))
-            },
-        ),
-        cases.finding(
-            Holds::InAny,
-            "Declaring more shared memory costs time, even if it is never used.",
-            "two values of unused_kib",
-            is_padded,
-            |cases| by_unused(cases, cost_of_declaring),
-        ),
-        cases.finding(
-            Holds::Alike,
-            "That cost comes only where fewer workgroups run at once.",
-            "two values of unused_kib",
-            is_padded,
-            |cases| match by_unused(cases, follows_residency) {
-                trials if trials.is_empty() => Vec::from_iter(no_cost(cases)),
-                trials => trials,
-            },
-        ),
+        cases
+            .finding(
+                Holds::InAny,
+                "Which loader and workgroup are fastest?",
+                "several loaders or workgroups at one radius",
+                |filter| filter.unused_kib == 0,
+                |cases| {
+                    let by_radius = cases.grouped(|filter| {
+                        Some(Filter { loader: Loader::Flat, workgroup: glam::UVec2::ONE, ..*filter })
+                    });
+                    Vec::from_iter(by_radius.iter().filter_map(|rivals| winner(cases, rivals)))
+                },
+            )
+            .explained_by(LOADERS),
+        cases
+            .charted(by_unused_kib)
+            .finding(
+                Holds::InAny,
+                "Declaring more shared memory costs time, even if it is never used.",
+                "two values of unused_kib",
+                is_padded,
+                |cases| by_unused(cases, cost_of_declaring),
+            )
+            .explained_by(UNUSED),
+        cases
+            .charted(at_once)
+            .finding(
+                Holds::Alike,
+                "That cost comes only where fewer workgroups run at once.",
+                "two values of unused_kib",
+                is_padded,
+                |cases| match by_unused(cases, follows_residency) {
+                    trials if trials.is_empty() => Vec::from_iter(no_cost(cases)),
+                    trials => trials,
+                },
+            )
+            .explained_by(UNUSED),
     ]
 }
 
@@ -59,7 +75,7 @@ pub fn async_copy(record: &Record) -> Finding {
         Loader::Async,
         "OpenCL's async_work_group_copy is faster than a flat stride written by hand.",
         "OpenCL, with the loaders async and flat",
-        |ratio| !ratio.exceeds(1.0 / (1.0 + CLAIM_MARGIN)),
+        Race::faster,
     )
 }
 
@@ -70,10 +86,9 @@ fn by_unused(cases: &Cases, trial: fn(&Cases, &[&Filter]) -> Option<Trial>) -> V
 }
 
 fn no_cost(cases: &Cases) -> Option<Trial> {
-    let costs = by_unused(cases, cost_of_declaring).into_iter().map(|(verdict, _)| verdict);
-    Some(match costs.reduce(Verdict::or)? {
-        Verdict::NotReproduced => (Verdict::NotReproduced, "There was no cost to explain.".into()),
-        _ => (Verdict::Unclear, "No cost was clear enough to explain.".into()),
+    Some(match by_unused(cases, cost_of_declaring).iter().map(|cost| cost.verdict).reduce(Verdict::or)? {
+        Verdict::NotReproduced => Trial::new(false, "nothing ran 10% slower, so there is no cost to explain"),
+        _ => Trial::new(Verdict::Unclear, "nothing ran clearly 10% slower, so there is no cost to explain"),
     })
 }
 
@@ -81,41 +96,41 @@ fn shape(filter: &Filter) -> String {
     format!("{} in {}x{}", filter.loader, filter.workgroup.x, filter.workgroup.y)
 }
 
-fn describe(filter: &Filter) -> String {
-    format!("{} at radius {}", shape(filter), filter.radius)
+fn conditions(filter: &Filter) -> String {
+    format!("in {}x{} at radius {}", filter.workgroup.x, filter.workgroup.y, filter.radius)
 }
 
-fn against_flat(cases: &Cases, loader: Loader, claim: &str, needed: &str, judge: fn(&Ratio) -> Verdict) -> Finding {
+type Judge = fn(&Race, [&dyn Display; 2], &str) -> Trial;
+
+fn against_flat(cases: &Cases, loader: Loader, claim: &str, needed: &str, judge: Judge) -> Finding {
     let about = |filter: &Filter| {
         [loader, Loader::Flat].contains(&filter.loader) && cases.includes(&Filter { loader, ..*filter })
     };
-    cases.finding(Holds::InEvery, claim, needed, about, |cases| {
-        let compare = |(filter, _): (&Filter, _)| {
-            Some(Comparison::new(describe(filter), cases.compare(filter, &Filter { loader: Loader::Flat, ..*filter })?))
+    let trials = |cases: &Cases| {
+        let trial = |(filter, _): (&Filter, _)| {
+            let race = cases.race(filter, &Filter { loader: Loader::Flat, ..*filter })?;
+            Some(judge(&race, [&loader, &Loader::Flat], &conditions(filter)))
         };
-        throughout(
-            &Vec::from_iter(cases.iter().filter(|(filter, _)| filter.loader == loader).filter_map(compare)),
-            judge,
-        )
-    })
+        Vec::from_iter(cases.iter().filter(|(filter, _)| filter.loader == loader).filter_map(trial))
+    };
+    cases.finding(Holds::InEvery, claim, needed, about, trials).explained_by(LOADERS)
 }
 
 fn winner(cases: &Cases, rivals: &[&Filter]) -> Option<Trial> {
     let best = fastest(cases, rivals.iter().copied())?;
     let next = fastest(cases, rivals.iter().copied().filter(|filter| *filter != best))?;
-    let (ratio, _) = cases.compare(next, best)?;
-    let (verdict, lead) = match ratio.exceeds(1.0) {
-        Verdict::Reproduced => (Verdict::Measured, "ahead of"),
-        _ => (Verdict::Unclear, "not clearly ahead of"),
-    };
-    Some((verdict, format!("At radius {}, {} is {lead} {}: {ratio}.", best.radius, shape(best), shape(next))))
+    let (race, radius, [best, next]) = (cases.race(best, next)?, best.radius, [best, next].map(shape));
+    let (lead, is_clear) = (race.ratio.inverse(), race.ratio.inverse().exceeds(1.0) == Verdict::Reproduced);
+    let says = format!("At radius {radius}, {best} is first, and runs {} {next}", race.ratio.in_words());
+    let trial = Trial::new(if is_clear { Verdict::Measured } else { Verdict::Unclear }, says).weighing(radius.into());
+    let row = [("radius", radius.to_string()), ("fastest", best), ("next", next), ("speed-up", lead.to_string())];
+    Some(Trial { cases: race.cases.into(), ..trial.row(row) })
 }
 
 fn cost_of_declaring(cases: &Cases, series: &[&Filter]) -> Option<Trial> {
     let [least, .., most] = series else { return None };
-    let (ratio, figures) = cases.compare(most, least)?;
-    let (kernel, more, less) = (describe(most), most.unused_kib, least.unused_kib);
-    Some((ratio.is_slower(), format!("For {kernel}, {more} KiB against {less} KiB: {figures}.")))
+    let [more, less] = [most, least].map(|filter| format!("{} KiB unused", filter.unused_kib));
+    Some(cases.race(most, least)?.slower([&more, &less], &format!("with {} {}", most.loader, conditions(most))))
 }
 
 /// Time that rises while as many workgroups run has another cause, such as less room for the cache.
@@ -124,18 +139,24 @@ fn follows_residency(cases: &Cases, series: &[&Filter]) -> Option<Trial> {
     let (least, rest) = series.split_first()?;
     let at_first = resident(least)?;
     let steps: Vec<(&Filter, f64, Ratio)> =
-        rest.iter().filter_map(|&more| Some((more, resident(more)?, cases.compare(more, least)?.0))).collect();
-    steps.iter().find(|(.., ratio)| ratio.is_slower() == Verdict::Reproduced)?;
+        rest.iter().filter_map(|&more| Some((more, resident(more)?, cases.ratio(more, least)?))).collect();
     let explained = |(_, resident, ratio): &(&Filter, f64, Ratio)| match resident * (1.0 + CLAIM_MARGIN) < at_first {
         true => Verdict::Reproduced,
         false => !ratio.is_slower(),
     };
-    let cited = steps.iter().map(|(more, resident, ratio)| {
-        format!("; {resident} with {} KiB, taking {:.2}x", more.unused_kib, ratio.value)
-    });
-    let (kernel, cited) = (describe(least), cited.collect::<String>());
-    let evidence = format!("For {kernel}, {at_first} run at once with {} KiB{cited}.", least.unused_kib);
-    Some((steps.iter().map(explained).reduce(Verdict::and)?, evidence))
+    let slowest = steps.iter().rfind(|(.., ratio)| ratio.is_slower() == Verdict::Reproduced)?;
+    let verdict = steps.iter().map(explained).reduce(Verdict::and)?;
+    let (more, left, ratio) =
+        steps.iter().rfind(|step| verdict != Verdict::Reproduced && explained(step) == verdict).unwrap_or(slowest);
+    let (kib, kernel) = (more.unused_kib, format!("{} {}", least.loader, conditions(least)));
+    let says =
+        format!("{kib} KiB unused leave {left} of {at_first} workgroups running, at {:.1} times the time", ratio.value);
+    Some(Trial::new(verdict, says).row([
+        ("", kernel),
+        ("unused", format!("{kib} KiB")),
+        ("running at once", format!("{left} of {at_first}")),
+        ("slowdown", ratio.to_string()),
+    ]))
 }
 
 #[cfg(test)]

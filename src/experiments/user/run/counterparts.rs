@@ -96,6 +96,7 @@ fn earlier_cases((description, params): (&Description, &Params), target: &Target
     let of_plan = |plan: Plan| {
         let target = &Target { defines: &plan.defines, ..*target };
         let of_pass = |shading: &Shading| {
+            let target = &Target { is_fed: shading.stages[0].0 == Stage::Vertex, ..*target };
             let shaders = shading.stages.iter().filter_map(|(stage, source)| source.adapted(*stage, target).ok());
             inputs(&plan, shading, &Vec::from_iter(shaders))
         };

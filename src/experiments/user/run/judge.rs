@@ -7,8 +7,8 @@ use super::{Tool, UserCase};
 use crate::description::plan::{self, Action, SCREEN, Work};
 use crate::experiments::user::across::{Aside, PASSED, outcome_metric};
 use crate::experiments::user::output::{BYTE_ROUNDING, Output};
-use crate::gpu::{Frame, Number, Unsupported};
-use crate::measure::{Case, Check};
+use crate::gpu::{Format, Frame, Number, Unsupported};
+use crate::measure::{Case, Check, Digest};
 
 type Outputs = IndexMap<String, Output>;
 
@@ -38,11 +38,12 @@ impl UserCase {
             // JSON has no such numbers.
             check = if value.is_finite() { check.metric(name, value) } else { check.metric(name, value.to_string()) };
         }
-        if self.description.options.preview {
-            let shown =
-                changed.iter().find(|name| *name == SCREEN).or(changed.iter().rfind(|name| outputs[*name].is_texture));
-            check.picture = shown.or(changed.last()).map(|name| outputs[name].picture()).transpose()?;
-        }
+        let shown = self.shown(&changed).map(|name| &outputs[name]);
+        let picture = shown.filter(|_| self.description.options.keeps_picture);
+        check.picture = picture.map(|own| crate::files::png(&own.picture(usize::MAX))).transpose()?;
+        let texels =
+            shown.filter(|own| own.is_texture).map(|own| (own.raw(), own.shape[1], own.shape[0] * own.number.bytes()));
+        check.digest = shown.map(|_| Digest::of(changed.iter().map(|name| outputs[name].raw()), texels));
         aside.wrote_something = changed.iter().any(|name| outputs[name] != before[name]);
         let is_about_screen = |own: &&plan::Check| own.of.as_ref().is_none_or(|of| of == SCREEN);
         let mut about_screen = self.plan.checks.iter().filter(is_about_screen);
@@ -93,6 +94,13 @@ impl UserCase {
         Ok(Check { unverified: !check.compared, aside: serde_json::to_value(aside)?, ..check })
     }
 
+    /// Which of those that it writes stands for the case in a picture.
+    pub(super) fn shown<'a>(&self, names: &'a [String]) -> Option<&'a String> {
+        let is_colour =
+            |name: &&String| self.plan.resources[*name].format().is_some_and(|own| own != Format::Depth32fStencil8);
+        names.iter().find(|name| *name == SCREEN).or(names.iter().rfind(is_colour)).or(names.last())
+    }
+
     pub(super) fn read<'a>(&self, names: impl IntoIterator<Item = &'a String>) -> Result<Outputs> {
         let names = IndexSet::<&String>::from_iter(names).into_iter();
         names.map(|name| Ok((name.clone(), self.output(name)?))).collect()
@@ -112,7 +120,7 @@ impl UserCase {
     }
 
     /// All that a pass could have written.
-    fn written(&self) -> IndexSet<String> {
+    pub(super) fn written(&self) -> IndexSet<String> {
         let mut names: IndexSet<String> = self
             .drawings()
             .flat_map(|drawing| drawing.colours.iter().chain(&drawing.depth).chain(&drawing.feedback))

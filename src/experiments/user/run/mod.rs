@@ -6,6 +6,7 @@ mod supply;
 mod targets;
 
 use std::rc::Rc;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
@@ -15,10 +16,14 @@ use self::targets::Channels;
 pub use self::targets::is_further_target;
 use super::output::Output;
 use crate::description::Description;
-use crate::description::plan::{Action, Pass, Plan, Shading};
-use crate::gpu::{self, Compiler, Frame, Gpu, Need, Route, ShaderFiles, TexelRoute, Transfer};
-use crate::measure::{Case, Check, Params};
-use crate::runtime::{self, Linked, Objects, Target, filled};
+use crate::description::plan::{Action, Pass, Plan, SCREEN, Shading};
+use crate::gpu::{self, Clock, Compiler, Frame, Gpu, Need, Route, ShaderFiles, TexelRoute, Transfer};
+use crate::measure::{Case, Check, LiveFrame, Params};
+use crate::runtime::{self, Linked, Moment, Objects, Target, filled};
+
+const LIVE_SIDE: usize = 960;
+/// In seconds. A longer wait between two live frames is a pause.
+const LONGEST_STEP: f64 = 0.25;
 
 pub struct UserCase {
     gpu: Gpu,
@@ -37,6 +42,8 @@ pub struct UserCase {
     warnings: Vec<String>,
     notes: Vec<String>,
     inputs: Inputs,
+    /// Of the last frame, and when a window asked for that.
+    moment: (Moment, Option<Instant>),
 }
 
 enum Tool {
@@ -56,10 +63,18 @@ impl UserCase {
         let (gpu, shader_files) = (compiler.gpu().clone(), compiler.files().clone());
         gpu.capabilities().require(Need::Gl33)?;
         let (mut tools, mut warnings, mut notes, defines) = (Vec::new(), Vec::new(), Vec::new(), plan.defines.clone());
-        let target =
-            Target { gpu: &gpu, shader_files: &shader_files, files: &description.files, defines: &defines, salt: None };
-        for pass in &plan.passes {
-            let Action::Shade(shading) = &pass.action else {
+        let target = Target {
+            gpu: &gpu,
+            shader_files: &shader_files,
+            files: &description.files,
+            defines: &defines,
+            salt: None,
+            is_fed: false,
+        };
+        let (keys, size) = (description.keys_for(params), plan.size());
+        notes.extend(keys.notes.iter().cloned());
+        for (place, (_, keys)) in keys.pass.0.iter().enumerate() {
+            let Action::Shade(shading) = &mut plan.passes[place].action else {
                 tools.push(Tool::None);
                 continue;
             };
@@ -67,6 +82,10 @@ impl UserCase {
             let program = runtime::compile(&gpu, shading, &shaders, texts)?;
             compiler.adopt(&program);
             notes.extend(shaders.iter().filter_map(|shader| shader.note.clone()));
+            if keys.is_furnished {
+                notes.extend(runtime::furnish(shading, &*program.interface()?, &shaders, size));
+            }
+            let Action::Shade(shading) = &plan.passes[place].action else { continue };
             tools.push(Tool::Program(Box::new(Linked::new(&gpu, (program, shaders), shading, &plan, &mut warnings)?)));
         }
         let inputs = counterparts::bind(&mut plan, &tools, (&description, params), &target, &mut notes);
@@ -95,6 +114,7 @@ impl UserCase {
             warnings,
             notes,
             inputs,
+            moment: (Moment::USUAL, None),
         };
         case.make_objects()?;
         case.run_once_passes()?;
@@ -103,7 +123,8 @@ impl UserCase {
 
     fn output(&self, name: &str) -> Result<Output> {
         let (resource, bytes) = (&self.plan.resources[name], Some(self.objects.read(name, &self.plan)?));
-        Ok(Output { number: resource.number, shape: resource.shape(), is_texture: resource.kind().is_some(), bytes })
+        let is_texture = resource.kind().is_some_and(|kind| kind.target != gpu::Target::Buffer);
+        Ok(Output { number: resource.number, shape: resource.shape(), is_texture, bytes })
     }
 
     fn make_objects(&mut self) -> Result<()> {
@@ -113,8 +134,24 @@ impl UserCase {
         Ok(())
     }
 
+    /// And the frames before the one that is measured, where they leave something for it.
     fn run_once_passes(&mut self) -> Result<()> {
-        Frame::once(&self.gpu.clone(), |frame| self.run_passes(frame, true))
+        let gpu = self.gpu.clone();
+        self.plan.frames.map_or(Ok(()), |_| self.set_time(Moment::at(0)))?;
+        Frame::once(&gpu, |frame| self.run_passes(frame, true))?;
+        let Some(last) = self.plan.frames.map(|count| count - 1) else { return Ok(()) };
+        let starts_afresh =
+            self.plan.passes.len() == 1 && self.written().iter().eq([SCREEN]) && self.supplied.contains_key(SCREEN);
+        for earlier in 0..if starts_afresh { 0 } else { last } {
+            self.set_time(Moment::at(earlier))?;
+            Frame::once(&gpu, |frame| self.run(frame))?;
+        }
+        self.set_time(Moment::at(last))
+    }
+
+    fn set_time(&mut self, moment: Moment) -> Result<()> {
+        self.moment.0 = moment;
+        self.tools.iter().filter_map(Tool::linked).try_for_each(|linked| linked.set_time(moment))
     }
 
     fn run_passes(&mut self, frame: &mut Frame, once: bool) -> Result<()> {
@@ -157,7 +194,7 @@ impl UserCase {
                         (&self.shader_files, &self.description.files, Some(fastrand::i32(1..)));
                     (shaders, texts) = runtime::adapt(
                         shading,
-                        &Target { gpu, shader_files, files, defines: &plan.defines, salt },
+                        &Target { gpu, shader_files, files, defines: &plan.defines, salt, is_fed: false },
                         Vec::new(),
                     )?;
                     Ok(())
@@ -216,5 +253,22 @@ impl Case for UserCase {
 
     fn check(&mut self) -> Result<Check> {
         self.judge()
+    }
+
+    /// The first frame is the one that is measured, and time runs on from there.
+    fn draw_live(&mut self, _input: serde_json::Value, clock: Clock) -> Result<LiveFrame> {
+        if let (Moment { frame, seconds }, Some(last)) = self.moment {
+            let seconds = seconds + last.elapsed().as_secs_f64().min(LONGEST_STEP);
+            self.set_time(Moment { frame: frame + 1, seconds })?;
+        }
+        self.moment.1 = Some(Instant::now());
+        let mut frame = Frame::timed(&self.gpu, clock);
+        self.run(&mut frame)?;
+        let (times, written) = (frame.submit()?.times()?, Vec::from_iter(self.written()));
+        let picture = self.output(self.shown(&written).context("it writes nothing to show")?)?.picture(LIVE_SIDE);
+        let pixels = picture.rows().rev().flatten().flat_map(|pixel| [pixel[0], pixel[1], pixel[2], u8::MAX]).collect();
+        let has_clock = self.tools.iter().filter_map(Tool::linked).any(|linked| !linked.clocks.is_empty());
+        let is_moving = has_clock || self.plan.frames.is_some();
+        Ok(LiveFrame { times, size: picture.dimensions().into(), is_moving, pixels, ..LiveFrame::default() })
     }
 }

@@ -90,14 +90,18 @@ fn invent(
 ) -> Result<Resource> {
     let (kind, least_bytes, members) = match &slot.takes {
         Takes::Buffer { kind, least_bytes, members } => (*kind, u64::from(*least_bytes), members),
-        &Takes::Texture { is_image, target, scalar } => {
+        &Takes::Texture { is_image, is_shadow, target, scalar } => {
             let format = format.unwrap_or(match scalar {
+                _ if is_shadow => Format::Depth32fStencil8,
                 Scalar::Int => Format::Rgba32i,
                 Scalar::Uint => Format::Rgba32ui,
                 _ if is_image => Format::Rgba32f,
                 _ => Format::Rgba8,
             });
-            let (is_real, is_plain) = (scalar == Scalar::Float, is_image || target == Target::Rectangle);
+            let (is_real, is_plain) = (
+                scalar == Scalar::Float,
+                is_image || is_shadow || target == Target::Rectangle || !target.is_filtered(),
+            );
             let wrap = [if is_plain { Wrap::Clamp } else { Wrap::Repeat }; 2];
             let sampling = Sampling { wrap, magnify_linearly: is_real && !is_image, mipmaps: is_real && !is_plain };
             let kind = TextureKind { format, target, extent: TextureKind::usual_extent(target, plan.size()), sampling };

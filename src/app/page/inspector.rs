@@ -1,7 +1,8 @@
 //! The shader inspector: a case's programs as the driver saw them, and what it revealed.
 
-use egui::{ComboBox, RichText, ScrollArea, TextStyle, Ui};
+use egui::{ComboBox, ScrollArea, Ui};
 
+use crate::app::code::{self, Language};
 use crate::app::{theme, widgets};
 use crate::gpu::ShaderListing;
 use crate::measure::{CaseResult, Record, label_of, milliseconds};
@@ -12,23 +13,24 @@ pub struct Selection {
     case: usize,
     /// Counted from the case's last program, which is usually the one under test.
     program: usize,
+    /// Counted from the last stage. After those comes the assembly.
+    text: usize,
 }
 
-pub fn show(ui: &mut Ui, record: &Record, selection: &mut Selection) {
+/// Gives the built-in shader on which the user wants to try a fix.
+pub fn show(ui: &mut Ui, record: &Record, selection: &mut Selection, may_fix: bool) -> Option<String> {
     let label = |case: &CaseResult| {
         let varies = |(axis, value): &(&String, &_)| {
             record.cases.iter().any(|other| record.value_of(other, axis) != Some(value))
         };
         label_of(case.params.iter().filter(|param| record.cases.len() == 1 || varies(param)))
     };
-    let Some(case) = pick(ui, "Case", &mut selection.case, &record.cases.iter().collect::<Vec<_>>(), label) else {
-        return;
-    };
+    let case = pick(ui, "Case", &mut selection.case, &record.cases.iter().collect::<Vec<_>>(), label)?;
     let programs: Vec<&ShaderListing> =
         case.shaders.iter().rev().filter_map(|&index| record.shaders.get(index)).collect();
     let Some(listing) = pick(ui, "Program", &mut selection.program, &programs, |listing| listing.label.clone()) else {
         ui.weak("This case has no shaders on record.");
-        return;
+        return None;
     };
     ui.weak(format!(
         "Compiled and linked in {}; the driver's shader cache shortens that.",
@@ -42,19 +44,26 @@ pub fn show(ui: &mut Ui, record: &Record, selection: &mut Selection) {
             });
         });
     }
-    let sources =
-        listing.sources.iter().rev().map(|source| format!("// ---- {} shader\n{}\n", source.stage, source.text));
-    let sources: String = sources.collect();
-    ui.columns_const(|[left, right]| {
-        code(left, "Expanded source", &sources);
-        match &listing.assembly {
-            Some(assembly) => {
-                let lines = assembly.lines().filter(|line| is_lmem_line(line)).count();
-                code(right, &format!("Assembly: {lines} lines use local memory (lmem)"), assembly);
-            }
-            None => drop(right.weak("This driver does not show its assembly.")),
-        }
+    let sources = listing.sources.iter().rev().map(|source| (source.stage.clone(), &source.text, Language::Glsl));
+    let assembly = listing.assembly.as_ref().map(|text| {
+        (
+            format!("assembly, with lmem in {} lines", text.lines().filter(|line| is_lmem_line(line)).count()),
+            text,
+            Language::Assembly,
+        )
     });
+    let (texts, mut fixed) = (Vec::from_iter(sources.chain(assembly)), None);
+    let (_, text, language) = texts.get(selection.text).or(texts.first())?;
+    let title = |ui: &mut Ui| {
+        selection.text = if selection.text < texts.len() { selection.text } else { 0 };
+        texts
+            .iter()
+            .enumerate()
+            .for_each(|(place, (name, ..))| drop(ui.selectable_value(&mut selection.text, place, name)));
+        fixed = (may_fix && !listing.files.is_empty()).then(|| widgets::fix_menu(ui, &listing.files)).flatten();
+    };
+    code::view(ui, title, text, *language);
+    fixed
 }
 
 fn pick<'a, T>(
@@ -72,18 +81,4 @@ fn pick<'a, T>(
             .show_index(ui, chosen, all.len(), |index| label(all[index]))
     });
     Some(all[*chosen])
-}
-
-fn code(ui: &mut Ui, title: &str, text: &str) {
-    ui.strong(title);
-    ui.spacing_mut().item_spacing.y = 0.0;
-    let (lines, height) = (text.lines().collect::<Vec<_>>(), ui.text_style_height(&TextStyle::Monospace));
-    egui::Frame::new().fill(theme::PANEL).inner_margin(6).show(ui, |ui| {
-        ScrollArea::both().id_salt(title).auto_shrink(false).show_rows(ui, height, lines.len(), |ui, rows| {
-            for line in &lines[rows] {
-                let colour = if is_lmem_line(line) { theme::WARNING } else { theme::TEXT };
-                ui.add(egui::Label::new(RichText::new(*line).monospace().color(colour)).extend());
-            }
-        });
-    });
 }
