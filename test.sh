@@ -7,7 +7,7 @@ packages=(
     build-essential
     libegl1 libegl-mesa0 libgl1-mesa-dri                                  # OpenGL without a display
     libgl1 libglx-mesa0 libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 # a window
-    xvfb xauth xdotool procps weston bsdutils                             # driving it, and watching workers
+    xvfb xauth xdotool xclip procps weston bsdutils                       # driving it, and watching workers
     ocl-icd-libopencl1 pocl-opencl-icd python3-pip                        # OpenCL on the processor; fetching NVRTC
     glslang-tools shellcheck                                              # linters
 )

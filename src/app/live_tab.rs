@@ -11,7 +11,6 @@ pub struct Bench {
     pub files: ShaderFiles,
     /// A measurement is running, so the GPU must be left alone.
     pub measuring: bool,
-    pub primed: bool,
 }
 
 impl Bench {

@@ -50,8 +50,8 @@ impl LiveTimes {
     }
 }
 
-pub fn heading(ui: &mut Ui, primed: bool) {
-    widgets::section(ui, if primed { "Live times, primer on" } else { "Live times, primer off" });
+pub fn heading(ui: &mut Ui) {
+    widgets::section(ui, "Live times");
     widgets::note(
         ui,
         "Work this small is mostly overhead. For figures to quote, use the Experiments tab.",

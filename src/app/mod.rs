@@ -94,7 +94,6 @@ pub struct Session {
     /// In pixels.
     pub size: Option<glam::UVec2>,
     pub position: Option<glam::IVec2>,
-    pub resumed: bool,
     pub after_reset: bool,
 }
 
@@ -144,18 +143,17 @@ impl App {
         let (mut experiments, mut editor) = (ExperimentsTab::new(), EditorTab::default());
         drafts.into_iter().for_each(|folder| editor.keep_drafts_in(folder));
         // After a restart nothing runs by itself: that file may be what reset the GPU.
-        session.files.iter().for_each(|run| editor.open(Draft::opened(run.clone(), &site), session.resumed));
+        session.files.iter().for_each(|run| editor.open(Draft::opened(run.clone(), &site), session.after_reset));
         session.results.iter().try_for_each(|path| experiments.open(path))?;
         if std::mem::take(&mut session.any_tab) && experiments.shows_comparison() {
             session.tab = Tab::Compare;
         }
         let transparency = TransparencyTab::new(gpu, clock, files.clone())?;
-        let (compare, subject) =
-            (CompareTab::new(gpu, clock, files.clone()), Subject::new(gpu, &session, takes_set_up));
+        let (compare, subject) = (CompareTab::new(), Subject::new(gpu, &session, takes_set_up));
         let watcher = files.folder().map(ShaderWatcher::new).transpose()?;
         let ground =
             Ground { site, scale: Scale { software: gpu.capabilities().is_software(), ..Scale::default() }, saves: 0 };
-        let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false, primed: false };
+        let bench = Bench { gpu: gpu.clone(), clock, files, measuring: false };
         let (expansion, ping_pong) = Default::default();
         let warning = session.after_reset.then(|| RESET_WARNING.into());
         Ok(Self {
@@ -193,7 +191,7 @@ impl App {
         }
         self.advance(ui.ctx());
         let measuring = self.is_measuring();
-        (self.bench.measuring, self.bench.primed) = (measuring, self.transparency.is_primed());
+        self.bench.measuring = measuring;
         match self.session.tab {
             Tab::Expansion => self.expansion.show(ui, &self.bench),
             Tab::PingPong => self.ping_pong.show(ui, &self.bench),
@@ -205,7 +203,6 @@ impl App {
                     (&mut self.experiments, self.editor.measuring()),
                     &self.ground,
                 );
-                self.compare.drawn().for_each(|settings| self.transparency.note_array_of(settings, &self.subject));
             }
             Tab::Experiments => self.experiments.show(ui),
             Tab::Editor => self.editor.show(ui, &self.ground.site, self.experiments.measuring()),
@@ -232,8 +229,11 @@ impl App {
         if let Some(task) = self.probing.as_mut().and_then(|task| task.take_if(|task| task.is_finished())) {
             self.ground.scale = task.outcome().unwrap_or(self.ground.scale);
         }
-        if tab != Tab::Transparency {
-            self.transparency.stop_checking();
+        if tab != Tab::Transparency || self.is_measuring() {
+            self.transparency.rest();
+        }
+        if tab != Tab::Compare || self.is_measuring() {
+            self.compare.rest();
         }
         let is_free = !self.transparency.is_checking();
         let editor_is_idle = self.editor.measuring().is_none() && !self.editor.is_drawing();
@@ -312,21 +312,20 @@ impl App {
         !self.is_busy() || self.session.tab == Tab::Compare && self.compare.has_pictures()
     }
 
-    /// The session to go on with in a new process, once the user has asked for that or a reset has taken the context.
+    /// The session to go on with in a new process, once a reset has taken the context.
     fn restart_request(&self) -> Option<Session> {
-        let (selection, after_reset) = (&self.subject.selection, self.bench.gpu.was_reset());
-        let mut selection = (after_reset || self.transparency.needs_restart(selection)).then(|| selection.clone())?;
+        let mut selection = self.bench.gpu.was_reset().then(|| self.subject.selection.clone())?;
         // If the window's own drawing is the cause, drawing the same again would never end.
-        if after_reset && self.session.after_reset && !self.is_measuring() {
+        if self.session.after_reset && !self.is_measuring() {
             selection = Selection::default();
         }
         // A user's technique may be what reset the GPU, so it does not run again by itself.
         for settings in [&mut selection.settings, &mut selection.comparing.against] {
-            if after_reset && settings.method.is_users() {
+            if settings.method.is_users() {
                 *settings = Settings::default();
             }
         }
         let (results, files) = (self.experiments.keep_results(), self.editor.open_files());
-        Some(Session { selection, results, files, resumed: true, after_reset, ..self.session.clone() })
+        Some(Session { selection, results, files, after_reset: true, ..self.session.clone() })
     }
 }

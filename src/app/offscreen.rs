@@ -12,6 +12,7 @@ const FEWEST_FRAMES: usize = 4;
 /// Once the picture is there, the rolling plot gets this many frames or this long to fill.
 const PLOT_FRAMES: usize = 500;
 const PLOT_TIME: Duration = Duration::from_millis(1500);
+const LONGEST_PAUSE: Duration = Duration::from_millis(30);
 
 pub struct Screenshot {
     pub picture: image::RgbImage,
@@ -59,6 +60,9 @@ pub fn screenshot(session: Session, pixels_per_point: f32) -> Result<Screenshot>
         gpu.finish();
         gpu.check("painting the window")?;
         frame_times.push(started.elapsed());
+        // As in a real window, painting leaves the GPU to a worker for as long as it can.
+        let delay = output.viewport_output.get(&egui::ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
+        std::thread::sleep(delay.unwrap_or_default().min(LONGEST_PAUSE));
 
         early_picture_at = early_picture_at.or(is_early.then(Instant::now));
         let is_live = ![Tab::Experiments, Tab::Editor].contains(&app.session.tab);

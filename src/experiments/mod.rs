@@ -17,9 +17,9 @@ pub use local_arrays::{PRIMER_LENGTH, PRIMER_LENGTHS, Primer};
 pub use run::{Run, Site};
 pub use shared_memory::banks;
 use shared_memory::{resample, tile_load};
-pub use transparency::LiveFigures;
 pub use transparency::compare::{Criteria, MOST_MOTION_FRAMES, NAME as COMPARE};
 pub use transparency::render::NAME as RENDER;
+pub use transparency::{LiveFigures, Wanted, Wish};
 
 use crate::measure::{Declaration, Experiment, Recipe};
 

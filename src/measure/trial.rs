@@ -147,7 +147,9 @@ impl Ratio {
         };
         match (self.difference(MARGIN), self.interval) {
             (Difference::Same, _) => format!("as fast, within {}%, as", MARGIN * 100.0),
-            (Difference::Unclear, Some([low @ ..1.0, high @ 1.0..])) => format!("between {} and {} than", apart(low), apart(high)),
+            (Difference::Unclear, Some([low, high])) if (low..=high).contains(&1.0) => {
+                format!("between {} and {} than", apart(low), apart(high))
+            }
             (Difference::Unclear, _) => format!("about {} than", apart(self.value)),
             _ => format!("{} than", apart(self.value)),
         }

@@ -49,10 +49,7 @@ impl Census {
 
     pub fn read(&self) -> Result<DepthCounts> {
         let texture = self.texture()?;
-        let per_pixel: Vec<u32> = texture.read::<f32>()?.into_iter().map(|count| count as u32).collect();
-        let mut pixels_by_depth = vec![0; per_pixel.iter().max().map_or(0, |&deepest| deepest as usize) + 1];
-        per_pixel.iter().for_each(|&count| pixels_by_depth[count as usize] += 1);
-        Ok(DepthCounts { size: texture.size(), per_pixel, pixels_by_depth })
+        Ok(DepthCounts::of(texture.size(), texture.read::<f32>()?.into_iter().map(|count| count as u32).collect()))
     }
 }
 
@@ -65,6 +62,12 @@ pub struct DepthCounts {
 }
 
 impl DepthCounts {
+    pub fn of(size: UVec2, per_pixel: Vec<u32>) -> Self {
+        let mut pixels_by_depth = vec![0; per_pixel.iter().max().map_or(0, |&deepest| deepest as usize) + 1];
+        per_pixel.iter().for_each(|&count| pixels_by_depth[count as usize] += 1);
+        Self { size, per_pixel, pixels_by_depth }
+    }
+
     pub fn fragments(&self) -> u64 {
         (0..).zip(&self.pixels_by_depth).map(|(depth, pixels)| depth * pixels).sum()
     }

@@ -29,6 +29,7 @@ pub struct Exact {
 }
 
 /// One transparent fragment of a pixel.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct PixelLayer {
     pub part: String,
     pub srgb: [u8; 3],

@@ -123,6 +123,13 @@ impl Renderer {
         bail!("the frame's fragments did not fit after {MOST_ATTEMPTS} attempts")
     }
 
+    /// Gives its memory back, and keeps its shaders.
+    pub fn shrink(&mut self, surfaces: &Surfaces, view: &View) -> Result<()> {
+        let (parts, materials) = Default::default();
+        let nothing = View { size: UVec2::ONE, opacity: Some(0.0), parts, materials, ..view.clone() };
+        self.draw_complete(surfaces, &nothing).map(drop)
+    }
+
     /// Draws a complete frame, and gives each pixel's count, depth hash and colour hash as its resolve saw them.
     pub(super) fn draw_audited(&mut self, surfaces: &Surfaces, view: &View) -> Result<(FrameReport, Vec<[u32; 4]>)> {
         let full = Texture::new(&self.gpu, "the audit", Format::Rgba32ui, view.size)?;

@@ -1,6 +1,6 @@
 //! The real window on a virtual X server, driven by real clicks and keys, or on a Wayland compositor.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 
 use serde::Deserialize;
@@ -34,14 +34,17 @@ pub struct Desktop<'a> {
 
 impl<'a> Desktop<'a> {
     /// Under Weston with no screen. Nothing can be clicked there.
-    pub fn start_on_wayland(sandbox: &'a Sandbox, arguments: &str, scale: u8) -> Self {
+    pub fn start_on_wayland(sandbox: &'a Sandbox, arguments: &str, scale: u8, environment: &[(&str, &str)]) -> Self {
         let mut server = Command::new("weston");
         server.args(["--backend=headless-backend.so", "--socket=wayland", "--no-config", "--idle-time=0"]);
         server.args(["--width=1280", "--height=900", &format!("--scale={scale}")]);
         let server = Process(server.env("XDG_RUNTIME_DIR", sandbox.path("")).stderr(Stdio::null()).spawn().unwrap());
         wait_for(|| sandbox.path("wayland").metadata().map_err(|error| format!("Weston has no socket: {error}")));
         let mut vitro = sandbox.command(arguments);
-        vitro.env("XDG_RUNTIME_DIR", sandbox.path("")).env("WAYLAND_DISPLAY", "wayland");
+        vitro
+            .env("XDG_RUNTIME_DIR", sandbox.path(""))
+            .env("WAYLAND_DISPLAY", "wayland")
+            .envs(environment.iter().copied());
         Self::open(sandbox, server, String::new(), &mut vitro)
     }
 
@@ -150,5 +153,34 @@ impl<'a> Desktop<'a> {
 
     pub fn process_id(&self) -> u32 {
         self.vitro.0.id()
+    }
+
+    fn xclip(&self, direction: &str) -> Command {
+        let mut xclip = Command::new("xclip");
+        xclip.args(["-selection", "clipboard", direction]).env("DISPLAY", &self.display).stderr(Stdio::null());
+        xclip
+    }
+
+    pub fn clipboard(&self) -> String {
+        String::from_utf8(self.xclip("-out").output().unwrap().stdout).unwrap()
+    }
+
+    /// As from a browser, with Ctrl+V.
+    pub fn paste(&self, text: &str) {
+        let mut xclip = self.xclip("-in").stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+        xclip.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+        assert!(xclip.wait().unwrap().success());
+        wait_for(|| if self.clipboard() == text { Ok(()) } else { Err("the clipboard has other text".into()) });
+        self.keys("key ctrl+v");
+    }
+
+    /// Changes the text in the editor.
+    #[track_caller]
+    pub fn edit(&self, from: &str, to: &str) {
+        let is_it = |widget: &&Widget| widget.role == "MultilineTextInput" && widget.text.contains(from);
+        let text = self.wait(&format!("a text with `{from}`"), |widgets| widgets.iter().find(is_it).cloned()).text;
+        self.xdotool("mousemove 400 160 click 1");
+        self.keys("key ctrl+a");
+        self.paste(&text.replace(from, to));
     }
 }

@@ -248,8 +248,8 @@ fn the_window_runs_a_file_on_each_save_and_keeps_the_last_good_result() {
         "a.toml",
         format!("{DRAW}[check.it]\nsays = 'Blue is off'\nat = [0, 0]\nequals = [0, 0, 0]\ntolerance = 0.1"),
     );
-    let desktop = Desktop::start(&sandbox, "--tab experiments --size 1280x720", &[]);
-    desktop.choose_file("Open file…", "a.toml");
+    let desktop = Desktop::start(&sandbox, "--tab editor --size 1280x720", &[]);
+    desktop.choose_file("Open…", "a.toml");
     desktop.see("Preview");
     desktop.see("Every value agrees");
     desktop.see_no("Cancel");
@@ -262,17 +262,5 @@ fn the_window_runs_a_file_on_each_save_and_keeps_the_last_good_result() {
     sandbox.edit("a.frag", "missing, 0", "32.0, 1");
     sandbox.edit("a.toml", "syas", "says");
     desktop.see("blue of texel 0,0 is 1, not 0");
-    desktop.see_no("before this edit");
-
-    // Switching the primer off restarts the window, by the same path as a reset of the GPU.
-    desktop.see_no("Cancel");
-    desktop.click("Transparency");
-    desktop.click("Run a big-array compute shader first");
-    desktop.see("LIVE TIMES, primer on");
-    desktop.click("Run a big-array compute shader first");
-    desktop.see("primer off");
-    desktop.click("Experiments");
-    desktop.see("blue of texel 0,0 is 1, not 0");
-    sandbox.edit("a.frag", "32.0, 1", "32.0, 0");
-    desktop.see("Every value agrees");
+    desktop.see_no("before the last edit");
 }

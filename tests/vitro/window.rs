@@ -74,7 +74,7 @@ fn scenes_and_methods_change_by_clicks_and_truncation_shows() {
 }
 
 #[test]
-fn the_primer_marks_the_plot_and_switching_it_off_restarts_with_everything_kept() {
+fn the_primer_marks_the_plot_and_switching_it_off_leaves_no_trace_of_it() {
     let sandbox = Sandbox::new();
     let desktop = Desktop::start(&sandbox, SMALL, &[]);
     desktop.click("Show the effect");
@@ -91,7 +91,7 @@ fn the_primer_marks_the_plot_and_switching_it_off_restarts_with_everything_kept(
     desktop.see("primer off");
     desktop.see("uvec2[1024], lists");
     assert!(!desktop.see(PRIMER).on);
-    assert!(std::fs::read_to_string(format!("/proc/{}/cmdline", desktop.process_id())).unwrap().contains("--resume"));
+    desktop.see_no("vec4[2048], the primer");
     assert_eq!(steps_between(&before, &saved_picture(&desktop, &sandbox)), 0);
 }
 
@@ -145,7 +145,7 @@ fn an_experiment_runs_from_its_tab_and_can_be_cancelled_and_exported() {
     for control in ["Quick", "compute", "on", "Run"] {
         desktop.click(control);
     }
-    desktop.see("--set stage=fragment --set primer=off --quick");
+    desktop.see("--skip stage=compute --skip primer=on --quick");
     desktop.see("2 cases");
     desktop.click("Shaders");
     desktop.see("#define LENGTH 4");
@@ -222,10 +222,38 @@ fn the_window_draws_on_wayland_at_the_screens_scale() {
     let places = [1, 2].map(|scale| {
         let sandbox = Sandbox::new();
         sandbox.write(SETTINGS, "size = [760, 600]\n");
-        let desktop = Desktop::start_on_wayland(&sandbox, "shells --method lists --array-size 4", scale);
+        // One of the two desktops names an XWayland that does not answer.
+        let display = format!("{}", if scale == 1 { sandbox.path("no-server") } else { "".into() }.display());
+        let desktop = Desktop::start_on_wayland(
+            &sandbox,
+            "shells --method lists --array-size 4",
+            scale,
+            &[("DISPLAY", &display)],
+        );
         desktop.see("truncated to their nearest 4");
         wait_until_remembered(&sandbox, &["shells", "[760, 600]"]);
         desktop.see("Experiments").centre[0]
     });
     assert!((places[1] / places[0] - 2.0).abs() < 0.05, "{places:?}");
+}
+
+#[test]
+fn a_wayland_desktop_with_an_x_server_gets_the_window_that_takes_drops() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox, "--tab editor", &[("WAYLAND_DISPLAY", "wayland")]);
+    desktop.xdotool("search --name ^vitro$ windowsize 800 600");
+}
+
+#[test]
+fn a_technique_that_never_ends_its_frame_leaves_the_window_working() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox, &format!("twice {SMALL} --method lists --array-size 4"), &[]);
+    desktop.see("uvec3[4], lists");
+    let workers = std::process::Command::new("pkill").args(["-STOP", "-P", &desktop.process_id().to_string()]).status();
+    assert!(workers.unwrap().success());
+    desktop.see("A worker is drawing lists");
+    for control in ["lists", "weighted"] {
+        desktop.click(control);
+    }
+    desktop.see("weighted: ");
 }

@@ -1,4 +1,4 @@
-//! Draws, times and judges every technique on one view, a step in each of the window's frames.
+//! Draws, times and judges every technique on one view. Workers do the drawing, one order at a time.
 //!
 //! A and B follow the camera. Once it rests, the exact picture is drawn and verified, and then the others in turn. Nothing is timed
 //! while another thread works out errors.
@@ -7,32 +7,31 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use glam::UVec2;
 use image::RgbImage;
 
 use super::entry::{DIFFERENCE_GAIN, Entry};
-use crate::app::remote::Venue;
+use crate::app::remote::{Order, Remote, Venue};
 use crate::app::task::Task;
-use crate::gpu::{Clock, Gpu, ShaderFiles};
-use crate::oit::{DepthCounts, Exact, Fidelity, Methods, PixelLayer, Settings, Surfaces, View, difference};
+use crate::experiments::Wanted;
+use crate::measure::LiveFrame;
+use crate::oit::{DepthCounts, Fidelity, Methods, PixelLayer, Settings, Surfaces, View, difference};
 
 const REST: Duration = Duration::from_millis(250);
-/// A technique that would hold the window up for longer than this is drawn only as A or B.
+/// A technique that would keep the worker for longer than this is drawn only as A or B.
 const LONGEST_UNASKED_MS: f64 = 3000.0;
 
 /// The errors of one picture, being worked out.
 type Judging = (Arc<RgbImage>, Task<(Fidelity, RgbImage)>);
 
 pub struct Comparison {
-    gpu: Gpu,
-    clock: Clock,
-    files: ShaderFiles,
+    /// For the built-in techniques and the exact picture.
+    remote: Remote,
     /// Of the shaders' folder, as last seen.
     saves: u32,
     seen: Option<(Rc<Surfaces>, View)>,
     moved_at: Instant,
-    exact_renderer: Option<Exact>,
     judging: Option<Judging>,
     is_busy: bool,
     /// Every method with its default settings, and then A and B if theirs differ.
@@ -46,16 +45,13 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles) -> Self {
+    pub fn new() -> Self {
         let usual = |method| Entry::new(&Settings::of(method));
         Self {
-            gpu: gpu.clone(),
-            clock,
+            remote: Remote::default(),
             saves: 0,
-            files,
             seen: None,
             moved_at: Instant::now(),
-            exact_renderer: None,
             judging: None,
             is_busy: false,
             entries: Methods::built_in().iter().map(usual).collect(),
@@ -108,7 +104,6 @@ impl Comparison {
         let is_same_scene = self.seen.as_ref().is_some_and(|(seen, _)| Rc::ptr_eq(seen, surfaces));
         if is_edited {
             self.entries.iter_mut().for_each(|entry| *entry = Entry::new(&entry.settings));
-            self.exact_renderer = None;
         }
         if !is_same_scene {
             self.entries.iter_mut().for_each(|entry| entry.shot = None);
@@ -119,36 +114,100 @@ impl Comparison {
             (self.seen, self.moved_at) = (Some((Rc::clone(surfaces), view.clone())), Instant::now());
             (self.exact, self.inspected) = (None, None);
         }
+        self.receive(venue, view);
         self.is_busy = self.step(venue, view);
+    }
+
+    fn remotes(&self) -> impl Iterator<Item = &Remote> {
+        self.entries.iter().map(|entry| &entry.remote).chain([&self.remote])
+    }
+
+    pub fn activity(&self) -> Option<String> {
+        self.remotes().find_map(Remote::activity)
+    }
+
+    /// When it wants to advance again.
+    pub fn patience(&self) -> Duration {
+        self.remotes().filter_map(Remote::patience).min().unwrap_or(Duration::from_millis(5))
+    }
+
+    /// Leaves the GPU to others.
+    pub fn rest(&mut self) {
+        self.entries.iter_mut().map(|entry| &mut entry.remote).chain([&mut self.remote]).for_each(Remote::rest);
+    }
+
+    fn receive(&mut self, venue: &Venue, view: &View) {
+        let pair = self.pair.map(|place| &self.entries[place]);
+        let is_held_up = pair.iter().any(|entry| entry.needs_drawing() && !entry.settings.method.is_users());
+        let is_for_pair = |order: &Order| pair.iter().any(|entry| entry.settings == order.settings);
+        self.remote.give_up_unless(|order| !is_held_up || is_for_pair(order));
+        let remotes = self.entries.iter_mut().map(|entry| &mut entry.remote).chain([&mut self.remote]);
+        for (order, drawn) in Vec::from_iter(remotes.flat_map(|remote| remote.poll(venue))) {
+            let is_current = order.view == *view && order.saves == self.saves;
+            match order.wanted {
+                Wanted::Exact if is_current => {
+                    self.exact =
+                        Some(drawn.and_then(|(frame, _)| exact_of(frame)).map_err(|error| format!("{error:#}")));
+                }
+                Wanted::Layers(pixel)
+                    if is_current && self.clicked.is_none_or(|own| own == pixel || !own.cmplt(view.size).all()) =>
+                {
+                    let layers = drawn.map(|(_, figures)| figures.layers);
+                    self.inspected = Some((pixel, layers.map_err(|error| format!("Reading fragments back {error:#}"))));
+                }
+                Wanted::Picture | Wanted::Times if is_current || order.wanted == Wanted::Picture => {
+                    let entry = self.entries.iter_mut().find(|entry| entry.settings == order.settings);
+                    entry
+                        .into_iter()
+                        .zip([drawn])
+                        .for_each(|(entry, drawn)| entry.receive(order.wanted, drawn, is_current));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn order(&self, wanted: Wanted, settings: &Settings, view: &View) -> Order {
+        Order { wanted, settings: settings.clone(), saves: self.saves, view: view.clone() }
+    }
+
+    /// Those that share a worker get their answers together, so that a wipe never shows two views.
+    fn request(&mut self, places: &[usize], wanted: Wanted, venue: &Venue, view: &View) {
+        let mut shared = Vec::new();
+        for &place in places {
+            let (order, entry) = (self.order(wanted, &self.entries[place].settings, view), &mut self.entries[place]);
+            match &entry.settings.method {
+                method if !method.is_users() => shared.push(order),
+                method if method.file.is_none() => entry.fail("its file cannot be read".into()),
+                _ => entry.remote.request(venue, vec![order]),
+            }
+        }
+        self.remote.request(venue, shared);
     }
 
     /// Gives whether there was anything to do.
     fn step(&mut self, venue: &Venue, view: &View) -> bool {
-        let surfaces = &venue.surfaces;
-        if self.pair.iter().any(|&place| self.entries[place].needs_drawing()) {
+        let mut pair = Vec::from_iter(self.pair.into_iter().filter(|&place| self.entries[place].needs_drawing()));
+        pair.dedup();
+        if !pair.is_empty() {
             // B is usually the simpler, so its first picture does not wait for A's shaders.
             let second = &self.entries[self.pair[1]];
-            let goes_alone = second.shot.is_none() && second.needs_drawing() && !second.settings.method.is_users();
-            self.pair.into_iter().skip(goes_alone.into()).for_each(|place| self.draw(place, venue, view));
+            let goes_alone = pair.len() == 2 && second.shot.is_none() && !second.settings.method.is_users();
+            self.request(&pair[goes_alone.into()..], Wanted::Picture, venue, view);
             self.moved_at = Instant::now();
             return true;
         }
-        if self.moved_at.elapsed() < REST {
+        if self.moved_at.elapsed() < REST || self.remotes().any(Remote::is_working) {
             return true;
         }
-        if self.exact.is_none() {
-            self.exact = Some(self.draw_exact(surfaces, view).map_err(|error| format!("{error:#}")));
-            return true;
-        }
-        if let (Some(Ok((_, counts))), Some(exact), None) = (&self.exact, &self.exact_renderer, &self.inspected) {
-            let pixel =
-                self.clicked.filter(|pixel| pixel.cmplt(view.size).all()).unwrap_or_else(|| deepest_pixel(counts));
-            self.inspected = Some((
-                pixel,
-                exact
-                    .layers_at(surfaces, view, counts, pixel)
-                    .map_err(|error| format!("Reading fragments back {error:#}")),
-            ));
+        let clicked = self.clicked.filter(|pixel| pixel.cmplt(view.size).all());
+        let of_exact = match (&self.exact, &self.inspected) {
+            (None, _) => Some(Wanted::Exact),
+            (Some(Ok((_, counts))), None) => Some(Wanted::Layers(clicked.unwrap_or_else(|| deepest_pixel(counts)))),
+            _ => None,
+        };
+        if let Some(wanted) = of_exact {
+            self.remote.request(venue, vec![self.order(wanted, &Settings::default(), view)]);
             return true;
         }
         self.collect_errors();
@@ -158,22 +217,6 @@ impl Comparison {
         self.pair.into_iter().chain(0..self.entries.len()).any(|place| self.work_on(place, venue, view))
     }
 
-    fn draw_exact(&mut self, surfaces: &Surfaces, view: &View) -> Result<(Arc<RgbImage>, DepthCounts)> {
-        let renderer =
-            self.exact_renderer.take().map_or_else(|| Exact::new(&self.gpu, &self.files, surfaces.layout(view)), Ok)?;
-        let (picture, counts) = self.exact_renderer.insert(renderer).draw_verified(surfaces, view)?;
-        Ok((Arc::new(picture), counts))
-    }
-
-    fn draw(&mut self, place: usize, venue: &Venue, view: &View) {
-        let entry = &mut self.entries[place];
-        if entry.needs_drawing()
-            && let Err(error) = entry.draw(&self.gpu, &self.files, venue, view)
-        {
-            entry.fail(error.root_cause().to_string());
-        }
-    }
-
     fn work_on(&mut self, place: usize, venue: &Venue, view: &View) -> bool {
         let is_too_slow =
             self.entries[place].settings.method.draws_scene_for_each_layer && self.peeling_ms() > LONGEST_UNASKED_MS;
@@ -181,14 +224,9 @@ impl Comparison {
         if entry.needs_drawing() && is_too_slow {
             entry.fail("too slow here to draw unasked; choose it as A or B".into());
         } else if entry.needs_drawing() {
-            self.draw(place, venue, view);
+            self.request(&[place], Wanted::Picture, venue, view);
         } else if entry.needs_timing() {
-            let timed = entry.time(&self.gpu, self.clock, venue, view);
-            let is_done = !entry.needs_timing() && !self.pair.contains(&place);
-            if let Err(error) = timed.and_then(|()| if is_done { entry.shrink(&venue.surfaces, view) } else { Ok(()) })
-            {
-                entry.fail(format!("{error:#}"));
-            }
+            self.request(&[place], Wanted::Times, venue, view);
         } else if let (Some(shot), Some(Ok((exact, counts)))) =
             (entry.current().filter(|shot| shot.errors.is_none()), &self.exact)
         {
@@ -218,6 +256,11 @@ impl Comparison {
             _ => {}
         }
     }
+}
+
+fn exact_of(LiveFrame { size, mut pixels, .. }: LiveFrame) -> Result<(Arc<RgbImage>, DepthCounts)> {
+    let counts = DepthCounts::of(size, bytemuck::pod_collect_to_vec(&pixels.split_off(pixels.len() / 7 * 3)));
+    Ok((RgbImage::from_raw(size.x, size.y, pixels).context("the exact picture is cut short")?.into(), counts))
 }
 
 /// Of the deepest pixels, the one nearest the middle.

@@ -3,33 +3,25 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use egui::{ColorImage, TextureFilter, TextureHandle, TextureId, TextureOptions};
-use glam::UVec2;
 use image::{ImageFormat, RgbImage};
 
 use super::Rendition;
-use crate::app::remote::{Drawn, Remote, Venue};
-use crate::experiments::LiveFigures;
-use crate::gpu::{Clock, Compiler, Frame, Gpu, ShaderFiles, image_of};
+use crate::app::remote::{Drawn, Remote};
+use crate::experiments::{LiveFigures, Wanted};
+use crate::gpu::image_of;
 use crate::measure::{CaseResult, Record, median, milliseconds, text_of};
-use crate::oit::{Fidelity, FrameReport, Renderer, Settings, Surfaces, View, difference};
+use crate::oit::{Fidelity, FrameReport, Settings, difference};
 use crate::report;
-
-/// A time is the median of this many frames, or of as many as take this long.
-const TIMED_FRAMES: usize = 5;
-const TIMED_MS: f64 = 150.0;
 
 pub const DIFFERENCE_GAIN: u8 = 4;
 
 pub struct Entry {
     pub settings: Settings,
     pub label: String,
-    renderer: Option<Renderer>,
-    /// While the driver is still compiling the renderer's shaders.
-    compiling: Option<Compiler>,
-    /// For a user's technique, in place of the renderer.
-    remote: Remote,
+    /// For a user's technique. The built-in ones share a worker.
+    pub remote: Remote,
     /// Its last picture, perhaps of an earlier view.
     pub shot: Option<Shot>,
     /// Why it has no picture of this view.
@@ -43,14 +35,14 @@ pub struct Shot {
     pub errors: Option<(Fidelity, RgbImage)>,
     report: FrameReport,
     gpu_bytes: u64,
-    times_ms: Vec<f64>,
+    ms: Option<f64>,
     uploaded: RefCell<Option<(Rendition, TextureHandle)>>,
 }
 
 impl Entry {
     pub fn new(settings: &Settings) -> Self {
-        let (renderer, compiling, remote, shot, failure) = Default::default();
-        Self { settings: settings.clone(), label: settings.label(), renderer, compiling, remote, shot, failure }
+        let (remote, shot, failure) = Default::default();
+        Self { settings: settings.clone(), label: settings.label(), remote, shot, failure }
     }
 
     /// A case of a concluded comparison. `settings` give only its colour and description.
@@ -68,12 +60,8 @@ impl Entry {
                 let fidelity = Fidelity { max_error: max_error as u8, psnr, flip, flip_covered, flip_worst, flip_map };
                 (fidelity, difference(&picture, &exact, DIFFERENCE_GAIN))
             });
-            let figures = LiveFigures { report, gpu_bytes: figure("gpu_bytes") as u64 };
-            Shot {
-                errors,
-                times_ms: Vec::from_iter(case.median_ms).repeat(TIMED_FRAMES),
-                ..Shot::new(picture, figures, true)
-            }
+            let figures = LiveFigures { report, gpu_bytes: figure("gpu_bytes") as u64, ..LiveFigures::default() };
+            Shot { errors, ms: case.median_ms, ..Shot::new(picture, figures, true) }
         });
         let label = case.metrics.get("technique").map(text_of).unwrap_or_default();
         Ok(Self { label, shot, failure: case.reason.clone().or(case.unranked.clone()), ..Self::new(settings) })
@@ -93,75 +81,27 @@ impl Entry {
     }
 
     pub fn needs_timing(&self) -> bool {
-        self.current()
-            .is_some_and(|shot| shot.times_ms.len() < TIMED_FRAMES && shot.times_ms.iter().sum::<f64>() < TIMED_MS)
+        self.current().is_some_and(|shot| shot.ms.is_none())
     }
 
     pub fn fail(&mut self, reason: String) {
         *self = Self { failure: Some(reason), ..Self::new(&self.settings) };
     }
 
-    /// It still needs drawing until its shaders are compiled, or for a user's technique until its worker has answered.
-    pub fn draw(&mut self, gpu: &Gpu, files: &ShaderFiles, venue: &Venue, view: &View) -> Result<()> {
-        if self.settings.method.is_users() {
-            let Some(Drawn { view: drawn, frame, figures }) = self.ask_worker(venue, view)? else { return Ok(()) };
-            let picture = image_of(drawn.size, bytemuck::cast_slice(&frame.pixels));
-            self.shot = Some(Shot::new(picture, figures, drawn == *view));
-            return Ok(());
+    /// Takes a worker's answer, which may be for an earlier view.
+    pub fn receive(&mut self, wanted: Wanted, drawn: Drawn, is_current: bool) {
+        match (drawn, &mut self.shot) {
+            (Err(error), _) if is_current => self.fail(format!("{error:#}")),
+            (Err(_), _) => {}
+            (Ok((frame, figures)), shot) if wanted == Wanted::Picture => {
+                *shot = Some(Shot::new(image_of(frame.size, bytemuck::cast_slice(&frame.pixels)), figures, is_current));
+            }
+            (Ok((_, figures)), shot) => shot.iter_mut().for_each(|shot| shot.ms = Some(median(&figures.times_ms))),
         }
-        if self.renderer.is_none() {
-            let compiler = self.compiling.insert(Compiler::new(gpu, files.clone()));
-            self.renderer = Some(Renderer::new(compiler, &self.settings, venue.surfaces.layout(view))?);
-        }
-        self.compiling.take_if(|compiler| matches!(compiler.progress(), (done, all) if done == all));
-        let (Some(renderer), None) = (&mut self.renderer, &self.compiling) else { return Ok(()) };
-        let report = renderer.draw_complete(&venue.surfaces, view)?;
-        let figures = LiveFigures { report, gpu_bytes: renderer.gpu_bytes() };
-        self.shot = Some(Shot::new(renderer.picture()?.read_image()?, figures, true));
-        Ok(())
-    }
-
-    fn ask_worker(&mut self, venue: &Venue, view: &View) -> Result<Option<Drawn>> {
-        ensure!(self.settings.method.file.is_some(), "its file cannot be read");
-        self.remote.request(venue, &self.settings, view);
-        self.remote.poll(venue).transpose()
-    }
-
-    pub fn time(&mut self, gpu: &Gpu, clock: Clock, venue: &Venue, view: &View) -> Result<()> {
-        if self.settings.method.is_users() {
-            let times =
-                self.ask_worker(venue, view)?.filter(|drawn| drawn.view == *view).map(|drawn| drawn.frame.times);
-            self.shot.iter_mut().zip(times).for_each(|(shot, times)| shot.times_ms.push(times.values().sum()));
-            return Ok(());
-        }
-        (0..TIMED_FRAMES).try_for_each(|_| {
-            if self.needs_timing() { self.time_a_frame(gpu, clock, &venue.surfaces, view) } else { Ok(()) }
-        })
-    }
-
-    fn time_a_frame(&mut self, gpu: &Gpu, clock: Clock, surfaces: &Surfaces, view: &View) -> Result<()> {
-        let (renderer, shot) = self.renderer.as_mut().zip(self.shot.as_mut()).context("it has not been drawn")?;
-        let mut frame = Frame::timed(gpu, clock);
-        renderer.draw(&mut frame, surfaces, view)?;
-        let times = frame.submit()?.times()?;
-        shot.times_ms.extend(renderer.collect(&times)?.map(|_| times.values().sum::<f64>()));
-        Ok(())
-    }
-
-    /// Keeps the shaders and gives the memory back, since all techniques together could take gigabytes.
-    pub fn shrink(&mut self, surfaces: &Surfaces, view: &View) -> Result<()> {
-        let nothing = View {
-            size: UVec2::ONE,
-            opacity: Some(0.0),
-            parts: Default::default(),
-            materials: Default::default(),
-            ..view.clone()
-        };
-        self.renderer.iter_mut().try_for_each(|renderer| renderer.draw_complete(surfaces, &nothing).map(drop))
     }
 
     pub fn ms(&self) -> Option<f64> {
-        self.current().filter(|_| !self.needs_timing()).map(|shot| median(&shot.times_ms))
+        self.current()?.ms
     }
 
     pub fn fidelity(&self) -> Option<&Fidelity> {
@@ -199,9 +139,9 @@ impl Entry {
 }
 
 impl Shot {
-    fn new(picture: RgbImage, LiveFigures { report, gpu_bytes }: LiveFigures, is_current: bool) -> Self {
-        let (errors, times_ms, uploaded) = Default::default();
-        Self { is_current, picture: Arc::new(picture), errors, report, gpu_bytes, times_ms, uploaded }
+    fn new(picture: RgbImage, LiveFigures { report, gpu_bytes, .. }: LiveFigures, is_current: bool) -> Self {
+        let (errors, ms, uploaded) = Default::default();
+        Self { is_current, picture: Arc::new(picture), errors, report, gpu_bytes, ms, uploaded }
     }
 
     /// The picture stands in for errors that are not known yet.

@@ -25,7 +25,7 @@ use super::subject::Subject;
 use super::theme;
 use super::widgets::{note, one_of, row, section};
 use crate::experiments::Criteria;
-use crate::gpu::{Clock, Gpu, Need, ShaderFiles};
+use crate::gpu::Need;
 use crate::measure::Record;
 use crate::oit::{Method, Settings};
 
@@ -85,8 +85,8 @@ pub struct CompareTab {
 }
 
 impl CompareTab {
-    pub fn new(gpu: &Gpu, clock: Clock, files: ShaderFiles) -> Self {
-        let live = Comparison::new(gpu, clock, files);
+    pub fn new() -> Self {
+        let live = Comparison::new();
         let (criteria, offered, measured, shows_measured, saving_report, saving_picture) = Default::default();
         Self { live, criteria, offered, measured, shows_measured, saving_report, saving_picture }
     }
@@ -162,7 +162,7 @@ impl CompareTab {
             self.live.advance(&venue, view, ground.saves);
         }
         if self.is_busy(subject) {
-            ui.request_repaint();
+            ui.request_repaint_after(self.live.patience());
         }
     }
 
@@ -173,7 +173,7 @@ impl CompareTab {
             return;
         };
         self.offered = Rc::downgrade(record);
-        match Measured::new(record, Comparison::new(&subject.gpu, Clock::Wall, ShaderFiles::default())) {
+        match Measured::new(record, Comparison::new()) {
             Ok(measured) => (self.measured, self.shows_measured, subject.notice) = (Some(measured), true, None),
             Err(error) => subject.error = Some(format!("The comparison cannot be shown: {error:#}")),
         }
@@ -246,9 +246,9 @@ impl CompareTab {
         self.live.users_fault()
     }
 
-    /// The techniques that have run.
-    pub fn drawn(&self) -> impl Iterator<Item = &Settings> {
-        self.live.entries.iter().filter(|entry| entry.shot.is_some()).map(|entry| &entry.settings)
+    /// Leaves the GPU to others.
+    pub fn rest(&mut self) {
+        self.live.rest();
     }
 }
 

@@ -82,7 +82,7 @@ pub fn show(ui: &mut Ui, comparison: &mut Comparison, subject: &mut Subject, (is
     let messages =
         Rect::from_min_size(area.min + vec2(10.0, 64.0), area.size().min(vec2(640.0, f32::MAX)) - vec2(20.0, 74.0));
     let ui = &mut ui.new_child(UiBuilder::new().max_rect(messages));
-    subject.show_status(ui, measuring, None);
+    subject.show_status(ui, measuring, comparison.activity());
     if let Some(fault) = subject.technique_fault(true).or(comparison.users_fault()) {
         widgets::file_fault(ui, fault, None);
     }

@@ -121,7 +121,7 @@ impl ExpansionTab {
             ui.add(egui::Slider::new(&mut self.generations_a_second, 1..=30).suffix(" /s"))
         });
 
-        live_times::heading(ui, bench.primed);
+        live_times::heading(ui);
         let colour = theme::colour(self.method.colour());
         if let Some((.., Ok(letters))) = &self.letters {
             letters.times.show(ui, "letters: ", colour);

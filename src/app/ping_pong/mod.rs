@@ -56,7 +56,7 @@ impl Default for PingPongTab {
 
 impl PingPongTab {
     pub fn show(&mut self, ui: &mut Ui, bench: &Bench) {
-        if bench.controls(ui, Need::Framebuffers, |ui| self.controls(ui, bench)) {
+        if bench.controls(ui, Need::Framebuffers, |ui| self.controls(ui)) {
             self.advance(ui, bench);
         }
         live_tab::stage(ui, |ui| {
@@ -79,7 +79,7 @@ impl PingPongTab {
         errors.find(|error| !error.is::<crate::gpu::Unsupported>())
     }
 
-    fn controls(&mut self, ui: &mut Ui, bench: &Bench) {
+    fn controls(&mut self, ui: &mut Ui) {
         widgets::section(ui, "Simulation");
         let tooltip = "The fragment shader of each pass: the mean of five cells, or Conway's Life in each channel.";
         widgets::row(ui, "Rule", tooltip, true, |ui| widgets::one_of(ui, &mut self.rule, Rule::VARIANTS));
@@ -97,7 +97,7 @@ impl PingPongTab {
             pane::legend(ui);
         }
 
-        live_times::heading(ui, bench.primed);
+        live_times::heading(ui);
         for pane in self.run.iter().flat_map(|run| &run.panes) {
             pane.times.show(ui, &format!("{}: a ", pane.storage), pane.colour);
         }

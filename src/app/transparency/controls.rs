@@ -27,7 +27,7 @@ pub fn show(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject, measu
         note(ui, &method.about, theme::QUIET);
         let own_file = [format!("{}.toml", method.short_name().trim_end_matches(".toml"))];
         tab.wants_fix =
-            fix_menu(ui, if method.file.is_some() || method.is_users() { &own_file } else { &tab.live.shaders });
+            fix_menu(ui, if method.file.is_some() || method.is_users() { &own_file } else { tab.live.shaders() });
         ui.add_enabled_ui(capabilities.has(Need::Compute), |ui| primer_controls(ui, tab, subject));
         view_controls(ui, tab, subject);
     });
@@ -37,15 +37,14 @@ fn primer_controls(ui: &mut Ui, tab: &mut TransparencyTab, subject: &mut Subject
     section(ui, "Primer");
     ui.checkbox(&mut subject.selection.primer, "Run a big-array compute shader first").on_hover_text(
         "Dispatches, once, a compute shader that declares a large local array. On some drivers other shaders with \
-         arrays are faster from then on. The effect lasts as long as the process, so switching it off restarts vitro, \
-         with the scene, camera and settings kept.",
+         arrays are faster from then on. The effect lasts as long as the process, so each switch starts a new \
+         worker to draw.",
     );
     let help = "The primer's array. It can be changed while the primer is off.";
     row(ui, "Length", help, !subject.selection.primer, |ui| {
         ui.add(DragValue::new(&mut subject.selection.primer_length).range(PRIMER_LENGTHS).speed(8).suffix(" vec4s"))
     });
-    let largest =
-        tab.live.largest_array.as_ref().map(|(bytes, owner)| format!("{} ({owner})", report::bytes(*bytes as f64)));
+    let largest = tab.live.largest_array().map(|(bytes, owner)| format!("{} ({owner})", report::bytes(*bytes as f64)));
     note(ui, &format!("Largest local array so far: {}", largest.as_deref().unwrap_or("none")), theme::QUIET)
         .on_hover_text("Any shader with a large array primes the process, a resolve shader included.");
 

@@ -12,8 +12,8 @@ const MOST_BARS: usize = 64;
 pub fn show(ui: &mut Ui, live: &Live) {
     widgets::note(ui, "DEPTH COMPLEXITY", theme::QUIET);
     let (Some(counts), Some(shown)) = (&live.counts, &live.last) else { return };
-    let parts = if shown.report.parts > 1 {
-        format!(" The frame is drawn in {} parts to fit.", shown.report.parts)
+    let parts = if shown.figures.report.parts > 1 {
+        format!(" The frame is drawn in {} parts to fit.", shown.figures.report.parts)
     } else {
         String::new()
     };
@@ -25,7 +25,7 @@ pub fn show(ui: &mut Ui, live: &Live) {
         ),
         (counts.deepest().to_string(), "deepest", "The most fragments in one pixel.".into()),
         (
-            report::bytes(shown.gpu_bytes as f64),
+            report::bytes(shown.figures.gpu_bytes as f64),
             "memory",
             format!("Video memory for the frame, without the scene itself.{parts}"),
         ),

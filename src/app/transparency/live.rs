@@ -1,7 +1,7 @@
 //! Keeps one frame at a time on the GPU, and shows only those that turn out complete.
 //!
 //! A frame's timers and status are read when its fence has passed, a window frame later, so nothing stalls and a
-//! frame that overflowed its pool is never seen. A user's technique is drawn by a worker, and only counted here.
+//! frame that overflowed its pool is never seen. What might hold the window up is drawn by a worker, and only counted here.
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -9,26 +9,37 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::timeline::Timeline;
-use crate::app::remote::{Drawn, Remote, Venue};
+use crate::app::remote::{Order, Remote, Venue};
 use crate::app::subject::Selection;
-use crate::experiments::{LiveFigures, Primer};
+use crate::experiments::{LiveFigures, Wanted};
 use crate::gpu::{
     Clock, Compiler, Format, Frame, Framebuffer, Gpu, Need, PassTimes, Rect, ShaderFiles, SubmittedFrame, Texture,
 };
-use crate::oit::{Census, DepthCounts, Display, FrameReport, Layout, Overlay, Renderer, Settings, View};
+use crate::measure::LiveFrame;
+use crate::oit::{Census, DepthCounts, Display, Layout, Overlay, Renderer, Settings, View};
 
 /// Reading the depth counts back is dear, so a moving camera gets them only this often.
 const COUNTS_INTERVAL: Duration = Duration::from_millis(250);
-/// After a longer frame of an unchanged view the GPU rests as long again, so that the controls stay usable.
-const LONG_FRAME: Duration = Duration::from_millis(50);
-/// How often a worker is asked for its frame, and after how long the wait is shown.
-const WORKER_POLL: Duration = Duration::from_millis(1);
-const LONG_WAIT: Duration = Duration::from_secs(1);
+/// After a longer frame here, a worker draws.
+const LONG_FRAME_MS: f64 = 40.0;
+
+/// What a pipeline is built for.
+#[derive(Clone, PartialEq)]
+struct Purpose {
+    settings: Settings,
+    primer_length: Option<u32>,
+    saves: u32,
+    is_remote: bool,
+}
 
 struct Pipeline {
+    purpose: Purpose,
+    /// Without its technique, if a worker draws.
     renderer: Renderer,
+    shaders: Vec<String>,
     census: Census,
-    remote: Option<Remote>,
+    /// For a user's technique. The built-in ones share a worker.
+    own_remote: Remote,
     /// The view that the census holds.
     counted: Option<View>,
 }
@@ -59,10 +70,9 @@ enum Build {
 pub struct Shown {
     pub view: View,
     pub settings: Settings,
-    pub report: FrameReport,
-    pub gpu_bytes: u64,
-    /// How many it has accumulated, if it does that.
-    pub frames: Option<u32>,
+    pub primer_length: Option<u32>,
+    pub figures: LiveFigures,
+    saves: u32,
     overlay: Overlay,
 }
 
@@ -70,30 +80,23 @@ pub struct Live {
     gpu: Gpu,
     clock: Clock,
     files: ShaderFiles,
-    /// Of the shaders' folder, as last seen.
-    saves: u32,
+    remote: Remote,
     venue: Option<Venue>,
     display: Option<Display>,
     pipeline: Option<Box<Pipeline>>,
     build: Option<Build>,
-    /// The settings last built, whether or not that worked.
-    attempted: Option<Settings>,
+    /// What was last built, whether or not that worked.
+    attempted: Option<Purpose>,
+    /// The settings that have had a long frame here, on this scene.
+    slow: Vec<Settings>,
     in_flight: Option<(SubmittedFrame, View)>,
     /// The view that could not be drawn, which is not tried again.
     failed_view: Option<View>,
-    rest_until: Instant,
     /// When the depth counts were read, and of which view.
     counts_read: Option<(Instant, View)>,
     pub last: Option<Shown>,
     pub counts: Option<DepthCounts>,
     pub timeline: Timeline,
-    /// The window gets one frame to say so, since compiling the primer blocks.
-    priming: bool,
-    pub primed: bool,
-    /// The largest local array run in this process: its bytes, and what had it.
-    pub largest_array: Option<(u64, String)>,
-    /// Those that the technique is made from.
-    pub shaders: Vec<String>,
     pub error: Option<String>,
 }
 
@@ -102,7 +105,8 @@ impl Live {
         Ok(Self {
             gpu: gpu.clone(),
             clock,
-            saves: 0,
+            remote: Remote::default(),
+            slow: Vec::new(),
             files,
             venue: None,
             display: gpu.capabilities().has(Need::Gl33).then(|| Display::new(gpu)).transpose()?,
@@ -111,15 +115,10 @@ impl Live {
             attempted: None,
             in_flight: None,
             failed_view: None,
-            rest_until: Instant::now(),
             counts_read: None,
             last: None,
             counts: None,
             timeline: Timeline::default(),
-            priming: false,
-            primed: false,
-            largest_array: None,
-            shaders: Vec::new(),
             error: None,
         })
     }
@@ -129,6 +128,7 @@ impl Live {
             return;
         }
         (self.in_flight, self.last, self.counts_read) = (None, None, None);
+        self.slow.clear();
         self.forget_failed_view();
         self.pipeline.iter_mut().for_each(|pipeline| pipeline.counted = None);
         self.timeline = Timeline::default();
@@ -140,11 +140,8 @@ impl Live {
 
     /// What the user is waiting for, if anything.
     pub fn activity(&self) -> Option<String> {
-        if self.priming {
-            return Some("Compiling and running the primer".into());
-        }
-        if let Some(waited) = self.waited().filter(|&waited| waited > LONG_WAIT) {
-            return Some(format!("Waiting for the technique's worker ({} s)", waited.as_secs()));
+        if let Some(activity) = self.remote().activity() {
+            return Some(activity);
         }
         match self.build.as_ref()? {
             Build::Announced => Some("Compiling shaders".into()),
@@ -156,8 +153,29 @@ impl Live {
         }
     }
 
-    fn waited(&self) -> Option<Duration> {
-        self.pipeline.as_ref()?.remote.as_ref()?.waited()
+    fn remote(&self) -> &Remote {
+        let own = self.pipeline.as_ref().filter(|pipeline| pipeline.purpose.settings.method.is_users());
+        own.map_or(&self.remote, |pipeline| &pipeline.own_remote)
+    }
+
+    fn remote_mut(&mut self) -> &mut Remote {
+        let own = self.pipeline.as_mut().filter(|pipeline| pipeline.purpose.settings.method.is_users());
+        own.map_or(&mut self.remote, |pipeline| &mut pipeline.own_remote)
+    }
+
+    /// In the process that draws: its bytes, and what had it.
+    pub fn largest_array(&self) -> Option<&(u64, String)> {
+        self.remote().largest_array.as_ref().filter(|_| self.pipeline.as_ref().is_some_and(|own| own.purpose.is_remote))
+    }
+
+    /// Those of vitro's own that the technique is made from.
+    pub fn shaders(&self) -> &[String] {
+        self.last.as_ref().map_or(&[], |shown| &shown.figures.shaders)
+    }
+
+    pub fn rest(&mut self) {
+        self.remote.rest();
+        self.remote_mut().rest();
     }
 
     pub fn is_behind(&self, selection: &Selection) -> bool {
@@ -170,17 +188,33 @@ impl Live {
     }
 
     /// Does what can be done without waiting. Gives the time after which it wants to be called again.
-    pub fn advance(&mut self, selection: &mut Selection, paused: bool, saves: u32) -> Option<Duration> {
+    pub fn advance(&mut self, selection: &Selection, paused: bool, saves: u32) -> Option<Duration> {
         if let Some((frame, view)) = self.in_flight.take_if(|(frame, _)| frame.is_done())
             && let Err(error) = self.collect(frame, &view, selection)
         {
             self.fail(&error, Some(view));
         }
-        let remote = self.pipeline.as_mut().and_then(|pipeline| pipeline.remote.as_mut());
-        if let Some(drawn) = remote.zip(self.venue.as_ref()).and_then(|(remote, venue)| remote.poll(venue))
-            && let Err(error) = drawn.and_then(|drawn| self.receive(drawn, selection))
-        {
-            self.fail(&error, selection.view.clone());
+        let mut answers = Vec::new();
+        if let Some(venue) = self.venue.clone() {
+            let purpose = self.pipeline.as_ref().map(|pipeline| pipeline.purpose.clone());
+            let is_wanted = |order: &Order| {
+                purpose
+                    .as_ref()
+                    .is_some_and(|own| own.is_remote && (&own.settings, own.saves) == (&order.settings, order.saves))
+            };
+            self.remote.give_up_unless(is_wanted);
+            answers.extend(
+                self.remote
+                    .poll(&venue)
+                    .into_iter()
+                    .chain(self.remote_mut().poll(&venue))
+                    .filter(|(order, _)| is_wanted(order)),
+            );
+        }
+        for (Order { view, .. }, drawn) in answers {
+            if let Err(error) = drawn.and_then(|drawn| self.receive(&view, drawn, selection)) {
+                self.fail(&error, Some(view));
+            }
         }
         if self.in_flight.is_some() {
             return Some(Duration::ZERO);
@@ -188,26 +222,21 @@ impl Live {
         if let Err(error) = self.rebuild(selection, saves) {
             self.fail(&error, None);
         }
-        let wants_primer = selection.primer && !self.primed;
-        let was_announced = std::mem::replace(&mut self.priming, wants_primer);
-        if wants_primer && was_announced {
-            if let Err(error) = self.prime(selection.primer_length) {
-                selection.primer = false;
-                self.error = Some(format!("{error:#}"));
-            }
-            self.priming = false;
-        }
-        if self.priming || matches!(self.build, Some(Build::Announced | Build::Compiling(..))) {
+        if matches!(self.build, Some(Build::Announced | Build::Compiling(..))) {
             return Some(Duration::ZERO);
         }
+        // Two processes must not draw at once.
+        if let Some(patience) = self.remote.patience().or(self.remote().patience()) {
+            return Some(patience);
+        }
         let view = selection.view.as_ref().filter(|&view| self.failed_view.as_ref() != Some(view))?;
-        if self.waited().is_none() && !self.is_behind(selection) && (paused || Instant::now() < self.rest_until) {
-            return (!paused).then(|| self.rest_until.saturating_duration_since(Instant::now()));
+        if paused && !self.is_behind(selection) {
+            return None;
         }
         if let Err(error) = self.submit(view) {
             self.fail(&error, Some(view.clone()));
         }
-        self.in_flight.is_some().then_some(Duration::ZERO).or(self.waited().map(|_| WORKER_POLL))
+        self.in_flight.is_some().then_some(Duration::ZERO).or(self.remote().patience())
     }
 
     /// Goes back to the last good pipeline if a new one is at fault.
@@ -229,14 +258,23 @@ impl Live {
         self.venue.as_ref().zip(view).map(|(venue, view)| venue.surfaces.layout(view)).unwrap_or_default()
     }
 
+    /// Local arrays and the primer change the process that runs them, and peeling can take seconds.
+    fn purpose(&self, settings: Settings, selection: &Selection, saves: u32) -> Purpose {
+        let (method, primer_length) = (&settings.method, selection.primer.then_some(selection.primer_length));
+        let may_be_slow =
+            method.draws_scene_for_each_layer || settings.array_length().is_some() || self.slow.contains(&settings);
+        // A unit test's program cannot be a worker.
+        let is_remote = method.is_users() || primer_length.is_some() || may_be_slow && !cfg!(test);
+        Purpose { settings, primer_length, saves, is_remote }
+    }
+
     fn rebuild(&mut self, selection: &Selection, saves: u32) -> Result<()> {
-        let (saved, wanted) = (std::mem::replace(&mut self.saves, saves) != saves, &selection.settings);
         // A file that could not be read is reported elsewhere, and changes nothing here.
-        let is_unread = wanted.method.is_users() && wanted.method.file.is_none();
-        let Some(wanted) = (if is_unread { self.attempted.clone() } else { Some(wanted.clone()) }) else {
-            return Ok(());
-        };
-        if saved || self.attempted.as_ref() != Some(&wanted) {
+        let is_read = |own: &Settings| !own.method.is_users() || own.method.file.is_some();
+        let former = self.attempted.as_ref().map(|own| own.settings.clone());
+        let Some(settings) = Some(selection.settings.clone()).filter(is_read).or(former) else { return Ok(()) };
+        let wanted = self.purpose(settings, selection, saves);
+        if self.attempted.as_ref() != Some(&wanted) {
             if let Some(Build::OnTrial(former)) = self.build.replace(Build::Announced) {
                 self.pipeline = former;
             }
@@ -246,14 +284,19 @@ impl Live {
         self.build = match self.build.take() {
             Some(Build::Announced) => {
                 let mut compiler = Compiler::new(&self.gpu, self.files.clone());
-                let remote = wanted.method.is_users().then(Remote::default);
-                let renderer = match remote {
-                    Some(_) => Renderer::without_technique(&mut compiler, &wanted),
-                    None => Renderer::new(&mut compiler, &wanted, self.layout(selection.view.as_ref())),
+                let renderer = match wanted.is_remote {
+                    true => Renderer::without_technique(&mut compiler, &wanted.settings),
+                    false => Renderer::new(&mut compiler, &wanted.settings, self.layout(selection.view.as_ref())),
                 };
-                self.shaders = compiler.files_used();
-                let pipeline =
-                    Pipeline { renderer: renderer?, census: Census::new(&mut compiler)?, remote, counted: None };
+                let (renderer, shaders, census) = (renderer?, compiler.files_used(), Census::new(&mut compiler)?);
+                let pipeline = Pipeline {
+                    purpose: wanted,
+                    renderer,
+                    shaders,
+                    census,
+                    own_remote: Remote::default(),
+                    counted: None,
+                };
                 Some(Build::Compiling(Box::new(compiler), Box::new(pipeline)))
             }
             Some(Build::Compiling(compiler, pipeline)) if matches!(compiler.progress(), (ready, all) if ready == all) =>
@@ -267,24 +310,12 @@ impl Live {
         Ok(())
     }
 
-    fn prime(&mut self, length: u32) -> Result<()> {
-        Primer::on(length).apply(&mut Compiler::new(&self.gpu, self.files.clone()))?;
-        self.primed = true;
-        self.note_array(u64::from(length) * 16, format!("vec4[{length}], the primer"));
-        self.timeline.mark("primer");
-        Ok(())
-    }
-
-    fn note_array(&mut self, bytes: u64, owner: String) {
-        if self.largest_array.as_ref().is_none_or(|(largest, _)| bytes > *largest) {
-            self.largest_array = Some((bytes, owner));
-        }
-    }
-
     fn submit(&mut self, view: &View) -> Result<()> {
         let (Some(pipeline), Some(venue)) = (&mut self.pipeline, &self.venue) else { return Ok(()) };
-        if let Some(remote) = &mut pipeline.remote {
-            remote.request(venue, pipeline.renderer.settings(), view);
+        if let Purpose { is_remote: true, settings, saves, .. } = pipeline.purpose.clone() {
+            let (venue, order) =
+                (venue.clone(), Order { wanted: Wanted::AccumulatedPicture, settings, saves, view: view.clone() });
+            self.remote_mut().request(&venue, vec![order]);
             return Ok(());
         }
         let mut frame = Frame::timed(&self.gpu, self.clock);
@@ -293,28 +324,39 @@ impl Live {
         Ok(())
     }
 
-    fn receive(&mut self, Drawn { view, frame, figures }: Drawn, selection: &Selection) -> Result<()> {
+    fn receive(
+        &mut self,
+        view: &View,
+        (frame, figures): (LiveFrame, LiveFigures),
+        selection: &Selection,
+    ) -> Result<()> {
         let (Some(pipeline), Some(venue)) = (&mut self.pipeline, &self.venue) else { return Ok(()) };
-        if pipeline.counted.as_ref() != Some(&view) {
-            Frame::once(&self.gpu, |own| pipeline.draw(own, venue, &view))?;
+        if pipeline.counted.as_ref() != Some(view) {
+            Frame::once(&self.gpu, |own| pipeline.draw(own, venue, view))?;
         }
         pipeline.renderer.picture()?.write(Rect::whole(view.size), Format::Rgba8.transfer(), &frame.pixels)?;
         // Otherwise the worker's next frame would be timed while the GPU does this.
-        self.show(&view, frame.times, figures, selection).map(|()| self.gpu.finish())
+        self.show(view, frame.times, figures, selection).map(|()| self.gpu.finish())
     }
 
     fn collect(&mut self, frame: SubmittedFrame, view: &View, selection: &Selection) -> Result<()> {
         let (times, Some(pipeline)) = (frame.times()?, &mut self.pipeline) else { return Ok(()) };
         let Some(report) = pipeline.renderer.collect(&times)? else { return Ok(()) };
-        let figures = LiveFigures { report, gpu_bytes: pipeline.renderer.gpu_bytes() };
+        let figures = LiveFigures::of(&pipeline.renderer, report, &pipeline.shaders);
+        // A first frame may hold the last of the compiling.
+        if self.build.is_none()
+            && times.values().sum::<f64>() > LONG_FRAME_MS
+            && !self.slow.contains(&pipeline.purpose.settings)
+        {
+            self.slow.push(pipeline.purpose.settings.clone());
+        }
         self.show(view, times, figures, selection)
     }
 
     /// The renderer has the complete picture of this view.
     fn show(&mut self, view: &View, times: PassTimes, figures: LiveFigures, selection: &Selection) -> Result<()> {
-        let (LiveFigures { report, gpu_bytes }, Some(pipeline)) = (figures, &self.pipeline) else { return Ok(()) };
-        let settings = pipeline.renderer.settings().clone();
-        let frames = pipeline.renderer.accumulated_frames();
+        let Some(pipeline) = &self.pipeline else { return Ok(()) };
+        let Purpose { settings, primer_length, saves, .. } = pipeline.purpose.clone();
         let view_moved = self.last.as_ref().is_none_or(|shown| shown.view != *view);
         let is_due = |(at, read): &(Instant, View)| read != view && (!view_moved || at.elapsed() >= COUNTS_INTERVAL);
         if self.counts_read.as_ref().is_none_or(is_due) {
@@ -326,39 +368,30 @@ impl Live {
             display.update(pipeline.renderer.picture()?, &pipeline.census, overlay)?;
         }
 
-        let took = Duration::from_secs_f64(times.values().sum::<f64>() / 1e3);
-        self.rest_until = Instant::now() + if took > LONG_FRAME { took } else { Duration::ZERO };
+        let shown = Shown { view: view.clone(), settings, primer_length, figures, saves, overlay };
         if self.build.take_if(|build| matches!(build, Build::OnTrial(_))).is_some() {
             // This frame's time includes the last of the compiling, so it stays off the plot.
-            self.adopted(&settings, view);
+            self.adopted(&shown);
         } else {
-            self.timeline.push(times, settings.method.colour, view_moved);
+            self.timeline.push(times, shown.settings.method.colour, view_moved);
         }
         self.forget_failed_view();
-        self.last = Some(Shown { view: view.clone(), settings, report, gpu_bytes, frames, overlay });
+        self.last = Some(shown);
         Ok(())
     }
 
-    fn adopted(&mut self, settings: &Settings, view: &View) {
+    fn adopted(&mut self, new: &Shown) {
         self.error = None;
         // Edited shaders may count differently.
         self.counts_read = None;
-        match &self.last {
-            Some(shown) if shown.settings.params() == settings.params() => self.timeline.mark("reload"),
-            Some(shown) if shown.settings.method.name == settings.method.name => self.timeline.mark("settings"),
-            Some(_) => self.timeline.mark(settings.method.short_name()),
-            None => {}
-        }
-        self.note_array_of(settings, Some(view));
-    }
-
-    pub fn note_array_of(&mut self, settings: &Settings, view: Option<&View>) {
-        if let Some(length) = settings.array_length() {
-            let bytes = self.layout(view).bytes();
-            self.note_array(
-                u64::from(length) * bytes,
-                format!("uvec{}[{length}], {}", bytes / 4, settings.method.name),
-            );
+        let Some(old) = &self.last else { return };
+        let method = &new.settings.method;
+        match () {
+            () if old.settings.method.name != method.name => self.timeline.mark(method.short_name()),
+            () if old.settings.params() != new.settings.params() => self.timeline.mark("settings"),
+            () if old.saves != new.saves || old.settings != new.settings => self.timeline.mark("reload"),
+            () if old.primer_length == new.primer_length => {}
+            () => self.timeline.mark(if new.primer_length.is_some() { "primer" } else { "no primer" }),
         }
     }
 

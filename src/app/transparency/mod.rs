@@ -20,7 +20,6 @@ use super::page::Ground;
 use super::subject::{Selection, Subject};
 use super::{theme, widgets};
 use crate::gpu::{Clock, Gpu, ShaderFiles};
-use crate::oit::Settings;
 
 pub struct TransparencyTab {
     live: Live,
@@ -75,7 +74,7 @@ impl TransparencyTab {
         subject.venue().into_iter().for_each(|venue| self.live.set_venue(venue));
         // Frames that share the GPU with the check would spoil the times after a reload.
         let paused = subject.selection.draws_only_on_change || self.check.is_running();
-        if let Some(delay) = self.live.advance(&mut subject.selection, paused, saves) {
+        if let Some(delay) = self.live.advance(&subject.selection, paused, saves) {
             context.request_repaint_after(delay);
         }
         let Selection { settings, view, .. } = &subject.selection;
@@ -88,19 +87,15 @@ impl TransparencyTab {
         self.check.is_running()
     }
 
-    pub fn stop_checking(&mut self) {
+    /// Leaves the GPU to others.
+    pub fn rest(&mut self) {
         self.check.stop();
+        self.live.rest();
     }
 
     fn save_picture(&self, path: PathBuf) -> Result<PathBuf> {
         let (texture, _) = self.live.shown().context("there is no picture yet")?;
         crate::files::write(&path, &crate::files::png(&texture.read_image()?)?).map(|()| path)
-    }
-
-    /// Another tab has run this technique, and its array primes the process as well.
-    pub fn note_array_of(&mut self, settings: &Settings, subject: &Subject) {
-        subject.venue().into_iter().for_each(|venue| self.live.set_venue(venue));
-        self.live.note_array_of(settings, subject.selection.view.as_ref());
     }
 
     /// Whether what is shown is not yet what is wanted.
@@ -110,14 +105,5 @@ impl TransparencyTab {
 
     pub fn error(&self) -> Option<&str> {
         self.live.error.as_deref()
-    }
-
-    pub fn is_primed(&self) -> bool {
-        self.live.primed
-    }
-
-    /// The primer cannot be undone, so turning it off takes a new process.
-    pub fn needs_restart(&self, selection: &Selection) -> bool {
-        self.live.primed && !selection.primer
     }
 }

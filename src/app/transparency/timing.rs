@@ -27,9 +27,9 @@ fn pass_colour(name: &str) -> Color32 {
 pub fn show(ui: &mut Ui, live: &Live, is_sound: bool) {
     ui.set_min_size(ui.available_size());
     ui.horizontal(|ui| {
-        let primer = if live.primed { "primer on" } else { "primer off" };
+        let primer = if live.last.as_ref().is_some_and(|shown| shown.primer_length.is_some()) { "primer on" } else { "primer off" };
         widgets::note(ui, &format!("LIVE TIMES, {primer}"), theme::QUIET).on_hover_text(
-            "Medians of recent frames in this process, which shares the GPU with the desktop and keeps whatever earlier \
+            "Medians of recent frames in the process that draws, which shares the GPU with the desktop and keeps whatever earlier \
              shaders did to the driver. For figures to quote, use the Experiments tab.",
         );
         if let Some(Mark { label, before_ms: Some(before), after_ms: Some(after), .. }) = live.timeline.marks.back().filter(|_| is_sound) {

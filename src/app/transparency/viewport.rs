@@ -49,18 +49,18 @@ fn messages(ui: &mut Ui, tab: &TransparencyTab, subject: &mut Subject, measuring
         widgets::file_fault(ui, error, last.map(|name| format!("Showing the last that worked: {name}.")));
     }
     if let Some(shown) = &tab.live.last {
-        if let Some(fault) = &shown.report.fault {
+        if let Some(fault) = &shown.figures.report.fault {
             widgets::banner(ui, theme::ERROR, |ui| {
                 ui.colored_label(theme::ERROR, format!("This picture is wrong: {fault}."))
             });
         }
-        if let Some(frames) = shown.frames {
+        if let Some(frames) = shown.figures.frames {
             widgets::banner(ui, theme::QUIET, |ui| ui.label(format!("Frames accumulated: {frames}"))).on_hover_text(
                 "While the camera rests, each frame adds new samples to the picture. The times below are for one addition.",
             );
         }
-        if shown.report.truncated_pixels > 0 {
-            let pixels = report::count(shown.report.truncated_pixels as f64);
+        if shown.figures.report.truncated_pixels > 0 {
+            let pixels = report::count(shown.figures.report.truncated_pixels as f64);
             widgets::banner(ui, theme::WARNING, |ui| {
                 ui.colored_label(
                     theme::WARNING,

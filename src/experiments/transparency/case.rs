@@ -4,14 +4,15 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use image::RgbImage;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::errors::{ExactPictures, Subject};
 use super::frames::{Frames, Setup};
-use crate::gpu::{Clock, Compiler, Format, Frame, Gpu, Need, PassTimes, ShaderFiles, compute_advantage};
+use super::live::{Studio, pixels_of};
+use crate::gpu::{Clock, Compiler, Frame, Gpu, Need, PassTimes, ShaderFiles, compute_advantage};
 use crate::measure::{Case, Check, Digest, LiveFrame, Params, typed};
-use crate::oit::{FrameReport, Renderer, STAGE, Surfaces, verify};
+use crate::oit::{Renderer, STAGE, Surfaces, verify};
 use crate::scene;
 
 /// What a check does besides holding the technique to its twin.
@@ -24,13 +25,6 @@ pub struct Extras {
     pub matches_built_in: bool,
 }
 
-/// What comes with a live frame's pixels.
-#[derive(Serialize, Deserialize)]
-pub struct LiveFigures {
-    pub report: FrameReport,
-    pub gpu_bytes: u64,
-}
-
 pub struct FrameCase {
     gpu: Gpu,
     files: ShaderFiles,
@@ -40,6 +34,7 @@ pub struct FrameCase {
     pub renderer: Renderer,
     pub surfaces: Surfaces,
     primer_bytes: Option<u64>,
+    studio: Studio,
 }
 
 impl FrameCase {
@@ -55,8 +50,8 @@ impl FrameCase {
         // This sizes the pool, so the timed frames all fit.
         renderer.draw_complete(&surfaces, &view)?;
         let subject = Subject { scene: setup.scene, glsl: setup.glsl, view, motion: extras.compares.unwrap_or(0) };
-        let exact = Rc::clone(&frames.exact);
-        Ok(Self { gpu, files, extras, exact, subject, renderer, surfaces, primer_bytes })
+        let (exact, studio) = (Rc::clone(&frames.exact), Studio::new(&gpu, files.clone(), frames.methods.clone()));
+        Ok(Self { gpu, files, extras, exact, subject, renderer, surfaces, primer_bytes, studio })
     }
 
     fn departure_from_built_in(&self, picture: &RgbImage) -> Result<Option<String>> {
@@ -120,15 +115,18 @@ impl Case for FrameCase {
             .metric("primer_bytes", self.primer_bytes))
     }
 
-    /// `input` is a view, unless it is to be the case's own.
+    /// `input` is a wish, unless the case's own picture is meant.
     fn draw_live(&mut self, input: Value, clock: Clock) -> Result<LiveFrame> {
-        let view = Option::deserialize(input)?.unwrap_or_else(|| self.subject.view.clone());
-        let (report, times) = self.renderer.draw_timed(clock, &self.surfaces, &view)?;
-        let figures = serde_json::to_value(LiveFigures { report, gpu_bytes: self.renderer.gpu_bytes() })?;
-        let picture = self.renderer.picture()?;
-        let mut pixels = vec![0; picture.bytes() as usize];
-        picture.read_into(Format::Rgba8.transfer(), &mut pixels)?;
-        Ok(LiveFrame { times, size: view.size, is_moving: false, figures, pixels })
+        if let Some(wish) = Option::deserialize(input)? {
+            return self.studio.answer(&wish, &self.surfaces, clock);
+        }
+        let (_, times) = self.renderer.draw_timed(clock, &self.surfaces, &self.subject.view)?;
+        Ok(LiveFrame {
+            times,
+            size: self.subject.view.size,
+            pixels: pixels_of(&self.renderer)?,
+            ..LiveFrame::default()
+        })
     }
 }
 

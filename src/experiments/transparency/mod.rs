@@ -6,10 +6,11 @@ pub mod compare;
 mod cuda;
 mod errors;
 mod frames;
+mod live;
 pub mod render;
 pub mod sort;
 mod sort_findings;
 mod verdict;
 mod verdict_words;
 
-pub use self::case::LiveFigures;
+pub use self::live::{LiveFigures, Wanted, Wish};
