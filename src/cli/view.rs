@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::options::{DeviceOptions, PictureOptions, params_of};
 use super::{Exit, output, render};
 use crate::app::{self, Arrangement, Memory, NoDisplay, Rendition, Session, Tab};
-use crate::description::TechniqueFile;
+use crate::description::{Kind, TechniqueFile};
 use crate::experiments::Run;
 use crate::gpu::NoDevice;
 use crate::oit::{Method, Methods, Settings, ViewOptions};
@@ -40,6 +40,9 @@ pub struct Arguments {
     device: DeviceOptions,
     #[command(flatten)]
     picture: PictureOptions,
+    /// Further shaders, where the first is one: more stages, or rivals
+    #[arg(value_name = "SHADER")]
+    shaders: Vec<PathBuf>,
 }
 
 pub fn execute(arguments: Arguments) -> Result<Exit> {
@@ -98,7 +101,13 @@ impl Arguments {
         }
 
         let results = Vec::from_iter(app::is_result_file(source.as_ref()).then(|| source.into()));
-        let files = Vec::from_iter(app::is_for_editor(source.as_ref()).then(|| Run::of(source)));
+        let subjects = [vec![source.into()], self.shaders.clone()].concat();
+        if let Some(other) =
+            subjects.iter().find(|path| subjects.len() > 1 && Kind::of_name(path) != Some(Kind::Shader))
+        {
+            bail!("{}: only shaders are opened together", other.display());
+        }
+        let files = Vec::from_iter(app::is_for_editor(source.as_ref()).then(|| Run { subjects, ..Run::default() }));
         let is_scene = results.is_empty() && files.is_empty();
         let options = self.picture.view_options(&choices);
         let names_view = options != ViewOptions::default();

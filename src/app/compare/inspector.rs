@@ -76,7 +76,7 @@ fn fragments(ui: &mut Ui, comparison: &Comparison, pixel: UVec2, layers: &[Pixel
 
 fn colours(ui: &mut Ui, comparison: &Comparison, pixel: UVec2, exact: [u8; 3]) {
     let [red, green, blue] = exact;
-    note(ui, &format!("STEPS FROM THE EXACT COLOUR, #{red:02X}{green:02X}{blue:02X}"), theme::QUIET)
+    note(ui, &format!("STEPS FROM THE EXACT #{red:02X}{green:02X}{blue:02X}"), theme::QUIET)
         .on_hover_text("The exact colour, then the technique's, and their largest difference in 8-bit steps.");
     let drawn = comparison
         .entries

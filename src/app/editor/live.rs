@@ -89,6 +89,9 @@ impl LivePicture {
             ui.place(place, image.alt_text("Preview"))
                 .on_hover_text("What a worker draws. A buffer is folded into a square.");
         }
+        if self.shown.is_none() && self.asked_at.is_none() {
+            ui.place(room, egui::Label::new(egui::RichText::new("The picture comes once the text runs.").weak()));
+        }
         if let Some(waited) = self.asked_at.map(|at| at.elapsed()).filter(|waited| *waited > LONG_WAIT) {
             let waiting = |ui: &mut Ui| {
                 ui.horizontal(|ui| (ui.spinner(), ui.label(format!("Compiling and drawing ({} s)", waited.as_secs()))))

@@ -59,7 +59,7 @@ impl Letters {
         };
         egui::ScrollArea::horizontal()
             .id_salt("counts")
-            .show(ui, |ui| egui::Grid::new("counts").min_col_width(26.0).show(ui, grid));
+            .show(ui, |ui| egui::Grid::new("counts").min_col_width(22.0).spacing([12.0, 4.0]).show(ui, grid));
         widgets::note(
             ui,
             "A prefix sum adds up the counts before it, and so is the place of that input's first output.",

@@ -78,7 +78,7 @@ fn chips(ui: &mut Ui, axis: &Axis, cases: &[Params], run: &mut Run, is_planned: 
         }
         if axis.domain != Domain::Choice {
             let mut typed: String = ui.data(|data| data.get_temp(typed_id)).unwrap_or_default();
-            let field = ui.add(TextEdit::singleline(&mut typed).hint_text("other").desired_width(40.0));
+            let field = ui.add(TextEdit::singleline(&mut typed).hint_text("other").desired_width(48.0));
             if field.lost_focus() && !typed.trim().is_empty() {
                 let parsed = axis.parse(&std::mem::take(&mut typed));
                 ui.data_mut(|data| data.insert_temp(complaint_id, parsed.as_ref().err().map(ToString::to_string)));
