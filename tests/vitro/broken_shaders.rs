@@ -171,7 +171,7 @@ pass.draw.timed = false
 variant.toy.pass.draw.fragment = 'void mainImage(out vec4 c, vec2 at) { c = vec4(at / iResolution.xy, 1, 1); }'
 variant.old.pass.draw.fragment = 'void main() { gl_FragColor = vec4(gl_TexCoord[0].st, 1.0, 1.0); }'
 variant.fixed.mesh.square.grid = [1, 1]
-variant.fixed.pass.draw = { from = 'square', bind.vitro_Vertex = 'position', vertex = 'varying vec2 at; void main() { gl_Position = gl_Vertex; at = gl_Vertex.xy; }', fragment = 'varying vec2 at; void main() { gl_FragColor = vec4(at * 0.5 + 0.5, 1.0, 1.0); }' }
+variant.fixed.pass.draw = { from = 'square', vertex = 'varying vec2 at; void main() { gl_Position = gl_Vertex; at = gl_Vertex.xy; }', fragment = 'varying vec2 at; void main() { gl_FragColor = vec4(at * 0.5 + 0.5, 1.0, 1.0); }' }
 variant.samples.texture.each = { target = 'multisample', size = [16, 8], format = 'rgba32f', fill = ['(x + 0.5) / 16', '(y + 0.5) / 8', 'z / 3', 1] }
 variant.samples.pass.draw.fragment = \"#version 330\\nuniform sampler2DMS each; out vec4 c; void main() { c = texelFetch(each, ivec2(gl_FragCoord), 3); }\"
 check.ramp = { equals = ['(x + 0.5) / width', '(y + 0.5) / height', 1, 1], tolerance = 0.002 }";

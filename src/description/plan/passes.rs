@@ -274,7 +274,14 @@ impl Shading {
 
     /// The file's name for one of the shader's.
     pub fn resource_for<'a>(&'a self, own: &'a str) -> &'a str {
-        self.bind.get(own).map_or(own, String::as_str)
+        match self.bind.get(own).map_or(own, String::as_str) {
+            // The old built-in attributes, as they are named after adapting.
+            "vitro_Vertex" => "position",
+            "vitro_Normal" => "normal",
+            "vitro_Color" => "colour",
+            "vitro_MultiTexCoord0" => "uv",
+            name => name,
+        }
     }
 
     fn may_have_uniform(&self, name: &str) -> bool {

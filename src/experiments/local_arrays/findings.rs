@@ -254,9 +254,9 @@ mod tests {
         ]);
         assert_eq!(first_four(&slowed), [Reproduced, Reproduced, Reproduced, Measured]);
         assert!(slowed[0].evidence.contains("5.30 ms against 0.600 ms, 8.83x"), "{}", slowed[0].evidence);
-        assert!(slowed[3].evidence.contains(
-            "vec4[128] (2048 bytes) is the first measured that is over 10% slower than length 4, and length 1024 the first over twice as slow. The primer first helps at 1024."
-        ));
+        assert!(slowed[3].answer.starts_with("At vec4[128] (2048 bytes) in compute shaders"), "{}", slowed[3].answer);
+        let from = ["10% slower from", "twice as slow from", "the primer helps from"];
+        assert_eq!(from.map(|title| &slowed[3].table[0][title]), ["vec4[128]", "vec4[1024]", "vec4[1024]"]);
 
         let flat = verdicts(&[
             ("local", 4, "off", about(1.0)),

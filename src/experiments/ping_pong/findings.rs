@@ -299,5 +299,6 @@ fn cache(cases: &Cases) -> Option<Trial> {
         ));
     }
     let places = Vec::from_iter(found.iter().map(|knee| knee.says.as_str())).join(", and again ");
-    Some(Trial::measured(format!("Reads slow down {places}, which suggests a cache of that size")).resting_on(found))
+    let caches = if found.len() == 1 { "a cache of that size" } else { "caches of those sizes" };
+    Some(Trial::measured(format!("Reads slow down {places}, which suggests {caches}")).resting_on(found))
 }

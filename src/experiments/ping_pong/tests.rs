@@ -77,7 +77,8 @@ fn answers_follow_the_times() {
     assert_eq!(finding(&cases, "RGBA8 to process").verdict, Verdict::NotReproduced);
     assert_eq!(finding(&cases, "RGBA32F to process").verdict, Verdict::Reproduced);
     assert_eq!(finding(&cases, "RGBA8 to upload").verdict, Verdict::Untested);
-    assert!(finding(&cases, "stop mattering").evidence.contains("10.0 passes; from pass 90 on"));
+    let Finding { answer, table, .. } = finding(&cases, "stop mattering");
+    assert!(answer.starts_with("From pass 90 on") && table[0]["as long as"] == "10.0 passes", "{answer} {table:?}");
 
     let noisy = cases.clone().map(|case| CaseResult { interval_ms: Some([0.5, 9.0]), ..case });
     assert_eq!(
@@ -86,12 +87,9 @@ fn answers_follow_the_times() {
     );
 
     let swaps = [("two-fbos", 1.0), ("two-attachments", 1.001), ("reattach", 2.0)];
-    let swaps = finding(&swaps.map(|(swap, ms)| case(json!({"swap": swap}), ms)), "swapping").evidence;
-    assert!(
-        ["two-fbos takes 1.00 ms", "two-attachments is the same", "reattach is slower"]
-            .iter()
-            .all(|part| swaps.contains(part))
-    );
+    let swaps = finding(&swaps.map(|(swap, ms)| case(json!({"swap": swap}), ms)), "swapping");
+    assert_eq!(swaps.answer, "Swapping by two-fbos is as fast, within 2.5%, as by two-attachments.");
+    assert!(swaps.table[2][""] == "reattach" && swaps.table[2]["slowdown"].starts_with("2.00x"), "{:?}", swaps.table);
 
     let cause = Some(crate::measure::Cause::CannotDrawTo(crate::gpu::Format::Rgba2));
     let refused = CaseResult { status: Status::Unsupported, cause, ..CaseResult::default() };
@@ -105,8 +103,8 @@ fn each_rise_in_the_time_of_reads_is_one_knee() {
             (2..).zip(times).map(|(power, &ms)| case(json!({"workload": "cache", "working_set": 1 << power}), ms));
         finding(&sets.collect::<Vec<_>>(), "texture cache")
     };
-    let two = sweep(&[1.0, 1.0, 2.0, 4.0, 4.1, 9.0]).evidence;
-    assert!(two.contains("between 8 and 16 KiB; at 32 KiB") && two.contains("between 64 and 128 KiB"), "{two}");
-    assert_eq!(two.matches("slow down").count(), 2);
+    let two = sweep(&[1.0, 1.0, 2.0, 4.0, 4.1, 9.0]);
+    assert!(two.answer.contains("between 8 and 16 KiB, and again between 64 and 128 KiB"), "{}", two.answer);
+    assert_eq!(Vec::from_iter(two.table.iter().map(|row| &row["at"])), ["32 KiB", "128 KiB"]);
     assert_eq!(sweep(&[1.0, 1.05, 1.1]).verdict, Verdict::Unclear);
 }

@@ -241,12 +241,14 @@ fn name_of(axis: &str, value: &Value) -> String {
     if axis == crate::description::VARIANT { text_of(value) } else { format!("{axis}={}", text_of(value)) }
 }
 
-/// A lone case needs no table.
+/// A lone case needs no table. With one, the sentence leaves the details after a semicolon to it.
 fn worded(verdict: Verdict, label: &str, text: &str) -> Trial {
-    match label {
-        "" => Trial::new(verdict, text),
-        _ => Trial::new(verdict, format!("with {label}, {text}")).row([("", label.into()), ("outcome", text.into())]),
+    if label.is_empty() {
+        return Trial::new(verdict, text);
     }
+    let (gist, details) = text.split_once("; ").unwrap_or((text, ""));
+    let trial = Trial { figures: details.into(), ..Trial::new(verdict, format!("with {label}, {gist}")) };
+    trial.row([("", label.into()), ("outcome", text.into())])
 }
 
 fn has(record: &Record, params: &Params, wanted: &Params) -> bool {

@@ -83,7 +83,7 @@ fn markdown_links_its_charts_and_shows_each_shader_file_once() {
     assert!(text.contains("![Frame time: scene=deep](my%20%281st%29%20post-3.png)"));
     assert_eq!(image::open(folder.path().join("my (1st) post-3.png")).unwrap().width(), 1280);
     assert_eq!(text.matches("```glsl").count(), 1);
-    assert!(text.find("**reproduced:**").unwrap() < text.find("| stage |").unwrap());
+    assert!(text.find("(reproduced)").unwrap() < text.find("| stage |").unwrap());
 }
 
 #[test]

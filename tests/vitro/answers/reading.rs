@@ -70,14 +70,7 @@ fn a_shader_is_read_as_its_compiler_reads_it() {
 fn what_the_device_lacks_is_unsupported_and_errors_are_short() {
     let sandbox = with_fixtures();
     let absent = sandbox.read("extension.frag").replace("GL_NV_shader_thread_shuffle", "GL_XY_absent");
-    for (text, named) in [
-        (absent.clone(), "GL_XY_absent"),
-        (absent.replace("require", "enable"), "GL_XY_absent"),
-        (
-            format!("{HEAD}uniform sampler2DShadow map; out float c; void main() {{ c = texture(map, place.xyy); }}"),
-            "sampler2DShadow `map`",
-        ),
-    ] {
+    for (text, named) in [(absent.clone(), "GL_XY_absent"), (absent.replace("require", "enable"), "GL_XY_absent")] {
         sandbox.write("a.frag", text);
         let case = &sandbox.json(&format!("run a.frag {SMALL}"))["cases"][0];
         assert!(case["status"] == "unsupported" && case["reason"].as_str().unwrap().contains(named), "{case}");

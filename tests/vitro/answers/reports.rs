@@ -57,7 +57,7 @@ fn diff_compares_only_the_same_work_under_any_name() {
 }
 
 #[test]
-fn a_post_shows_shaders_that_differ_only_in_a_define() {
+fn a_post_holds_each_shader_once_however_little_they_differ() {
     let sandbox = Sandbox::new();
     let shader =
         |scale| format!("{HEAD}#define SCALE {scale}\nout vec4 c; void main() {{ c = vec4(place * SCALE, N, 1); }}");
@@ -65,9 +65,8 @@ fn a_post_shows_shaders_that_differ_only_in_a_define() {
     sandbox.write("b.frag", shader("0.75"));
     sandbox.run(&format!("run a.frag b.frag --set N=1,2 {SMALL} -o post.md")).expect(0);
     let post = sandbox.read("post.md");
-    let counts = ["#define SCALE 0.25", "#define SCALE 0.75", "#define N 1", "#define N 2", "place * SCALE"]
-        .map(|line| post.matches(line).count());
-    assert_eq!(counts, [1, 1, 2, 2, 2], "{post}");
+    let counts = ["#define SCALE 0.25", "#define SCALE 0.75", "place * SCALE"].map(|line| post.matches(line).count());
+    assert!(counts == [1, 1, 2] && post.contains("N=1,2"), "{post}");
 }
 
 #[test]

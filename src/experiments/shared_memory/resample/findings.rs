@@ -205,10 +205,10 @@ mod tests {
     fn the_answer_is_plain_and_follows_the_times() {
         let answer = |record: Record| finding(&record.findings, "worth").clone();
         let when_random = |cache: &Resampling| if cache.coordinates == Coordinates::Random { 0.5 } else { 2.0 };
-        assert!(answer(with_cache(0.001, |_| 2.0)).evidence.starts_with("No."));
-        assert!(answer(with_cache(0.001, |_| 0.97)).evidence.starts_with("No."));
-        assert!(answer(with_cache(0.001, |_| 0.5)).evidence.starts_with("Yes."));
-        assert!(answer(with_cache(0.001, when_random)).evidence.contains("in 3 of 11 cases"));
+        assert!(answer(with_cache(0.001, |_| 2.0)).answer.starts_with("No: "));
+        assert!(answer(with_cache(0.001, |_| 0.97)).answer.starts_with("No: "));
+        assert!(answer(with_cache(0.001, |_| 0.5)).answer.starts_with("Yes: "));
+        assert!(answer(with_cache(0.001, when_random)).answer.contains("in 3 of 11 cases"));
         assert_eq!(answer(with_cache(0.5, |_| 1.0)).verdict, Unclear);
     }
 

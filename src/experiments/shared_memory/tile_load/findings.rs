@@ -188,8 +188,12 @@ mod tests {
         let expected =
             [Reproduced, NotReproduced, NotReproduced, Reproduced, Measured, NotReproduced, NotReproduced, Untested];
         assert_eq!(verdicts(&record), expected);
-        assert!(record.findings[2].evidence.starts_with("It holds in 7 and fails in 1 of 8."));
-        assert!(record.findings[4].evidence.starts_with("At radius 1, direct in 16x16 is ahead of"));
+        let direct = &record.findings[2].answer;
+        assert!(
+            direct.starts_with("No: direct runs 43% faster") && direct.ends_with("1 of 8 comparisons."),
+            "{direct}"
+        );
+        assert!(record.findings[4].evidence.starts_with("At radius 1, direct in 16x16 is first"));
         assert_eq!(verdicts(&on_device(0.5, |_| 1.0, |_| 8))[..6], [Unclear; 6]);
     }
 
