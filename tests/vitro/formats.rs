@@ -71,7 +71,7 @@ fn a_program_draws_the_same_however_it_is_split() {
 
     sandbox.write("b.frag", FRAGMENT.replace("0.5, 1.0", "0.4, 1.0"));
     let compared = sandbox.json(&format!("run a.vert a.frag b.frag {SMALL}"));
-    assert_eq!((cases(&compared).len(), &compared["findings"][0]["verdict"]), (2, &"not-reproduced".into()));
+    assert_eq!((cases(&compared).len(), &compared["findings"][1]["verdict"]), (2, &"not-reproduced".into()));
     assert!(compared["notes"].to_string().contains("the model-view-projection matrix"));
 }
 
@@ -167,8 +167,8 @@ fn a_forums_damage_is_undone_or_named() {
     sandbox.write("page.frag", include_str!("../fixtures/shaders/from-a-page.frag"));
     let picture = drawn(&sandbox, "page.frag");
     assert_eq!([(3, 0), (4, 0), (3, 31)].map(|(x, y)| picture.get_pixel(x, y)[0]), [255, 0, 0]);
-    sandbox.write("quotes.frag", format!("#include “page.frag”\n{RAMP}"));
-    sandbox.run("run quotes.frag").expect(2).saying(&["quotes.frag:1", "curly"]);
+    sandbox.write("quotes.frag", RAMP.replace("32.0", "“32.0”"));
+    sandbox.run("run quotes.frag").expect(2).saying(&["quotes.frag:3", "curly"]);
     sandbox.write(
         "numbers.frag",
         String::from_iter((1..).zip(RAMP.lines()).map(|(number, line)| format!("{number} {line}\n"))),
