@@ -19,7 +19,7 @@ uniform uint u_capacity;
 
 void main() {
     vec4 colour = shade();
-    ivec2 pixel = ivec2(gl_FragCoord.xy);
+    ivec2 pixel = ivec2(place_in_picture());
     if (is_invisible(colour.a) || texelFetch(u_chosen, pixel, 0).r == 0.0) return;
     uint slot = atomicAdd(tally, 1u);
     Record record = record_of(colour);

@@ -47,6 +47,12 @@ uint draw_order() {
     return uint(u_first_triangle + gl_PrimitiveID);
 }
 
+uniform float u_first_row = 0.0;  // of the band that is being drawn
+
+vec2 place_in_picture() {
+    return gl_FragCoord.xy + vec2(0.0, u_first_row);
+}
+
 #if ORDER_BITS > 0
 uniform sampler2D u_planes;  // for each triangle, the plane that it shares with others, or zero
 uniform mat4 u_scene_from_depth;  // from clip x, clip y and depth
@@ -67,7 +73,7 @@ float fragment_depth() {
     vec4 plane = texelFetch(u_planes, ivec2(draw_order() & 8191u, draw_order() >> 13), 0);
     if (plane.xyz == vec3(0.0)) return v_depth;
     ALIKE_IN_EVERY_SHADER vec4 seen = plane * u_scene_from_depth;
-    ALIKE_IN_EVERY_SHADER vec2 slopes = seen.xy * (gl_FragCoord.xy * u_clip_a_pixel - 1.0);
+    ALIKE_IN_EVERY_SHADER vec2 slopes = seen.xy * (place_in_picture() * u_clip_a_pixel - 1.0);
     ALIKE_IN_EVERY_SHADER float across = slopes.x + slopes.y;
     ALIKE_IN_EVERY_SHADER float depth = u_rays_diverge ? -seen.w / (across + seen.z) : -(seen.w + across) / seen.z;
     // Edge on, the pixel's centre can meet the plane far outside the triangle.

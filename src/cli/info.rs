@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::options::Includes;
 use super::{Exit, output};
-use crate::gpu::{self, Clock, Gpu, Need};
-use crate::measure::text_of;
+use crate::gpu::{self, Gpu, Need};
+use crate::measure::{self, text_of};
 use crate::oit::Methods;
 use crate::scene::{self, AlphaMode};
 
@@ -74,6 +74,8 @@ fn describe_devices(only: Option<usize>) -> Result<Value> {
 
 fn describe_device(number: usize) -> Result<Value> {
     let gpu = Gpu::headless(Some(number))?;
+    // Whatever waits for the device does so in a worker, which has a deadline.
+    let (device, clock) = measure::describe_device(Some(number), &Default::default())?.ok_or(measure::Cancelled)?;
     let capabilities = gpu.capabilities();
     let methods: Vec<&str> = Methods::built_in()
         .iter()
@@ -87,7 +89,8 @@ fn describe_device(number: usize) -> Result<Value> {
         "version": capabilities.version_text,
         "glsl_version": capabilities.glsl_version_text,
         "software": capabilities.is_software(),
-        "clock": Clock::choose(&gpu)?,
+        "executes": !device.executes_nothing,
+        "clock": clock,
         "compute": capabilities.has(Need::Compute),
         "methods": methods,
         "free_memory_bytes": gpu.free_memory_bytes(),
@@ -109,6 +112,7 @@ fn as_lines(block: &Value) -> Result<String> {
             ("extensions", Value::Array(all)) => format!("{} (--json lists them)", all.len()),
             ("clock", _) if value == "wall" => "wall (the driver's timer is missing or disagrees with it)".into(),
             ("software", Value::Bool(true)) => "yes: times say nothing about graphics cards".into(),
+            ("executes", Value::Bool(false)) => "no: it only compiles, for `vitro inspect`".into(),
             (_, Value::Bool(flag)) => if *flag { "yes" } else { "no" }.into(),
             (_, Value::Array(items)) => items.iter().map(text_of).collect::<Vec<_>>().join(", "),
             _ => text_of(value),

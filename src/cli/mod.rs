@@ -20,6 +20,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use crate::experiments::Run;
 use crate::gpu::NoDevice;
 
 const EXIT_STATUSES: &str = "Exit status: 0 done; 1 a case was wrong or failed, or `diff` found one slower; 2 bad input; \
@@ -49,6 +50,8 @@ enum Command {
     List(list::Arguments),
     /// Measure an experiment, a shader or an experiment file, and judge its claims
     Run(run::Arguments),
+    /// Compile an experiment, a shader or a technique without running it, and show what the driver tells of each stage
+    Inspect(run::Arguments),
     /// Make one page from one or several machines' results
     Report(report::Arguments),
     /// Compare two results case by case
@@ -100,7 +103,8 @@ fn execute(command: Command) -> Result<Exit> {
         Command::Render(arguments) => render::execute(arguments),
         Command::Compare(arguments) => compare::execute(arguments),
         Command::List(arguments) => list::execute(arguments),
-        Command::Run(arguments) => run::execute(arguments),
+        Command::Run(arguments) => run::execute(arguments, Run::request),
+        Command::Inspect(arguments) => run::execute(arguments, Run::inspection),
         Command::Report(arguments) => report::execute(arguments),
         Command::Diff(arguments) => diff::execute(arguments),
         Command::Info(arguments) => info::execute(arguments),

@@ -1,4 +1,4 @@
-//! `vitro run`
+//! `vitro run` and `vitro inspect`
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use super::options::DeviceOptions;
 use super::results::Destinations;
 use super::{Exit, measuring, output};
 use crate::experiments::{Run, Site};
-use crate::measure::{Cancelled, Cause, Record};
+use crate::measure::{Cancelled, Cause, Record, Request};
 use crate::{files, report};
 
 #[derive(clap::Args)]
@@ -28,12 +28,17 @@ pub struct Arguments {
     device: DeviceOptions,
 }
 
-pub fn execute(Arguments { run, timeout, budget, destinations, device }: Arguments) -> Result<Exit> {
+type Requesting = fn(&Run, &Site, &mut Vec<PathBuf>) -> Result<Request>;
+
+pub fn execute(
+    Arguments { run, timeout, budget, destinations, device }: Arguments,
+    request: Requesting,
+) -> Result<Exit> {
     let site = Site { reach: device.includes.reach()?, glsl: device.glsl, device: device.device };
     let posted = run.through_post(&site)?;
     let (is_posted, (run, site)) = (posted.is_some(), posted.unwrap_or((run, site)));
     let (all, keeps_pictures) = (run.is_all(), destinations.output.iter().any(|path| is_picture(path)));
-    let requests = run.each()?.iter().map(|own| own.request(&site, &mut Vec::new())).collect::<Result<Vec<_>>>()?;
+    let requests = run.each()?.iter().map(|own| request(own, &site, &mut Vec::new())).collect::<Result<Vec<_>>>()?;
     ensure!(
         !keeps_pictures || run.has_pictures(),
         "a .png is for shaders, experiment files and oit-sort, whose cases draw one"
@@ -45,7 +50,7 @@ pub fn execute(Arguments { run, timeout, budget, destinations, device }: Argumen
         (request.plan.timeout, request.plan.budget) =
             (timeout.unwrap_or(request.plan.timeout), budget.unwrap_or(request.plan.budget));
         request.recipe.keeps_pictures = keeps_pictures;
-        request.command = if is_posted { run.command(&site) } else { measuring::command_line() };
+        request.command = if is_posted { request.command } else { measuring::command_line() };
         match measuring::measure(&request, &destinations.output) {
             Ok(record) => records.push(record),
             Err(error) if records.is_empty() => return Err(error),

@@ -29,6 +29,9 @@ pub struct Files {
     /// Every file that was looked for, found or not.
     #[serde(skip)]
     pub sought: IndexSet<PathBuf>,
+    /// The whole paths that texts name, each with what a post has in its place.
+    #[serde(default)]
+    respelt: IndexMap<String, String>,
 }
 
 impl Files {
@@ -53,12 +56,13 @@ impl Files {
     pub fn quotable(&self, named: &[PathBuf]) -> Texts {
         let is_made = |path: &Path| named.iter().any(|file| folder_of(path) == file);
         let shown = self.texts.iter().filter(|(path, _)| named.contains(path) || !is_foreign(path) && !is_made(path));
-        shown.map(|(path, text)| (path.clone(), text.clone())).collect()
+        let respelt = |text: &String| self.respelt.iter().fold(text.clone(), |text, (old, new)| text.replace(old, new));
+        shown.map(|(path, text)| (path.clone(), respelt(text))).collect()
     }
 
     /// The file that `from` names: beside it, or else in an included folder.
     pub fn find(&mut self, from: &Path, written: &str) -> PathBuf {
-        let written = written.trim().replace('\\', "/");
+        let (typed, written) = (written.trim(), written.trim().replace('\\', "/"));
         let beside = folder_of(from).join(&written);
         let places =
             || [beside.clone()].into_iter().chain(self.reach.includes().iter().map(|folder| folder.join(&written)));
@@ -71,6 +75,10 @@ impl Files {
             Some(root.join(real.strip_prefix(within).ok()?))
         };
         let found = self.roots.iter().filter(|_| is_roundabout).find_map(direct).unwrap_or(found.clone());
+        if Path::new(&written).has_root() {
+            let short = found.strip_prefix(folder_of(from)).unwrap_or(&found);
+            self.respelt.insert(typed.into(), short.to_string_lossy().replace('\\', "/"));
+        }
         self.sought.insert(found.clone());
         found
     }

@@ -13,6 +13,7 @@ use crate::files::{self, Reach, Texts, folder_of};
 use crate::glsl::is_foreign;
 use crate::gpu::ShaderFiles;
 use crate::measure::{self, Amendments, Domain, Plan, Recipe, Request, parse_choices};
+use crate::oit::Methods;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default)]
@@ -188,6 +189,31 @@ impl Run {
         if !self.fix.is_empty() {
             recipe = self.with_fix(recipe, site, sought)?;
         }
+        self.request_for(recipe, site)
+    }
+
+    /// The same for compiling alone. Its subject may also be a technique.
+    pub fn inspection(&self, site: &Site, sought: &mut Vec<PathBuf>) -> Result<Request> {
+        let (path, name) = (&self.subjects[0], self.subjects[0].to_string_lossy());
+        let is_file = TechniqueFile::is_at(path);
+        let request = if self.subjects.len() == 1 && (is_file || Methods::built_in().named(&name).is_ok()) {
+            let file = is_file.then(|| TechniqueFile::open(path, &site.reach, self.user.memory).0).transpose()?;
+            let (glsl, reach, techniques) = (site.glsl.clone(), site.reach.clone(), Vec::from_iter(file));
+            let recipe = Recipe { experiment: super::RENDER.into(), glsl, reach, techniques, ..Recipe::default() };
+            let mut request = self.request_for(recipe, site)?;
+            let method = if is_file { &name } else { &*Methods::built_in().named(&name)?.name };
+            request.choices.insert("method".into(), vec![method.into()]);
+            // Its shaders do not depend on the size.
+            request.choices.entry("size".into()).or_insert(vec!["160x90".into()]);
+            request
+        } else {
+            self.request(site, sought)?
+        };
+        let command = request.command.replacen("run", "inspect", 1);
+        Ok(Request { plan: request.plan.inspecting(), command, ..request })
+    }
+
+    fn request_for(&self, recipe: Recipe, site: &Site) -> Result<Request> {
         let axes = super::catalogue(&recipe)?.declaration().axes;
         let size_axis = axes.iter().find(|axis| axis.domain == Domain::Size).map_or("size", |axis| &axis.name);
         let (added, skipped) = (parse_choices(&axes, &self.added)?, parse_choices(&axes, &self.skipped)?);

@@ -88,8 +88,8 @@ impl<'a> Call<'a> {
         self
     }
 
-    /// The context, once the program has all that it takes.
-    pub(super) fn ready(&self) -> Result<&'a glow::Context> {
+    /// The context, once the program has all that it takes. `None` where no shader is to run.
+    pub(super) fn ready(&self) -> Result<Option<&'a glow::Context>> {
         if let Some(misfit) = &self.misfit {
             bail!("{}: {misfit}", self.program.label());
         }
@@ -98,7 +98,7 @@ impl<'a> Call<'a> {
         if let Some((name, _)) = names.zip(&self.is_given).find(|(_, is_given)| !**is_given) {
             bail!(DidNotCompile(format!("{} uses `{name}`, which is bound to nothing", self.program.label())));
         }
-        Ok(self.gpu.gl())
+        Ok((!self.gpu.is_inspecting()).then(|| self.gpu.gl()))
     }
 }
 

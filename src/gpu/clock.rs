@@ -1,4 +1,4 @@
-//! Trials with busy work: whether the driver's timer can be believed, and how the stages compare.
+//! Trials with busy work: whether the driver does any, whether its timer can be believed, and how the stages compare.
 
 use std::time::{Duration, Instant};
 
@@ -6,6 +6,7 @@ use anyhow::Result;
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
+use super::query::Unanswered;
 use super::{Compiler, Defines, Format, Frame, Framebuffer, Gpu, Need, Pass, ShaderFiles, State, Texture};
 
 /// Long enough that the cost of submitting and waiting is a small part of it.
@@ -31,6 +32,10 @@ pub enum Clock {
 impl Clock {
     /// Times a draw and a dispatch by both clocks. The driver's is chosen only if it agrees on both.
     pub fn choose(gpu: &Gpu) -> Result<Self> {
+        Self::by_trial(gpu).or_else(|error| if error.is::<Unanswered>() { Ok(Self::Wall) } else { Err(error) })
+    }
+
+    fn by_trial(gpu: &Gpu) -> Result<Self> {
         let capabilities = gpu.capabilities();
         // A software renderer's timer shows how its threads were scheduled, which under load can pass any trial.
         if capabilities.is_software()
@@ -57,6 +62,23 @@ impl Clock {
         };
         Ok(if timer_agrees(|steps| trial(gpu, draw, steps))? { Self::Gpu } else { Self::Wall })
     }
+}
+
+/// A driver on a pretended GPU takes every call, and carries none out.
+pub fn executes(gpu: &Gpu) -> Result<bool> {
+    const COLOUR: [u8; 4] = [51, 102, 153, 204];
+    if !gpu.capabilities().has(Need::Framebuffers) {
+        return Ok(true);
+    }
+    let texture = Texture::new(gpu, "driver check", Format::Rgba8, UVec2::splat(4))?;
+    let target = Framebuffer::new(gpu, "driver check", &[&texture], None)?;
+    Frame::once(gpu, |frame| {
+        frame.pass("driver check", |pass| {
+            pass.target(&target, State::default()).clear_colour(COLOUR.map(|level| f32::from(level) / 255.0));
+            Ok(())
+        })
+    })?;
+    Ok(texture.read::<[u8; 4]>()?.contains(&COLOUR))
 }
 
 /// How many times as fast the same arithmetic runs in a compute shader as in a fragment shader. Some cards shade fragments

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::source::VERSION_DEFINE;
-use super::{DidNotCompile, Gpu, Program, ShaderFiles, Stage};
+use super::{DidNotCompile, Gpu, Program, ShaderFiles, Stage, StageFigures};
 use crate::glsl::Expanded;
 
 const FULLSCREEN_VERTEX_SHADER: &str = "common/fullscreen.vert";
@@ -66,6 +66,9 @@ pub struct ShaderListing {
     pub compile_ms: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub assembly: Option<String>,
+    /// What the driver tells of each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stages: Vec<StageFigures>,
     /// The passes that used it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub passes: Vec<String>,
@@ -196,14 +199,23 @@ impl Compiler {
         BTreeSet::from_iter(programs.iter().flat_map(Program::files).filter_map(name)).into_iter().collect()
     }
 
+    /// How often each program has been called, in the order of the listings.
+    pub fn calls(&self) -> Vec<u64> {
+        self.programs.iter().map(Program::calls).collect()
+    }
+
     pub fn listings(&self) -> Vec<ShaderListing> {
-        let list = |program: &Program| ShaderListing {
-            label: program.label().to_owned(),
-            sources: program.sources().map(|(stage, text)| ShaderSource { stage: stage.to_string(), text }).collect(),
-            compile_ms: program.activate().map_or(0.0, |interface| interface.compile_time.as_secs_f64() * 1e3),
-            assembly: program.assembly(),
-            passes: program.passes(),
-            files: self.built_in_files(std::slice::from_ref(program)),
+        let list = |program: &Program| {
+            let assembly = program.assembly();
+            ShaderListing {
+                label: program.label().to_owned(),
+                sources: program.sources(),
+                compile_ms: program.activate().map_or(0.0, |interface| interface.compile_time.as_secs_f64() * 1e3),
+                stages: assembly.as_deref().map(StageFigures::of_nvidia).unwrap_or_default(),
+                assembly,
+                passes: program.passes(),
+                files: self.built_in_files(std::slice::from_ref(program)),
+            }
         };
         self.programs.iter().map(list).chain(self.kernels.iter().cloned()).collect()
     }

@@ -1,6 +1,7 @@
 //! The handle to a current context: its functions, capabilities and error reporting.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,7 +10,7 @@ use anyhow::{Result, bail};
 use glow::HasContext;
 use indexmap::IndexSet;
 
-use super::{Capabilities, Need, Stage};
+use super::{Capabilities, Need, Stage, inspection};
 
 const KEPT_DEBUG_MESSAGES: usize = 64;
 const GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX: u32 = 0x9049;
@@ -27,7 +28,8 @@ struct Shared {
     /// Core profiles refuse to draw without a vertex array, even when no attribute is read.
     empty_vertex_array: Option<glow::VertexArray>,
     debug_output: Arc<Mutex<DebugOutput>>,
-    was_reset: std::cell::Cell<bool>,
+    was_reset: Cell<bool>,
+    is_inspecting: Cell<bool>,
     /// Last, so that the context outlives the fields that call into it when dropped.
     _context: Box<dyn Any>,
 }
@@ -39,6 +41,7 @@ struct DebugOutput {
     last_error: Option<String>,
     /// Only debug builds note this, for the errors that egui and glow take away before a check can see them.
     unreported_error: bool,
+    echoes_compiler: bool,
 }
 
 fn lock(output: &Mutex<DebugOutput>) -> MutexGuard<'_, DebugOutput> {
@@ -125,6 +128,7 @@ impl Gpu {
                 empty_vertex_array,
                 debug_output,
                 was_reset: false.into(),
+                is_inspecting: false.into(),
                 _context: context,
             }))
         }
@@ -132,6 +136,20 @@ impl Gpu {
 
     pub fn capabilities(&self) -> &Capabilities {
         &self.0.capabilities
+    }
+
+    /// From now on no shader runs, and each link is reported for a [`super::Dump`].
+    pub fn start_inspecting(&self) {
+        self.0.is_inspecting.set(true);
+        lock(&self.0.debug_output).echoes_compiler = true;
+        if self.capabilities().has(Need::DebugOutput) {
+            // SAFETY: debug output is present.
+            unsafe { self.gl().enable(glow::DEBUG_OUTPUT_SYNCHRONOUS) }
+        }
+    }
+
+    pub fn is_inspecting(&self) -> bool {
+        self.0.is_inspecting.get()
     }
 
     /// What CUDA and OpenCL know the same GPU by, where the driver tells.
@@ -290,13 +308,16 @@ unsafe fn collect_debug_messages(gl: &mut glow::Context, output: Arc<Mutex<Debug
         gl.debug_message_control(glow::DONT_CARE, glow::DONT_CARE, glow::DONT_CARE, &[], true);
         gl.debug_message_control(glow::DEBUG_SOURCE_APPLICATION, glow::DONT_CARE, glow::DONT_CARE, &[], false);
         gl.debug_message_callback(move |source, kind, _id, severity, text| {
-            let DebugOutput { messages, last_error, unreported_error } = &mut *lock(&output);
+            let DebugOutput { messages, last_error, unreported_error, echoes_compiler } = &mut *lock(&output);
+            if *echoes_compiler && (source, kind) == (glow::DEBUG_SOURCE_SHADER_COMPILER, glow::DEBUG_TYPE_OTHER) {
+                return inspection::echo(text);
+            }
             if (source, kind) == (glow::DEBUG_SOURCE_API, glow::DEBUG_TYPE_ERROR) {
                 (*last_error, *unreported_error) = (Some(text.trim().to_owned()), cfg!(debug_assertions));
             }
             // A flood of notifications must not crowd out a warning.
             let room = KEPT_DEBUG_MESSAGES * if severity == glow::DEBUG_SEVERITY_NOTIFICATION { 1 } else { 2 };
-            if messages.len() < room {
+            if messages.len() < room && !inspection::is_statistics(text) {
                 messages.insert(text.trim().to_owned());
             }
         });

@@ -33,9 +33,10 @@ impl Call<'_> {
     }
 
     fn draw_without_attributes(&mut self, mode: u32, vertices: u32) -> Result<()> {
+        let Some(gl) = self.ready()? else { return Ok(()) };
         self.gpu.bind_no_vertices();
         // SAFETY: no attribute is read.
-        unsafe { self.ready()?.draw_arrays(mode, 0, i32::try_from(vertices)?) };
+        unsafe { gl.draw_arrays(mode, 0, i32::try_from(vertices)?) };
         Ok(())
     }
 
@@ -47,9 +48,16 @@ impl Call<'_> {
         self
     }
 
+    /// Until the pass next sets its target, that shows a picture of this size from one of its rows up.
+    pub fn show_from_row(&mut self, row: u32, picture: UVec2) -> &mut Self {
+        // SAFETY: no client memory is involved.
+        unsafe { self.gpu.gl().viewport(0, -(row as i32), picture.x as i32, picture.y as i32) };
+        self
+    }
+
     pub fn draw(&mut self, mesh: &Mesh, indices: Range<u32>) -> Result<()> {
         ensure!(indices.end <= mesh.index_count, "a draw reaches past the end of its mesh");
-        let gl = self.ready()?;
+        let Some(gl) = self.ready()? else { return Ok(()) };
         // SAFETY: the range lies within the indices, and those within the vertices.
         unsafe {
             gl.bind_vertex_array(Some(mesh.name));
@@ -61,7 +69,7 @@ impl Call<'_> {
     pub fn draw_vertices(&mut self, primitive: Primitive, vertices: Vertices, count: u32) -> Result<()> {
         let fits = u64::from(count) * vertices.stride_bytes() <= vertices.buffer.bytes();
         ensure!(fits, "a draw reaches past the end of its vertices");
-        let (gl, count) = (self.ready()?, i32::try_from(count)?);
+        let (Some(gl), count) = (self.ready()?, i32::try_from(count)?) else { return Ok(()) };
         // SAFETY: the vertices lie within their buffer.
         vertices
             .feed(self.gpu, &self.interface.input_locations, || unsafe { gl.draw_arrays(primitive as u32, 0, count) })
@@ -73,7 +81,7 @@ impl Call<'_> {
         let Some((draw, name)) = self.gpu.extra().draw_transform_feedback.zip(source.name) else {
             return self.draw_vertices(primitive, vertices, source.captured()?.written);
         };
-        self.ready()?;
+        let Some(_) = self.ready()? else { return Ok(()) };
         // SAFETY: OpenGL draws only what it wrote to this buffer.
         vertices.feed(self.gpu, &self.interface.input_locations, || unsafe { draw(primitive as u32, name.0.get()) })
     }
@@ -95,14 +103,15 @@ impl Call<'_> {
     }
 
     pub fn dispatch(&mut self, groups: UVec3) -> Result<()> {
+        let Some(gl) = self.ready()? else { return Ok(()) };
         // SAFETY: no client memory is involved.
-        unsafe { self.ready()?.dispatch_compute(groups.x, groups.y, groups.z) };
+        unsafe { gl.dispatch_compute(groups.x, groups.y, groups.z) };
         Ok(())
     }
 
     /// Takes the workgroup counts from the buffer's first three words.
     pub fn dispatch_indirect(&mut self, groups: &Buffer) -> Result<()> {
-        let gl = self.ready()?;
+        let Some(gl) = self.ready()? else { return Ok(()) };
         // SAFETY: OpenGL refuses a buffer that is too short.
         unsafe {
             gl.bind_buffer(glow::DISPATCH_INDIRECT_BUFFER, Some(groups.name));
@@ -112,7 +121,7 @@ impl Call<'_> {
     }
 
     pub fn draw_as_described(&mut self, draw: &Draw) -> Result<()> {
-        let (gpu, gl, mode) = (self.gpu, self.ready()?, draw.primitive as u32);
+        let (gpu, Some(gl), mode) = (self.gpu, self.ready()?, draw.primitive as u32) else { return Ok(()) };
         let source = draw.source.map(|(stream, inputs)| (stream, Vertices { buffer: stream.buffer(), inputs }));
         let room = match (draw.indices, source) {
             (Some(indices), _) => Some(indices.bytes() / 4),

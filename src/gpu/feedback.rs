@@ -61,11 +61,8 @@ impl Feedback {
 
     /// Waits for the last capture.
     pub fn captured(&self) -> Result<Captured> {
-        // SAFETY: the queries are alive, and OpenGL refuses one that was never issued.
-        let result = |query| unsafe { self.gpu.gl().get_query_parameter_u32(query, glow::QUERY_RESULT) };
-        let [generated, written] = self.queries.map(result);
-        self.gpu.check("reading the primitive counts")?;
-        Ok(Captured { generated, written })
+        let [generated, written] = self.queries.map(|query| self.gpu.answer_to(query, "primitive"));
+        Ok(Captured { generated: generated? as u32, written: written? as u32 })
     }
 }
 

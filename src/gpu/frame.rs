@@ -127,11 +127,10 @@ impl SubmittedFrame {
         let Frame { gpu, marks, .. } = &self.frame;
         let started = marks.iter().find_map(|(mark, _)| if let Mark::Fenced(at) = mark { Some(*at) } else { None });
         let nanoseconds = |mark: &Mark| match mark {
-            // SAFETY: the query is alive and has been issued.
-            Mark::Timestamp(query) => unsafe { gpu.gl().get_query_parameter_u64(*query, glow::QUERY_RESULT) },
-            Mark::Fenced(at) => at.duration_since(started.unwrap_or(*at)).as_nanos() as u64,
+            Mark::Timestamp(query) => gpu.answer_to(*query, "timer"),
+            Mark::Fenced(at) => Ok(at.duration_since(started.unwrap_or(*at)).as_nanos() as u64),
         };
-        let moments: Vec<u64> = marks.iter().map(|(mark, _)| nanoseconds(mark)).collect();
+        let moments = marks.iter().map(|(mark, _)| nanoseconds(mark)).collect::<Result<Vec<u64>>>()?;
         let bits = if started.is_some() { 64 } else { gpu.capabilities().timestamp_bits };
         let mut times = PassTimes::new();
         for ((_, name), interval) in marks.iter().zip(moments.windows(2)) {

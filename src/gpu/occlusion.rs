@@ -27,9 +27,8 @@ impl Occlusion {
     }
 
     /// The last count. Waits for its draws.
-    pub fn fragments(&self) -> u32 {
-        // SAFETY: the name is alive.
-        unsafe { self.gpu.gl().get_query_parameter_u32(self.name, glow::QUERY_RESULT) }
+    pub fn fragments(&self) -> Result<u64> {
+        self.gpu.answer_to(self.name, "occlusion")
     }
 }
 

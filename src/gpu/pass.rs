@@ -66,6 +66,37 @@ impl<'a> Pass<'a> {
         self
     }
 
+    /// Copies the first colour attachment, so many rows up. What does not fit is left out.
+    pub fn copy(&mut self, from: &Framebuffer, to: &Framebuffer, rows_up: i32) {
+        self.blit(from, to, rows_up, glow::COLOR_BUFFER_BIT);
+    }
+
+    pub fn copy_with_depth(&mut self, from: &Framebuffer, to: &Framebuffer, rows_up: i32) {
+        self.blit(from, to, rows_up, glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
+    }
+
+    fn blit(&mut self, from: &Framebuffer, to: &Framebuffer, rows_up: i32, what: u32) {
+        self.target(to, State::default());
+        let (gl, size) = (self.gpu.gl(), from.size().as_ivec2());
+        let (bottom, top) = (rows_up.max(0), (size.y + rows_up).min(to.size().y as i32));
+        // SAFETY: no client memory is involved.
+        unsafe {
+            gl.bind_framebuffer(glow::READ_FRAMEBUFFER, Some(from.name));
+            gl.blit_framebuffer(
+                0,
+                bottom - rows_up,
+                size.x,
+                top - rows_up,
+                0,
+                bottom,
+                size.x,
+                top,
+                what,
+                glow::NEAREST,
+            );
+        }
+    }
+
     /// Makes what shaders have written so far visible to later calls in this pass.
     pub fn barrier(&mut self) {
         if std::mem::take(&mut self.unordered_writes) {

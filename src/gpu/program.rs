@@ -1,13 +1,13 @@
 //! Compiling and linking programs.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result, anyhow, ensure};
 use glow::HasContext;
 
-use super::{Gpu, Interface, Need, Stage, Unsupported};
+use super::{Gpu, Interface, Need, ShaderSource, Stage, Unsupported, inspection};
 use crate::glsl::Expanded;
 
 /// An error in a shader's text, as opposed to a limit met in linking.
@@ -33,6 +33,7 @@ struct Linking {
     submitting: Duration,
     /// The names of those that have used it.
     passes: RefCell<Vec<String>>,
+    calls: Cell<u64>,
     outcome: OnceCell<Result<Rc<Interface>, Failure>>,
 }
 
@@ -43,9 +44,9 @@ impl Program {
         let (gl, started) = (gpu.gl(), Instant::now());
         // SAFETY: glow passes the source with its length.
         let mut linking = unsafe {
-            let (name, (outcome, passes)) = (gl.create_program().map_err(Error::msg)?, Default::default());
-            let mut linking =
-                Linking { gpu: gpu.clone(), label, name, shaders: vec![], submitting: Duration::ZERO, passes, outcome };
+            let (name, (outcome, passes, calls)) = (gl.create_program().map_err(Error::msg)?, Default::default());
+            let (gpu, submitting) = (gpu.clone(), Duration::ZERO);
+            let mut linking = Linking { gpu, label, name, shaders: vec![], submitting, passes, calls, outcome };
             for (stage, source) in stages {
                 let shader = gl.create_shader(stage as u32).map_err(Error::msg)?;
                 gl.shader_source(shader, &source.text());
@@ -53,13 +54,22 @@ impl Program {
                 gl.attach_shader(name, shader);
                 linking.shaders.push((stage, shader, source));
             }
-            gpu.label(glow::PROGRAM, name.0, &linking.label);
             if !varyings.is_empty() {
                 gl.transform_feedback_varyings(name, varyings, glow::INTERLEAVED_ATTRIBS);
             }
-            gl.link_program(name);
             linking
         };
+        gpu.label(glow::PROGRAM, linking.name.0, &linking.label);
+        // SAFETY: the name is alive.
+        unsafe {
+            match gpu.is_inspecting() {
+                true => inspection::between_marks(&linking.sources(), || {
+                    gl.link_program(linking.name);
+                    gl.get_program_link_status(linking.name);
+                }),
+                false => gl.link_program(linking.name),
+            }
+        }
         linking.submitting = started.elapsed();
         Ok(Self(Rc::new(linking)))
     }
@@ -78,10 +88,15 @@ impl Program {
     }
 
     pub(super) fn note_pass(&self, name: &str) {
+        self.0.calls.update(|calls| calls + 1);
         let mut passes = self.0.passes.borrow_mut();
         if passes.iter().all(|known| known != name) {
             passes.push(name.into());
         }
+    }
+
+    pub(super) fn calls(&self) -> u64 {
+        self.0.calls.get()
     }
 
     pub(super) fn passes(&self) -> Vec<String> {
@@ -124,8 +139,8 @@ impl Program {
         self.0.shaders.iter().flat_map(|(.., source)| source.files())
     }
 
-    pub(super) fn sources(&self) -> impl Iterator<Item = (Stage, String)> {
-        self.0.shaders.iter().map(|(stage, _, source)| (*stage, source.listing()))
+    pub(super) fn sources(&self) -> Vec<ShaderSource> {
+        self.0.sources()
     }
 
     /// What the compiler said of each stage: as it said it, and with the author's files and lines.
@@ -164,6 +179,13 @@ impl Program {
 }
 
 impl Linking {
+    fn sources(&self) -> Vec<ShaderSource> {
+        self.shaders
+            .iter()
+            .map(|(stage, _, own)| ShaderSource { stage: stage.to_string(), text: own.listing() })
+            .collect()
+    }
+
     fn finish(&self) -> Result<Rc<Interface>, Failure> {
         let (gl, started) = (self.gpu.gl(), Instant::now());
         // SAFETY: the names are alive, and glow sizes the logs.

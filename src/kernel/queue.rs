@@ -71,11 +71,10 @@ impl Queue {
         let built = self.driver.build(&text, shape)?;
         compiler.list(ShaderListing {
             label,
-            passes: Vec::new(),
-            files: Vec::new(),
             compile_ms: started.elapsed().as_secs_f64() * 1e3,
             sources: vec![ShaderSource { stage: self.device().api.to_string(), text }],
             assembly: built.ptx.as_ref().map(|ptx| heading(built.usage, &built.log) + ptx),
+            ..ShaderListing::default()
         });
         Ok(Kernel { handle: built.kernel, threads: shape.threads, usage: built.usage, ptx: built.ptx })
     }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 
 use super::{Axis, Check, Finding, Grid, Metric, Params, Record, Verdict};
 use crate::gpu::{Gpu, Unsupported};
@@ -58,8 +58,12 @@ pub fn findings_by_api(record: &Record, judge: fn(&Record) -> Vec<Finding>) -> V
 /// The metrics that [`Check::usage`] fills.
 pub fn usage_metrics() -> [Metric; 2] {
     [
-        Metric::new("registers", "", "Registers a thread, by the CUDA or OpenCL compiler"),
-        Metric::new("local_bytes", "bytes", "Local (in OpenCL, private) memory a thread, by that compiler"),
+        Metric::new("registers", "", "Registers a thread, by the compiler"),
+        Metric::new(
+            "local_bytes",
+            "bytes",
+            "Local (in OpenCL, private) memory a thread, by CUDA's or OpenCL's compiler",
+        ),
     ]
 }
 
@@ -75,6 +79,7 @@ pub fn open_queue(api: Api, gpu: &Gpu) -> Result<Queue> {
     static OPENED: [Opened; 2] = [OnceLock::new(), OnceLock::new()];
     let (opened, to_install) = match api {
         Api::Glsl => return Err(anyhow!("GLSL runs in the OpenGL context")),
+        _ if gpu.is_inspecting() => bail!(Unsupported(format!("`vitro run` gives what {} tells", api.title()))),
         #[cfg(not(test))]
         Api::Cuda => (OPENED[0].get_or_init(|| cuda::open(gpu)), cuda::TO_INSTALL),
         #[cfg(test)]

@@ -28,7 +28,7 @@ pub struct Finding {
     pub claim: String,
     pub verdict: Verdict,
     /// One sentence.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub answer: String,
     /// All that the answer, the table and the notes say, as one text.
     #[serde(default)]
@@ -49,6 +49,9 @@ pub struct Finding {
     /// The cases that it is about and that have no result. Not stored.
     #[serde(skip)]
     pub lacks: Vec<Params>,
+    /// It rests on what the compiler tells, and on no run. Not stored.
+    #[serde(skip)]
+    pub is_of_compiler: bool,
 }
 
 impl Finding {

@@ -2,6 +2,7 @@
 
 mod apis;
 mod claims;
+mod compiled;
 mod digest;
 mod experiment;
 mod finding;
@@ -21,13 +22,14 @@ mod worker;
 
 pub use apis::{Apis, api_axis, findings_by_api, open_queue, usage_metrics};
 pub use claims::{CLAIM_MARGIN, Ranked, Switch, knees, milliseconds};
+pub use compiled::compiler_metrics;
 pub use digest::Digest;
 pub use experiment::{Case, Catalogue, Check, Declaration, Experiment, LiveFrame, Recipe, Review, Scale, completed};
 pub use finding::{Finding, Gap, Holds, Verdict};
 pub use live::LiveWorker;
 pub use protocol::base64_bytes;
 pub use record::{CaseResult, Cause, Chart, ChartKind, Device, Metric, Record, Status};
-pub use runner::{Cancelled, Plan, Progress, Request, command_line, run, scale_of};
+pub use runner::{Cancelled, Plan, Progress, Request, command_line, describe_device, run, scale_of};
 pub use statistics::{Difference, MARGIN, Ratio, median};
 pub use sweep::{Amendments, Choices, Grid, Sweep, parse_choices, questions};
 pub use trial::{Race, Row, Trial};

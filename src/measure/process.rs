@@ -26,10 +26,15 @@ pub(super) struct Worker {
 
 impl Worker {
     pub fn start() -> Result<Self> {
+        Self::with(std::iter::empty())
+    }
+
+    pub fn with(environment: impl Iterator<Item = (&'static str, String)>) -> Result<Self> {
         let mut child = Command::new(crate::system::own_executable()?)
             .arg(WORKER_COMMAND)
             // NVIDIA's OpenCL compiler says nothing of a kernel that it finds in its cache.
             .env("CUDA_CACHE_DISABLE", "1")
+            .envs(environment)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
@@ -89,10 +94,16 @@ impl Worker {
         }
     }
 
-    fn obituary(&mut self) -> String {
+    /// Ends it, and gives all that it wrote to standard error.
+    pub fn finish(&mut self) -> String {
+        self.send(None);
         self.wait_briefly();
+        self.errors.take().and_then(|errors| errors.join().ok()).unwrap_or_default()
+    }
+
+    fn obituary(&mut self) -> String {
+        let errors = self.finish();
         let status = self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
-        let errors = self.errors.take().and_then(|errors| errors.join().ok()).unwrap_or_default();
         let lines: Vec<&str> = errors.lines().filter(|line| !line.trim().is_empty()).collect();
         let last_words = lines[lines.len().saturating_sub(3)..].join(" ");
         format!("the worker process crashed or was killed ({status}) {last_words}").trim_end().to_owned()

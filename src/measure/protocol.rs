@@ -22,6 +22,8 @@ pub(super) enum Task {
     /// Whether default sweeps should include this API.
     Probe(Api),
     Measure(Box<Visit>),
+    /// Sets a case up and goes through it once, with no shader running in this process from then on.
+    Inspect(Box<Recipe>, Params),
     /// Sets a case up, and keeps it for [`Task::Draw`].
     Keep(Box<Recipe>, Params),
     Draw(serde_json::Value, Clock),
@@ -61,6 +63,8 @@ pub(super) struct Measured {
     pub check: Option<Check>,
     pub check_ms: f64,
     pub shaders: Vec<ShaderListing>,
+    /// The places of those that the work itself calls, as opposed to its set-up and its check.
+    pub called: Vec<usize>,
     pub driver_messages: Vec<String>,
 }
 

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::statistics::{Estimate, Ratio};
 use super::{Axis, Declaration, Digest, Finding, Params, Work};
 use crate::files::Texts;
-use crate::gpu::{Capabilities, Clock, DidNotCompile, Format, Incomplete, PassTimes, ShaderListing};
+use crate::gpu::{Clock, DidNotCompile, Format, Gpu, Incomplete, PassTimes, ShaderListing, executes};
 use crate::kernel::KernelDevice;
 
 pub const FORMAT: u32 = 1;
@@ -40,6 +40,9 @@ pub struct Record {
     /// Stopped by the user: cases that had not been reached are missing.
     #[serde(default)]
     pub interrupted: bool,
+    /// Its shaders were compiled, and nothing ran.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub compiled_only: bool,
     #[serde(default)]
     pub warnings: Vec<String>,
     /// What vitro changed or supplied so that a shader would run.
@@ -83,16 +86,21 @@ pub struct Device {
     /// The processor stands in for a GPU, so times say nothing about graphics cards.
     #[serde(default)]
     pub software: bool,
+    /// The driver compiles, and carries out nothing, as on a pretended GPU.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub executes_nothing: bool,
 }
 
-impl From<&Capabilities> for Device {
-    fn from(capabilities: &Capabilities) -> Self {
-        Self {
+impl Device {
+    pub(super) fn of(gpu: &Gpu) -> Result<Self> {
+        let capabilities = gpu.capabilities();
+        Ok(Self {
             renderer: capabilities.renderer.clone(),
             version: capabilities.version_text.clone(),
             vendor: capabilities.vendor.clone(),
             software: capabilities.is_software(),
-        }
+            executes_nothing: !executes(gpu)?,
+        })
     }
 }
 

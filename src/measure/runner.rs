@@ -13,24 +13,27 @@ use glam::UVec3;
 use indexmap::IndexMap;
 
 use super::apis::Apis;
+use super::compiled::figures_of;
 use super::experiment::completed;
 use super::finding::Varying;
 use super::process::Worker;
-use super::protocol::{Ending, Order, Reply, Task, Visit};
+use super::protocol::{Ending, Measured, Order, Reply, Task, Visit};
 use super::sampling::Effort;
 use super::tally::Tally;
 use super::{Amendments, CaseResult, Catalogue, Choices, Device, Experiment, Recipe, Record, Scale, Status};
-use crate::gpu::{Clock, NoDevice, ShaderFiles, ShaderSource};
+use crate::gpu::{Clock, Dump, NoDevice, ShaderFiles, ShaderSource, inspecting_environment};
 use crate::kernel::Api;
 
 /// A check that takes less is repeated in every process; a dearer one runs in the first.
 const CHEAP_CHECK_MS: f64 = 150.0;
+const EXECUTES_NOTHING: &str =
+    "this driver compiles shaders, but runs none; `vitro inspect` shows what it tells of them";
 const DESCRIBE_TIMEOUT: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
     pub(super) effort: Effort,
-    /// The fewest and the most for a case.
+    /// The fewest and the most for a case. With none it is only compiled.
     pub(super) processes: [usize; 2],
     /// No round beyond the fewest goes on after this.
     pub budget: Duration,
@@ -53,6 +56,11 @@ impl Plan {
         quick: true,
         ..Self::THOROUGH
     };
+    /// For compiling alone.
+    pub fn inspecting(self) -> Self {
+        Self { processes: [0, 0], ..self }
+    }
+
     /// For the check alone.
     pub const CHECK: Self =
         Self { effort: Effort { warm_up_ms: [0.0; 2], sampling_ms: 0.0 }, processes: [1, 1], ..Self::QUICK };
@@ -110,7 +118,7 @@ pub fn command_line(arguments: impl IntoIterator<Item = String>) -> String {
 
 /// Asks a worker what the device is and whether its timer can be believed. `None` if cancelled. The answer stands for
 /// the whole process, so that all experiments of a run use one clock.
-fn describe_device(device: Option<usize>, cancel: &AtomicBool) -> Result<Option<(Device, Clock)>> {
+pub fn describe_device(device: Option<usize>, cancel: &AtomicBool) -> Result<Option<(Device, Clock)>> {
     static DESCRIBED: Mutex<BTreeMap<Option<usize>, (Device, Clock)>> = Mutex::new(BTreeMap::new());
     let mut described = DESCRIBED.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(known) = described.get(&device) {
@@ -157,14 +165,18 @@ pub fn run(catalogue: Catalogue, request: &Request, cancel: &AtomicBool, watch: 
     let experiment = catalogue(&request.recipe)?;
     let edits = ShaderFiles::new(request.recipe.glsl.as_deref(), &request.recipe.reach)?.edits();
     let Some((device, clock)) = describe_device(request.device, cancel)? else { return Err(Cancelled.into()) };
-    let quick = request.plan.quick;
+    let (quick, most_processes) = (request.plan.quick, request.plan.processes[1]);
+    let runs = most_processes > 0 && !device.executes_nothing;
+    // Mesa's compilers tell only under settings that would change the times. One picture is not worth a second process.
+    let inspects = !runs || most_processes > 1 && device.version.contains("Mesa") && !device.software;
     let count = |scale| request.amendments.cases(experiment.as_ref(), Scale { quick, ..scale }, &request.choices).ok();
-    let adds_cases = |scale| count(scale) != count(Scale { apis: Apis::default(), ..scale });
+    let adds_cases = |scale| runs && count(scale) != count(Scale { apis: Apis::default(), ..scale });
     let scale = Scale { quick, ..scale_of(request.device, adds_cases, cancel)? };
     // The window may still be looking for an API, and nothing else may use the GPU.
     drop(PROBED.lock());
     let cases = request.amendments.cases(experiment.as_ref(), scale, &request.choices)?;
     let mut header = Record::start(experiment.declaration(), device, request.command.clone());
+    header.compiled_only = !runs;
     let review = experiment.review(&cases.iter().map(|case| completed(&header.axes, case)).collect::<Vec<_>>())?;
     (header.warnings, header.files) = (review.warnings, edits.into_iter().chain(review.files).collect());
 
@@ -174,11 +186,18 @@ pub fn run(catalogue: Catalogue, request: &Request, cancel: &AtomicBool, watch: 
     let tallies = cases.into_iter().map(case).map(Tally::new).collect();
     let mut run =
         Run { experiment, request, clock, header, axes, tallies, listed: HashMap::new(), started: Instant::now() };
-    run.rounds(cancel, watch)?;
+    if inspects {
+        run.inspect_all(cancel, watch)?;
+    }
+    if runs {
+        run.rounds(cancel, watch)?;
+    }
     run.header.interrupted = cancel.load(Ordering::Relaxed);
     let mut record = run.record();
-    run.experiment.conclude(&mut record);
-    record.findings = run.experiment.findings(&record);
+    if runs {
+        run.experiment.conclude(&mut record);
+        record.findings = run.experiment.findings(&record);
+    }
     Ok(record)
 }
 
@@ -196,6 +215,36 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
+    fn inspect_all(&mut self, cancel: &AtomicBool, watch: Watch) -> Result<()> {
+        for index in 0..self.tallies.len() {
+            let params = self.tallies[index].case.params.clone();
+            let done = if self.header.compiled_only { index as f32 / self.tallies.len() as f32 } else { 0.0 };
+            let doing = format!("compiling: {}", self.axes.label(&params));
+            watch(&|| self.record(), Progress { done, time_left: None, doing })?;
+            let (mut worker, Request { recipe, device, plan, .. }) =
+                (Worker::with(inspecting_environment())?, self.request);
+            let order = Order { device: *device, task: Task::Inspect(Box::new(recipe.clone()), params) };
+            let reply = worker.ask(&order, plan.timeout, cancel).filter(|_| !cancel.load(Ordering::Relaxed));
+            let Some(mut reply) = reply else { break };
+            if let Reply::Measured(measured) = &mut reply {
+                let errors = worker.finish();
+                let dump = Dump::of(&errors);
+                measured.shaders.iter_mut().for_each(|listing| dump.complete(listing));
+                self.list(index, measured);
+            }
+            if self.header.compiled_only {
+                self.take(index, reply);
+                match &mut self.tallies[index].case {
+                    case if case.status != Status::Ok => {}
+                    case if plan.processes[1] > 0 => case.end(Status::Failed, EXECUTES_NOTHING.into()),
+                    case => case.unverified = true,
+                }
+            }
+        }
+        self.started = Instant::now();
+        Ok(())
+    }
+
     fn rounds(&mut self, cancel: &AtomicBool, watch: Watch) -> Result<()> {
         let Plan { processes: [fewest, most], budget, timeout, .. } = self.request.plan;
         let mut visits: UVec3 = (0..self.tallies.len()).map(|index| self.visits_of(index)).sum();
@@ -255,24 +304,32 @@ impl Run<'_> {
             clock: self.clock_for(index),
             effort: self.request.plan.effort,
             check: tally.check_ms < CHEAP_CHECK_MS,
-            list_shaders: tally.visits == 0,
+            list_shaders: tally.visits == 0 && tally.case.shaders.is_empty(),
         };
         Order { device: self.request.device, task: Task::Measure(Box::new(visit)) }
     }
 
-    fn take(&mut self, index: usize, reply: Reply) {
+    /// Moves its programs, if it has any, into the record.
+    fn list(&mut self, index: usize, measured: &mut Measured) {
+        let tally = &mut self.tallies[index];
+        let called = Vec::from_iter(measured.called.iter().filter_map(|&place| measured.shaders.get(place)));
+        tally.figures.extend(figures_of(&called));
+        for listing in std::mem::take(&mut measured.shaders) {
+            let shaders = &mut self.header.shaders;
+            let place = *self.listed.entry(listing.sources.clone()).or_insert(shaders.len());
+            shaders.extend((place == shaders.len()).then_some(listing));
+            tally.case.shaders.push(place);
+        }
+    }
+
+    fn take(&mut self, index: usize, mut reply: Reply) {
+        if let Reply::Measured(measured) = &mut reply {
+            self.list(index, measured);
+        }
         let clock = self.clock_for(index);
         let tally = &mut self.tallies[index];
         match reply {
-            Reply::Measured(mut measured) => {
-                for listing in std::mem::take(&mut measured.shaders) {
-                    let shaders = &mut self.header.shaders;
-                    let place = *self.listed.entry(listing.sources.clone()).or_insert(shaders.len());
-                    shaders.extend((place == shaders.len()).then_some(listing));
-                    tally.case.shaders.push(place);
-                }
-                tally.add(*measured, clock);
-            }
+            Reply::Measured(measured) => tally.add(*measured, clock),
             Reply::Ended(ending) => tally.end(ending),
             Reply::NoDevice(reason) | Reply::Refused(reason) => {
                 tally.end(Ending::failed(format!("the device is gone: {reason}")))
@@ -304,12 +361,16 @@ impl Run<'_> {
     fn record(&self) -> Record {
         let (visited, rest): (Vec<&Tally>, Vec<&Tally>) = self.tallies.iter().partition(|tally| tally.visits > 0);
         let mut record = Record {
-            cases: visited.iter().map(|tally| tally.case.clone()).collect(),
+            cases: visited.iter().map(|tally| tally.result()).collect(),
             not_reached: rest.iter().map(|tally| tally.case.params.clone()).collect(),
             ..self.header.clone()
         };
-        self.experiment.annotate(&mut record);
+        if !record.compiled_only {
+            self.experiment.annotate(&mut record);
+        }
+        record.declare_compiler_metrics();
         record.findings = self.experiment.findings(&record);
+        record.findings.retain(|finding| finding.is_of_compiler || !record.compiled_only);
         record
     }
 }

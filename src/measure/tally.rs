@@ -1,16 +1,22 @@
 //! One case's result so far, and whether it needs another process.
 
+use indexmap::IndexMap;
+use serde_json::Value;
+
 use super::protocol::{Ending, Measured};
 use super::sampling::needs_more_processes;
 use super::{CaseResult, Plan, Status, median};
 use crate::gpu::{Clock, PassTimes};
 
+#[derive(Default)]
 pub(super) struct Tally {
     pub case: CaseResult,
     /// Each process's median for each pass.
     passes: Vec<PassTimes>,
     pub visits: usize,
     pub check_ms: f64,
+    /// What the compiler told. The experiment's own metrics go first.
+    pub figures: IndexMap<String, Value>,
     is_noisy: bool,
     /// The experiment has no more use for it.
     pub is_needless: bool,
@@ -18,7 +24,15 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn new(case: CaseResult) -> Self {
-        Self { case, passes: Vec::new(), visits: 0, check_ms: 0.0, is_noisy: false, is_needless: false }
+        Self { case, ..Self::default() }
+    }
+
+    pub fn result(&self) -> CaseResult {
+        let mut case = self.case.clone();
+        for (name, value) in &self.figures {
+            case.metrics.entry(name.clone()).or_insert(value.clone());
+        }
+        case
     }
 
     pub fn is_open(&self, plan: &Plan) -> bool {

@@ -11,7 +11,7 @@ use super::apis::suits_default_sweeps;
 use super::experiment::completed;
 use super::protocol::{Ending, Measured, Order, REPLY_MARK, Reply, Task, Visit};
 use super::sampling::{self, Stopwatch};
-use super::{Case, Catalogue, Cause, Experiment, Params, Recipe, Status};
+use super::{Case, Catalogue, Cause, Device, Experiment, Params, Recipe, Status};
 use crate::gpu::{Clock, Compiler, Frame, Gpu, NoDevice, PassTimes, ShaderFiles, Unsupported};
 
 /// The hidden command that runs [`serve`].
@@ -44,10 +44,14 @@ pub fn serve(catalogue: Catalogue) -> Result<()> {
         };
         send(&Reply::Ready)?;
         let reply = match task {
-            Task::Describe => Clock::choose(gpu).map(|clock| Reply::Described(gpu.capabilities().into(), clock)),
+            Task::Describe => Device::of(gpu).and_then(|device| Ok(Reply::Described(device, Clock::choose(gpu)?))),
             Task::Probe(api) => Ok(Reply::Probed(suits_default_sweeps(api, gpu))),
             Task::Measure(visit) => {
                 state.set_up(gpu, &visit.recipe, &visit.params).and_then(|own| measure(gpu, own, &visit))
+            }
+            Task::Inspect(recipe, params) => {
+                gpu.start_inspecting();
+                state.set_up(gpu, &recipe, &params).and_then(|own| inspect(gpu, own))
             }
             Task::Keep(recipe, params) => {
                 state.set_up(gpu, &recipe, &params).map(|(case, _)| state.kept = Some(case)).map(|()| Reply::Kept)
@@ -99,10 +103,22 @@ impl State {
     }
 }
 
+/// Gives whether it has timed passes, and the places of the programs that it calls.
+fn run_once(timed: &mut Timed, compiler: &Compiler) -> Result<(bool, Vec<usize>)> {
+    let (before, (times, _), after) = (compiler.calls(), timed.time(1)?, compiler.calls());
+    Ok((!times.is_empty(), (0..after.len()).filter(|&place| after[place] > before[place]).collect()))
+}
+
+fn inspect(gpu: &Gpu, (mut case, compiler): (Box<dyn Case>, Compiler)) -> Result<Reply> {
+    let (_, called) = run_once(&mut Timed { gpu, clock: Clock::Wall, case: case.as_mut() }, &compiler)?;
+    let (shaders, driver_messages) = (compiler.listings(), compiler.take_messages().into_iter().collect());
+    Ok(Reply::Measured(Box::new(Measured { shaders, called, driver_messages, ..Measured::default() })))
+}
+
 fn measure(gpu: &Gpu, (mut case, compiler): (Box<dyn Case>, Compiler), visit: &Visit) -> Result<Reply> {
     // Drivers finish compiling at the first use, so this run is never a sample.
     let mut timed = Timed { gpu, clock: visit.clock, case: case.as_mut() };
-    let is_timed = !timed.time(1)?.0.is_empty();
+    let (is_timed, called) = run_once(&mut timed, &compiler)?;
     let mut driver_messages = compiler.take_messages();
     let samples = if is_timed { sampling::sample(&mut timed, visit.effort)? } else { Vec::new() };
     driver_messages.extend(gpu.take_debug_messages());
@@ -114,7 +130,7 @@ fn measure(gpu: &Gpu, (mut case, compiler): (Box<dyn Case>, Compiler), visit: &V
     let shaders = if visit.list_shaders { compiler.listings() } else { Vec::new() };
     gpu.check("checking the output")?;
     let device = case.queue().map(|queue| queue.device().clone());
-    Ok(Reply::Measured(Box::new(Measured { samples, device, check, check_ms, shaders, driver_messages })))
+    Ok(Reply::Measured(Box::new(Measured { samples, device, check, check_ms, shaders, called, driver_messages })))
 }
 
 struct Timed<'a> {

@@ -8,7 +8,7 @@ use glam::UVec2;
 use super::input::Input;
 use super::record::Layout;
 use super::surfaces::surface_program;
-use super::targets::Target;
+use super::targets::{Target, Targets};
 use crate::gpu::{Blend, Compiler, Format, Frame, Gpu, Program, State, Texture};
 
 pub struct Census {
@@ -32,9 +32,17 @@ impl Census {
         let Target { texture, framebuffer } =
             Target::around(&self.gpu, "the census", counts, Some(&input.targets.depth))?;
         self.counts = Some(texture);
+        let of_band = |band: &Targets| Target::over(&self.gpu, "the census", Format::R32f, &band.depth);
+        let of_band = input.targets.band.as_deref().map(of_band).transpose()?;
+        let target = of_band.as_ref().map_or(&framebuffer, |own| &own.framebuffer);
         frame.untimed_pass("census", |pass| {
-            pass.target(&framebuffer, State::default()).clear_colour([0.0; 4]);
-            input.draw_transparent(pass, (&framebuffer, Blend::Add, None), &self.program, |_| {})
+            input.bands().try_for_each(|band| {
+                band.start_band(pass);
+                pass.target(target, State::default()).clear_colour([0.0; 4]);
+                band.draw_transparent(pass, (target, Blend::Add, None), &self.program, |_| {})?;
+                band.within.inspect(|(_, row)| pass.copy(target, &framebuffer, *row as i32));
+                Ok(())
+            })
         })
     }
 

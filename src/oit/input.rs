@@ -10,6 +10,7 @@ use super::view::View;
 use crate::description::plan::OPAQUE;
 use crate::gpu::{Blend, Call, Depth, Frame, Framebuffer, Pass, Program, Rect, State, Texture};
 
+#[derive(Clone, Copy)]
 pub(super) struct Input<'a> {
     pub surfaces: &'a Surfaces,
     pub view: &'a View,
@@ -17,9 +18,27 @@ pub(super) struct Input<'a> {
     /// Where resolves write each pixel's count and order hash.
     pub audit: &'a Texture,
     pub auditing: bool,
+    /// If the targets are a band's: those of the whole picture, and the band's first row.
+    pub within: Option<(&'a Targets, u32)>,
 }
 
 impl Input<'_> {
+    /// Itself, unless the picture is drawn in bands. Moving a triangle by whole rows can change how its corners round, so all
+    /// that has to meet a technique's very fragments draws in the same bands.
+    pub fn bands(&self) -> impl Iterator<Item = Self> {
+        let band = self.targets.band.as_deref();
+        let (targets, whole) = (band.unwrap_or(self.targets), band.map(|_| self.targets));
+        let first_rows = (0..self.view.size.y).step_by(targets.size().y as usize);
+        first_rows.map(move |row| Self { targets, within: whole.map(|whole| (whole, row)), ..*self })
+    }
+
+    /// Gives a band its share of the opaque picture and depth.
+    pub fn start_band(&self, pass: &mut Pass) {
+        if let Some((whole, row)) = self.within {
+            pass.copy_with_depth(&whole.opaque.framebuffer, &self.targets.opaque.framebuffer, -(row as i32));
+        }
+    }
+
     /// Draws the transparent surfaces that no opaque one hides. `target` must share the targets' depth buffer.
     pub fn draw_transparent(
         &self,
@@ -35,6 +54,10 @@ impl Input<'_> {
 
     /// Draws all transparent surfaces, to whatever target the pass has. The program is from `surface_program`.
     pub fn draw(&self, call: &mut Call) -> Result<()> {
+        if let Some((_, row)) = self.within {
+            call.show_from_row(row, self.view.size);
+        }
+        call.uniform("u_first_row", self.within.map_or(0.0, |(_, row)| row as f32));
         self.surfaces.draw(call, self.view, Layer::Transparent)
     }
 

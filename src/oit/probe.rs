@@ -62,9 +62,12 @@ pub(super) fn fragments_of(
     let tally = Buffer::with_data(&gpu, "the probe's tally", &[0u32])?;
     Frame::once(&gpu, |frame| {
         frame.pass("probe", |pass| {
-            input.capture(pass, Rect::whole(size), &program, |call| {
-                call.storage("Tally", &tally).storage("Fragments", &fragments);
-                call.texture("u_chosen", &mask).uniform("u_capacity", expected as u32);
+            input.bands().try_for_each(|band| {
+                band.start_band(pass);
+                band.capture(pass, Rect::whole(size), &program, |call| {
+                    call.storage("Tally", &tally).storage("Fragments", &fragments);
+                    call.texture("u_chosen", &mask).uniform("u_capacity", expected as u32);
+                })
             })
         })
     })?;

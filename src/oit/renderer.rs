@@ -76,7 +76,8 @@ impl Renderer {
         }
         if self.targets.as_ref().is_none_or(|targets| targets.size() != view.size) {
             self.targets = None;
-            let targets = Targets::new(&self.gpu, view.size)?;
+            let rows = self.technique.as_ref().map_or(Ok(view.size.y), |own| own.rows_at_once(&self.gpu, view.size))?;
+            let targets = Targets::in_bands(&self.gpu, view.size, rows)?;
             self.technique.iter_mut().try_for_each(|technique| technique.resize(&self.gpu, &targets))?;
             self.targets = Some(targets);
         }
@@ -84,7 +85,7 @@ impl Renderer {
         if surfaces.has_opaque(view) || !self.technique.as_ref().is_some_and(|own| own.paints_background()) {
             frame.pass("opaque", |pass| self.draw_opaque(pass, surfaces, view))?;
         }
-        let input = Input { surfaces, view, targets, audit: &self.audit, auditing: self.auditing };
+        let input = Input { surfaces, view, targets, audit: &self.audit, auditing: self.auditing, within: None };
         self.technique.iter_mut().try_for_each(|technique| technique.draw(frame, &input))
     }
 
@@ -152,7 +153,7 @@ impl Renderer {
 
     /// For passes that look at the last frame's surfaces again.
     pub(super) fn input<'a>(&'a self, surfaces: &'a Surfaces, view: &'a View) -> Result<Input<'a>> {
-        Ok(Input { surfaces, view, targets: self.targets()?, audit: &self.audit, auditing: false })
+        Ok(Input { surfaces, view, targets: self.targets()?, audit: &self.audit, auditing: false, within: None })
     }
 
     pub(super) fn twin(&self) -> Result<Option<Twin>> {

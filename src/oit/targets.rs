@@ -34,6 +34,8 @@ pub(super) struct Targets {
     pub opaque: Target,
     /// The result, in sRGB.
     pub picture: Target,
+    /// Those of a band of rows, for a technique that cannot take all at once.
+    pub band: Option<Box<Targets>>,
 }
 
 impl Targets {
@@ -43,7 +45,13 @@ impl Targets {
             opaque: Target::over(gpu, "the opaque picture", Format::Rgba16f, &depth)?,
             picture: Target::over(gpu, "the picture", Format::Rgba8, &depth)?,
             depth: depth.into(),
+            band: None,
         })
+    }
+
+    pub fn in_bands(gpu: &Gpu, size: UVec2, rows: u32) -> Result<Self> {
+        let band = (rows < size.y).then(|| Self::new(gpu, size.with_y(rows))).transpose()?;
+        Ok(Self { band: band.map(Box::new), ..Self::new(gpu, size)? })
     }
 
     pub fn size(&self) -> UVec2 {
@@ -51,6 +59,7 @@ impl Targets {
     }
 
     pub fn bytes(&self) -> u64 {
-        self.depth.bytes() + self.opaque.texture.bytes() + self.picture.texture.bytes()
+        let band = self.band.as_deref().map_or(0, Self::bytes);
+        self.depth.bytes() + self.opaque.texture.bytes() + self.picture.texture.bytes() + band
     }
 }

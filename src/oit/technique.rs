@@ -3,6 +3,7 @@
 use std::any::Any;
 
 use anyhow::Result;
+use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
 use super::input::Input;
@@ -11,6 +12,11 @@ use super::targets::Targets;
 use crate::gpu::{Frame, Gpu, Need, PassTimes};
 
 pub(super) trait Technique: Any {
+    /// Fewer than all means that it draws each of [`Input::bands`] as a picture of its own.
+    fn rows_at_once(&self, _gpu: &Gpu, size: UVec2) -> Result<u32> {
+        Ok(size.y)
+    }
+
     /// Allocates for new targets. Called before the first draw.
     fn resize(&mut self, gpu: &Gpu, targets: &Targets) -> Result<()>;
 

@@ -5,6 +5,7 @@ use indexmap::IndexSet;
 use super::distinct;
 use super::space::{Space, canonical};
 use super::words::{metric_text, plain, time};
+use crate::gpu::ShaderListing;
 use crate::measure::{CaseResult, Metric, Record, Status};
 
 /// Cases that have more passes between them share too few for columns to be of use.
@@ -48,8 +49,42 @@ impl Cells {
             let numeric = cases.iter().any(|case| case.metric(&metric.name).is_some());
             cells.add(&metric.name.replace('_', " "), numeric, cases.iter().map(text));
         }
-        cells.add_noted("status", cases.iter().map(|case| (standing(case), why_unranked(case))));
+        let is_compiled = |case: &CaseResult| record.compiled_only && case.status == Status::Ok;
+        let status = |case| if is_compiled(case) { "compiled".into() } else { standing(case) };
+        cells.add_noted("status", cases.iter().map(|case| (status(case), why_unranked(case))));
         cells
+    }
+
+    /// A row for each stage of these programs, each with a word on its cases.
+    fn of_programs(programs: &[(String, &ShaderListing)]) -> Self {
+        let stages = programs.iter().flat_map(|(cases, own)| (0..own.sources.len()).map(move |at| (cases, *own, at)));
+        let stages = Vec::from_iter(stages);
+        let mut cells = Self { rows: vec![Vec::new(); stages.len()], ..Self::default() };
+        let once = |at: usize, text: &str| Some(if at == 0 { text.to_owned() } else { " ".into() });
+        cells.add("case", false, stages.iter().map(|(cases, _, at)| once(*at, cases).filter(|_| !cases.is_empty())));
+        cells.add("program", false, stages.iter().map(|(_, own, at)| once(*at, &own.label)));
+        cells.add("link time", true, stages.iter().map(|(_, own, at)| once(*at, &time(own.compile_ms))));
+        cells.add("stage", false, stages.iter().map(|(_, own, at)| Some(own.sources[*at].stage.clone())));
+        let told = programs.iter().flat_map(|(_, own)| &own.stages);
+        for name in super::merged_order(told.map(|stage| stage.figures.keys().map(String::as_str))) {
+            let figure = |(_, own, at): &(_, &ShaderListing, usize)| {
+                let stage = own.stages.iter().find(|stage| stage.stage == own.sources[*at].stage)?;
+                Some(stage.figures.get(name)?.to_string())
+            };
+            cells.add(&name.replace('_', " "), true, stages.iter().map(figure));
+        }
+        cells
+    }
+
+    /// Of a record that was only compiled. Others have no rows.
+    pub(super) fn of_compiled(record: &Record) -> Self {
+        let (axes, cases) = (record.varying_axes(), record.cases.iter().filter(|_| record.compiled_only));
+        let uses = cases.flat_map(|case| case.shaders.iter().map(move |&place| (place, case)));
+        let program = |(place, uses): (usize, Vec<(usize, &CaseResult)>)| {
+            let more = if uses.len() > 1 { format!(" and {} more", uses.len() - 1) } else { String::new() };
+            Some((axes.label(&uses[0].1.params) + &more, record.shaders.get(place)?))
+        };
+        Self::of_programs(&Vec::from_iter(super::grouped(uses, |(place, _)| *place).into_iter().filter_map(program)))
     }
 
     /// A column with nothing in it is left out.

@@ -57,8 +57,13 @@ fn kernel_devices(record: &Record) -> impl Iterator<Item = &KernelDevice> {
 }
 
 pub fn cautions(record: &Record) -> Vec<String> {
-    let software = is_software(&record.device)
-        .then_some("This is a software renderer: its times say nothing about graphics cards.");
+    let is_silent = !record.shaders.is_empty() && record.shaders.iter().all(|program| program.stages.is_empty());
+    let device = match record.compiled_only {
+        true if is_silent => Some("Only compiled, and this driver tells no more of that than how long it took."),
+        true => Some("Only compiled: nothing was run, checked or timed."),
+        false => is_software(&record.device)
+            .then_some("This is a software renderer: its times say nothing about graphics cards."),
+    };
     let interrupted =
         record.interrupted.then_some("The run was interrupted: cases that it had not reached are missing.");
     let apart = kernel_devices(record).filter(|device| !device.same_as_gl).map(|device| {
@@ -69,7 +74,7 @@ pub fn cautions(record: &Record) -> Vec<String> {
             device.name
         ))
     });
-    let own = software.into_iter().chain(interrupted).chain(record.warnings.iter().map(String::as_str));
+    let own = device.into_iter().chain(interrupted).chain(record.warnings.iter().map(String::as_str));
     own.map(plain).chain(apart).collect()
 }
 

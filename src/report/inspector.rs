@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::space::Space;
-use super::words::{is_lmem_line, plain, plain_lines, time};
+use super::words::{is_lmem_line, plain, plain_lines, stage_text, time};
 use super::{distinct, grouped};
 use crate::gpu::ShaderSource;
 use crate::measure::{CaseResult, Record};
@@ -27,6 +27,8 @@ pub(super) struct Inspector {
 struct Listing {
     label: String,
     compile_time: String,
+    /// What the driver tells of each stage.
+    figures: Vec<String>,
     cases: Vec<String>,
     sources: Vec<Source>,
     assembly: Vec<Stretch>,
@@ -73,6 +75,7 @@ pub(super) fn of(record: &Record) -> Inspector {
         Listing {
             label: plain(&listing.label),
             compile_time: time(listing.compile_ms),
+            figures: listing.stages.iter().map(stage_text).collect(),
             cases: cases.clone().map(|case| space.label(case, &varying)).filter(|label| !label.is_empty()).collect(),
             sources: sources.map(|(stage, source)| shortened(source, [place, stage], &mut whole_sources)).collect(),
             assembly: stretches(&assembly, allowance),

@@ -35,7 +35,7 @@ pub use names::with_short_names;
 use plot::{Bar, Dash, Dimension, Marker, Marks, Segment, Series};
 pub use plot::{Plot, plot_of_finding, plots};
 pub use terminal::table;
-pub use words::{bytes, count, is_lmem_line, metric_text};
+pub use words::{bytes, count, is_lmem_line, metric_text, stage_text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

@@ -33,7 +33,9 @@ pub fn table(record: &Record) -> String {
     });
     let messages = driver_messages(record).iter().map(|message| captioned("Driver", message)).collect();
     let standings = Cells::standings(record).map(|cells| format!("Each technique at its best\n{}", aligned(&cells)));
-    paragraphs([heading, rows, footnotes(&cells), messages, standings.unwrap_or_default()].into_iter().chain(findings))
+    let programs = Some(Cells::of_compiled(record)).filter(|own| !own.rows.is_empty()).map(|own| aligned(&own));
+    let blocks = [heading, rows, footnotes(&cells)].into_iter().chain(programs).chain([messages]);
+    paragraphs(blocks.chain(standings).chain(findings))
 }
 
 pub(super) fn paragraphs(blocks: impl IntoIterator<Item = String>) -> String {

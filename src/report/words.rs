@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::gpu::StageFigures;
 use crate::measure::{Metric, milliseconds, text_of};
 use crate::text::harmless;
 
@@ -64,6 +65,12 @@ fn three_digits(number: f64) -> String {
     // 9.996 rounds up to one more whole digit.
     let decimals = (2.0 - (number.abs() / 0.9995).log10().floor()).max(0.0) as usize;
     format!("{number:.decimals$}")
+}
+
+/// `fragment: registers 20, scratch bytes 4096`
+pub fn stage_text(stage: &StageFigures) -> String {
+    let figures = stage.figures.iter().map(|(name, value)| format!("{} {value}", name.replace('_', " ")));
+    plain(&format!("{}: {}", stage.stage, Vec::from_iter(figures).join(", ")))
 }
 
 /// Whether a line of NVIDIA's assembly declares or uses local memory, such as `TEMP lmem0[256];`.

@@ -34,7 +34,12 @@ pub struct Objects {
 
 impl Objects {
     /// `given` has a texture for each resource that is not the plan's own.
-    pub fn new(gpu: &Gpu, plan: &Plan, files: &Files, given: &[(&str, &Rc<Texture>)]) -> Result<Self> {
+    pub fn new(
+        gpu: &Gpu,
+        plan: &Plan,
+        (files, shaders): (&Files, &ShaderFiles),
+        given: &[(&str, &Rc<Texture>)],
+    ) -> Result<Self> {
         let mut objects = Vec::new();
         for (name, resource) in &plan.resources {
             let (bytes, given) = (content(name, resource)?, given.iter().find(|(own, _)| own == name));
@@ -46,7 +51,7 @@ impl Objects {
                     bytes.iter().for_each(|bytes| stream.write(bytes));
                     Object::Buffer(stream)
                 }
-                (Store::Texture(kind), _) => Object::Texture(texture(gpu, name, kind, bytes)?.into()),
+                (Store::Texture(kind), _) => Object::Texture(texture((gpu, shaders), name, kind, bytes)?.into()),
             });
         }
         for (name, mesh) in &plan.meshes {
@@ -173,7 +178,12 @@ impl Objects {
     }
 }
 
-fn texture(gpu: &Gpu, name: &str, kind: TextureKind, mut bytes: Option<Vec<u8>>) -> Result<Texture> {
+fn texture(
+    (gpu, shaders): (&Gpu, &ShaderFiles),
+    name: &str,
+    kind: TextureKind,
+    mut bytes: Option<Vec<u8>>,
+) -> Result<Texture> {
     let TextureKind { format, target, extent, sampling } = kind;
     if format == Format::Depth32fStencil8 {
         bytes = bytes.map(|depths| {
@@ -185,7 +195,7 @@ fn texture(gpu: &Gpu, name: &str, kind: TextureKind, mut bytes: Option<Vec<u8>>)
     let texture = made(target)?;
     if target.has_samples() {
         let defines = Defines::default().flag(&format!("{:?}", format.transfer().number()).to_uppercase(), true);
-        let program = Compiler::new(gpu, ShaderFiles::default()).fullscreen(SAMPLES_SHADER, &defines)?;
+        let program = Compiler::new(gpu, shaders.clone()).fullscreen(SAMPLES_SHADER, &defines)?;
         let (samples, framebuffer) = (made(Target::Array)?, Framebuffer::new(gpu, name, &[&texture], None)?);
         for layer in 0..extent.z / SAMPLES {
             if target == Target::MultisampleArray {

@@ -137,7 +137,7 @@ const EXPERIMENTS: &[Group] = &[
     ]),
     ("run dialects.toml", &[
         ("experiments/user/samples.frag", "u_first + gl_SampleID", "u_first"),
-        ("experiments/user/vertex_prelude.glsl", "gl_Vertex vitro_Vertex", "gl_Vertex vitro_Vertex.yxzw"),
+        ("experiments/user/vertex_prelude.glsl", "gl_Vertex vitro_Vertex", "gl_Vertex (vitro_Vertex * vec4(0.5, 1, 1, 1))"),
         ("experiments/user/main_image.glsl", "gl_FragCoord.xy", "gl_FragCoord.yx"),
         ("experiments/user/prelude.glsl", "vec4[8](vitro_corner,", "vec4[8](vitro_corner.yxzw,"),
         ("experiments/user/screen.vert", "* 2.0 - 1.0", "* 2.1 - 1.0"),

@@ -115,12 +115,19 @@ impl<'a> Desktop<'a> {
     #[track_caller]
     pub fn click(&self, text: &str) {
         let is_it = |widget: &&Widget| widget.text == text && !["Label", "TextRun"].contains(&widget.role.as_str());
-        let [x, y] = self
-            .wait(&format!("a control `{text}`"), |widgets| {
-                widgets.iter().filter(is_it).min_by_key(|widget| widget.centre[1] as i32).cloned()
-            })
-            .centre;
-        self.xdotool(&format!("mousemove {x:.0} {y:.0} click 1"));
+        let place = || {
+            let topmost =
+                |widgets: &[Widget]| widgets.iter().filter(is_it).min_by_key(|own| own.centre[1] as i32).cloned();
+            self.wait(&format!("a control `{text}`"), topmost).centre
+        };
+        // It may move while a scene or a result arrives.
+        wait_for(|| {
+            let [x, y] = place();
+            self.xdotool(&format!("mousemove {x:.0} {y:.0}"));
+            self.settle();
+            if place() == [x, y] { Ok(()) } else { Err(format!("`{text}` keeps moving")) }
+        });
+        self.xdotool("click 1");
         self.settle();
     }
 

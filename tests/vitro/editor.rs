@@ -133,7 +133,10 @@ fn a_material_is_hidden_and_saved_and_a_saved_scene_reloads() {
             .concat(),
     );
     let desktop = Desktop::start(&sandbox, "m.obj --size 900x1000", &[]);
-    desktop.see("m.obj");
+    for control in ["m", "m.obj"] {
+        desktop.click(control);
+    }
+    desktop.see_no("Loading");
     for control in ["Parts (3)", "materials", "glass"] {
         desktop.click(control);
     }

@@ -28,6 +28,7 @@ fn banks_gives_the_rule_beside_the_times_and_its_diagram_follows_the_slider() {
     assert_eq!([&at(32)["metrics"]["predicted"], &at(33)["metrics"]["predicted"]], [32, 1]);
 
     let desktop = Desktop::start(&sandbox, "result.json --size 1280x720", &[]);
+    desktop.click("Charts");
     assert!(desktop.see("2-way conflicts").text.contains("Measured: reads"));
     let [x, y] = desktop.widgets().into_iter().find(|widget| widget.role == "Slider").unwrap().centre;
     desktop.drag(1, [x as i32, y as i32], [250, 0]);

@@ -245,9 +245,9 @@ fn the_window_draws_a_file_in_a_worker_and_again_at_every_save() {
     desktop.settle();
     let hung = String::from_utf8(workers()).unwrap();
     assert!(std::process::Command::new("kill").arg("-STOP").args(hung.split_whitespace()).status().unwrap().success());
-    desktop.see("Waiting for the technique's worker");
+    desktop.see("A worker is drawing mine.toml");
     sandbox.edit("mine.toml", "average.bgr", "average");
-    desktop.see_no("Waiting for the technique's worker");
+    desktop.see_no("A worker is drawing mine.toml");
     crate::support::wait_for(|| {
         if steps_between(&built_in, &saved_picture(&desktop, &sandbox)) == 0 {
             Ok(())

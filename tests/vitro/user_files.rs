@@ -97,7 +97,7 @@ fn bare_shaders_are_timed_and_compared_but_never_called_checked() {
     assert!(evidence[0].contains(" ms against ") && evidence[0].ends_with("The output was not verified."));
     assert_eq!(record["findings"][2]["verdict"], "not-reproduced");
     assert!(
-        evidence[2].contains("N=32: every value agrees") && evidence[2].contains("256 of 512 values differ"),
+        evidence[2].contains("N=32, every value agrees") && evidence[2].contains("256 of 512 values differ"),
         "{evidence:?}"
     );
 }
@@ -185,7 +185,7 @@ fn mistakes_are_refused_with_their_place() {
         ("loop.frag", "loop.frag:1:1: `loop.frag` includes itself"),
         ("empty.toml", "empty.toml is empty"),
         ("gone.comp", "cannot read gone.comp"),
-        ("a.vert", "a.vert: vitro runs a .frag"),
+        ("a.cpp", "a.cpp: vitro runs shaders"),
     ] {
         sandbox.run(&format!("run {arguments}")).expect(2).saying(&[message]);
     }
@@ -251,14 +251,14 @@ fn the_window_runs_a_file_on_each_save_and_keeps_the_last_good_result() {
     let desktop = Desktop::start(&sandbox, "--tab editor --size 1280x720", &[]);
     desktop.choose_file("Open…", "a.toml");
     desktop.see("Preview");
-    desktop.see("Every value agrees");
+    desktop.see("Yes: every value agrees");
     desktop.see_no("Cancel");
     sandbox.edit("a.frag", "32.0", "missing");
     desktop.see("a.frag:4:37");
-    desktop.see("Every value agrees");
+    desktop.see("Yes: every value agrees");
     sandbox.edit("a.toml", "says", "syas");
     desktop.see("did you mean `says`");
-    desktop.see("Every value agrees");
+    desktop.see("Yes: every value agrees");
     sandbox.edit("a.frag", "missing, 0", "32.0, 1");
     sandbox.edit("a.toml", "syas", "says");
     desktop.see("blue of texel 0,0 is 1, not 0");

@@ -6,7 +6,7 @@ use crate::app::code::{self, Language};
 use crate::app::{theme, widgets};
 use crate::gpu::ShaderListing;
 use crate::measure::{CaseResult, Record, label_of, milliseconds};
-use crate::report::is_lmem_line;
+use crate::report::{is_lmem_line, stage_text};
 
 #[derive(Default)]
 pub struct Selection {
@@ -36,6 +36,7 @@ pub fn show(ui: &mut Ui, record: &Record, selection: &mut Selection, may_fix: bo
         "Compiled and linked in {}; the driver's shader cache shortens that.",
         milliseconds(listing.compile_ms)
     ));
+    listing.stages.iter().for_each(|stage| drop(ui.label(stage_text(stage))));
     if !case.driver_messages.is_empty() {
         ui.collapsing(format!("The driver's debug output ({} messages)", case.driver_messages.len()), |ui| {
             let messages = ScrollArea::vertical().max_height(140.0);
@@ -46,11 +47,11 @@ pub fn show(ui: &mut Ui, record: &Record, selection: &mut Selection, may_fix: bo
     }
     let sources = listing.sources.iter().rev().map(|source| (source.stage.clone(), &source.text, Language::Glsl));
     let assembly = listing.assembly.as_ref().map(|text| {
-        (
-            format!("assembly, with lmem in {} lines", text.lines().filter(|line| is_lmem_line(line)).count()),
-            text,
-            Language::Assembly,
-        )
+        let title = match text.lines().filter(|line| is_lmem_line(line)).count() {
+            0 => "assembly".into(),
+            lines => format!("assembly, with lmem in {lines} lines"),
+        };
+        (title, text, Language::Assembly)
     });
     let (texts, mut fixed) = (Vec::from_iter(sources.chain(assembly)), None);
     let (_, text, language) = texts.get(selection.text).or(texts.first())?;

@@ -2,9 +2,9 @@
 
 use super::kernel::{Array, Index, Storage, Touched};
 use super::primer::PrimerKind;
-use super::{LOCAL_MEMORY, Primer, Setup};
+use super::{Primer, Setup};
 use crate::kernel::Api;
-use crate::measure::{CLAIM_MARGIN, CaseResult, Chart, Finding, Holds, Ranked, Record, Trial, Verdict, median};
+use crate::measure::{CLAIM_MARGIN, Chart, Finding, Holds, Ranked, Record, Trial, Verdict, median};
 
 pub type Cases<'a> = Ranked<'a, Setup>;
 
@@ -26,6 +26,14 @@ pub fn of(record: &Record) -> Vec<Finding> {
         let needed = format!("the same local array with the {kind} primer off and on");
         cases.finding(Holds::InAny, claim, &needed, about, primer_gains).explained_by("Why the primer helps")
     };
+    let scratch = Chart { log_y: false, ..Chart::along("length") }.showing("Scratch memory", &["scratch_bytes"]);
+    let lives = cases.charted(scratch).finding(
+        Holds::InAny,
+        "Where does the array live?",
+        "a driver that tells of its scratch memory, as AMD's, Intel's and NVIDIA's do",
+        is_unprimed_local,
+        |cases| each_series(cases, home),
+    );
     let mut findings = vec![
         by_length
             .finding(
@@ -59,15 +67,7 @@ pub fn of(record: &Record) -> Vec<Finding> {
                 |cases| Vec::from_iter(series(cases, is_declared).iter().filter_map(|series| onset(cases, series))),
             )
             .explained_by(POOL),
-        cases
-            .finding(
-                Holds::InAny,
-                "Where does the array live?",
-                "a driver that shows its assembly, as NVIDIA's does",
-                is_unprimed_local,
-                |cases| each_series(cases, home),
-            )
-            .explained_by(HOME),
+        Finding { is_of_compiler: true, ..lives.explained_by(HOME) },
         cases
             .finding(
                 Holds::InAny,
@@ -190,14 +190,24 @@ fn onset(cases: &Cases, series: &[Setup]) -> Option<Trial> {
 }
 
 fn home(cases: &Cases, series: &[Setup]) -> Option<Trial> {
-    let home_of = |case: &CaseResult| Some(case.metrics.get("array_lives_in")?.as_str()?.to_owned());
-    let homes: Vec<(&Setup, String)> =
-        series.iter().filter_map(|setup| Some((setup, home_of(cases.get(setup)?)?))).collect();
-    let (longest, home) = homes.last()?;
-    let from = array_of(homes.iter().rev().take_while(|(_, other)| other == home).last()?.0);
-    let (mark, place) = (if home == LOCAL_MEMORY { " (lmem)" } else { "" }, conditions(longest));
-    let trial = Trial::measured(format!("The assembly has {home}{mark} from {from} on, {place}"));
-    Some(trial.row([("", place), ("the array is in", home.clone()), ("from", from)]))
+    let told = Vec::from_iter(series.iter().filter_map(|own| Some((own, cases.get(own)?.metric("scratch_bytes")?))));
+    let (&(longest, bytes), kept) = (told.last()?, told.iter().rposition(|(_, bytes)| *bytes == 0.0));
+    let [last_kept, first_out] =
+        [kept, Some(kept.map_or(0, |last| last + 1))].map(|place| told.get(place?).map(|(own, _)| array_of(own)));
+    let (place, longest) = (conditions(longest), array_of(longest));
+    let takes = format!("{longest} takes {bytes} bytes of scratch memory an invocation");
+    let says = match (&last_kept, &first_out) {
+        (Some(kept), Some(out)) => format!("It leaves the registers between {kept} and {out} {place}, and {takes}"),
+        (None, Some(out)) => format!("Even {out} is outside the registers {place}, and {takes}"),
+        _ => format!("Even {longest} takes no scratch memory {place}"),
+    };
+    Some(Trial::measured(says).row([
+        ("", place),
+        ("no scratch up to", last_kept.unwrap_or_default()),
+        ("in scratch from", first_out.unwrap_or_default()),
+        ("the longest", longest),
+        ("its scratch", format!("{bytes} bytes")),
+    ]))
 }
 
 fn primer_memory(cases: &Cases) -> Vec<Trial> {
@@ -219,7 +229,7 @@ fn primer_memory(cases: &Cases) -> Vec<Trial> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::measure::Experiment;
+    use crate::measure::{CaseResult, Experiment};
 
     /// Each case as its storage, length, primer and the medians of three processes.
     fn verdicts(cases: &[(&str, u32, &str, [f64; 3])]) -> Vec<Finding> {

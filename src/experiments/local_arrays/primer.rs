@@ -80,7 +80,7 @@ impl Primer {
         compiler.finish()?;
         gpu.finish();
         let free_before = gpu.free_memory_bytes();
-        if self.kind != PrimerKind::Linked {
+        if self.kind != PrimerKind::Linked && !gpu.is_inspecting() {
             Frame::once(&gpu, |frame| frame.pass("primer", |pass| kernel.run(pass)))?;
             if let Some(fault) = kernel.fault()? {
                 bail!("the primer went wrong: {fault}");

@@ -11,7 +11,7 @@ use super::across::{PASSED, REFERENCE, UNCLEAR, follows, outcome_metric};
 use crate::description::Description;
 use crate::description::format::{Table, Term, fault};
 use crate::measure::{CaseResult, Chart, Difference, Finding, Gap, Holds, MARGIN, Params, Race, Record, Status};
-use crate::measure::{Trial, Verdict, milliseconds, text_of};
+use crate::measure::{Trial, Verdict, compiler_metrics, milliseconds, text_of};
 use crate::text::unknown;
 
 const MOST_CITED: usize = 12;
@@ -20,6 +20,7 @@ pub struct Claim {
     says: String,
     /// `None` for the time.
     metric: Option<String>,
+    is_of_compiler: bool,
     case: Params,
     against: Params,
     bounds: [Option<f64>; 2],
@@ -49,14 +50,18 @@ pub fn claims(description: &Description) -> Result<Vec<Claim>> {
     };
     let mut claims = Vec::new();
     for claim in &keys.claim {
-        if let Some(metric) = claim.metric.as_ref().filter(|metric| keys.metric.get(metric.get_ref()).is_none()) {
-            return Err(fault(metric, unknown("metric", metric.get_ref(), &keys.metric.names())));
+        let unlisted = claim.metric.as_ref().filter(|metric| keys.metric.get(metric.get_ref()).is_none());
+        let of_compiler = compiler_metrics().map(|metric| metric.name);
+        if let Some(metric) = unlisted.filter(|metric| !of_compiler.contains(metric.get_ref())) {
+            let known = [keys.metric.names(), of_compiler.iter().map(String::as_str).collect()].concat();
+            return Err(fault(metric, unknown("metric", metric.get_ref(), &known)));
         }
         let (case, against) = (params(&claim.case)?, params(&claim.against)?);
         let pinned = against.iter().all(|(axis, value)| case.get(axis).is_none_or(|own| own != value));
         ensure!(pinned, fault(&claim.says, "`case` and `against` have the same value on an axis"));
         let (says, metric) = (claim.says.get_ref().clone(), claim.metric.clone().map(Spanned::into_inner));
-        claims.push(Claim { says, metric, case, against, bounds: [claim.at_least, claim.at_most] });
+        let (bounds, is_of_compiler) = ([claim.at_least, claim.at_most], unlisted.is_some());
+        claims.push(Claim { says, metric, is_of_compiler, case, against, bounds });
     }
     Ok(claims)
 }
@@ -135,6 +140,7 @@ fn comparisons(record: &Record) -> Vec<Claim> {
         claims.extend(values.iter().skip(1).map(|value| Claim {
             says: format!("How long does {} take against {}?", name(value), name(values[0])),
             metric: None,
+            is_of_compiler: false,
             case: at(value),
             against: at(values[0]),
             bounds: [None; 2],
@@ -148,6 +154,11 @@ impl Claim {
         [&self.case, &self.against].iter().any(|params| params.get(axis) == Some(value))
     }
 
+    /// What the compiler tells is so whatever a run then does.
+    fn counts(&self, case: &CaseResult) -> bool {
+        case.is_ranked() || self.is_of_compiler && self.metric.as_ref().is_some_and(|name| case.metric(name).is_some())
+    }
+
     /// Its cases, and those that they are set against, that have no result.
     fn gaps<'a>(&self, record: &'a Record) -> Vec<Gap<'a>> {
         let mut baseline = self.case.clone();
@@ -155,13 +166,14 @@ impl Claim {
         baseline.extend(self.against.clone());
         record
             .gaps()
+            .filter(|gap| !gap.case.is_some_and(|case| self.counts(case)))
             .filter(|gap| [&self.case, &baseline].iter().any(|wanted| has(record, gap.params, wanted)))
             .collect()
     }
 
     fn finding(&self, record: &Record) -> Finding {
         let (mut trials, mut unverified, gaps) = (Vec::new(), false, self.gaps(record));
-        let ranked = || record.cases.iter().filter(|case| case.is_ranked());
+        let ranked = || record.cases.iter().filter(|case| self.counts(case));
         let mut axes = record.varying_axes();
         axes.0.retain(|name| !self.case.keys().any(|axis| follows(name, axis)));
         // The values on all axes but those of `against`, which a case shares with its baseline.
@@ -186,10 +198,16 @@ impl Claim {
             trials.clear();
         }
         trials.iter_mut().filter(|own| own.verdict == Verdict::Untested).for_each(|own| own.verdict = Verdict::Unclear);
-        let words = (self.says.as_str(), "sound results for the cases that it names");
+        let Self { is_of_compiler, .. } = *self;
+        let needed = if is_of_compiler {
+            "a driver that tells that figure"
+        } else {
+            "sound results for the cases that it names"
+        };
+        let words = (self.says.as_str(), needed);
         let chart = self.metric.as_ref().map(|name| Chart::bars().showing(name, &[name]));
-        let found = Finding { chart, ..record.finding(Holds::InEvery, words, trials, &gaps) };
-        if unverified { found.noting("The output was not verified.") } else { found }
+        let found = Finding { chart, is_of_compiler, ..record.finding(Holds::InEvery, words, trials, &gaps) };
+        if unverified && !is_of_compiler { found.noting("The output was not verified.") } else { found }
     }
 
     fn trial(&self, record: &Record, [case, other]: [&CaseResult; 2], label: &str) -> Option<Trial> {

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
+use glam::UVec2;
 
 use crate::description::plan::{Action, Content, OPAQUE, OPAQUE_DEPTH, Plan, SCREEN, Shading, Work};
 use crate::description::{Description, Params, RECORD_WORDS, TechniqueFile};
-use crate::gpu::{Blend, Compiler, DidNotCompile, Format, Frame, Gpu, Need, Program, Slot};
+use crate::gpu::{Blend, Compiler, DidNotCompile, Format, Frame, Gpu, Need, PassTimes, Program, ShaderFiles, Slot};
 use crate::oit::depth_range::{DepthRange, RangeFinder};
 use crate::oit::input::Input;
 use crate::oit::method::{Method, Settings};
@@ -15,12 +16,16 @@ use crate::oit::record::Layout;
 use crate::oit::reference::Twin;
 use crate::oit::surfaces::GEOMETRY_STAGE;
 use crate::oit::targets::Targets;
-use crate::oit::technique::Technique;
+use crate::oit::technique::{FrameReport, Technique};
 use crate::runtime::{self, Adapted, Linked, Objects, Target};
 
 /// For files that name no colour of their own. No built-in technique has one of these.
 pub const SPARE_COLOURS: [[u8; 3]; 4] =
     [[0x10, 0xa0, 0xa8], [0xc0, 0x50, 0xf8], [0xd0, 0x60, 0x10], [0x68, 0xa0, 0x20]];
+
+/// Bands start at multiples of this, so that derivatives and patterns of pixels are those of the whole picture.
+const BAND_STEP: u32 = 16;
+const BANDS_PASS: &str = "copy parts";
 
 pub fn method(name: &str, file: TechniqueFile, is_users: bool) -> Result<Method> {
     let (heading, usual) = (file.heading()?, unread(name));
@@ -48,6 +53,7 @@ pub fn unread(name: &str) -> Method {
 struct FromFile {
     name: String,
     description: Description,
+    shader_files: ShaderFiles,
     params: Params,
     /// One for each pass. They do not depend on the picture's size.
     programs: Vec<(Program, Rc<[Adapted]>)>,
@@ -64,6 +70,7 @@ struct Allocated {
     objects: Objects,
     /// For each pass, its program and the resources that have to be cleared for it.
     passes: Vec<(Linked, Vec<String>)>,
+    bands: usize,
 }
 
 fn shadings(plan: &Plan) -> impl Iterator<Item = (&str, &Shading)> {
@@ -115,7 +122,34 @@ impl FromFile {
         let blends_each = method.needs == Need::Gl33 && shadings(&plan).any(|(_, shading)| shading.blends_each());
         let (name, needs) = (method.name.clone(), if blends_each { Need::BlendEach } else { method.needs });
         let range = DepthRange::default();
-        Ok(Box::new(Self { name, description, params, programs, allocated: None, needs, finder, range }))
+        Ok(Box::new(Self { name, description, shader_files, params, programs, allocated: None, needs, finder, range }))
+    }
+
+    fn plan_for(&self, size: UVec2) -> Result<Plan> {
+        let mut params = self.params.clone();
+        params.insert("size".into(), format!("{}x{}", size.x, size.y).into());
+        Plan::new(&self.description, &params).map_err(|error| self.description.explain(error))
+    }
+
+    fn run_passes(&self, frame: &mut Frame, input: &Input) -> Result<()> {
+        let Allocated { plan, objects, passes, .. } =
+            self.allocated.as_ref().context("the technique has no size yet")?;
+        for ((name, shading), (linked, to_clear)) in shadings(plan).zip(passes) {
+            frame.pass(name, |pass| {
+                // Nothing is left of the last frame, and the pass that needs a clear pays for it.
+                for name in to_clear {
+                    match plan.resources[name].content {
+                        Content::Cleared(Some(value)) => objects.clear(pass, name, plan, value)?,
+                        Content::Given if name == SCREEN => objects.clear(pass, name, plan, [0.0; 4])?,
+                        _ => {}
+                    }
+                }
+                let mut call = linked.begin(pass, shading, objects)?;
+                self.range.bind(call.uniform("u_slot_grid", input.targets.size().as_ivec2()));
+                if draws_scene(shading) { input.draw(&mut call) } else { linked.finish(call, shading, objects) }
+            })?;
+        }
+        Ok(())
     }
 
     fn link(&self, gpu: &Gpu, plan: &Plan) -> Result<Vec<(Linked, Vec<String>)>> {
@@ -181,10 +215,25 @@ fn uses(plan: &Plan, shading: &Shading, linked: &Linked) -> Result<Vec<(String, 
 }
 
 impl Technique for FromFile {
-    fn resize(&mut self, gpu: &Gpu, targets: &Targets) -> Result<()> {
+    /// Where fewer rows do not help it gives all, and the refusal then names the buffer.
+    fn rows_at_once(&self, gpu: &Gpu, size: UVec2) -> Result<u32> {
+        let (limit, mut bands) = (gpu.capabilities().max_storage_block_bytes.max(1), 1);
+        while bands <= size.y.div_ceil(BAND_STEP) {
+            let rows = size.y.div_ceil(bands).next_multiple_of(BAND_STEP).min(size.y);
+            let plan = self.plan_for(size.with_y(rows))?;
+            let buffers = plan.resources.values().filter(|own| own.kind().is_none());
+            match buffers.map(|own| (own.count() * own.number.bytes()) as u64).max() {
+                Some(bytes) if bytes > limit => bands += (bands / 8).max(1),
+                _ => return Ok(rows),
+            }
+        }
+        Ok(size.y)
+    }
+
+    fn resize(&mut self, gpu: &Gpu, whole: &Targets) -> Result<()> {
         self.allocated = None;
-        self.params.insert("size".into(), format!("{}x{}", targets.size().x, targets.size().y).into());
-        let mut plan = Plan::new(&self.description, &self.params).map_err(|error| self.description.explain(error))?;
+        let targets = whole.band.as_deref().unwrap_or(whole);
+        let (mut plan, bands) = (self.plan_for(targets.size())?, whole.size().y.div_ceil(targets.size().y) as usize);
         let passes = self.link(gpu, &plan)?;
         let programs = || passes.iter().map(|(linked, _)| linked);
         runtime::pad_blocks(&mut plan, programs());
@@ -196,30 +245,34 @@ impl Technique for FromFile {
         )?;
         let given =
             [(SCREEN, &targets.picture.texture), (OPAQUE, &targets.opaque.texture), (OPAQUE_DEPTH, &targets.depth)];
-        self.allocated =
-            Some(Allocated { objects: Objects::new(gpu, &plan, &self.description.files, &given)?, plan, passes });
+        self.allocated = Some(Allocated {
+            objects: Objects::new(gpu, &plan, (&self.description.files, &self.shader_files), &given)?,
+            plan,
+            passes,
+            bands,
+        });
         Ok(())
     }
 
     fn draw(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
-        let Allocated { plan, objects, passes } = self.allocated.as_ref().context("the technique has no size yet")?;
         self.range = self.finder.as_mut().map_or(Ok(self.range), |finder| finder.find(frame, input))?;
-        for ((name, shading), (linked, to_clear)) in shadings(plan).zip(passes) {
-            frame.pass(name, |pass| {
-                // Nothing is left of the last frame, and the pass that needs a clear pays for it.
-                for name in to_clear {
-                    match plan.resources[name].content {
-                        Content::Cleared(Some(value)) => objects.clear(pass, name, plan, value)?,
-                        Content::Given if name == SCREEN => objects.clear(pass, name, plan, [0.0; 4])?,
-                        _ => {}
-                    }
-                }
-                let mut call = linked.begin(pass, shading, objects)?;
-                self.range.bind(call.uniform("u_slot_grid", input.view.size.as_ivec2()));
-                if draws_scene(shading) { input.draw(&mut call) } else { linked.finish(call, shading, objects) }
+        for band in input.bands() {
+            let Some((whole, row)) = band.within else { return self.run_passes(frame, input) };
+            frame.pass(BANDS_PASS, |pass| {
+                band.start_band(pass);
+                Ok(())
+            })?;
+            self.run_passes(frame, &band)?;
+            frame.pass(BANDS_PASS, |pass| {
+                pass.copy(&band.targets.picture.framebuffer, &whole.picture.framebuffer, row as i32);
+                Ok(())
             })?;
         }
         Ok(())
+    }
+
+    fn collect(&mut self, _times: &PassTimes) -> Result<Option<FrameReport>> {
+        Ok(Some(FrameReport { parts: self.allocated.as_ref().map_or(0, |own| own.bands), ..FrameReport::default() }))
     }
 
     fn bytes(&self) -> u64 {

@@ -170,7 +170,10 @@ impl Technique for Peeling {
             }
             self.step(frame, input, buffers, step)?;
             let expected = self.expected.filter(|&passes| passes > 0);
-            let is_last = expected.map_or_else(|| self.queries[step].fragments() == 0, |last| step == last);
+            let is_last = match expected {
+                Some(last) => step == last,
+                None => self.queries[step].fragments()? == 0,
+            };
             if is_last || Some(step) == self.limit {
                 self.queries.truncate(step + 1);
                 break;
@@ -184,11 +187,11 @@ impl Technique for Peeling {
     }
 
     fn collect(&mut self, _times: &PassTimes) -> Result<Option<FrameReport>> {
-        let pixels: Vec<u32> = self.queries.iter().map(Occlusion::fragments).collect();
+        let pixels = self.queries.iter().map(Occlusion::fragments).collect::<Result<Vec<u64>>>()?;
         let left_at_limit = self.limit.and_then(|limit| pixels.get(limit).copied());
         self.expected = pixels.iter().position(|&pixels| pixels == 0).or(left_at_limit.and(self.limit));
-        let truncated_pixels = left_at_limit.unwrap_or(0).into();
-        let blended_fragments = (!self.dual).then(|| pixels.iter().copied().map(u64::from).sum());
+        let truncated_pixels = left_at_limit.unwrap_or(0);
+        let blended_fragments = (!self.dual).then(|| pixels.iter().sum());
         Ok(self.expected.map(|_| FrameReport { truncated_pixels, blended_fragments, ..FrameReport::default() }))
     }
 

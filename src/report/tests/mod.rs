@@ -109,9 +109,8 @@ fn listing(stage: &str, length: u32) -> ShaderListing {
             text: format!("#version 430\n#define LENGTH {length}\n{body}"),
         }],
         compile_ms: 12.5,
-        passes: Vec::new(),
-        files: Vec::new(),
         assembly: Some(format!("!!NVfp5.0\nTEMP lmem0[{length}];\n{code}MOV.F R1, lmem0[R2.x];\n")),
+        ..ShaderListing::default()
     }
 }
 

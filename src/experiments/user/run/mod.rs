@@ -130,7 +130,7 @@ impl UserCase {
     fn make_objects(&mut self) -> Result<()> {
         // The old ones go first, so that memory is never needed twice.
         self.objects = Objects::default();
-        self.objects = Objects::new(&self.gpu, &self.plan, &self.description.files, &[])?;
+        self.objects = Objects::new(&self.gpu, &self.plan, (&self.description.files, &self.shader_files), &[])?;
         Ok(())
     }
 
