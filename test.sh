@@ -49,7 +49,12 @@ if [[ ! -d $(rustc --print target-libdir --target $windows) ]]; then
     fi
 fi
 
-shellcheck test.sh .ci/run
+# Other drivers, beside the system's. The tests of one that cannot be fetched say that they are skipped, and fail in CI.
+for driver in radeonsi iris zink mesa-new; do
+    tools/other-driver target/drivers $driver true || echo "$driver could not be fetched, so its tests in drivers.rs are skipped."
+done
+
+shellcheck test.sh .ci/run tools/other-driver
 cargo fmt --check
 cargo clippy --locked --all-targets -- -D warnings
 cargo clippy --locked --target $windows -- -D warnings

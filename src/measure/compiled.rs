@@ -36,6 +36,7 @@ impl Record {
         told.retain(|metric| self.cases.iter().any(|case| case.metrics.contains_key(&metric.name)));
         if self.compiled_only {
             let chart = |Metric { name, .. }: &Metric| Chart::bars().showing(&name.replace('_', " "), &[name]);
+            self.question = "What does the driver's compiler make of its shaders?".into();
             self.charts = told.iter().map(chart).collect();
             self.metrics = told.into_iter().map(Metric::headline).collect();
         } else {

@@ -6,7 +6,7 @@ use super::distinct;
 use super::space::{Space, canonical};
 use super::words::{metric_text, plain, time};
 use crate::gpu::ShaderListing;
-use crate::measure::{CaseResult, Metric, Record, Status};
+use crate::measure::{CaseResult, Metric, Record, Status, label_of};
 
 /// Cases that have more passes between them share too few for columns to be of use.
 const MOST_PASS_COLUMNS: usize = 6;
@@ -55,14 +55,27 @@ impl Cells {
         cells
     }
 
-    /// A row for each stage of these programs, each with a word on its cases.
+    /// A row for each stage of these programs, which come with a word on their cases.
     fn of_programs(programs: &[(String, &ShaderListing)]) -> Self {
+        let by_file = super::grouped(programs, |(cases, own)| (cases.as_str(), own.label.split(' ').next()));
+        // Its file, and the first word that tells it from the cases' other programs of that file.
+        let name = |cases: &str, own: &ShaderListing| {
+            let alike = &by_file[&(cases, own.label.split(' ').next())];
+            let words = own.label.split(' ').enumerate();
+            let differs = |at, word| alike.iter().any(|(_, other)| other.label.split(' ').nth(at) != Some(word));
+            Vec::from_iter(words.filter(|&(at, word)| at == 0 || differs(at, word)).map(|(_, word)| word).take(2))
+                .join(" ")
+        };
         let stages = programs.iter().flat_map(|(cases, own)| (0..own.sources.len()).map(move |at| (cases, *own, at)));
         let stages = Vec::from_iter(stages);
         let mut cells = Self { rows: vec![Vec::new(); stages.len()], ..Self::default() };
         let once = |at: usize, text: &str| Some(if at == 0 { text.to_owned() } else { " ".into() });
-        cells.add("case", false, stages.iter().map(|(cases, _, at)| once(*at, cases).filter(|_| !cases.is_empty())));
-        cells.add("program", false, stages.iter().map(|(_, own, at)| once(*at, &own.label)));
+        cells.add(
+            "cases with",
+            false,
+            stages.iter().map(|(cases, _, at)| once(*at, cases).filter(|_| !cases.is_empty())),
+        );
+        cells.add("program", false, stages.iter().map(|(cases, own, at)| once(*at, &name(cases, own))));
         cells.add("link time", true, stages.iter().map(|(_, own, at)| once(*at, &time(own.compile_ms))));
         cells.add("stage", false, stages.iter().map(|(_, own, at)| Some(own.sources[*at].stage.clone())));
         let told = programs.iter().flat_map(|(_, own)| &own.stages);
@@ -81,8 +94,10 @@ impl Cells {
         let (axes, cases) = (record.varying_axes(), record.cases.iter().filter(|_| record.compiled_only));
         let uses = cases.flat_map(|case| case.shaders.iter().map(move |&place| (place, case)));
         let program = |(place, uses): (usize, Vec<(usize, &CaseResult)>)| {
-            let more = if uses.len() > 1 { format!(" and {} more", uses.len() - 1) } else { String::new() };
-            Some((axes.label(&uses[0].1.params) + &more, record.shaders.get(place)?))
+            let is_shared = |(axis, value): &(&String, _)| {
+                axes.0.contains(*axis) && uses.iter().all(|(_, case)| case.params.get(*axis) == Some(*value))
+            };
+            Some((label_of(uses[0].1.params.iter().filter(is_shared)), record.shaders.get(place)?))
         };
         Self::of_programs(&Vec::from_iter(super::grouped(uses, |(place, _)| *place).into_iter().filter_map(program)))
     }

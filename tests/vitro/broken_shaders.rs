@@ -77,7 +77,7 @@ const TRANSPARENCY: &[Group] = &[
 ];
 
 #[rustfmt::skip]
-const EXPERIMENTS: &[Group] = &[
+pub const EXPERIMENTS: &[Group] = &[
     ("run local-arrays --set api=glsl --set stage=fragment --set length=4 --set primer=off --size 32x16", &[
         ("experiments/local_arrays.glsl", "i >= 0; i--", "i > 0; i--"),
     ]),
@@ -165,7 +165,7 @@ const CUDA: &[Group] = &[
 /// No case uses these: the first two try the driver's timer, and the last paints the window's overlays.
 const IN_NO_CASE: [&str; 3] = ["common/busy.comp", "common/busy.frag", "oit/display.frag"];
 
-const DIALECTS: &str = "axis.size = '16x8'
+pub const DIALECTS: &str = "axis.size = '16x8'
 pass.compile = { compile = 'draw', timed = false }
 pass.draw.timed = false
 variant.toy.pass.draw.fragment = 'void mainImage(out vec4 c, vec2 at) { c = vec4(at / iResolution.xy, 1, 1); }'
@@ -175,6 +175,18 @@ variant.fixed.pass.draw = { from = 'square', vertex = 'varying vec2 at; void mai
 variant.samples.texture.each = { target = 'multisample', size = [16, 8], format = 'rgba32f', fill = ['(x + 0.5) / 16', '(y + 0.5) / 8', 'z / 3', 1] }
 variant.samples.pass.draw.fragment = \"#version 330\\nuniform sampler2DMS each; out vec4 c; void main() { c = texelFetch(each, ivec2(gl_FragCoord), 3); }\"
 check.ramp = { equals = ['(x + 0.5) / width', '(y + 0.5) / height', 1, 1], tolerance = 0.002 }";
+
+pub fn shader_files() -> BTreeSet<String> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("glsl");
+    let (mut pending, mut files) = (vec![root.clone()], BTreeSet::new());
+    while let Some(path) = pending.pop() {
+        match path.read_dir() {
+            Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
+            Err(_) => files.extend([path.strip_prefix(&root).unwrap().display().to_string()]),
+        }
+    }
+    files
+}
 
 fn break_each(groups: &[Group]) {
     let (sandbox, mut missed) = (Sandbox::new(), Vec::new());
@@ -226,16 +238,9 @@ fn a_broken_cuda_kernel_is_wrong() {
 #[test]
 fn every_shader_has_an_edit() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("glsl");
-    let (mut pending, mut files) = (vec![root.clone()], BTreeSet::new());
-    while let Some(path) = pending.pop() {
-        match path.read_dir() {
-            Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
-            Err(_) => files.extend([path.strip_prefix(&root).unwrap().display().to_string()]),
-        }
-    }
     let edited = [TRANSPARENCY, EXPERIMENTS, CUDA].concat().into_iter().flat_map(|(_, edits)| edits);
     for (file, from, _) in edited.clone() {
         assert!(std::fs::read_to_string(root.join(file)).unwrap().contains(from), "{file} no longer has `{from}`");
     }
-    assert_eq!(files, edited.map(|(file, ..)| *file).chain(IN_NO_CASE).map(str::to_owned).collect());
+    assert_eq!(shader_files(), edited.map(|(file, ..)| *file).chain(IN_NO_CASE).map(str::to_owned).collect());
 }

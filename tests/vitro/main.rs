@@ -6,6 +6,7 @@ mod apis;
 mod broken_shaders;
 mod compare;
 mod desktop;
+mod drivers;
 mod editor;
 mod engine;
 mod faults;

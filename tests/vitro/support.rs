@@ -9,7 +9,8 @@ use serde_json::Value;
 /// Generous, since the renderer is software and tests run side by side.
 const PATIENCE: Duration = Duration::from_secs(180);
 
-pub struct Sandbox(tempfile::TempDir);
+/// With the variables that vitro gets in it.
+pub struct Sandbox(tempfile::TempDir, pub Vec<(String, String)>);
 
 pub struct Ran {
     pub status: Option<i32>,
@@ -19,7 +20,7 @@ pub struct Ran {
 
 impl Sandbox {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(tempfile::tempdir().unwrap(), Vec::new())
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -54,6 +55,7 @@ impl Sandbox {
         command.env("PATH", self.0.path()).env("XDG_CONFIG_HOME", self.path("config")).env("TMPDIR", self.0.path());
         // Default sweeps are then the same on every machine.
         command.env("OCL_ICD_VENDORS", self.0.path()).env("CUDA_VISIBLE_DEVICES", "");
+        command.envs(self.1.iter().cloned());
         command
     }
 

@@ -266,3 +266,48 @@ fn the_window_draws_a_file_in_a_worker_and_again_at_every_save() {
     desktop.click("Compare");
     desktop.see("mine.toml  (A)");
 }
+
+#[test]
+fn a_file_whose_buffers_are_too_large_for_the_device_is_drawn_in_bands() {
+    let sandbox = Sandbox::new();
+    // Opaque, coplanar and transparent surfaces, so that each has to meet the others in every band.
+    let pane = |rest| format!("[[object]]\ngenerator = 'pane'\n{rest}\n");
+    let panes =
+        ["opacity = 1\nrotate = [20, 30, 10]", "opacity = 0.5\ncolour = 'ff0000'", "opacity = 0.3\ncolour = '0000ff'"];
+    sandbox.write("s.toml", panes.map(pane).concat());
+    // It finds its pixel's place by itself, with no thought of bands.
+    sandbox.write(
+        "count.toml",
+        r##"technique.needs = "4.3"
+        axis.words = [1, 400]
+        buffer.Counts = { type = "uint", count = "width * height * words" }
+        [pass.count]
+        from = "scene"
+        target = []
+        uniform.width = "width"
+        fragment = """#version 430
+        #include "oit/capture.glsl"
+        buffer Counts { uint counts[]; }; uniform int width;
+        void main() { atomicAdd(counts[(int(gl_FragCoord.y) * width + int(gl_FragCoord.x)) * WORDS], 1u); }"""
+        [pass.show]
+        uniform.width = "width"
+        fragment = """#version 430
+        #include "oit/screen.glsl"
+        buffer Counts { uint counts[]; }; uniform int width; out vec4 level;
+        void main() { ivec2 at = ivec2(gl_FragCoord.xy); level = screen_colour(opaque_light(at) + 0.2 * counts[(at.y * width + at.x) * WORDS]); }""""##,
+    );
+    let drawn = |method: &str| {
+        let record = sandbox.json(&format!("render s.toml --method {method} -o out.png"));
+        (cases(&record)[0].clone(), sandbox.picture("out.png"))
+    };
+    for (method, few, many) in
+        [("count.toml --size 400x250 --set words", 1, 400), ("k-buffer --size 600x450 --set layers", 4, 64)]
+    {
+        let ((whole, expected), (case, picture)) =
+            (drawn(&format!("{method}={few}")), drawn(&format!("{method}={many}")));
+        assert_eq!([&whole["metrics"]["parts"], &case["metrics"]["parts"]], [1, 2], "{case}");
+        assert!(case["checked"] == true && case["metrics"]["fragments"].as_u64() > Some(10_000), "{case}");
+        // A corner may round another way.
+        assert!(picture.pixels().zip(expected.pixels()).filter(|(own, other)| own != other).count() < 20, "{method}");
+    }
+}

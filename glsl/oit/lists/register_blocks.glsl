@@ -67,8 +67,15 @@ void sort_and_blend(inout Layers layers, uint node, int kept, bool in_array) {
 #define EACH_BLOCK(BODY) REPEAT_32(BODY)
 #endif
 
+// Mesa would unroll the loop over the blocks, network and all, and Intel's compiler then takes a minute.
+#ifdef GL_MESA_shader_integer_functions
+#define BLOCK_STEP (BLOCK / 2 * u_two)
+#else
+#define BLOCK_STEP BLOCK
+#endif
+
 void sort_and_blend(inout Layers layers, uint node, int kept, bool in_array) {
-    for (int first = 0; first < kept; first += BLOCK) {
+    for (int first = 0; first < kept; first += BLOCK_STEP) {
         sort_block(node, first, kept, in_array);
         EACH_IN_BLOCK(keys[first + i] = run[i];)
     }

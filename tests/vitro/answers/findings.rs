@@ -35,7 +35,7 @@ fn a_finding_names_the_cases_that_did_not_run() {
 #[test]
 fn every_quick_sweep_tests_all_that_the_device_allows() {
     let records = Sandbox::new().json("run all --quick");
-    let lacking = ["CUDA", "OpenCL", "a driver that shows its assembly", "a driver that reports its free memory"];
+    let lacking = ["CUDA", "OpenCL", "a driver that tells of its scratch", "a driver that reports its free memory"];
     for record in records.as_array().unwrap() {
         for finding in record["findings"].as_array().unwrap() {
             let evidence = finding["evidence"].as_str().unwrap();
