@@ -44,7 +44,7 @@ pub fn serve(catalogue: Catalogue) -> Result<()> {
         };
         send(&Reply::Ready)?;
         let reply = match task {
-            Task::Describe => Device::of(gpu).and_then(|device| Ok(Reply::Described(device, Clock::choose(gpu)?))),
+            Task::Describe => describe(gpu),
             Task::Probe(api) => Ok(Reply::Probed(suits_default_sweeps(api, gpu))),
             Task::Measure(visit) => {
                 state.set_up(gpu, &visit.recipe, &visit.params).and_then(|own| measure(gpu, own, &visit))
@@ -101,6 +101,12 @@ impl State {
         let bytes = frame.pixels.len();
         Ok(Reply::Drawn(frame, bytes))
     }
+}
+
+fn describe(gpu: &Gpu) -> Result<Reply> {
+    let device = Device::of(gpu)?;
+    let clock = if device.executes_nothing { Clock::Wall } else { Clock::choose(gpu)? };
+    Ok(Reply::Described(device, clock))
 }
 
 /// Gives whether it has timed passes, and the places of the programs that it calls.

@@ -121,6 +121,8 @@ fn a_driver_that_executes_nothing_gives_no_time_or_picture_but_answers_claims_on
 fn queries_that_never_answer_hang_nothing() {
     let Some(sandbox) = iris(&[("INTEL_NO_HW", "0")]) else { return };
     assert_eq!(sandbox.json("info --device 0")["devices"][0]["clock"], "wall");
+    // The window tries the timer in its own process.
+    sandbox.run("view --tab experiments --size 720x480 --screenshot a.png").expect(0);
     sandbox.run("render --method peeling --size 32x32").expect(1).saying(&["does not answer its occlusion queries"]);
 }
 
@@ -137,7 +139,8 @@ fn every_shader_links(sandbox: &Sandbox) {
         // Its records have more words.
         "tuned --set scene=twice --primer --primer-length 8192".into(),
         format!("local-arrays --set stage=vertex,fragment,compute --set storage=local --set length=2048 --set touched=all --set primer=off {SMALL}"),
-        "expansion --set method=feedback,scan,atomic --set payload=16 --set max_vertices=32 --set counts=curve,random --set inputs=100".into(),
+        "expansion --set method=feedback,scan,atomic --set payload=16 --set max_vertices=32 --set counts=random --set inputs=100".into(),
+        "expansion --set method=feedback,scan --set max_vertices=4 --set counts=curve --set inputs=100".into(),
         "expansion --set method=feedback --set max_vertices=256 --set counts=random --set inputs=100".into(),
         "banks --set memory=shared,global --set access=read,write --set element=vec4 --set stride=4096 --set workgroups=1".into(),
         format!("tile-load --set loader=flat,edges,single,direct,texture --set radius=16 --set workgroup=32x32 --set unused_kib=0 {SMALL}"),

@@ -198,10 +198,12 @@ fn home(cases: &Cases, series: &[Setup]) -> Option<Trial> {
     let takes = format!("{longest} takes {bytes} bytes of scratch memory an invocation");
     let says = match (&last_kept, &first_out) {
         (Some(kept), Some(out)) => format!("It leaves the registers between {kept} and {out} {place}, and {takes}"),
-        (None, Some(out)) => format!("Even {out} is outside the registers {place}, and {takes}"),
+        (None, Some(out)) => format!("Even {out} is given scratch memory {place}, and {takes}"),
         _ => format!("Even {longest} takes no scratch memory {place}"),
     };
-    Some(Trial::measured(says).row([
+    // The series that narrows it down most is told.
+    let gap = kept.and_then(|last| Some(told.get(last + 1)?.0.array.length - told[last].0.array.length));
+    Some(Trial::measured(says).weighing(-f64::from(gap.unwrap_or(u32::MAX))).row([
         ("", place),
         ("no scratch up to", last_kept.unwrap_or_default()),
         ("in scratch from", first_out.unwrap_or_default()),
