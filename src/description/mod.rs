@@ -300,14 +300,16 @@ impl Description {
                 .extend(terms.get_ref().all().iter().map(ToString::to_string));
         }
         for (name, texts) in self.options.choices.iter().filter_map(|choice| choice.split_once('=')) {
-            let (name, is_used) = (name.trim(), self.any_shader_mentions(name.trim()));
+            // The screen's size has an `x`, so this one was A's own.
+            let was_used = self.options.is_edit && same_name(name.trim(), "size") && !texts.contains(['x', 'X']);
+            let (name, is_used) = (name.trim(), was_used || self.any_shader_mentions(name.trim()));
             let known = values.keys().cloned().chain(self.axes().into_iter().map(|axis| axis.name));
             let known = known.into_iter().find(|known| known == name || !is_used && known.eq_ignore_ascii_case(name));
             let texts = texts.trim_end_matches(',').split(',').map(|text| text.trim().to_owned());
             values.entry(known.unwrap_or(name.into())).or_default()[1].extend(texts);
         }
         let is_own_size = |texts: &[Vec<String>; 2]| texts.concat().iter().all(|text| text.parse::<f64>().is_ok());
-        if values.get("size").is_some_and(is_own_size) && self.any_shader_mentions("size") {
+        if values.get("size").is_some_and(is_own_size) && (self.options.is_edit || self.any_shader_mentions("size")) {
             self.size_axis = "screen";
         }
         let built_in = self.axes();
@@ -348,6 +350,9 @@ impl Description {
             takes_uniform.extend(self.uniforms.keys().filter(is_taken).cloned());
         }
         self.uses_size = used.contains("width") || used.contains("height");
+        if self.options.is_edit {
+            return Ok(());
+        }
         let axes = self.axes();
         let names = || {
             let in_shaders = self.shaders.values().flat_map(|source| source.possible.quotable_names());

@@ -21,6 +21,9 @@ pub struct Options {
     pub keeps_picture: bool,
     #[arg(skip)]
     pub keeps_output: bool,
+    /// It is the B of a fix, which may stop using a name that A is run with.
+    #[arg(skip)]
+    pub is_edit: bool,
     /// Set a uniform, such as count=4 or colour=1,0.5,0. Arithmetic over the axes is allowed
     #[arg(long = "uniform", value_name = "NAME=VALUE", help_heading = "Shaders and experiment files")]
     pub uniforms: Vec<String>,

@@ -16,7 +16,7 @@ const MOST_PASSES: usize = 16;
 struct Shader {
     #[serde(default)]
     info: Value,
-    renderpass: Vec<Pass>,
+    renderpass: Vec<Value>,
 }
 
 #[derive(Deserialize)]
@@ -54,8 +54,10 @@ pub struct Lowered {
 
 /// `find` gives the name under which the experiment can read an image, if there is such a file.
 pub fn lower(json: &str, mut find: impl FnMut(&str) -> Option<String>) -> Result<Lowered> {
-    let Shader { info, renderpass: mut passes } = only_shader(serde_json::from_str(json).context("it is not JSON")?)?;
-    ensure!(passes.len() <= MOST_PASSES, "it has more than {MOST_PASSES} passes");
+    let Shader { info, renderpass } = only_shader(serde_json::from_str(json).context("it is not JSON")?)?;
+    ensure!(renderpass.len() <= MOST_PASSES, "it has more than {MOST_PASSES} passes");
+    let read = |(place, pass)| Pass::deserialize(pass).with_context(|| format!("in `renderpass[{place}]`"));
+    let mut passes: Vec<Pass> = renderpass.iter().enumerate().map(read).collect::<Result<_>>()?;
     let mut lowered = Lowered { experiment: String::new(), shaders: Texts::new(), warnings: Vec::new() };
     // Shadertoy runs them in the order of their letters.
     passes.sort_by_key(|pass| (pass.kind != "common", pass.kind == "image", pass.name.chars().last()));

@@ -279,7 +279,8 @@ impl Run {
                 reach
             };
         }
-        let after = self.recipe(site, &reach.holding(replaced.clone()), sought)?;
+        let edited = Self { user: user::Options { is_edit: true, ..self.user.clone() }, ..self.clone() };
+        let after = edited.recipe(site, &reach.holding(replaced.clone()), sought)?;
         let (is_of_shaders, replaced) = (replaced.keys().all(|path| !is_foreign(path)), replaced.into_keys().collect());
         let edit = fix::Edit { recipes: [before.clone(), after], files, is_of_shaders, replaced };
         Ok(Recipe {

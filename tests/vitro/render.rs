@@ -104,6 +104,7 @@ fn bad_input_is_named_and_leaves_no_picture() {
         ("render -o vitro.jpg", &["vitro.jpg", ".png"]),
         ("render -o missing/vitro.png", &["no folder missing"]),
         ("view gone.glb --screenshot vitro.png", &["gone.glb"]),
+        ("view gone.frag --screenshot shown.png", &["gone.frag"]),
     ] {
         let ran = sandbox.run(arguments).expect(2).saying(parts);
         assert!(ran.output.is_empty() && !sandbox.path("vitro.png").exists(), "{arguments}");

@@ -70,7 +70,7 @@ impl EditorTab {
 
     /// Why the draft on show does not run, if it does not.
     pub fn fault(&self) -> Option<&str> {
-        self.error.as_deref().or(self.desks.get(self.selected)?.fault())
+        self.error.as_deref().or_else(|| self.desks.get(self.selected)?.fault())
     }
 
     pub fn measuring(&self) -> Option<&Page> {

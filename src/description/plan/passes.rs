@@ -227,7 +227,7 @@ impl Shading {
         let mut shading =
             Self { stages, uniforms: IndexMap::new(), bind: IndexMap::new(), sampling: IndexMap::new(), work };
         for (uniform, terms) in &keys.uniform.0 {
-            shading.require(uniform)?;
+            shading.require(uniform, description)?;
             shading.uniforms.insert(uniform.get_ref().clone(), plan.scope.pattern(terms)?);
         }
         for (uniform, terms) in
@@ -242,7 +242,7 @@ impl Shading {
             shading.uniforms.entry(define.clone()).or_insert(Pattern::constant(&[value]));
         }
         for (own, resource) in &keys.bind.0 {
-            shading.require(own)?;
+            shading.require(own, description)?;
             let is_attribute =
                 |drawing: &Drawing| drawing.attributes.iter().any(|(name, _)| name == resource.get_ref());
             if !matches!(&shading.work, Work::Draw(drawing) if is_attribute(drawing)) {
@@ -251,7 +251,7 @@ impl Shading {
             shading.bind.insert(own.get_ref().clone(), resource.get_ref().clone());
         }
         for (own, _) in keys.filter.0.iter().chain(&keys.wrap.0) {
-            shading.require(own)?;
+            shading.require(own, description)?;
             let texture = plan.resource(shading.resource_for(own.get_ref()), own.span())?.kind();
             let texture = texture.ok_or_else(|| fault(own, "only a texture has a filter and a wrap"))?;
             let [filter, wrap] = [&keys.filter, &keys.wrap].map(|table| table.get(own.get_ref()).cloned());
@@ -293,8 +293,8 @@ impl Shading {
         self.stages.iter().any(|(_, source)| source.possible.mentions(first_word(name)))
     }
 
-    fn require(&self, name: &Word) -> Result<()> {
-        if self.mentions(name.get_ref()) {
+    fn require(&self, name: &Word, description: &Description) -> Result<()> {
+        if self.mentions(name.get_ref()) || description.options.is_edit {
             return Ok(());
         }
         let names = self.stages.iter().flat_map(|(_, source)| source.possible.quotable_names());

@@ -128,12 +128,19 @@ fn agreement(check: &str, aside: &Aside, other: &Aside) -> Option<Agreement> {
 pub fn against(before: &CaseResult, after: &CaseResult) -> Option<Trial> {
     let [before, after] = [before, after].map(|case| Aside::deserialize(&*case.aside).unwrap_or_default());
     let Agreement { fault, doubt } = agreement(WHOLE_OUTPUT, &after, &before)?;
-    let values: usize = after.outputs[WHOLE_OUTPUT].1.values().map(Output::count).sum();
-    let says =
-        fault.as_ref().map_or(format!("all {values} values are those of A"), |how| format!("it differs from A: {how}"));
+    let [own, theirs] = [&after, &before].map(|aside| &aside.outputs[WHOLE_OUTPUT].1);
+    let values: usize = own.values().map(Output::count).sum();
+    let is_rounded =
+        |(name, output): (&String, &Output)| theirs.get(name).is_some_and(|own| output.is_rounding_of(own));
+    let is_right = fault.is_none() || own.len() == theirs.len() && own.iter().all(is_rounded);
+    let says = match fault {
+        None => format!("all {values} values are those of A"),
+        Some(_) if is_right => format!("all {values} values are those of A up to rounding"),
+        Some(how) => format!("it differs from A: {how}"),
+    };
     Some(match doubt {
         Some(why) => Trial::new(Verdict::Unclear, format!("{says}, but {why}")),
-        None => Trial::new(fault.is_none(), says),
+        None => Trial::new(is_right, says),
     })
 }
 

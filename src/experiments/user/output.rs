@@ -9,6 +9,8 @@ use crate::runtime::encode;
 
 /// Half a step of eight bits.
 pub const BYTE_ROUNDING: f64 = 0.501 / 255.0;
+/// 256 steps of a float's last bit. Two compilations of one formula are seldom further apart.
+const FLOAT_ROUNDING: f64 = 1.0 / 32768.0;
 
 /// What a target holds before it is drawn to, so that a discarded pixel differs from a black one.
 pub fn unwritten(number: Number) -> f64 {
@@ -75,6 +77,37 @@ impl Output {
         let tolerance = tolerance * (1.0 + 1e-4) + if only_one_rounds { BYTE_ROUNDING } else { 0.0 };
         let mismatch = (self != other).then(|| self.mismatch(0, theirs, tolerance))??;
         Some(self.describe(&mismatch))
+    }
+
+    /// Whether the compiler's freedom to round could be all that parts the two.
+    pub fn is_rounding_of(&self, other: &Self) -> bool {
+        let is_real = |value: &f64| value.is_finite() && *value != unwritten(self.number);
+        let values = || (0..self.count()).map(|index| self.value(index));
+        // What cancels to nearly zero keeps the error of its terms. Outliers hardly move a geometric mean.
+        let logarithms = values().filter(|value| is_real(value) && *value != 0.0).map(|value| value.abs().ln());
+        let (sum, count) = logarithms.fold((0.0, 0.0), |(sum, count), own| (sum + own, count + 1.0));
+        let typical = if count > 0.0 { f64::exp(sum / count) } else { 0.0 };
+        let is_step = |value: f64| (value * 255.0 - (value * 255.0).round()).abs() < 1e-4;
+        let precision = if self.number == Number::Double { FLOAT_ROUNDING.powi(3) } else { FLOAT_ROUNDING };
+        // Such an error tips about one value in a hundred to the next step of eight bits.
+        let mut tipped = 0..self.count() / 100;
+        let mut is_near = |own: f64, theirs: f64| {
+            let distance = (own - theirs).abs();
+            is_real(&own)
+                && is_real(&theirs)
+                && (own.fract() != 0.0 || theirs.fract() != 0.0)
+                && (distance <= precision * typical.max(own.abs())
+                    || self.is_texture
+                        && distance < 2.0 * BYTE_ROUNDING
+                        && is_step(own)
+                        && is_step(theirs)
+                        && tipped.next().is_some())
+        };
+        (self.number, self.count()) == (other.number, other.count())
+            && values().enumerate().all(|(index, own)| {
+                let theirs = other.value(index);
+                own == theirs || own.is_nan() && theirs.is_nan() || is_near(own, theirs)
+            })
     }
 
     fn mismatch(&self, start: usize, expected: impl Iterator<Item = f64>, tolerance: f64) -> Option<Mismatch> {

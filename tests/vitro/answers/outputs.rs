@@ -181,3 +181,28 @@ fn a_pair_is_the_same_or_different_only_where_that_is_known() {
         assert_eq!(verdict, expected, "{other}: {evidence}");
     }
 }
+
+#[test]
+fn a_fix_may_round_otherwise_and_drop_a_name_but_not_change_a_value() {
+    let sandbox = Sandbox::new();
+    let shader = |value: &str| {
+        format!("#version 330\nout vec4 c;\nvoid main() {{ float x = gl_FragCoord.x / 33.0; c = vec4({value}); }}")
+    };
+    sandbox.write("a.toml", "axis.N = [3]\n[pass.draw]\nfragment = 'a.frag'\nuniform.gain = 1");
+    for (subject, before, after, word) in [
+        ("a.frag --set SIZE=3", "x * SIZE", "x + x + x", "right"),
+        ("a.frag", "x - 0.5", "x * 1.000001 - 0.5", "right"),
+        ("a.frag", "x", "x * 1.001", "differs"),
+        ("a.frag", "x * 1e-9", "x * 2e-9", "differs"),
+        ("a.frag", "x, 0, 0, x < 0.02 ? 1e30 : 1.0", "x + 0.01, 0, 0, x < 0.02 ? 1e30 : 1.0", "differs"),
+        ("a.frag", "1e6 + floor(x * 9.0)", "1e6 + floor(x * 8.0)", "differs"),
+        ("a.toml", "x * N * gain", "x * 3.000001", "right"),
+        ("a.toml", "x * N * gain", "x * 3.0 + 0.002", "differs"),
+    ] {
+        let uniform = if before.contains("gain") { "uniform float gain; out" } else { "out" };
+        sandbox.write("a.frag", shader(before).replace("out", uniform));
+        sandbox.write("b.frag", shader(after));
+        let record = sandbox.json(&format!("run {subject} --fix a.frag b.frag --quick --size 32x4"));
+        assert_eq!(cases(&record)[1]["metrics"]["output"], word, "{after}: {}", record["findings"][0]);
+    }
+}
