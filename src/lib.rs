@@ -1,6 +1,7 @@
 //! vitro, an OpenGL experiment harness. The program is the product: this library exports only its entry point.
 
 mod app;
+mod calls;
 mod cli;
 mod cuda;
 mod description;

@@ -246,11 +246,14 @@ impl App {
         );
     }
 
-    /// A paste that no text field takes is a new draft.
+    /// A paste that no text field takes is a new draft, unless an empty file is waiting for it.
     fn take_paste(&mut self, ui: &egui::Ui) {
         let text = |event: &egui::Event| if let egui::Event::Paste(text) = event { Some(text.clone()) } else { None };
         if let Some(text) = ui.input(|input| input.events.iter().find_map(text)).filter(|_| !ui.text_edit_focused()) {
-            self.edit(Draft::pasted(&text, &self.ground.site));
+            match self.editor.empty_sheet().filter(|_| self.session.tab == Tab::Editor) {
+                Some(sheet) => *sheet = crate::text::with_plain_lines(text.as_bytes()),
+                None => self.edit(Draft::pasted(&text, &self.ground.site)),
+            }
         }
     }
 

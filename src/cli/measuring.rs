@@ -10,7 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Exit, output, results};
 use crate::files;
-use crate::measure::{self, Cancelled, Cause, Progress, Record, Request};
+use crate::measure::{self, Cancelled, Progress, Record, Request};
 use crate::text::harmless;
 
 const BAR_STEPS: f32 = 1000.0;
@@ -50,9 +50,7 @@ pub fn measure(request: &Request, mut outputs: &[PathBuf]) -> Result<Record> {
 pub fn exit_of(record: &Record) -> Exit {
     match () {
         () if record.interrupted => Exit::Interrupted,
-        () if !record.cases.is_empty() && record.cases.iter().all(|case| case.cause == Some(Cause::DidNotCompile)) => {
-            Exit::BadInput
-        }
+        () if !record.cases.is_empty() && record.cases.iter().all(|case| case.is_bad_input()) => Exit::BadInput,
         () if record.has_faults() => Exit::Faults,
         () => Exit::Done,
     }

@@ -2,6 +2,7 @@
 
 mod compare;
 mod diff;
+mod export;
 mod info;
 mod list;
 mod measuring;
@@ -52,6 +53,8 @@ enum Command {
     Run(run::Arguments),
     /// Compile an experiment, a shader or a technique without running it, and show what the driver tells of each stage
     Inspect(run::Arguments),
+    /// Write one case of a shader, an experiment file or a technique file as a C program
+    Export(export::Arguments),
     /// Make one page from one or several machines' results
     Report(report::Arguments),
     /// Compare two results case by case
@@ -105,6 +108,7 @@ fn execute(command: Command) -> Result<Exit> {
         Command::List(arguments) => list::execute(arguments),
         Command::Run(arguments) => run::execute(arguments, Run::request),
         Command::Inspect(arguments) => run::execute(arguments, Run::inspection),
+        Command::Export(arguments) => export::execute(arguments),
         Command::Report(arguments) => report::execute(arguments),
         Command::Diff(arguments) => diff::execute(arguments),
         Command::Info(arguments) => info::execute(arguments),

@@ -9,7 +9,7 @@ use super::options::DeviceOptions;
 use super::results::Destinations;
 use super::{Exit, measuring, output};
 use crate::experiments::{Run, Site};
-use crate::measure::{Cancelled, Cause, Record, Request};
+use crate::measure::{Cancelled, Record, Request};
 use crate::{files, report};
 
 #[derive(clap::Args)]
@@ -91,10 +91,6 @@ fn write_pictures(record: &Record, path: &Path) -> Result<Vec<PathBuf>> {
 
 /// The table runs a reason's lines together, and a compiler's are better read as they are.
 fn tell_compile_errors(record: &Record) {
-    let reasons = record
-        .cases
-        .iter()
-        .filter(|case| case.cause == Some(Cause::DidNotCompile))
-        .filter_map(|case| case.reason.as_ref());
+    let reasons = record.cases.iter().filter(|case| case.is_bad_input()).filter_map(|case| case.reason.as_ref());
     reasons.collect::<indexmap::IndexSet<_>>().into_iter().take(3).for_each(|reason| output::tell("error", reason));
 }

@@ -114,7 +114,8 @@ fn draw(keys: &mut Keys, pass: &mut PassKeys, shaders: &IndexMap<Stage, Preproce
         let grid = model.is_none().then(|| terms(if shaders.len() > 2 || is_points { "8,8" } else { "1,1" }));
         keys.mesh.0.push((unplaced(MESH.into()), MeshKeys { model: model.and_then(text), grid, in_quads }));
         pass.from = text(MESH);
-        model.map_or("a square from -1 to 1".into(), |model| format!("the mesh `{model}`"))
+        let patches = if in_quads { ", in patches whose corners go round anticlockwise" } else { "" };
+        model.map_or(format!("a square from -1 to 1{patches}"), |model| format!("the mesh `{model}`"))
     };
     keys.notes.push(format!("vitro draws {drawn}{}.", primitive.map_or(String::new(), |own| format!(" as {own}"))));
     (pass.primitive, pass.patch) = (primitive.and_then(text), in_quads.then(|| terms("4")));

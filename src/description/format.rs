@@ -11,13 +11,13 @@ use strum::VariantNames;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, Deserializer};
 
-use crate::gpu::Stage;
+use crate::gpu::{Requirement, Stage};
 use crate::toml_file::{Fault, check_format};
 
 pub(super) const FORMAT: u64 = 1;
 const MOST_VARIANTS: usize = 100;
 /// The rest is about the experiment as a whole.
-const VARIANT_KEYS: [&str; 7] = ["repeat", "define", "buffer", "texture", "mesh", "pass", "check"];
+const VARIANT_KEYS: [&str; 8] = ["repeat", "define", "buffer", "texture", "mesh", "program", "pass", "check"];
 
 pub type Word = Spanned<String>;
 pub type Terms = Spanned<OneOrMore<Term>>;
@@ -26,26 +26,59 @@ pub type Terms = Spanned<OneOrMore<Term>>;
 #[serde(deny_unknown_fields, default)]
 pub struct Keys {
     #[serde(rename = "format")]
-    _format: Option<IgnoredAny>,
+    pub(super) _format: Option<IgnoredAny>,
     pub question: Option<String>,
     pub repeat: Option<Terms>,
     pub frames: Option<Terms>,
+    pub warnings: Vec<String>,
+    pub context: Option<Word>,
+    pub needs: Vec<Requirement>,
     pub axis: Table<Terms>,
     pub define: Table<Spanned<Term>>,
     pub buffer: Table<BufferKeys>,
     pub texture: Table<TextureKeys>,
     pub mesh: Table<MeshKeys>,
+    pub program: Table<ProgramKeys>,
     pub pass: Table<PassKeys>,
     pub check: Table<CheckKeys>,
     pub metric: Table<MetricKeys>,
     pub claim: Vec<ClaimKeys>,
     #[serde(rename = "variant")]
-    _variant: Table<Table<IgnoredAny>>,
+    pub(super) _variant: Table<Table<IgnoredAny>>,
     #[serde(skip)]
     pub work: super::work::Work,
     /// What a reader has supplied.
     #[serde(skip)]
     pub notes: Vec<String>,
+    /// Its calls make their own objects each time, which are deleted between runs.
+    #[serde(skip)]
+    pub starts_afresh: bool,
+}
+
+impl Keys {
+    /// Its passes, and its programs as if they were passes.
+    pub fn with_shaders(&self) -> impl Iterator<Item = PassKeys> {
+        self.pass.0.iter().map(|(_, pass)| pass.clone()).chain(self.program.0.iter().map(|(_, own)| own.as_pass()))
+    }
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct ProgramKeys {
+    vertex: Option<Word>,
+    tess_control: Option<Word>,
+    tess_evaluation: Option<Word>,
+    geometry: Option<Word>,
+    fragment: Option<Word>,
+    compute: Option<Word>,
+    before: Vec<Word>,
+}
+
+impl ProgramKeys {
+    pub fn as_pass(&self) -> PassKeys {
+        let Self { vertex, tess_control, tess_evaluation, geometry, fragment, compute, before } = self.clone();
+        PassKeys { vertex, tess_control, tess_evaluation, geometry, fragment, compute, before, ..PassKeys::default() }
+    }
 }
 
 #[derive(Clone, Deserialize)]
@@ -123,6 +156,7 @@ pub struct PassKeys {
     pub fill: Option<Terms>,
 
     pub compile: Option<Word>,
+    pub calls: Option<Word>,
 
     /// It is a program from the command line, whose inputs get their usual values.
     #[serde(skip)]
@@ -192,6 +226,8 @@ pub struct ClaimKeys {
     pub case: Table<Spanned<Term>>,
     #[serde(default)]
     pub against: Table<Spanned<Term>>,
+    pub outcome: Option<Word>,
+    pub message: Option<Word>,
     pub at_least: Option<f64>,
     pub at_most: Option<f64>,
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::Kind;
-use crate::glsl::{is_foreign, tokens_by_line, word};
+use crate::glsl::{Token, is_foreign, tokens_by_line, word};
 
 pub struct Block {
     /// The paragraph or heading before it.
@@ -40,6 +40,33 @@ pub fn blocks(post: &str) -> Vec<Block> {
         }
     }
     blocks
+}
+
+/// The shaders in a text that was copied from a rendered page, where nothing but their own look marks them.
+pub fn unfenced(text: &str) -> Vec<Block> {
+    let lines = Vec::from_iter(text.lines().zip(tokens_by_line(text)));
+    let directive = |tokens: &[Token], names: &[&str]| word(tokens, 0) == "#" && names.contains(&word(tokens, 1));
+    let is_one_file =
+        lines.iter().any(|(_, own)| directive(own, &["shader", "type", "stage", "pragma", "if", "ifdef"]));
+    let is_code = |(_, own): &(&str, Vec<Token>)| own.iter().any(|token| ["#", ";", "{", "}"].contains(&&*token.text));
+    let is_prose =
+        |line: &(&str, Vec<Token>)| !is_code(line) && line.1.last().is_some_and(|own| ":?!.".contains(&*own.text));
+    let (mut blocks, mut caption) = (Vec::new(), "");
+    for part in lines.chunk_by(|_, (_, next)| is_one_file || !directive(next, &["version"])) {
+        let first = part.iter().position(is_code).unwrap_or(part.len());
+        let start = part[..first].iter().rposition(is_prose).map_or(0, |last| last + 1);
+        let end = part.iter().rposition(is_code).map_or(start, |last| last + 1);
+        let end = if part[end..].iter().all(|(_, tokens)| tokens.is_empty()) { part.len() } else { end };
+        let text = String::from_iter(part[start..end].iter().flat_map(|(line, _)| [line, "\n"]));
+        blocks.push(Block { caption: caption.into(), text, after_lines: 0 });
+        caption = part.iter().rfind(|own| !own.1.is_empty()).filter(|own| is_prose(own)).map_or("", |(line, _)| line);
+    }
+    let is_shader = |own: &Block| Kind::of_text(&own.text) == Some(Kind::Shader);
+    let has_prose = lines.iter().filter(|(_, tokens)| !tokens.is_empty()).count()
+        > blocks.iter().flat_map(|own| tokens_by_line(&own.text)).filter(|tokens| !tokens.is_empty()).count();
+    let is_whole = Kind::of_text(text) != Some(Kind::Shader)
+        || !has_prose && blocks.iter().filter(|own| is_shader(own)).count() < 2;
+    if is_whole { vec![Block { caption: String::new(), text: text.into(), after_lines: 0 }] } else { blocks }
 }
 
 /// Whether any fence in it belongs to a string or a comment.

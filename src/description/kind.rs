@@ -13,6 +13,8 @@ pub enum Kind {
     Technique,
     Shadertoy,
     Post,
+    Calls,
+    Piglit,
 }
 
 impl Kind {
@@ -21,6 +23,8 @@ impl Kind {
         Some(match extension(path).as_str() {
             "toml" => Self::Experiment,
             "json" => Self::Shadertoy,
+            "c" => Self::Calls,
+            "shader_test" => Self::Piglit,
             "md" | "markdown" | "txt" => Self::Post,
             other => return stages::extensions().any(|known| known == other).then_some(Self::Shader),
         })
@@ -28,7 +32,7 @@ impl Kind {
 
     pub fn of_file(path: &Path) -> Option<Self> {
         match Self::of_name(path)? {
-            own @ (Self::Shader | Self::Post) => Some(own),
+            own @ (Self::Shader | Self::Post | Self::Calls | Self::Piglit) => Some(own),
             own => Self::of_text(&files::read_text(path).ok()?).filter(|found| found.extension() == own.extension()),
         }
     }
@@ -47,10 +51,18 @@ impl Kind {
             (0..tokens.len())
                 .any(|at| word(&tokens, at) == "void" && ["main", "mainImage"].contains(&word(&tokens, at + 1)))
         };
+        let has_calls = || {
+            let names = crate::calls::names_in(text);
+            let is_call =
+                |name: &String| name.starts_with("gl") && crate::calls::REGISTRY.commands.contains_key(&**name);
+            text.contains(';') && names.iter().any(is_call)
+        };
         match () {
             () if text.contains("\"renderpass\"") && !text.contains("\"cases\"") => Some(Self::Shadertoy),
+            () if text.lines().any(|line| line.trim() == "[require]") => Some(Self::Piglit),
             () if has_key(&["technique"]) => Some(Self::Technique),
             () if has_key(&["pass", "variant", "axis", "question"]) => Some(Self::Experiment),
+            () if has_calls() => Some(Self::Calls),
             () => has_main().then_some(Self::Shader),
         }
     }
@@ -61,11 +73,13 @@ impl Kind {
             Self::Experiment | Self::Technique => "toml",
             Self::Shadertoy => "json",
             Self::Post => "md",
+            Self::Calls => "c",
+            Self::Piglit => "shader_test",
         }
     }
 
     /// Of all that can be run.
     pub fn extensions() -> Vec<&'static str> {
-        stages::extensions().chain(["toml", "json", "md", "markdown", "txt"]).collect()
+        stages::extensions().chain(["toml", "json", "c", "shader_test", "md", "markdown", "txt"]).collect()
     }
 }

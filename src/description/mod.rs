@@ -9,6 +9,7 @@ pub mod format;
 mod forum;
 mod kind;
 mod options;
+mod piglit;
 pub mod plan;
 pub mod post;
 pub mod shadertoy;
@@ -25,6 +26,7 @@ use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use glam::UVec2;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
+use strum::VariantNames;
 
 pub use self::arithmetic::{Pattern, Scope, Shape, random, seed_of};
 pub use self::axis::{Axis, Domain, Params, label_of, parse_size, same_name, text_of, typed};
@@ -37,12 +39,15 @@ use self::plan::Plan;
 pub use self::source::Source;
 pub use self::technique::{RECORD_WORDS, TechniqueFile};
 use crate::glsl::{Text, Use, first_word};
-use crate::gpu::{ShaderFiles, Stage};
+use crate::gpu::{Profile, ShaderFiles, Stage};
 use crate::toml_file::{Fault, position};
 use crate::{scene, text};
 
 pub const VARIANT: &str = "variant";
 pub const FRAMES: &str = "frames";
+/// The name of a shader that vitro adds to a bare one.
+pub const SUPPLIED: &str = "supplied.frag";
+pub const CONTEXT: &str = "context";
 /// Where a shader defines this, `mainImage` keeps its alpha.
 pub const KEEPS_ALPHA: &str = "VITRO_KEEP_ALPHA";
 
@@ -53,8 +58,6 @@ pub struct Description {
     /// The experiment file's text, and where it lies. Empty for bare shaders.
     text: String,
     home: PathBuf,
-    /// What its reader could not carry over.
-    pub warnings: Vec<String>,
     /// Whether it has the axis [`FRAMES`].
     has_frames: bool,
     /// Then a variant goes by the values of the axes, and nothing is supplied that the file does not declare.
@@ -72,6 +75,10 @@ pub struct Description {
     pub stated: IndexMap<String, Vec<Value>>,
     /// Each by its stage, and the words that name or hold its texts.
     shaders: HashMap<(Stage, Vec<Word>), Rc<Source>>,
+    /// By the word that names or holds them.
+    calls: HashMap<Word, Text>,
+    /// Whether it has the axis [`CONTEXT`]. A shader may have taken that name.
+    has_context: bool,
     images: HashMap<String, (PathBuf, UVec2)>,
     /// With the bytes that each takes.
     models: HashMap<String, (String, u64)>,
@@ -90,10 +97,10 @@ impl Description {
             description.take_shadertoy(files).with_context(|| first.display().to_string())?;
         }
         let mut read = || {
-            description.variants = if is_file {
-                format::parse(&description.text)?
-            } else {
-                bare::lower(options, files, &description.varying())?
+            description.variants = match Kind::of_name(first) {
+                Some(Kind::Shader) => bare::lower(options, files, &description.varying())?,
+                Some(kind @ (Kind::Calls | Kind::Piglit)) => description.take_calls(kind)?,
+                _ => format::parse(&description.text)?,
             };
             description.read_files(files)?;
             description.files = files.clone();
@@ -109,11 +116,42 @@ impl Description {
         let json = self.home.clone();
         let find =
             |name: &str| Some(files.find(&json, name)).filter(|path| files.reach.has(path)).map(|_| name.to_owned());
-        let shadertoy::Lowered { experiment, shaders, warnings } = shadertoy::lower(&self.text, find)?;
+        let shadertoy::Lowered { experiment, shaders, .. } = shadertoy::lower(&self.text, find)?;
         let tabs = shaders.into_iter().map(|(name, text)| (json.join(name), text));
         files.reach = files.reach.holding(tabs).including(crate::files::folder_of(&json));
-        (self.text, self.home, self.warnings) = (experiment, json.join("passes.toml"), warnings);
+        (self.text, self.home) = (experiment, json.join("passes.toml"));
         Ok(())
+    }
+
+    /// The file is one pass of calls.
+    fn take_calls(&mut self, kind: Kind) -> Result<Vec<(String, Keys)>> {
+        let (mut keys, text) = match kind {
+            Kind::Piglit => piglit::lower(&self.text, &self.home)?,
+            _ => (
+                Keys { question: Some(format!("How long does {} take?", self.name())), ..Keys::default() },
+                self.text.clone(),
+            ),
+        };
+        let calls = format::unplaced(String::new());
+        let pass = PassKeys { calls: Some(calls.clone()), timed: Some(kind == Kind::Calls), ..PassKeys::default() };
+        keys.pass.0.push((format::unplaced("calls".into()), pass));
+        self.calls.insert(calls, Text::of_file(&self.home, text));
+        Ok(vec![(String::new(), Keys { starts_afresh: true, ..keys })])
+    }
+
+    pub fn calls(&self, written: &Word) -> &Text {
+        &self.calls[written]
+    }
+
+    /// The values that the file or the command line gives an axis.
+    pub fn choices_of(&self, axis: &str) -> impl Iterator<Item = String> {
+        let chosen = self.options.choices.iter().filter_map(|choice| choice.split_once('='));
+        let chosen = chosen.filter(move |(name, _)| same_name(name.trim(), axis)).map(|(_, values)| values.into());
+        self.stated.get(axis).into_iter().flatten().map(text_of).chain(chosen)
+    }
+
+    pub fn profile_of(&self, params: &Params) -> Profile {
+        params.get(CONTEXT).filter(|_| self.has_context).and_then(|own| text_of(own).parse().ok()).unwrap_or_default()
     }
 
     fn of_technique(options: &Options, files: &mut Files) -> Result<Self> {
@@ -191,6 +229,10 @@ impl Description {
 
     pub fn any_shader_mentions(&self, name: &str) -> bool {
         self.shaders.values().any(|source| source.possible.mentions(name))
+            || self
+                .calls
+                .values()
+                .any(|own| own.text.contains(name) && crate::calls::names_in(&own.text).contains(name))
     }
 
     /// The names that some case defines.
@@ -216,11 +258,14 @@ impl Description {
         let size = self.uses_size.then(|| Axis::size(self.size_axis, about, &["1920x1080", "256x144"]));
         let about = "The frame that is measured. Those before it run first, at 60 a second";
         let frames = self.has_frames.then(|| Axis::integer(FRAMES, about, 1..=plan::MOST_REPEATS, &[60, 1]));
+        let about = "The kind of context. In any but `core`, shaders run as they are written";
+        let context = self.has_context.then(|| Axis::choice(CONTEXT, about, Profile::VARIANTS));
         variant
             .into_iter()
             .chain(self.own_axes.clone())
             .chain(size)
             .chain(frames)
+            .chain(context)
             .chain(self.further_axes.clone())
             .collect()
     }
@@ -228,7 +273,17 @@ impl Description {
     fn read_files(&mut self, files: &mut Files) -> Result<()> {
         let home = if self.is_bare() { Path::new("") } else { &self.home };
         for (_, keys) in &self.variants {
-            for key in keys.pass.0.iter().flat_map(|(_, pass)| shader_keys(pass)) {
+            for written in keys.pass.0.iter().filter_map(|(_, pass)| pass.calls.as_ref()) {
+                if !self.calls.contains_key(written) {
+                    let (text, is_file) = (written.get_ref(), !written.get_ref().contains(['\n', '{', ';', '(']));
+                    let is_c = Kind::of_name(text.trim().as_ref()) == Some(Kind::Calls);
+                    ensure!(!is_file || is_c, fault(written, "`calls` takes C, or the name of a .c file"));
+                    let text = self.read_text(files, home, written, is_file)?;
+                    ensure!(!is_file || !text.is_foreign, fault(written, "it leads to a file that is not C"));
+                    self.calls.insert(written.clone(), Text { is_foreign: false, ..text });
+                }
+            }
+            for key in keys.with_shaders().flat_map(|pass| Vec::from_iter(shader_keys(&pass))) {
                 if !self.shaders.contains_key(&key) {
                     let source = self.read_shader(files, home, key.0, &key.1)?;
                     self.shaders.insert(key, Rc::new(source));
@@ -258,17 +313,20 @@ impl Description {
                 stages::source(files, name.get_ref().as_ref(), stage, &self.varying())
             }
             _ => {
-                let texts = words.iter().map(|written| self.read_text(files, home, written)).collect::<Result<_>>()?;
+                let texts = words
+                    .iter()
+                    .map(|written| self.read_text(files, home, written, !written.get_ref().contains(['\n', '{'])))
+                    .collect::<Result<_>>()?;
                 Source::load(files, texts, stage, &self.varying())
             }
         };
         source.map_err(|error| Placed(format!("{error:#}")).into())
     }
 
-    fn read_text(&self, files: &mut Files, home: &Path, written: &Word) -> Result<Text> {
+    fn read_text(&self, files: &mut Files, home: &Path, written: &Word, is_file: bool) -> Result<Text> {
         if self.is_bare() {
-            return Ok(Text::of_file("supplied.frag".as_ref(), written.get_ref().clone()));
-        } else if !written.get_ref().contains(['\n', '{']) {
+            return Ok(Text::of_file(SUPPLIED.as_ref(), written.get_ref().clone()));
+        } else if is_file {
             let path = files.find(home, written.get_ref());
             return Ok(Text::of_file(&path, files.text(&path).map_err(|error| fault(written, error))?));
         }
@@ -293,6 +351,12 @@ impl Description {
             .or(is_set.then(|| format::unplaced(format::OneOrMore::One(format::Term::Whole(60)))));
         self.has_frames = frames.is_some();
         axes.extend(frames.map(|terms| (format::unplaced(FRAMES.into()), terms)));
+        let context = self.keys().context.clone().filter(|_| self.keys().axis.get(CONTEXT).is_none());
+        let stated =
+            |word: Word| Terms::new(word.span(), format::OneOrMore::One(format::Term::Text(word.into_inner())));
+        axes.extend(context.map(|word| (format::unplaced(CONTEXT.into()), stated(word))));
+        self.has_context = self.keys().context.is_some()
+            || !self.any_shader_mentions(CONTEXT) && self.keys().define.get(CONTEXT).is_none();
         for (name, terms) in &axes {
             ensure!(!terms.get_ref().all().is_empty(), fault(terms, "an axis takes at least one value"));
             ensure!(name.get_ref() != VARIANT, fault(name, "variants are tables of their own: [variant.NAME]"));
@@ -340,8 +404,9 @@ impl Description {
             used.extend(params.keys().cloned());
             params.extend([(VARIANT.into(), variant.as_str().into()), (self.size_axis.into(), size.clone())]);
             let plan = Plan::new(self, &params)?;
-            let sources =
-                Vec::from_iter(keys.pass.0.iter().flat_map(|(_, pass)| self.shaders_of(pass)).map(|(_, own)| own));
+            let sources = Vec::from_iter(
+                keys.with_shaders().flat_map(|pass| Vec::from_iter(self.shaders_of(&pass))).map(|(_, own)| own),
+            );
             let is_used = |name: &&String| sources.iter().any(|own| own.use_through(name, &plan.defines) != Use::Never);
             used.extend(plan.defines.keys().filter(is_used).cloned().chain(plan.scope.used.take()));
             let is_taken = |name: &&String| {
@@ -362,6 +427,7 @@ impl Description {
         let is_used = |name: &String| {
             used.contains(name)
                 || self.further_axes.iter().any(|axis| axis.name == *name)
+                || name == CONTEXT && self.has_context
                 || name == self.size_axis && self.uses_size
         };
         if let Some(name) =

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Kind;
-use super::forum::{Block, blocks, is_all_code};
+use super::forum::{Block, blocks, is_all_code, unfenced};
 use crate::files::Texts;
 use crate::glsl::is_foreign;
 
@@ -23,8 +23,7 @@ pub struct Post {
 impl Post {
     /// A block that has no name of its own is called after `stem`.
     pub fn read(text: &str, stem: &Path) -> Result<Self> {
-        let whole = || vec![Block { caption: String::new(), text: text.into(), after_lines: 0 }];
-        let blocks = if is_all_code(text) { whole() } else { blocks(text) };
+        let blocks = if is_all_code(text) { unfenced(text) } else { blocks(text) };
         let command = blocks.iter().find_map(|block| block.text.trim().trim_start_matches("$ ").strip_prefix("vitro "));
         let (mut files, mut subjects) = (Texts::new(), Vec::new());
         for Block { caption, text, .. } in &blocks {
@@ -36,13 +35,20 @@ impl Post {
             subjects.extend(kind.map(|kind| (kind, name.display().to_string())));
             files.insert(name, text.clone());
         }
-        let arguments = match (command, subjects.iter().find(|(kind, _)| *kind != Kind::Shader)) {
+        // A thread often shows the calls around its shader, which run without them.
+        let rank = |kind: Kind| [Kind::Shader, Kind::Calls].iter().position(|own| *own == kind);
+        let first = subjects.iter().min_by_key(|(kind, _)| rank(*kind)).cloned();
+        subjects.retain(|(kind, _)| *kind == Kind::Shader);
+        let arguments = match (command, first.as_ref().filter(|(kind, _)| *kind != Kind::Shader)) {
             (Some(command), _) => arguments_of(command)?,
             (None, Some((Kind::Technique, name))) => vec!["oit-sort".into(), "--set".into(), format!("method={name}")],
             (None, Some((_, name))) => vec![name.clone()],
             (None, None) => subjects.into_iter().map(|(_, name)| name).collect(),
         };
-        ensure!(!arguments.is_empty(), "it has no shader with a `main`, no experiment file and no `vitro run` command");
+        ensure!(
+            !arguments.is_empty(),
+            "it has no shader with a `main`, no OpenGL calls, no experiment file and no `vitro run` command"
+        );
         Ok(Self { arguments, files })
     }
 }
@@ -99,6 +105,13 @@ mod tests {
                 "a b.frag --quick",
                 "a b.frag",
             ),
+            (
+                "It’s slow. a.vert:\n#version 330\nvoid main() {}\nAnd then:\n#version 330\nvoid main() {}\nWhy".into(),
+                "a.vert p.glsl",
+                "a.vert p.glsl",
+            ),
+            ("Why?\n```c\nglFinish();\n```".into(), "p.c", "p.c"),
+            (format!("```\nglFinish();\n```\n{shader}"), "p.glsl", "p.c p.glsl"),
             ("$ vitro run banks".into(), "banks", ""),
             ("[technique]".into(), "oit-sort --set method=p.toml", "p.toml"),
         ] {

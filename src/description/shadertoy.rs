@@ -49,7 +49,7 @@ pub struct Lowered {
     pub experiment: String,
     /// By the names that the experiment has for them.
     pub shaders: Texts,
-    pub warnings: Vec<String>,
+    warnings: Vec<String>,
 }
 
 /// `find` gives the name under which the experiment can read an image, if there is such a file.
@@ -81,8 +81,9 @@ pub fn lower(json: &str, mut find: impl FnMut(&str) -> Option<String>) -> Result
         tables += &lowered.pass(pass, &passes, &mut find)?;
     }
     let question = format!("How long does a frame of {} take?", info["name"].as_str().unwrap_or("this shader"));
-    let comments = lowered.warnings.iter().map(|warning| format!("# {}\n", crate::text::harmless(warning)));
-    let head = format!("{}format = 1\nquestion = {}\nframes = 60\n", String::from_iter(comments), quoted(&question));
+    let warnings = String::from_iter(lowered.warnings.iter().map(|warning| format!("    {},\n", quoted(warning))));
+    let warnings = if warnings.is_empty() { warnings } else { format!("warnings = [\n{warnings}]\n") };
+    let head = format!("format = 1\nquestion = {}\n{warnings}frames = 60\n", quoted(&question));
     Ok(Lowered { experiment: head + &tables, ..lowered })
 }
 

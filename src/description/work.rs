@@ -77,6 +77,7 @@ pub fn stated_in(file: &DeTable) -> Work {
         file.get(key).into_iter().for_each(|value| flatten(key, value.get_ref(), &mut work));
     }
     let is_shader = |name: &str| match Vec::from_iter(name.split('.'))[..] {
+        ["pass", _, "calls"] => true,
         ["pass", _, key] => Stage::VARIANTS.iter().any(|stage| stage.to_string() == key),
         _ => false,
     };

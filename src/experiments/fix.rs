@@ -11,7 +11,7 @@ use crate::gpu::{Compiler, ShaderFiles, Unsupported};
 use crate::measure::{
     Axis, Case, CaseResult, Chart, Declaration, Domain, Experiment, Finding, Gap, Holds, MARGIN, Metric,
 };
-use crate::measure::{Params, Recipe, Record, Review, Scale, Status, Sweep, Trial, Verdict};
+use crate::measure::{Params, Recipe, Record, Review, Scale, Status, Sweep, Trial, UNTOLD, Verdict};
 use crate::measure::{completed, label_of, milliseconds, text_of};
 
 pub const NAME: &str = "fix";
@@ -102,7 +102,10 @@ impl Fix {
                 like
             }
             (_, Some(unlike)) => Trial::new(true, format!("B passes its checks, though {}", unlike.says)),
-            (_, None) if after.checked => Trial::new(true, "B passes the check of its output"),
+            (_, None) if after.checked => {
+                let depth = after.metric("deepest").map(|layers| format!(" on up to {layers} layers"));
+                Trial::new(true, format!("B passes the check of its output{}", depth.unwrap_or_default()))
+            }
             (_, None) => Trial::new(Verdict::Unclear, "there is no output to compare"),
         })
     }
@@ -243,15 +246,19 @@ impl Experiment for Fix {
         let needed = "a case that the edit changes";
         let right = record.finding(
             Holds::InEvery,
-            ("B's output is still right.", needed),
+            ("Is B's output still right?", needed),
             outputs,
             &Vec::from_iter(gaps.iter().copied().filter(lacks_verdict)),
         );
         let needed = "a case that the edit changes, with a time for both A and B";
-        let faster = record.finding(Holds::Alike, ("B is faster than A.", needed), races, &gaps);
+        let faster = record.finding(Holds::Alike, ("Is B faster than A?", needed), races, &gaps);
         let is_moot = !is_sound && faster.verdict != Verdict::Untested;
         vec![
-            Finding { table: rows, ..right },
+            Finding {
+                table: rows,
+                notes: right.notes.iter().filter(|own| !own.ends_with(UNTOLD)).cloned().collect(),
+                ..right
+            },
             if is_moot { faster.noting("B does other work than A.") } else { faster },
         ]
     }

@@ -192,25 +192,38 @@ impl Run {
         self.request_for(recipe, site)
     }
 
-    /// The same for compiling alone. Its subject may also be a technique.
+    /// The same for compiling alone. Its subject may also be a technique, whose shaders do not depend on the size.
     pub fn inspection(&self, site: &Site, sought: &mut Vec<PathBuf>) -> Result<Request> {
-        let (path, name) = (&self.subjects[0], self.subjects[0].to_string_lossy());
-        let is_file = TechniqueFile::is_at(path);
-        let request = if self.subjects.len() == 1 && (is_file || Methods::built_in().named(&name).is_ok()) {
-            let file = is_file.then(|| TechniqueFile::open(path, &site.reach, self.user.memory).0).transpose()?;
-            let (glsl, reach, techniques) = (site.glsl.clone(), site.reach.clone(), Vec::from_iter(file));
-            let recipe = Recipe { experiment: super::RENDER.into(), glsl, reach, techniques, ..Recipe::default() };
-            let mut request = self.request_for(recipe, site)?;
-            let method = if is_file { &name } else { &*Methods::built_in().named(&name)?.name };
-            request.choices.insert("method".into(), vec![method.into()]);
-            // Its shaders do not depend on the size.
-            request.choices.entry("size".into()).or_insert(vec!["160x90".into()]);
-            request
-        } else {
-            self.request(site, sought)?
-        };
+        let request = self.of_technique(site, "160x90")?.map_or_else(|| self.request(site, sought), Ok)?;
         let command = request.command.replacen("run", "inspect", 1);
         Ok(Request { plan: request.plan.inspecting(), command, ..request })
+    }
+
+    pub fn export(&self, site: &Site) -> Result<Request> {
+        let request = self.of_technique(site, "1280x720")?;
+        let is_file = self.fix.is_empty() && (self.is_users() || request.is_some());
+        ensure!(
+            is_file,
+            "only shaders, calls, experiment files and technique files can be exported, and with no --fix"
+        );
+        request.map_or_else(|| self.request(site, &mut Vec::new()), Ok)
+    }
+
+    /// A picture by the technique that its subject names, if it does.
+    fn of_technique(&self, site: &Site, usual_size: &str) -> Result<Option<Request>> {
+        let (path, name) = (&self.subjects[0], self.subjects[0].to_string_lossy());
+        let is_file = TechniqueFile::is_at(path);
+        if self.subjects.len() > 1 || !is_file && Methods::built_in().named(&name).is_err() {
+            return Ok(None);
+        }
+        let file = is_file.then(|| TechniqueFile::open(path, &site.reach, self.user.memory).0).transpose()?;
+        let (glsl, reach, techniques) = (site.glsl.clone(), site.reach.clone(), Vec::from_iter(file));
+        let recipe = Recipe { experiment: super::RENDER.into(), glsl, reach, techniques, ..Recipe::default() };
+        let mut request = self.request_for(recipe, site)?;
+        let method = if is_file { &name } else { &*Methods::built_in().named(&name)?.name };
+        request.choices.insert("method".into(), vec![method.into()]);
+        request.choices.entry("size".into()).or_insert(vec![usual_size.into()]);
+        Ok(Some(request))
     }
 
     fn request_for(&self, recipe: Recipe, site: &Site) -> Result<Request> {

@@ -18,8 +18,8 @@ pub struct Macro {
 }
 
 impl Macro {
-    pub fn of_value(body: Vec<Token>) -> Self {
-        Self { parameters: None, body, stays_in_code: true }
+    pub fn of_value(body: Vec<Token>, stays_in_code: bool) -> Self {
+        Self { parameters: None, body, stays_in_code }
     }
 
     /// From its name on.

@@ -112,12 +112,17 @@ impl Given {
 impl Preprocessed {
     /// The texts follow each other, as the strings of `glShaderSource` do.
     pub fn of(sources: &[Text], includes: &mut dyn Includes, outside: &Outside) -> Result<Self> {
-        Self::read(sources, includes, outside, Some(0))
+        Self::read(sources, includes, outside, Some(0), true)
+    }
+
+    /// No other compiler follows, so the macros from outside are expanded too.
+    pub fn of_c(sources: &[Text], includes: &mut dyn Includes, outside: &Outside) -> Result<Self> {
+        Self::read(sources, includes, outside, Some(0), false)
     }
 
     /// Leaves `code` empty, which is much quicker where macros write out a sort.
     pub fn unexpanded(source: &Text, includes: &mut dyn Includes, outside: &Outside) -> Result<Self> {
-        Self::read(std::slice::from_ref(source), includes, outside, None)
+        Self::read(std::slice::from_ref(source), includes, outside, None, true)
     }
 
     /// The `#version` directive.
@@ -125,13 +130,23 @@ impl Preprocessed {
         self.directives.iter().find(|tokens| word(tokens, 1) == "version").map(Vec::as_slice)
     }
 
-    fn read(sources: &[Text], includes: &mut dyn Includes, outside: &Outside, expanded: Option<usize>) -> Result<Self> {
+    fn read(
+        sources: &[Text],
+        includes: &mut dyn Includes,
+        outside: &Outside,
+        expanded: Option<usize>,
+        keeps_set: bool,
+    ) -> Result<Self> {
         let (shader, conditions, doubtful, open, only_once, perhaps_included) = Default::default();
         let mut reader =
             Reader { includes, outside, shader, expanded, conditions, doubtful, open, only_once, perhaps_included };
         for (name, given) in outside.set {
             if let Given::Value(value) = given {
-                reader.shader.macros.table.insert(name.as_str().into(), Macro::of_value(tokenise(value, 0)).into());
+                reader
+                    .shader
+                    .macros
+                    .table
+                    .insert(name.as_str().into(), Macro::of_value(tokenise(value, 0), keeps_set).into());
             }
         }
         for source in sources {

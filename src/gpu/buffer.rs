@@ -86,7 +86,7 @@ impl Buffer {
         };
         reserve();
         gpu.label(glow::BUFFER, buffer.name.0, label);
-        gpu.check(&format!("allocating {bytes} bytes for {label}"))?;
+        gpu.check(format_args!("allocating {bytes} bytes for {label}"))?;
         Ok(buffer)
     }
 

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use glow::HasContext;
 use indexmap::IndexMap;
 
+use super::Profile;
+
 /// An error that means "this device cannot run this", as opposed to a fault.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -88,7 +90,11 @@ pub struct Capabilities {
     pub vendor: String,
     pub version_text: String,
     pub glsl_version_text: String,
+    pub profile: Profile,
+    /// For OpenGL ES, that of the desktop which has about the same.
     pub version: (u32, u32),
+    /// The API's own, or what the profile names if that is less.
+    offered: (u32, u32),
     pub extensions: BTreeSet<String>,
     pub max_texture_side: u32,
     /// Vertices snap to a grid of so many bits within a pixel.
@@ -106,10 +112,16 @@ pub struct Capabilities {
 impl Capabilities {
     /// # Safety
     /// The context is current.
-    pub(super) unsafe fn query(gl: &glow::Context) -> Self {
+    pub(super) unsafe fn query(gl: &glow::Context, profile: Profile) -> Self {
         // SAFETY: the caller's promise; newer parameters are asked only of versions that have them.
         unsafe {
-            let version = (gl.version().major, gl.version().minor);
+            let own = (gl.version().major, gl.version().minor);
+            let version = match own {
+                _ if !profile.is_embedded() => own,
+                (..3, _) => (2, 1),
+                (3, 0) => (3, 3),
+                _ => (4, 3),
+            };
             let compute_limit = |name| if version >= (4, 3) { gl.get_parameter_i64(name).unsigned_abs() } else { 0 };
             Self {
                 renderer: gl.get_parameter_string(glow::RENDERER),
@@ -120,7 +132,9 @@ impl Capabilities {
                     // Mesa gives no text here, on which glow panics.
                     _ => "1.10 or earlier".into(),
                 },
+                profile,
                 version,
+                offered: profile.version().map_or(own, |(major, minor)| own.min((major.into(), minor.into()))),
                 extensions: gl.supported_extensions().iter().cloned().collect(),
                 max_texture_side: gl.get_parameter_i32(glow::MAX_TEXTURE_SIZE).unsigned_abs(),
                 subpixel_bits: gl.get_parameter_i32(glow::SUBPIXEL_BITS),
@@ -138,6 +152,13 @@ impl Capabilities {
     pub fn has(&self, need: Need) -> bool {
         let (_, since, extensions) = need.provided_by();
         match need {
+            Need::TimerQueries | Need::RectangleTextures | Need::FeedbackDraws | Need::ResetStatus
+                if self.profile.is_embedded() =>
+            {
+                false
+            }
+            Need::BlendEach | Need::Tessellation if self.profile.is_embedded() => self.offered >= (3, 2),
+            Need::DebugOutput if self.profile.is_embedded() => self.version_text.contains("ES 3.2"),
             Need::VertexStorage => self.max_vertex_writes > 0,
             Need::Interlock if !self.has(Need::Compute) => false,
             _ => {
@@ -145,6 +166,12 @@ impl Capabilities {
                     || extensions.iter().any(|&name| self.extensions.contains(name))
             }
         }
+    }
+
+    /// A version such as `3.1`, or an extension.
+    pub fn offers(&self, provider: &str) -> bool {
+        let version = provider.split_once('.').and_then(|(major, minor)| major.parse().ok().zip(minor.parse().ok()));
+        version.map_or_else(|| self.extensions.contains(provider), |version| self.offered >= version)
     }
 
     pub fn require(&self, need: Need) -> Result<(), Unsupported> {
@@ -155,10 +182,8 @@ impl Capabilities {
         let versions = since.map(|(major, minor)| format!("OpenGL {major}.{minor}"));
         let ways: Vec<String> = versions.into_iter().chain(extensions.iter().map(ToString::to_string)).collect();
         let (major, minor) = self.version;
-        Err(Unsupported(format!(
-            "needs {name} ({}), which this OpenGL {major}.{minor} context lacks",
-            ways.join(" or ")
-        )))
+        let own = if self.profile.is_embedded() { self.profile.to_string() } else { format!("OpenGL {major}.{minor}") };
+        Err(Unsupported(format!("needs {name} ({}), which this {own} context lacks", ways.join(" or "))))
     }
 
     /// After this long, timestamps start again from zero.

@@ -1,15 +1,17 @@
 //! Getting the best context that a display offers, and saying why when there is none.
 
-use anyhow::{Result, anyhow};
-use glutin::config::Config;
-use glutin::context::{ContextApi, ContextAttributesBuilder, GlProfile, NotCurrentContext, Robustness, Version};
+use std::rc::Rc;
+
+use anyhow::{Result, anyhow, bail};
+use glutin::config::{Config, GetGlConfig};
+use glutin::context::{ContextAttributesBuilder, NotCurrentContext, PossiblyCurrentContext, Robustness};
 use glutin::display::GetGlDisplay;
 use glutin::prelude::*;
-use winit::raw_window_handle::RawWindowHandle;
+use glutin::surface::{Surface, WindowSurface};
+use winit::raw_window_handle::HasWindowHandle;
+use winit::window::Window;
 
-/// Highest first, because some drivers give exactly the version asked for.
-const VERSIONS: [(u8, u8); 11] =
-    [(4, 6), (4, 5), (4, 4), (4, 3), (4, 2), (4, 1), (4, 0), (3, 3), (3, 0), (2, 1), (2, 0)];
+use super::Profile;
 
 const REMEDY: &str = if cfg!(windows) {
     "Install the driver from your GPU's maker."
@@ -27,7 +29,7 @@ const REMEDY: &str = if cfg!(windows) {
 )]
 pub struct NoDevice(pub String);
 
-/// Laptops with two GPUs give a program that exports these the discrete one. `build.rs` exports them.
+/// Laptops with two GPUs give a program that exports these the discrete one. `build/main.rs` exports them.
 #[cfg(windows)]
 #[allow(non_upper_case_globals, reason = "the drivers look for these names")]
 mod discrete_gpu {
@@ -47,28 +49,58 @@ pub enum Role {
     Measuring,
 }
 
-/// # Safety
-/// `window`, if given, outlives the context.
-pub(super) unsafe fn best_context(
-    config: &Config,
-    window: Option<RawWindowHandle>,
-    role: Role,
-) -> Result<NotCurrentContext> {
-    let mut refusal = String::new();
-    let robust = (role == Role::Interface).then_some(Robustness::RobustLoseContextOnReset);
-    let robustness = robust.into_iter().chain([Robustness::NotRobust]);
-    for ((major, minor), robustness) in
-        VERSIONS.into_iter().flat_map(|version| robustness.clone().map(move |kind| (version, kind)))
-    {
-        let profile = if (major, minor) >= (3, 2) { GlProfile::Core } else { GlProfile::Compatibility };
-        let api = ContextApi::OpenGl(Some(Version::new(major, minor)));
-        let attributes = ContextAttributesBuilder::new().with_context_api(api).with_profile(profile);
-        let attributes = attributes.with_robustness(robustness).build(window);
-        // SAFETY: the caller's promise.
-        match unsafe { config.display().create_context(config, &attributes) } {
-            Ok(context) => return Ok(context),
-            Err(error) => refusal = error.to_string(),
+/// In the order in which they must be dropped.
+pub(super) struct Drawable {
+    pub surface: Surface<WindowSurface>,
+    pub window: Window,
+}
+
+/// A context, and the window that it needs to be current, if any.
+pub(super) struct Native {
+    pub context: PossiblyCurrentContext,
+    pub drawable: Option<Rc<Drawable>>,
+}
+
+impl Native {
+    /// It is current, and shares its objects with `sharer`.
+    pub fn new(
+        config: &Config,
+        drawable: Option<Rc<Drawable>>,
+        (profile, role): (Profile, Role),
+        sharer: Option<&Self>,
+    ) -> Result<Self> {
+        let window = drawable.as_ref().map(|own| own.window.window_handle()).transpose()?.map(|own| own.as_raw());
+        let mut refusal = String::new();
+        let robust = (role == Role::Interface).then_some(Robustness::RobustLoseContextOnReset);
+        let robustness = robust.into_iter().chain([Robustness::NotRobust]);
+        for ((api, kind), robustness) in
+            profile.requests().flat_map(|own| robustness.clone().map(move |kind| (own, kind)))
+        {
+            let attributes = ContextAttributesBuilder::new().with_context_api(api).with_profile(kind);
+            let attributes = sharer.iter().fold(attributes, |attributes, own| attributes.with_sharing(&own.context));
+            // SAFETY: the drawable keeps the window for longer than the context.
+            match unsafe {
+                config.display().create_context(config, &attributes.with_robustness(robustness).build(window))
+            } {
+                Ok(context) => {
+                    let native = Self { context: NotCurrentContext::treat_as_possibly_current(context), drawable };
+                    return native.make_current().map(|()| native);
+                }
+                Err(error) => refusal = error.to_string(),
+            }
         }
+        Err(anyhow!("the driver refused every version that vitro asked for ({refusal})"))
     }
-    Err(anyhow!("the driver refused every OpenGL version from 4.6 down to 2.0 ({refusal})"))
+
+    pub fn sibling(&self, profile: Profile, shares: bool) -> Result<Self> {
+        Self::new(&self.context.config(), self.drawable.clone(), (profile, Role::Measuring), shares.then_some(self))
+    }
+
+    pub fn make_current(&self) -> Result<()> {
+        Ok(match (&self.drawable, &self.context) {
+            (Some(own), context) => context.make_current(&own.surface),
+            (None, PossiblyCurrentContext::Egl(context)) => context.make_current_surfaceless(),
+            (None, _) => bail!("only EGL has contexts without a window"),
+        }?)
+    }
 }

@@ -1,26 +1,39 @@
 //! The handle to a current context: its functions, capabilities and error reporting.
 
-use std::any::Any;
 use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char, c_void};
+use std::fmt::Display;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
 use glow::HasContext;
+use glutin::display::{GetGlDisplay, GlDisplay};
 use indexmap::IndexSet;
 
-use super::{Capabilities, Need, Stage, inspection};
+use super::context::Native;
+use super::{Capabilities, Need, Profile, Stage, Unsupported, inspection};
 
 const KEPT_DEBUG_MESSAGES: usize = 64;
 const GPU_MEMORY_INFO_CURRENT_AVAILABLE_VIDMEM_NVX: u32 = 0x9049;
 const DEVICE_UUID_EXT: u32 = 0x9597;
 const TEXTURE_FREE_MEMORY_ATI: u32 = 0x87FC;
 
+thread_local! {
+    /// The number of the context that is current, and how many there have been.
+    static CURRENT: Cell<u64> = const { Cell::new(0) };
+    static OPENED: Cell<u64> = const { Cell::new(0) };
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct GlError(String);
+
 #[derive(Clone)]
 pub struct Gpu(Rc<Shared>);
 
 struct Shared {
+    number: u64,
     gl: Arc<glow::Context>,
     capabilities: Capabilities,
     extra: ExtraFunctions,
@@ -31,7 +44,7 @@ struct Shared {
     was_reset: Cell<bool>,
     is_inspecting: Cell<bool>,
     /// Last, so that the context outlives the fields that call into it when dropped.
-    _context: Box<dyn Any>,
+    native: Native,
 }
 
 #[derive(Default)]
@@ -51,6 +64,10 @@ fn lock(output: &Mutex<DebugOutput>) -> MutexGuard<'_, DebugOutput> {
 /// So that no test passes with an error after its last check.
 impl Drop for Shared {
     fn drop(&mut self) {
+        // glow takes its callback away from whichever context is current.
+        if CURRENT.replace(self.number) != self.number {
+            _ = self.native.make_current();
+        }
         let DebugOutput { last_error, unreported_error, .. } = &*lock(&self.debug_output);
         assert!(!unreported_error || std::thread::panicking(), "an OpenGL error went unseen: {last_error:?}");
     }
@@ -74,16 +91,48 @@ pub(super) struct ExtraFunctions {
 }
 
 impl Gpu {
-    /// # Safety
-    /// `context` owns the context that `address_of` serves, which is and stays current on this thread.
-    pub(super) unsafe fn new(context: Box<dyn Any>, address_of: impl Fn(&CStr) -> *const c_void) -> Self {
+    /// `native` has just been made current.
+    pub(super) fn new(native: Native) -> Self {
+        Self::of(native, Profile::Core, Arc::default())
+    }
+
+    /// Another context on the same device, which shares nothing with this one but the driver's messages.
+    pub fn with_profile(&self, profile: Profile) -> Result<Self> {
+        self.sibling(profile, false)
+    }
+
+    /// Another context of this kind, with the same buffers, textures and programs.
+    pub(super) fn sharing(&self) -> Result<Self> {
+        self.sibling(self.capabilities().profile, true)
+    }
+
+    fn sibling(&self, profile: Profile, shares: bool) -> Result<Self> {
+        self.finish();
+        let native = self.0.native.sibling(profile, shares);
+        let native =
+            native.map_err(|error| Unsupported(format!("this device has no `{profile}` context: {error:#}")))?;
+        let gpu = Self::of(native, profile, Arc::clone(&self.0.debug_output));
+        if self.is_inspecting() {
+            gpu.start_inspecting();
+        }
+        Ok(gpu)
+    }
+
+    fn of(native: Native, profile: Profile, debug_output: Arc<Mutex<DebugOutput>>) -> Self {
+        OPENED.set(OPENED.get() + 1);
+        CURRENT.set(OPENED.get());
+        let display = native.context.display();
+        let address_of = |name: &CStr| display.get_proc_address(name);
         #[cfg(test)]
         let address_of = |name: &CStr| super::testing::intercept(name, address_of(name));
-        // SAFETY: the caller's promise. Each function is looked up by the name that has its field's signature.
+        // SAFETY: the context is current. Each function is looked up by the name that has its field's signature.
         unsafe {
             let mut gl = glow::Context::from_loader_function_cstr(&address_of);
-            let mut capabilities = Capabilities::query(&gl);
-            if capabilities.version < (3, 0) && !capabilities.extensions.contains("GL_ARB_framebuffer_object") {
+            let mut capabilities = Capabilities::query(&gl, profile);
+            if capabilities.version < (3, 0)
+                && !profile.is_embedded()
+                && !capabilities.extensions.contains("GL_ARB_framebuffer_object")
+            {
                 gl = glow::Context::from_loader_function_cstr(|name| address_of(&with_ext_framebuffers(name)));
             }
             // A loader returns an address for any name, so the version has to decide.
@@ -113,7 +162,6 @@ impl Gpu {
                 draw_transform_feedback: load!(c"glDrawTransformFeedback", Need::FeedbackDraws),
             };
             let device_uuid = device_uuid(&capabilities, address_of);
-            let debug_output = Arc::default();
             if capabilities.has(Need::DebugOutput) {
                 collect_debug_messages(&mut gl, Arc::clone(&debug_output));
             }
@@ -121,6 +169,7 @@ impl Gpu {
             #[allow(clippy::arc_with_non_send_sync, reason = "egui's painter takes an Arc")]
             let gl = Arc::new(gl);
             Self(Rc::new(Shared {
+                number: CURRENT.get(),
                 gl,
                 capabilities,
                 extra,
@@ -129,7 +178,7 @@ impl Gpu {
                 debug_output,
                 was_reset: false.into(),
                 is_inspecting: false.into(),
-                _context: context,
+                native,
             }))
         }
     }
@@ -163,26 +212,20 @@ impl Gpu {
     }
 
     /// Fails if any call since the last check raised an OpenGL error.
-    pub fn check(&self, doing: &str) -> Result<()> {
+    pub fn check(&self, doing: impl Display) -> Result<()> {
         // SAFETY: the context is current.
         let errors = std::iter::repeat_with(|| unsafe { self.gl().get_error() });
         // Bounded, because a lost context may report an error for ever.
         let errors: Vec<u32> = errors.take(8).take_while(|&error| error != glow::NO_ERROR).collect();
         let unreported = std::mem::take(&mut lock(&self.0.debug_output).unreported_error);
         match errors.first().copied() {
-            None if unreported => bail!("OpenGL error while {doing}: {}", self.take_last_error()),
+            None if unreported => bail!(GlError(format!("OpenGL error while {doing}: {}", self.take_last_error()))),
             None => Ok(()),
-            Some(glow::OUT_OF_MEMORY) => bail!("the GPU ran out of memory while {doing}"),
+            Some(glow::OUT_OF_MEMORY) => bail!(GlError(format!("the GPU ran out of memory while {doing}"))),
             Some(glow::CONTEXT_LOST) => bail!("the OpenGL context was lost while {doing}: the driver reset the GPU"),
             Some(error) => {
-                let name = match error {
-                    glow::INVALID_ENUM => "GL_INVALID_ENUM".into(),
-                    glow::INVALID_VALUE => "GL_INVALID_VALUE".into(),
-                    glow::INVALID_OPERATION => "GL_INVALID_OPERATION".into(),
-                    glow::INVALID_FRAMEBUFFER_OPERATION => "GL_INVALID_FRAMEBUFFER_OPERATION".into(),
-                    _ => format!("{error:#06x}"),
-                };
-                bail!("OpenGL error {name} while {doing}: {}", self.take_last_error())
+                let name = crate::calls::REGISTRY.name_of(error);
+                bail!(GlError(format!("OpenGL error {name} while {doing}: {}", self.take_last_error())))
             }
         }
     }
@@ -252,12 +295,33 @@ impl Gpu {
         u64::try_from(kibibytes[0]).ok().filter(|&free| free > 0).map(|free| free * 1024)
     }
 
+    /// Makes it current. The work of the context before is finished first, so that this one sees what that wrote.
     pub(super) fn gl(&self) -> &glow::Context {
+        if CURRENT.replace(self.0.number) != self.0.number {
+            // SAFETY: a thread's contexts are all of one driver, whose functions serve whichever is current.
+            unsafe { self.0.gl.finish() };
+            self.0.native.make_current().expect("a context that was current can be so again");
+        }
         &self.0.gl
     }
 
     pub(super) fn extra(&self) -> &ExtraFunctions {
+        self.gl();
         &self.0.extra
+    }
+
+    pub(super) fn native(&self) -> &Native {
+        &self.0.native
+    }
+
+    pub(super) fn is(&self, other: &Self) -> bool {
+        self.0.number == other.0.number
+    }
+
+    /// A loader may give an address for any name.
+    pub(super) fn address_of(&self, function: &str) -> *const c_void {
+        self.gl();
+        CString::new(function).map_or(std::ptr::null(), |name| self.0.native.context.display().get_proc_address(&name))
     }
 
     pub(super) fn bind_no_vertices(&self) {

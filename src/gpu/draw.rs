@@ -193,11 +193,7 @@ impl Call<'_> {
             submit();
             Ok(())
         };
-        let emitted = self.interface.emits.unwrap_or(match draw.primitive {
-            Primitive::Points => Primitive::Points,
-            Primitive::Lines | Primitive::LineStrip | Primitive::LineLoop => Primitive::Lines,
-            _ => Primitive::Triangles,
-        });
+        let emitted = self.interface.emitted_for(draw.primitive);
         match draw.capture {
             Some(into) => into.capture(emitted, feed),
             None => feed(),

@@ -74,8 +74,8 @@ pub enum Format {
 /// A texel in the CPU's memory. The driver converts where this differs from what is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Transfer {
-    pub(super) channels: u32,
-    pub(super) channel_type: u32,
+    pub channels: u32,
+    pub channel_type: u32,
     pub bytes: usize,
 }
 
@@ -120,7 +120,7 @@ impl Number {
     }
 }
 
-pub(super) struct Layout {
+pub struct Layout {
     pub internal: u32,
     pub transfer: Transfer,
     /// As asked for. A driver may store more.
@@ -128,7 +128,7 @@ pub(super) struct Layout {
 }
 
 impl Format {
-    pub(super) fn layout(self) -> Layout {
+    pub fn layout(self) -> Layout {
         use glow::*;
         let (internal, channels, channel_type, bytes, stored_bytes) = match self {
             Self::Rgba2 => (RGBA2, RGBA, UNSIGNED_BYTE, 4, 1),

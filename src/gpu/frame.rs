@@ -1,6 +1,6 @@
 //! A frame: a list of named passes. A pass's name is also its timer and its debug group.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result};
 use glow::HasContext;
@@ -12,7 +12,13 @@ use super::{Clock, Gpu, Need, Pass, State};
 pub type PassTimes = IndexMap<String, f64>;
 
 pub struct Frame {
+    /// The context of the last pass.
     gpu: Gpu,
+    /// Whether that pass was a user's calls, whose state is their own.
+    is_foreign: bool,
+    has_passes: bool,
+    /// What the processor has spent in timed passes.
+    pub processor_time: Duration,
     clock: Option<Clock>,
     /// Each moment at which the timed name changes, with the name from then on. Passes of one name in a row thus
     /// share one interval, which is how work too short for the timer is batched.
@@ -20,25 +26,60 @@ pub struct Frame {
 }
 
 enum Mark {
-    Timestamp(glow::Query),
+    Timestamp(Gpu, glow::Query),
     Fenced(Instant),
 }
 
 impl Frame {
     pub fn timed(gpu: &Gpu, clock: Clock) -> Self {
-        Self { gpu: gpu.clone(), clock: Some(clock), marks: Vec::new() }
+        Self::new(gpu, Some(clock))
+    }
+
+    fn new(gpu: &Gpu, clock: Option<Clock>) -> Self {
+        Self {
+            gpu: gpu.clone(),
+            is_foreign: false,
+            has_passes: false,
+            processor_time: Duration::ZERO,
+            clock,
+            marks: Vec::new(),
+        }
+    }
+
+    /// Later passes are on this context. The change counts in no time.
+    pub fn turn_to(&mut self, gpu: &Gpu) -> Result<()> {
+        if !self.gpu.is(gpu) {
+            if self.has_passes {
+                self.time_as(None)?;
+                self.gpu.check("drawing a frame")?;
+            }
+            (self.gpu, self.is_foreign) = (gpu.clone(), false);
+        }
+        Ok(())
+    }
+
+    /// A pass of a user's calls, on their context. Without a name it is not timed.
+    pub fn calls(&mut self, gpu: &Gpu, name: Option<&str>, run: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.turn_to(gpu)?;
+        self.is_foreign = true;
+        self.time_as(name)?;
+        let (started, outcome) = (Instant::now(), run());
+        self.processor_time += if name.is_some() { started.elapsed() } else { Duration::ZERO };
+        outcome
     }
 
     /// Runs work whose time nobody asks for, such as set-up and checks.
     pub fn once(gpu: &Gpu, record: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let mut frame = Self { gpu: gpu.clone(), clock: None, marks: Vec::new() };
+        let mut frame = Self::new(gpu, None);
         record(&mut frame)?;
         frame.submit().map(drop)
     }
 
     pub fn pass(&mut self, name: &str, record: impl FnOnce(&mut Pass) -> Result<()>) -> Result<()> {
         self.time_as(Some(name))?;
-        self.run(name, record)
+        let (started, outcome) = (Instant::now(), self.run(name, record));
+        self.processor_time += started.elapsed();
+        outcome
     }
 
     /// A pass that is left out of the frame's time.
@@ -62,6 +103,7 @@ impl Frame {
     }
 
     fn time_as(&mut self, name: Option<&str>) -> Result<()> {
+        self.has_passes = true;
         let current = self.marks.last().and_then(|(_, name)| name.as_deref());
         let mark = match self.clock.filter(|_| name != current) {
             None => return Ok(()),
@@ -69,7 +111,7 @@ impl Frame {
             Some(Clock::Gpu) => unsafe {
                 let query = self.gpu.gl().create_query().map_err(Error::msg)?;
                 self.gpu.gl().query_counter(query, glow::TIMESTAMP);
-                Mark::Timestamp(query)
+                Mark::Timestamp(self.gpu.clone(), query)
             },
             Some(Clock::Wall) => {
                 self.gpu.finish();
@@ -83,7 +125,9 @@ impl Frame {
     pub fn submit(mut self) -> Result<SubmittedFrame> {
         self.time_as(None)?;
         // egui's painter does not reset all that a pass may have set.
-        State::default().apply(&self.gpu);
+        if !self.is_foreign {
+            State::default().apply(&self.gpu);
+        }
         let gl = self.gpu.gl();
         // SAFETY: a fence is made only where they exist.
         let fence = unsafe {
@@ -101,9 +145,9 @@ impl Frame {
 impl Drop for Frame {
     fn drop(&mut self) {
         for (mark, _) in &self.marks {
-            if let Mark::Timestamp(query) = mark {
+            if let Mark::Timestamp(gpu, query) = mark {
                 // SAFETY: this is the name's only owner.
-                unsafe { self.gpu.gl().delete_query(*query) }
+                unsafe { gpu.gl().delete_query(*query) }
             }
         }
     }
@@ -127,7 +171,7 @@ impl SubmittedFrame {
         let Frame { gpu, marks, .. } = &self.frame;
         let started = marks.iter().find_map(|(mark, _)| if let Mark::Fenced(at) = mark { Some(*at) } else { None });
         let nanoseconds = |mark: &Mark| match mark {
-            Mark::Timestamp(query) => gpu.answer_to(*query, "timer"),
+            Mark::Timestamp(gpu, query) => gpu.answer_to(*query, "timer"),
             Mark::Fenced(at) => Ok(at.duration_since(started.unwrap_or(*at)).as_nanos() as u64),
         };
         let moments = marks.iter().map(|(mark, _)| nanoseconds(mark)).collect::<Result<Vec<u64>>>()?;

@@ -47,7 +47,7 @@ impl Framebuffer {
             (framebuffer, gl.check_framebuffer_status(glow::FRAMEBUFFER))
         };
         gpu.label(glow::FRAMEBUFFER, framebuffer.name.0, label);
-        gpu.check(&format!("setting up {label}"))?;
+        gpu.check(format_args!("setting up {label}"))?;
         if status != glow::FRAMEBUFFER_COMPLETE {
             let status = match status {
                 glow::FRAMEBUFFER_UNSUPPORTED => "GL_FRAMEBUFFER_UNSUPPORTED".into(),

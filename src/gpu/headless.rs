@@ -7,7 +7,7 @@ use super::{Gpu, NoDevice};
 pub use platform::device_count;
 
 impl Gpu {
-    /// Opens the device of that number, or else the first that works. A thread can hold one `Gpu` at a time.
+    /// Opens the device of that number, or else the first that works.
     pub fn headless(device: Option<usize>) -> Result<Self> {
         let count = device_count()?;
         if let Some(number) = device {
@@ -29,10 +29,10 @@ mod platform {
     use anyhow::{Context, Result};
     use glutin::api::egl;
     use glutin::config::{Api, Config, ConfigSurfaceTypes, ConfigTemplateBuilder};
-    use glutin::context::NotCurrentContext;
     use glutin::prelude::*;
 
-    use crate::gpu::{Gpu, NoDevice, Role, context};
+    use crate::gpu::context::Native;
+    use crate::gpu::{Gpu, NoDevice, Profile, Role};
 
     fn devices() -> Result<Vec<egl::device::Device>, NoDevice> {
         let devices = egl::device::Device::query_devices();
@@ -50,17 +50,11 @@ mod platform {
         let device = devices()?.into_iter().nth(number).context("it is gone")?;
         let template =
             ConfigTemplateBuilder::new().with_surface_type(ConfigSurfaceTypes::empty()).with_api(Api::OPENGL);
-        // SAFETY: no native display or window is involved, and the context is handed over as soon as it is current.
-        unsafe {
-            let display = egl::display::Display::with_device(&device, None)?;
-            let config = display.find_configs(template.build())?.next().context("it has no OpenGL configuration")?;
-            let NotCurrentContext::Egl(context) = context::best_context(&Config::Egl(config), None, Role::Measuring)?
-            else {
-                unreachable!("an EGL configuration gives an EGL context")
-            };
-            let context = context.make_current_surfaceless()?;
-            Ok(Gpu::new(Box::new(context), |name| display.get_proc_address(name)))
-        }
+        // SAFETY: no native display or window is involved.
+        let config =
+            unsafe { egl::display::Display::with_device(&device, None)?.find_configs(template.build())?.next() };
+        let config = Config::Egl(config.context("it has no OpenGL configuration")?);
+        Ok(Gpu::new(Native::new(&config, None, (Profile::Core, Role::Measuring), None)?))
     }
 }
 

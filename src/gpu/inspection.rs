@@ -131,7 +131,7 @@ fn of_radeonsi(stage: Stage, name: &str, messages: &[&str]) -> Option<(StageFigu
         ("scratch_bytes", figure("Scratch").zip(lanes).and_then(|(for_a_wave, lanes)| for_a_wave.checked_div(lanes))),
         ("instructions", assembly.as_ref().map(|text| text.lines().filter(is_instruction).count() as u64)),
         ("code_bytes", figure("Code Size")),
-        ("waves", figure("Max Waves")),
+        ("waves", figure("Max Waves").filter(|waves| *waves > 0)),
         ("lanes", lanes),
     ];
     Some((StageFigures::new(stage, figures), assembly))

@@ -66,7 +66,7 @@ pub enum BufferKind {
 pub struct Slot {
     pub name: String,
     pub takes: Takes,
-    pub(super) number: u32,
+    pub number: u32,
 }
 
 impl Slot {
@@ -84,7 +84,7 @@ pub(super) struct Location {
     pub has_value: Cell<bool>,
 }
 
-/// Slots are numbered afresh, whatever bindings the text states.
+/// Slots are numbered afresh, whatever bindings the text states. OpenGL ES cannot do that for storage blocks and images.
 #[derive(Default)]
 pub struct Interface {
     pub uniforms: Vec<Variable>,
@@ -98,11 +98,24 @@ pub struct Interface {
     pub others: Vec<String>,
     pub workgroup_size: UVec3,
     /// What a geometry or tessellation stage emits.
-    pub(super) emits: Option<Primitive>,
+    emits: Option<Primitive>,
     pub(super) compile_time: Duration,
 }
 
 impl Interface {
+    pub(super) fn unread(compile_time: Duration) -> Self {
+        Self { compile_time, ..Self::default() }
+    }
+
+    /// What transform feedback gets from a draw of these.
+    pub fn emitted_for(&self, drawn: Primitive) -> Primitive {
+        self.emits.unwrap_or(match drawn {
+            Primitive::Points => Primitive::Points,
+            Primitive::Lines | Primitive::LineStrip | Primitive::LineLoop => Primitive::Lines,
+            _ => Primitive::Triangles,
+        })
+    }
+
     /// # Safety
     /// The program is linked from these stages.
     pub(super) unsafe fn of(
@@ -111,7 +124,7 @@ impl Interface {
         stages: &[(Stage, &Expanded)],
         compile_time: Duration,
     ) -> Self {
-        let (mut this, mut workgroup_size) = (Self { compile_time, ..Self::default() }, [1; 3]);
+        let (mut this, mut workgroup_size) = (Self::unread(compile_time), [1; 3]);
         let has = |wanted| stages.iter().any(|(stage, _)| *stage == wanted);
         // SAFETY: the caller's promise; a workgroup's size is three values.
         unsafe {
@@ -217,9 +230,16 @@ impl Interface {
                             Some(array) => format!("{array}[{element}]"),
                             None => found.name.clone(),
                         };
-                        let number = next_unit[usize::from(is_image)];
+                        let (mut number, at) =
+                            ([next_unit[usize::from(is_image)]], gl.get_uniform_location(program, &name));
                         next_unit[usize::from(is_image)] += 1;
-                        gl.uniform_1_i32(gl.get_uniform_location(program, &name).as_ref(), number as i32);
+                        match at {
+                            Some(at) if is_image && gpu.capabilities().profile.is_embedded() => {
+                                gl.get_uniform_i32(program, &at, &mut number)
+                            }
+                            at => gl.uniform_1_i32(at.as_ref(), number[0]),
+                        }
+                        let number = number[0] as u32;
                         self.slots.push(Slot { name, takes: takes.clone(), number });
                     }
                 }
@@ -264,9 +284,15 @@ impl Interface {
             }
         }
         for (number, (name, members)) in (0..).zip(blocks.into_iter().zip(members)) {
-            let [bytes] = properties(gpu, program, SHADER_STORAGE_BLOCK, number, [BUFFER_DATA_SIZE]);
-            // SAFETY: the caller's promise.
-            unsafe { gpu.gl().shader_storage_block_binding(program, number, number) };
+            let [bytes, stated] =
+                properties(gpu, program, SHADER_STORAGE_BLOCK, number, [BUFFER_DATA_SIZE, BUFFER_BINDING]);
+            let number = if gpu.capabilities().profile.is_embedded() {
+                stated as u32
+            } else {
+                // SAFETY: the caller's promise.
+                unsafe { gpu.gl().shader_storage_block_binding(program, number, number) };
+                number
+            };
             let takes = Takes::Buffer { kind: BufferKind::Storage, least_bytes: bytes as u32, members };
             self.slots.push(Slot { name, takes, number });
         }

@@ -1,9 +1,12 @@
 //! Limits that a driver states for shaders and textures.
 
+use std::ops::RangeInclusive;
+
 use glam::UVec3;
 use glow::HasContext;
 
-use super::{Gpu, Need, Target};
+use super::{Capabilities, Gpu, Need, Target, Unsupported};
+use crate::calls::REGISTRY;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "snake_case", prefix = "max_")]
@@ -54,5 +57,66 @@ impl Gpu {
             _ => glow::MAX_TEXTURE_SIZE,
         });
         UVec3::new(side, side, if target == Target::ThreeD { side } else { limit(glow::MAX_ARRAY_TEXTURE_LAYERS) })
+    }
+}
+
+impl Gpu {
+    /// An extension's name, or `GL`, `GLSL` or a limit compared with a number, as in `GL_MAX_SAMPLES >= 8`.
+    pub fn require_stated(&self, Requirement { text, name, bounds }: &Requirement) -> Result<(), Unsupported> {
+        let Capabilities { extensions, version_text, glsl_version_text, .. } = self.capabilities();
+        let version = |text: &str| {
+            text.split(' ').find_map(|word| word.get(..4).unwrap_or(word).trim_end_matches('.').parse().ok())
+        };
+        let value = match (name.as_str(), REGISTRY.constants.get(&**name)) {
+            ("GL", _) => version(version_text),
+            ("GLSL", _) => version(glsl_version_text),
+            (_, Some(&limit)) if name.contains("_MAX_") || name.contains("_MIN_") => {
+                let mut values = [0; 16];
+                // SAFETY: no limit has more values.
+                unsafe { self.gl().get_parameter_i32_slice(limit as u32, &mut values) };
+                self.check("").ok().map(|()| values[0].into())
+            }
+            _ => Some(f64::from(extensions.contains(name))),
+        };
+        match value.filter(|value| bounds.contains(value)) {
+            Some(_) => Ok(()),
+            None => Err(Unsupported(format!("it needs `{text}`, which this context does not meet"))),
+        }
+    }
+}
+
+/// What a file says that it needs of a context.
+#[derive(Clone, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub struct Requirement {
+    text: String,
+    name: String,
+    /// An extension counts as 1.
+    bounds: RangeInclusive<f64>,
+}
+
+impl TryFrom<String> for Requirement {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let (name, rest) = text.split_at(text.find(['<', '>', '=']).unwrap_or(text.len()));
+        let (name, number) = (name.trim(), rest.trim_start_matches(['<', '>', '=']));
+        let is_number = ["GL", "GLSL"].contains(&name)
+            || ["GL_MAX_", "GL_MIN_"].iter().any(|own| name.starts_with(own)) && REGISTRY.constants.contains_key(name);
+        let bounds = match (&rest[..rest.len() - number.len()], number.trim().parse::<f64>()) {
+            ("", _) if !is_number && name.starts_with("!GL_") => 0.0..=0.0,
+            ("", _) if !is_number && name.starts_with("GL_") => 1.0..=1.0,
+            (">=", Ok(number)) if is_number => number..=f64::MAX,
+            (">", Ok(number)) if is_number => number.next_up()..=f64::MAX,
+            ("<=", Ok(number)) if is_number => f64::MIN..=number,
+            ("<", Ok(number)) if is_number => f64::MIN..=number.next_down(),
+            ("==", Ok(number)) if is_number => number..=number,
+            _ => {
+                return Err(format!(
+                    "`{text}` is neither an extension nor a comparison such as `GL >= 4.3`, `GLSL >= 1.50` or `GL_MAX_SAMPLES >= 8`"
+                ));
+            }
+        };
+        Ok(Self { name: name.trim_start_matches('!').into(), bounds, text })
     }
 }

@@ -1,12 +1,13 @@
 //! OpenGL behind safe types: contexts, owned objects, programs, passes and timers.
 //!
-//! Every object holds a [`Gpu`], which keeps its context alive and cannot leave the thread where that context is
-//! current. That is what the `unsafe` blocks here rely on, besides what each one states. Nothing uses direct state
+//! Every object holds a [`Gpu`], which keeps its context alive, cannot leave its thread, and makes that context
+//! current for each call. That is what the `unsafe` blocks here rely on, besides what each one states. Nothing uses direct state
 //! access, so old contexts work.
 #![allow(unsafe_code)]
 
 mod buffer;
 mod call;
+mod calls;
 mod capabilities;
 mod clock;
 mod compiler;
@@ -24,6 +25,7 @@ mod limit;
 mod mesh;
 mod occlusion;
 mod pass;
+mod profile;
 mod program;
 mod query;
 mod sampler;
@@ -38,11 +40,12 @@ mod window;
 
 pub use buffer::Buffer;
 pub use call::{Bound, Call};
+pub use calls::{Interpreter, ROUNDS_TO_TRUST, Refused};
 pub use capabilities::{Capabilities, Need, Unsupported, is_software_renderer};
 pub use clock::{Clock, compute_advantage, executes};
 pub use compiler::{Compiler, Defines, ShaderListing, ShaderSource};
 pub use context::{NoDevice, Role};
-pub use device::Gpu;
+pub use device::{GlError, Gpu};
 pub use draw::Draw;
 pub use feedback::{Captured, Feedback};
 pub use format::{Format, Number, Transfer};
@@ -51,11 +54,12 @@ pub use framebuffer::{Framebuffer, Incomplete};
 pub use headless::device_count;
 pub use inspection::{Dump, StageFigures, inspecting_environment};
 pub use interface::{BufferKind, Interface, Member, Scalar, Slot, Takes, Variable};
-pub use limit::Limit;
+pub use limit::{Limit, Requirement};
 pub use mesh::{Attribute, Mesh};
 pub use occlusion::Occlusion;
 pub use pass::Pass;
-pub use program::{DidNotCompile, Program};
+pub use profile::Profile;
+pub use program::{DidNotCompile, DidNotLink, Program};
 pub use sampler::{Sampler, Sampling, Wrap};
 pub use source::{ShaderFiles, Stage};
 pub use state::{Blend, Convention, Depth, Factor, Rect, State, Stencil};

@@ -7,13 +7,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Error, Result, anyhow, ensure};
 use glow::HasContext;
 
-use super::{Gpu, Interface, Need, ShaderSource, Stage, Unsupported, inspection};
+use super::{Gpu, Interface, Need, Scalar, ShaderSource, Stage, Unsupported, Variable, inspection};
 use crate::glsl::Expanded;
 
 /// An error in a shader's text, as opposed to a limit met in linking.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct DidNotCompile(pub String);
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct DidNotLink(pub String);
 
 enum Failure {
     Compile(DidNotCompile),
@@ -34,6 +38,7 @@ struct Linking {
     /// The names of those that have used it.
     passes: RefCell<Vec<String>>,
     calls: Cell<u64>,
+    keeps_bindings: Cell<bool>,
     outcome: OnceCell<Result<Rc<Interface>, Failure>>,
 }
 
@@ -44,9 +49,11 @@ impl Program {
         let (gl, started) = (gpu.gl(), Instant::now());
         // SAFETY: glow passes the source with its length.
         let mut linking = unsafe {
-            let (name, (outcome, passes, calls)) = (gl.create_program().map_err(Error::msg)?, Default::default());
+            let (name, (outcome, passes, calls, keeps_bindings)) =
+                (gl.create_program().map_err(Error::msg)?, Default::default());
             let (gpu, submitting) = (gpu.clone(), Duration::ZERO);
-            let mut linking = Linking { gpu, label, name, shaders: vec![], submitting, passes, calls, outcome };
+            let mut linking =
+                Linking { gpu, label, name, shaders: vec![], submitting, passes, calls, keeps_bindings, outcome };
             for (stage, source) in stages {
                 let shader = gl.create_shader(stage as u32).map_err(Error::msg)?;
                 gl.shader_source(shader, &source.text());
@@ -76,18 +83,32 @@ impl Program {
 
     /// Compiles and links a user's text, and waits for that. Here a failed link is the text's fault too.
     pub fn from_text(gpu: &Gpu, label: &str, stages: Vec<(Stage, Expanded)>, varyings: &[&str]) -> Result<Self> {
-        let program = Self::start(gpu, label.to_owned(), stages, varyings)?;
-        match program.activate() {
-            Err(error) if !error.is::<Unsupported>() => Err(DidNotCompile(error.to_string()).into()),
-            outcome => outcome.map(|_| program.clone()),
+        Self::start(gpu, label.to_owned(), stages, varyings)?.of_user()
+    }
+
+    fn of_user(self) -> Result<Self> {
+        match self.activate() {
+            Err(error) if !error.is::<Unsupported>() && !error.is::<DidNotCompile>() => {
+                Err(DidNotLink(error.to_string()).into())
+            }
+            outcome => outcome.map(|_| self.clone()),
         }
+    }
+
+    /// The same for one that calls use themselves. It keeps the bindings that it states, and has no interface.
+    pub fn for_calls(gpu: &Gpu, label: &str, stages: Vec<(Stage, Expanded)>) -> Result<Self> {
+        Self::start(gpu, label.to_owned(), stages, &[]).inspect(|own| own.0.keeps_bindings.set(true))?.of_user()
+    }
+
+    pub fn number(&self) -> u32 {
+        self.0.name.0.get()
     }
 
     pub fn label(&self) -> &str {
         &self.0.label
     }
 
-    pub(super) fn note_pass(&self, name: &str) {
+    pub fn note_pass(&self, name: &str) {
         self.0.calls.update(|calls| calls + 1);
         let mut passes = self.0.passes.borrow_mut();
         if passes.iter().all(|known| known != name) {
@@ -120,7 +141,7 @@ impl Program {
     pub fn preset(&self, name: &str, values: Option<&[f64]>) -> Result<()> {
         // SAFETY: the interface is that of the current program.
         unsafe { self.activate()?.preset(self.0.gpu.gl(), name, values) }?;
-        self.0.gpu.check(&format!("setting `{name}`"))
+        self.0.gpu.check(format_args!("setting `{name}`"))
     }
 
     /// Waits for the link, and makes this the current program.
@@ -137,6 +158,31 @@ impl Program {
 
     pub(super) fn files(&self) -> impl Iterator<Item = &str> {
         self.0.shaders.iter().flat_map(|(.., source)| source.files())
+    }
+
+    /// As the driver got them.
+    pub fn texts(&self) -> Vec<(Stage, String)> {
+        self.0.shaders.iter().map(|(stage, _, source)| (*stage, source.text())).collect()
+    }
+
+    /// All components of one of its uniforms.
+    pub fn value_of(&self, variable: &Variable) -> Vec<f64> {
+        let (gl, program, each) = (self.0.gpu.gl(), self.0.name, (variable.columns * variable.rows) as usize);
+        let element = |index: u32| {
+            let name = if index == 0 { variable.name.clone() } else { format!("{}[{index}]", variable.name) };
+            let (mut reals, mut wholes, mut naturals) = ([0f32; 16], [0i32; 16], [0u32; 16]);
+            // SAFETY: no element has more components.
+            unsafe {
+                match (gl.get_uniform_location(program, &name), variable.scalar) {
+                    (Some(at), Scalar::Float) => gl.get_uniform_f32(program, &at, &mut reals),
+                    (Some(at), Scalar::Uint) => gl.get_uniform_u32(program, &at, &mut naturals),
+                    (Some(at), _) => gl.get_uniform_i32(program, &at, &mut wholes),
+                    (None, _) => {}
+                }
+            }
+            (0..each).map(move |at| f64::from(reals[at]) + f64::from(wholes[at]) + f64::from(naturals[at]))
+        };
+        (0..variable.length).flat_map(element).collect()
     }
 
     pub(super) fn sources(&self) -> Vec<ShaderSource> {
@@ -191,6 +237,9 @@ impl Linking {
         // SAFETY: the names are alive, and glow sizes the logs.
         unsafe {
             if gl.get_program_link_status(self.name) {
+                if self.keeps_bindings.get() {
+                    return Ok(Interface::unread(self.submitting + started.elapsed()).into());
+                }
                 let stages = Vec::from_iter(self.shaders.iter().map(|(stage, _, text)| (*stage, text)));
                 return Ok(Interface::of(&self.gpu, self.name, &stages, self.submitting + started.elapsed()).into());
             }
@@ -200,7 +249,12 @@ impl Linking {
                     match lacking(&self.gpu, *stage, &source.text(), &log) {
                         Some(lack) => Failure::Unsupported(format!("{} needs {lack}", self.label)),
                         None => Failure::Compile(DidNotCompile(format!(
-                            "{} did not compile:\n{}",
+                            "{}{} did not compile:\n{}",
+                            if self.shaders.last().is_some_and(|own| own.0 == *stage) {
+                                String::new()
+                            } else {
+                                format!("the {stage} shader of ")
+                            },
                             self.label,
                             source.explain(&log)
                         ))),

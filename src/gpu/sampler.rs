@@ -24,7 +24,7 @@ pub struct Sampling {
 impl Sampling {
     pub const TEXELS: Self = Self { wrap: [Wrap::Clamp; 2], magnify_linearly: false, mipmaps: false };
 
-    pub(super) fn parameters(self) -> [(u32, i32); 5] {
+    pub fn parameters(self) -> [(u32, i32); 5] {
         let magnify = if self.magnify_linearly { glow::LINEAR } else { glow::NEAREST };
         [
             (glow::TEXTURE_MAG_FILTER, magnify as i32),

@@ -80,7 +80,7 @@ pub enum Factor {
 }
 
 impl Blend {
-    fn factors(self) -> Option<[Factor; 4]> {
+    pub fn factors(self) -> Option<[Factor; 4]> {
         use Factor::*;
         Some(match self {
             Self::Replace | Self::Keep => return None,
@@ -171,7 +171,12 @@ impl State {
             };
             gl.depth_func(if self.depth == Depth::Write { glow::ALWAYS } else { test });
             gl.depth_mask(self.depth != Depth::Test);
-            gl.clear_depth_f64(farthest);
+            let is_embedded = gpu.capabilities().profile.is_embedded();
+            if is_embedded {
+                gl.clear_depth_f32(farthest as f32)
+            } else {
+                gl.clear_depth_f64(farthest)
+            };
             if let Some(clip_control) = gpu.extra().clip_control {
                 clip_control(glow::LOWER_LEFT, clipping);
             }
@@ -193,6 +198,8 @@ impl State {
 
             if gpu.capabilities().version >= (3, 0) {
                 switch(glow::RASTERIZER_DISCARD, self.rasteriser_off);
+            }
+            if gpu.capabilities().version >= (3, 0) && !is_embedded {
                 switch(glow::FRAMEBUFFER_SRGB, is_plain);
                 switch(glow::PROGRAM_POINT_SIZE, is_plain);
             }

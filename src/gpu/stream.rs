@@ -36,7 +36,7 @@ impl Traffic {
         if self.persistent && self.uploads { 3 } else { 1 }
     }
 
-    fn usage(self) -> u32 {
+    pub fn usage(self) -> u32 {
         match self {
             Self { uploads: true, .. } => glow::STREAM_DRAW,
             Self { reads: true, .. } => glow::STREAM_READ,
@@ -80,7 +80,7 @@ impl Stream {
                 gl.buffer_storage(glow::ARRAY_BUFFER, whole as i32, None, access | glow::DYNAMIC_STORAGE_BIT);
                 mapping = gl.map_buffer_range(glow::ARRAY_BUFFER, 0, whole as i32, access);
             }
-            gpu.check(&format!("mapping {label}"))?;
+            gpu.check(format_args!("mapping {label}"))?;
             ensure!(!mapping.is_null(), "{label} could not be mapped");
         }
         let (region, fences, holds_capture) = Default::default();
@@ -96,6 +96,10 @@ impl Stream {
     /// See [`Buffer::fill`].
     pub fn fill(&self, word: u32) {
         self.buffer().fill(word);
+    }
+
+    pub fn number(&self) -> u32 {
+        self.buffer().name.0.get()
     }
 
     pub fn bytes(&self) -> u64 {
@@ -141,8 +145,10 @@ impl Stream {
         // SAFETY: `into` is as long as a region. A persistent region is read only after the GPU has finished with it.
         unsafe {
             match route {
-                Route::SubData => gl.get_buffer_sub_data(glow::ARRAY_BUFFER, self.offset(), into),
-                Route::Map | Route::PixelBuffer => {
+                Route::SubData if !self.gpu.capabilities().profile.is_embedded() => {
+                    gl.get_buffer_sub_data(glow::ARRAY_BUFFER, self.offset(), into)
+                }
+                Route::SubData | Route::Map | Route::PixelBuffer => {
                     self.mapped(glow::MAP_READ_BIT, |memory| memory.copy_to_nonoverlapping(start, length))?;
                 }
                 Route::Persistent if self.traffic.reads => {

@@ -55,8 +55,9 @@ impl Target {
 pub struct Texture {
     gpu: Gpu,
     pub(super) name: glow::Texture,
-    pub(super) target: Target,
-    pub(super) format: Format,
+    pub target: Target,
+    pub format: Format,
+    pub sampling: Sampling,
     size: UVec2,
     layers: u32,
     /// Where a buffer texture has its texels.
@@ -115,7 +116,7 @@ impl Texture {
                 format!("{label} would be {}x{}; this device's textures end at {limit} a side", size.x, size.y);
             return Err(Unsupported(reason).into());
         }
-        let (gl, layout) = (gpu.gl(), format.layout());
+        let (gl, layout, is_embedded) = (gpu.gl(), format.layout(), gpu.capabilities().profile.is_embedded());
         let expected = extent.as_usizevec3().element_product() * layout.transfer.bytes;
         ensure!(texels.is_none_or(|texels| texels.len() == expected), "{label} needs {expected} bytes of texels");
         let is_as_stored = layout.transfer.bytes as u64 == layout.stored_bytes;
@@ -134,6 +135,7 @@ impl Texture {
                 name: gl.create_texture().map_err(Error::msg)?,
                 target,
                 format,
+                sampling,
                 size,
                 layers,
                 store,
@@ -167,6 +169,14 @@ impl Texture {
                             texels,
                         );
                     }
+                    // Only such a texture can be an image there.
+                    Target::TwoD if is_embedded => {
+                        let levels = if sampling.mipmaps { size.max_element().ilog2() + 1 } else { 1 };
+                        gl.tex_storage_2d(face, levels as i32, layout.internal, width, height);
+                        if let glow::PixelUnpackData::Slice(Some(_)) = texels {
+                            gl.tex_sub_image_2d(face, 0, 0, 0, width, height, channels, channel_type, texels);
+                        }
+                    }
                     _ => gl.tex_image_2d(face, 0, internal, width, height, 0, channels, channel_type, texels),
                 }
             }
@@ -179,8 +189,9 @@ impl Texture {
             texture
         };
         gpu.label(glow::TEXTURE, texture.name.0, label);
-        gpu.check(&format!("allocating {label}"))?;
-        Ok(texture)
+        // OpenGL ES lacks many formats, and converts between none.
+        let lack = |error: Error| if is_embedded { Unsupported(format!("{error:#}")).into() } else { error };
+        gpu.check(format_args!("allocating {label}")).map(|()| texture).map_err(lack)
     }
 
     /// From its present content.
@@ -201,6 +212,10 @@ impl Texture {
             }
             gl.bind_texture(glow::TEXTURE_2D, bound);
         }
+    }
+
+    pub fn number(&self) -> u32 {
+        self.name.0.get()
     }
 
     pub fn size(&self) -> UVec2 {
@@ -250,9 +265,17 @@ impl Texture {
             bytemuck::cast_slice_mut(texels).copy_from_slice(&store.read::<u8>(expected)?);
             return Ok(());
         }
-        let gl = self.bind();
-        // SAFETY: `texels` has the length that OpenGL writes with tightly packed rows.
+        if self.gpu.capabilities().profile.is_embedded() {
+            return self.read_as_target(transfer, bytemuck::cast_slice_mut(texels));
+        }
+        let (gl, extent) = (self.bind(), self.size.extend(self.layers / self.target.faces().len() as u32).as_ivec3());
+        // SAFETY: `texels` has the length that OpenGL writes with tightly packed rows, at the size that it confirms.
         unsafe {
+            for face in self.target.faces() {
+                let sides = [glow::TEXTURE_WIDTH, glow::TEXTURE_HEIGHT, glow::TEXTURE_DEPTH];
+                let sides = sides.map(|side| gl.get_tex_level_parameter_i32(face, 0, side));
+                ensure!(sides == extent.to_array(), "calls have deleted a texture of the file, or changed its size");
+            }
             gl.pixel_store_i32(glow::PACK_ALIGNMENT, 1);
             let shares = bytemuck::cast_slice_mut(texels).chunks_mut(expected / self.target.faces().len());
             for (face, share) in self.target.faces().zip(shares) {
@@ -261,6 +284,31 @@ impl Texture {
             }
         }
         self.gpu.check("reading a texture back")
+    }
+
+    /// OpenGL ES reads only what can be drawn to, and always four channels.
+    fn read_as_target(&self, Transfer { channel_type, bytes, .. }: Transfer, texels: &mut [u8]) -> Result<()> {
+        let is_readable = self.target == Target::TwoD && self.format != Format::Depth32fStencil8;
+        ensure!(is_readable, Unsupported("in OpenGL ES vitro reads only flat colour textures".into()));
+        let _bound = super::Framebuffer::new(&self.gpu, "a texture that is to be read", &[self], None)?;
+        let (texel, [width, height]) = (4 * self.format.transfer().number().bytes(), self.size.as_ivec2().into());
+        let channels =
+            if matches!(channel_type, glow::INT | glow::UNSIGNED_INT) { glow::RGBA_INTEGER } else { glow::RGBA };
+        let mut whole = vec![0; texels.len() / bytes * texel];
+        // SAFETY: `whole` has four channels for each texel, so its rows need no padding.
+        unsafe {
+            self.gpu.gl().read_pixels(
+                0,
+                0,
+                width,
+                height,
+                channels,
+                channel_type,
+                glow::PixelPackData::Slice(Some(&mut whole)),
+            )
+        };
+        texels.chunks_mut(bytes).zip(whole.chunks(texel)).for_each(|(own, read)| own.copy_from_slice(&read[..bytes]));
+        self.gpu.check("reading a texture back").map_err(|error| Unsupported(format!("{error:#}")).into())
     }
 
     fn bind(&self) -> &glow::Context {

@@ -6,26 +6,18 @@ use std::rc::Rc;
 use anyhow::{Context, Result, anyhow};
 use glow::HasContext;
 use glutin::config::ConfigTemplateBuilder;
-use glutin::context::PossiblyCurrentContext;
 use glutin::display::GetGlDisplay;
 use glutin::prelude::*;
-use glutin::surface::{Surface, SwapInterval, WindowSurface};
+use glutin::surface::SwapInterval;
 use glutin_winit::{DisplayBuilder, GlWindow as _};
-use winit::raw_window_handle::HasWindowHandle;
 use winit::window::{Window, WindowAttributes};
 
-use super::{Gpu, Need, NoDevice, Role, context};
+use super::context::{Drawable, Native};
+use super::{Gpu, Need, NoDevice, Profile, Role};
 
 pub struct GlWindow {
     gpu: Gpu,
-    parts: Rc<Parts>,
-}
-
-/// In the order in which they must be dropped.
-struct Parts {
-    context: PossiblyCurrentContext,
-    surface: Surface<WindowSurface>,
-    window: Window,
+    drawable: Rc<Drawable>,
 }
 
 impl GlWindow {
@@ -51,18 +43,14 @@ impl GlWindow {
             })
             .map_err(|error| anyhow!("the display has no OpenGL configuration ({error})"))?;
         let window = window.context("the window could not be made")?;
-        // SAFETY: `Parts` drops the context and surface before their window, and the `Gpu` keeps all three alive.
-        unsafe {
-            let context = context::best_context(&config, Some(window.window_handle()?.as_raw()), role)?;
-            let display = config.display();
-            let surface =
-                display.create_window_surface(&config, &window.build_surface_attributes(Default::default())?)?;
-            let context = context.make_current(&surface)?;
-            // Without vertical sync the window works all the same.
-            let _ = surface.set_swap_interval(&context, SwapInterval::Wait(NonZeroU32::MIN));
-            let parts = Rc::new(Parts { context, surface, window });
-            Ok(Self { gpu: Gpu::new(Box::new(Rc::clone(&parts)), |name| display.get_proc_address(name)), parts })
-        }
+        let attributes = window.build_surface_attributes(Default::default())?;
+        // SAFETY: `Drawable` drops the surface before its window.
+        let surface = unsafe { config.display().create_window_surface(&config, &attributes) }?;
+        let drawable = Rc::new(Drawable { surface, window });
+        let native = Native::new(&config, Some(Rc::clone(&drawable)), (Profile::Core, role), None)?;
+        // Without vertical sync the window works all the same.
+        let _ = drawable.surface.set_swap_interval(&native.context, SwapInterval::Wait(NonZeroU32::MIN));
+        Ok(Self { gpu: Gpu::new(native), drawable })
     }
 
     pub fn gpu(&self) -> &Gpu {
@@ -70,12 +58,12 @@ impl GlWindow {
     }
 
     pub fn window(&self) -> &Window {
-        &self.parts.window
+        &self.drawable.window
     }
 
     /// Runs `paint` with the window as the target of drawing, then shows the result.
     pub fn present(&self, paint: impl FnOnce()) -> Result<()> {
-        let Parts { context, surface, window } = &*self.parts;
+        let (Drawable { surface, window }, context) = (&*self.drawable, &self.gpu.native().context);
         window.resize_surface(surface, context);
         if self.gpu.capabilities().has(Need::Framebuffers) {
             // SAFETY: the context is current.

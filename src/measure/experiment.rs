@@ -13,6 +13,7 @@ use crate::description::TechniqueFile;
 use crate::files::{Reach, Texts};
 use crate::gpu::{Clock, Compiler, Frame, PassTimes};
 use crate::kernel::Queue;
+use crate::runtime::Exported;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Declaration {
@@ -84,6 +85,11 @@ pub trait Experiment {
     /// Runs in a worker. An [`crate::gpu::Unsupported`] error says what the device lacks.
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>>;
 
+    /// The files of a C program that does the same. Runs in a worker.
+    fn export(&self, _compiler: &mut Compiler, _params: &Params) -> Result<Exported> {
+        anyhow::bail!("only shaders, calls, experiment files and technique files can be exported")
+    }
+
     /// Adds what follows from the times, such as a throughput, or fits the charts to the cases that were run.
     fn annotate(&self, _record: &mut Record) {}
 
@@ -101,6 +107,11 @@ pub trait Case {
 
     /// A CUDA or OpenCL case launches on this instead of the frame, and is timed by it.
     fn queue(&self) -> Option<&Queue> {
+        None
+    }
+
+    /// If the processor's and the GPU's own times are wanted beside the whole: the clock for that.
+    fn splits_time(&self, _best: Clock) -> Option<Clock> {
         None
     }
 

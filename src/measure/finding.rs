@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{CaseResult, Chart, Params, Record, Row, Status, Trial, label_of};
 
 const MOST_NAMED_GAPS: usize = 8;
+/// Ends the note on rows that a table leaves out.
+pub const UNTOLD: &str = "more comparisons.";
 /// Of further trials only the verdict counts.
 const MOST_TOLD: usize = 8;
 
@@ -167,7 +169,7 @@ impl Record {
             lacks: gaps.iter().map(|gap| gap.params.clone()).collect(),
             ..Finding::default()
         };
-        let more = (untold > 0).then(|| format!("There are {untold} more comparisons."));
+        let more = (untold > 0).then(|| format!("There are {untold} {UNTOLD}"));
         more.into_iter().chain((!gaps.is_empty()).then(|| self.missing(gaps))).fold(finding, Finding::noting)
     }
 

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::WORKER_COMMAND;
 use super::protocol::{Ending, Order, REPLY_MARK, Reply};
+use super::{Cause, WORKER_COMMAND};
 
 const POLL: Duration = Duration::from_millis(20);
 /// Opening a context is not the case's doing, so it has a deadline of its own.
@@ -63,12 +63,12 @@ impl Worker {
     /// `None` if cancelled. A hang or a crash comes back as [`Reply::Ended`], after which the worker is of no use.
     pub fn ask(&mut self, order: &Order, timeout: Duration, cancel: &AtomicBool) -> Option<Reply> {
         self.send(Some(order));
-        let (mut allowed, mut started) = (START_TIMEOUT, Instant::now());
+        let (mut allowed, mut started, mut is_at_work) = (START_TIMEOUT, Instant::now(), false);
         loop {
             let reply = self.replies.recv_timeout(POLL.min(allowed));
-            let reason = match reply {
+            let (reason, cause) = match reply {
                 Ok(Reply::Ready) => {
-                    (allowed, started) = (timeout, Instant::now());
+                    (allowed, started, is_at_work) = (timeout, Instant::now(), true);
                     continue;
                 }
                 Ok(reply) => return Some(reply),
@@ -79,11 +79,14 @@ impl Worker {
                 Err(RecvTimeoutError::Timeout) if started.elapsed() < allowed => continue,
                 Err(RecvTimeoutError::Timeout) => {
                     self.kill();
-                    format!("timed out after {} s; --timeout allows more", allowed.as_secs_f64())
+                    (format!("timed out after {} s; --timeout allows more", allowed.as_secs_f64()), Cause::Hang)
                 }
-                Err(RecvTimeoutError::Disconnected) => self.obituary(),
+                Err(RecvTimeoutError::Disconnected) => (self.obituary(), Cause::Crash),
             };
-            return Some(Reply::Ended(Ending::failed(reason)));
+            // What happens before the task, and a panic of our own, say nothing of the case.
+            let has_panicked = self.child.wait().is_ok_and(|status| status.code() == Some(101));
+            let cause = (is_at_work && !has_panicked).then_some(cause);
+            return Some(Reply::Ended(Ending { cause, ..Ending::failed(reason) }));
         }
     }
 

@@ -26,6 +26,7 @@ pub(super) enum Task {
     Inspect(Box<Recipe>, Params),
     /// Sets a case up, and keeps it for [`Task::Draw`].
     Keep(Box<Recipe>, Params),
+    Export(Box<Recipe>, Params),
     Draw(serde_json::Value, Clock),
 }
 
@@ -35,6 +36,8 @@ pub(super) struct Visit {
     pub recipe: Recipe,
     pub params: Params,
     pub clock: Clock,
+    /// The best that the device has.
+    pub timer: Clock,
     pub effort: Effort,
     pub check: bool,
     pub list_shaders: bool,
@@ -51,6 +54,8 @@ pub(super) enum Reply {
     Probed(bool),
     Measured(Box<Measured>),
     Kept,
+    /// Files by name, in Base64.
+    Exported(Vec<(String, String)>),
     /// So many bytes of pixels follow this line.
     Drawn(LiveFrame, usize),
     Ended(Ending),
@@ -59,6 +64,8 @@ pub(super) enum Reply {
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Measured {
     pub samples: Vec<PassTimes>,
+    /// The processor's and the GPU's own times, by their metrics.
+    pub shares: PassTimes,
     pub device: Option<KernelDevice>,
     pub check: Option<Check>,
     pub check_ms: f64,
@@ -74,11 +81,12 @@ pub(super) struct Ending {
     pub status: Status,
     pub reason: String,
     pub cause: Option<Cause>,
+    pub driver_messages: Vec<String>,
 }
 
 impl Ending {
     pub fn failed(reason: String) -> Self {
-        Self { status: Status::Failed, reason, cause: None }
+        Self { status: Status::Failed, reason, cause: None, driver_messages: Vec::new() }
     }
 }
 

@@ -13,7 +13,9 @@ use serde_json::Value;
 use super::statistics::{Estimate, Ratio};
 use super::{Axis, Declaration, Digest, Finding, Params, Work};
 use crate::files::Texts;
-use crate::gpu::{Clock, DidNotCompile, Format, Gpu, Incomplete, PassTimes, ShaderListing, executes};
+use crate::gpu::{
+    Clock, DidNotCompile, DidNotLink, Format, GlError, Gpu, Incomplete, PassTimes, Refused, ShaderListing, executes,
+};
 use crate::kernel::KernelDevice;
 
 pub const FORMAT: u32 = 1;
@@ -120,14 +122,50 @@ pub enum Status {
 pub enum Cause {
     /// A shader's text is at fault.
     DidNotCompile,
+    DidNotLink,
+    /// A user's call is.
+    Refused,
+    GlError,
+    Hang,
+    Crash,
     CannotDrawTo(Format),
 }
 
 impl Cause {
     pub(super) fn of(error: &anyhow::Error) -> Option<Self> {
         let refused = error.downcast_ref::<Incomplete>().and_then(|incomplete| incomplete.format);
-        refused.map(Self::CannotDrawTo).or(error.is::<DidNotCompile>().then_some(Self::DidNotCompile))
+        let causes = [
+            (error.is::<DidNotCompile>(), Self::DidNotCompile),
+            (error.is::<DidNotLink>(), Self::DidNotLink),
+            (error.is::<Refused>(), Self::Refused),
+            (error.is::<GlError>(), Self::GlError),
+        ];
+        refused.map(Self::CannotDrawTo).or(causes.into_iter().find_map(|(is_it, cause)| is_it.then_some(cause)))
     }
+
+    pub(super) fn outcome(self) -> Option<Outcome> {
+        match self {
+            Self::DidNotCompile => Some(Outcome::CompileError),
+            Self::DidNotLink => Some(Outcome::LinkError),
+            Self::GlError => Some(Outcome::GlError),
+            Self::Hang => Some(Outcome::Hang),
+            Self::Crash => Some(Outcome::Crash),
+            Self::Refused | Self::CannotDrawTo(_) => None,
+        }
+    }
+}
+
+/// The ends of a case that a claim can name.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::EnumString, strum::VariantNames)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Outcome {
+    CompileError,
+    LinkError,
+    GlError,
+    Wrong,
+    Hang,
+    Crash,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -142,6 +180,11 @@ pub struct CaseResult {
     pub device: Option<KernelDevice>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    /// A claim names that outcome, so it is no fault of the run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub expected: bool,
     #[serde(default)]
     pub checked: bool,
     /// Nothing says what its output should be, as with a pasted shader. Its time is compared all the same, and every
@@ -208,6 +251,7 @@ impl CaseResult {
 
     pub(super) fn end(&mut self, status: Status, reason: String) {
         (self.status, self.reason, self.checked) = (status, Some(reason), self.checked && status == Status::Wrong);
+        self.outcome = (status == Status::Wrong).then_some(Outcome::Wrong);
         (self.unverified, self.unranked, self.clock, self.median_ms, self.interval_ms) = Default::default();
         (self.samples_ms, self.samples_per_process, self.passes) = Default::default();
     }
@@ -223,6 +267,11 @@ impl CaseResult {
     /// Whether a comparison found a better setting of its technique.
     pub fn is_outdone(&self) -> bool {
         self.metric("best") == Some(0.0)
+    }
+
+    /// Whether the user's text did not get as far as running, and no claim says so.
+    pub fn is_bad_input(&self) -> bool {
+        !self.expected && matches!(self.cause, Some(Cause::DidNotCompile | Cause::DidNotLink | Cause::Refused))
     }
 
     pub fn has_fault(&self) -> bool {
@@ -393,7 +442,7 @@ impl Record {
     }
 
     pub fn has_faults(&self) -> bool {
-        self.cases.iter().any(CaseResult::has_fault)
+        self.cases.iter().any(|case| case.has_fault() && !case.expected)
     }
 }
 

@@ -302,6 +302,7 @@ impl Run<'_> {
             recipe: self.request.recipe.clone(),
             params: tally.case.params.clone(),
             clock: self.clock_for(index),
+            timer: self.clock,
             effort: self.request.plan.effort,
             check: tally.check_ms < CHEAP_CHECK_MS,
             list_shaders: tally.visits == 0 && tally.case.shaders.is_empty(),

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::protocol::{Ending, Measured};
 use super::sampling::needs_more_processes;
-use super::{CaseResult, Plan, Status, median};
+use super::{CaseResult, Cause, Plan, Status, median};
 use crate::gpu::{Clock, PassTimes};
 
 #[derive(Default)]
@@ -13,6 +13,7 @@ pub(super) struct Tally {
     pub case: CaseResult,
     /// Each process's median for each pass.
     passes: Vec<PassTimes>,
+    shares: Vec<PassTimes>,
     pub visits: usize,
     pub check_ms: f64,
     /// What the compiler told. The experiment's own metrics go first.
@@ -32,6 +33,8 @@ impl Tally {
         for (name, value) in &self.figures {
             case.metrics.entry(name.clone()).or_insert(value.clone());
         }
+        let shares = (case.median_ms.is_some() && !self.shares.is_empty()).then(|| medians(&self.shares));
+        case.metrics.extend(shares.into_iter().flatten().map(|(name, ms)| (name, ms.into())));
         case
     }
 
@@ -52,7 +55,7 @@ impl Tally {
             (case.metrics, case.attachments, case.digest) = (check.metrics, check.attachments, check.digest);
             (case.unverified, case.aside) = (check.unverified, check.aside.into());
             if let Some(reason) = check.fault {
-                return self.end(Ending { status: Status::Wrong, reason, cause: None });
+                return self.end(Ending { status: Status::Wrong, ..Ending::failed(reason) });
             }
         }
         self.visits += 1;
@@ -63,6 +66,7 @@ impl Tally {
         case.samples_per_process.push(measured.samples.len());
         case.samples_ms.extend(measured.samples.iter().map(|passes| rounded(passes.values().sum())));
         self.passes.push(medians(&measured.samples));
+        self.shares.push(measured.shares);
         case.passes = medians(&self.passes);
         let Some(estimate) = case.estimate() else {
             (case.median_ms, case.interval_ms) = (None, None);
@@ -73,10 +77,14 @@ impl Tally {
         self.is_noisy = case.is_ranked() && needs_more_processes(&estimate);
     }
 
-    pub fn end(&mut self, Ending { status, reason, cause }: Ending) {
+    pub fn end(&mut self, Ending { status, reason, cause, driver_messages }: Ending) {
         self.visits += 1;
         self.case.end(status, reason);
         self.case.cause = cause;
+        self.case.outcome = self.case.outcome.or(cause.filter(|_| status == Status::Failed).and_then(Cause::outcome));
+        if self.case.driver_messages.is_empty() {
+            self.case.driver_messages = driver_messages;
+        }
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::io::Write;
 use std::sync::mpsc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::apis::suits_default_sweeps;
@@ -16,6 +17,11 @@ use crate::gpu::{Clock, Compiler, Frame, Gpu, NoDevice, PassTimes, ShaderFiles, 
 
 /// The hidden command that runs [`serve`].
 pub const WORKER_COMMAND: &str = "worker";
+
+/// The metrics of a case that [`Case::splits_time`].
+pub const SHARES: [&str; 2] = ["processor_ms", "gpu_ms"];
+const SHARE_RUNS: usize = 31;
+const SHARE_TIME: Duration = Duration::from_millis(100);
 
 pub fn serve(catalogue: Catalogue) -> Result<()> {
     // Ctrl-C reaches the whole process group, but it is the runner that decides what stops.
@@ -56,11 +62,17 @@ pub fn serve(catalogue: Catalogue) -> Result<()> {
             Task::Keep(recipe, params) => {
                 state.set_up(gpu, &recipe, &params).map(|(case, _)| state.kept = Some(case)).map(|()| Reply::Kept)
             }
+            Task::Export(recipe, params) => export(gpu, catalogue, &recipe, &params),
             Task::Draw(input, clock) => state.draw(input, clock),
         };
         send(&reply.unwrap_or_else(|error| {
             let status = if error.is::<Unsupported>() { Status::Unsupported } else { Status::Failed };
-            Reply::Ended(Ending { status, reason: format!("{error:#}"), cause: Cause::of(&error) })
+            Reply::Ended(Ending {
+                status,
+                reason: format!("{error:#}"),
+                cause: Cause::of(&error),
+                driver_messages: gpu.take_debug_messages(),
+            })
         }))?;
     }
     Ok(())
@@ -103,6 +115,13 @@ impl State {
     }
 }
 
+fn export(gpu: &Gpu, catalogue: Catalogue, recipe: &Recipe, params: &Params) -> Result<Reply> {
+    let (experiment, files) = (catalogue(recipe)?, ShaderFiles::new(recipe.glsl.as_deref(), &recipe.reach)?);
+    let files =
+        experiment.export(&mut Compiler::new(gpu, files), &completed(&experiment.declaration().axes, params))?;
+    Ok(Reply::Exported(files.into_iter().map(|(name, bytes)| (name, BASE64_STANDARD.encode(bytes))).collect()))
+}
+
 fn describe(gpu: &Gpu) -> Result<Reply> {
     let device = Device::of(gpu)?;
     let clock = if device.executes_nothing { Clock::Wall } else { Clock::choose(gpu)? };
@@ -127,6 +146,8 @@ fn measure(gpu: &Gpu, (mut case, compiler): (Box<dyn Case>, Compiler), visit: &V
     let (is_timed, called) = run_once(&mut timed, &compiler)?;
     let mut driver_messages = compiler.take_messages();
     let samples = if is_timed { sampling::sample(&mut timed, visit.effort)? } else { Vec::new() };
+    let clock = timed.case.splits_time(visit.timer).filter(|_| is_timed);
+    let shares = clock.map(|clock| shares(gpu, clock, timed.case)).transpose()?.unwrap_or_default();
     driver_messages.extend(gpu.take_debug_messages());
     let driver_messages = driver_messages.into_iter().collect();
 
@@ -136,7 +157,29 @@ fn measure(gpu: &Gpu, (mut case, compiler): (Box<dyn Case>, Compiler), visit: &V
     let shaders = if visit.list_shaders { compiler.listings() } else { Vec::new() };
     gpu.check("checking the output")?;
     let device = case.queue().map(|queue| queue.device().clone());
-    Ok(Reply::Measured(Box::new(Measured { samples, device, check, check_ms, shaders, called, driver_messages })))
+    Ok(Reply::Measured(Box::new(Measured {
+        samples,
+        shares,
+        device,
+        check,
+        check_ms,
+        shaders,
+        called,
+        driver_messages,
+    })))
+}
+
+/// From a few more runs, each on an idle GPU. Only the driver's timer can tell the GPU's.
+fn shares(gpu: &Gpu, clock: Clock, case: &mut dyn Case) -> Result<PassTimes> {
+    let (started, mut times) = (Instant::now(), [Vec::new(), Vec::new()]);
+    while times[0].is_empty() || times[0].len() < SHARE_RUNS && started.elapsed() < SHARE_TIME {
+        let mut frame = Frame::timed(gpu, clock);
+        case.run(&mut frame)?;
+        times[0].push(frame.processor_time.as_secs_f64() * 1e3);
+        times[1].push(frame.submit()?.times()?.values().sum());
+    }
+    let told = SHARES.into_iter().zip(times).take(if clock == Clock::Gpu { 2 } else { 1 });
+    Ok(told.map(|(name, all)| (name.into(), super::median(&all))).collect())
 }
 
 struct Timed<'a> {

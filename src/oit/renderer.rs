@@ -160,6 +160,11 @@ impl Renderer {
         self.technique.as_ref().map_or(Ok(None), |technique| technique.twin())
     }
 
+    /// Of the last frame, which must be of this view.
+    pub fn export(&self, surfaces: &Surfaces, view: &View) -> Result<crate::runtime::Exported> {
+        self.technique.as_ref().context("there is no technique")?.export(&self.gpu, &self.input(surfaces, view)?)
+    }
+
     pub fn needs(&self) -> Need {
         self.technique.as_ref().and_then(|technique| technique.needs()).unwrap_or(self.settings.method.needs)
     }

@@ -25,6 +25,7 @@ use super::view::{Transforms, View};
 use crate::gpu::{
     self, Attribute, Call, Compiler, Defines, Format, Gpu, Mesh, Need, Program, Sampling, Stage, Texture,
 };
+use crate::runtime::{PartDraw, SceneDraws};
 use crate::scene::{self, AlphaMode, Bounds, ColourBy, Faces, PartStyle, Scene, Srgb, Vertex};
 
 /// Less than this rounds to nothing when stored.
@@ -270,6 +271,30 @@ impl Surfaces {
         })
     }
 
+    /// With no part yet.
+    pub(super) fn scene_draws(&self) -> SceneDraws<'_> {
+        SceneDraws { vertices: bytemuck::cast_slice(&self.geometry.0), indices: &self.geometry.1, parts: Vec::new() }
+    }
+
+    /// What [`Self::draw`] does for the transparent layer, for an export.
+    pub(super) fn part_draws(&self, call: &mut Call, program: &Program, view: &View) -> Result<Vec<PartDraw<'_>>> {
+        self.bind_view(call, view);
+        let described = self.shown(view, Layer::Transparent).map(|(part, opacity)| {
+            self.bind_part(call, view, part, part.colour_of(view, Vec3::ONE).extend(opacity));
+            PartDraw::new(program, part.indices.clone(), part.is_culled(view), self.textures_of(part).into())
+        });
+        described.collect()
+    }
+
+    fn textures_of<'a>(&'a self, part: &'a Part) -> [(&'static str, &'a Texture); 3] {
+        let own = [
+            ("u_planes", self.planes.as_ref()),
+            ("u_mask", part.mask.as_ref().map(|own| &*own.uploaded)),
+            ("u_texture", part.texture.as_deref()),
+        ];
+        own.map(|(name, texture)| (name, texture.unwrap_or(&self.white)))
+    }
+
     fn bind_view(&self, call: &mut Call, view: &View) {
         // In the shader this would cost every fragment of every scene.
         if self.textures_show.replace(view.colour_by) != view.colour_by {
@@ -284,7 +309,6 @@ impl Surfaces {
             .uniform("u_scene_from_depth", transforms.scene_from_depth)
             .uniform("u_clip_a_pixel", 2.0 / view.size.as_vec2())
             .uniform("u_rays_diverge", transforms.slope_from_clip != Vec2::ZERO)
-            .texture("u_planes", self.planes.as_ref().unwrap_or(&self.white))
             .uniform("u_is_marked", view.colour_by == ColourBy::Part)
             .uniform("u_far_bits", transforms.far.to_bits() as i32);
     }
@@ -293,15 +317,14 @@ impl Surfaces {
         call.cull_back_faces(part.is_culled(view))
             .uniform("u_masked", part.mask.is_some())
             .uniform("u_mask_from_uv", part.mask.as_ref().map_or(Mat3::IDENTITY, |mask| mask.from_uv.into()))
-            .texture("u_mask", part.mask.as_ref().map_or(&self.white, |mask| &mask.uploaded))
             .uniform("u_colour", colour.with_w(1.0))
             .uniform("u_opacity", colour.w)
             .uniform("u_cutoff", part.cutoff.unwrap_or(-1.0))
             .uniform("u_alpha_varies", part.alpha_varies)
             .uniform("u_lit", part.lit)
             .uniform("u_textured", part.texture.is_some())
-            .uniform("u_first_triangle", (part.indices.start / 3) as i32)
-            .texture("u_texture", part.texture.as_deref().unwrap_or(&self.white));
+            .uniform("u_first_triangle", (part.indices.start / 3) as i32);
+        self.textures_of(part).into_iter().for_each(|(name, texture)| _ = call.texture(name, texture));
     }
 }
 

@@ -10,6 +10,7 @@ use super::input::Input;
 use super::reference::Twin;
 use super::targets::Targets;
 use crate::gpu::{Frame, Gpu, Need, PassTimes};
+use crate::runtime::Exported;
 
 pub(super) trait Technique: Any {
     /// Fewer than all means that it draws each of [`Input::bands`] as a picture of its own.
@@ -40,6 +41,11 @@ pub(super) trait Technique: Any {
 
     /// What the CPU has to do to get the last frame's picture. A user's technique has none.
     fn twin(&self) -> Result<Option<Twin>>;
+
+    /// Its passes as a C program. The last frame was of this input.
+    fn export(&self, _gpu: &Gpu, _input: &Input) -> Result<Exported> {
+        anyhow::bail!("this technique is written in Rust; only one that is a file can be exported")
+    }
 
     /// Where its settings may ask more of the API than its method does.
     fn needs(&self) -> Option<Need> {

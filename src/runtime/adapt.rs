@@ -9,7 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::description::{Files, KEEPS_ALPHA, Source};
 use crate::glsl::{Constant, Expanded, Given, Line, Outside, Preprocessed, Text, Token, Use};
 use crate::glsl::{blank, blank_tokens, joined, tokenise, typed, word};
-use crate::gpu::{DidNotCompile, Gpu, ShaderFiles, Stage};
+use crate::gpu::{DidNotCompile, Gpu, Profile, ShaderFiles, Stage};
 
 const PRELUDE: &str = "experiments/user/prelude.glsl";
 const VERTEX_PRELUDE: &str = "experiments/user/vertex_prelude.glsl";
@@ -52,7 +52,7 @@ pub(super) struct Version {
 
 impl Version {
     pub fn line(self) -> String {
-        format!("#version {}{}", self.number, if self.embedded { " es" } else { "" })
+        format!("#version {}{}", self.number, if self.embedded && self.number > 100 { " es" } else { "" })
     }
 }
 
@@ -65,9 +65,11 @@ impl Source {
         let (mut notes, mut files) = (Vec::new(), target.files.clone());
         let version = self.version(target.gpu, &mut notes);
         let answers = RefCell::new(HashMap::new());
-        let is_webgl = self.possible.version().is_some_and(|tokens| word(tokens, 2) == "100");
+        let is_adapted = target.gpu.capabilities().profile == Profile::Core;
+        let is_webgl = is_adapted && self.possible.version().is_some_and(|tokens| word(tokens, 2) == "100");
         let is_promised = |name: &str| {
-            !version.embedded && BUILT_INTO_DESKTOP.contains(&name) || is_webgl && WEBGL_MACROS.contains(&name)
+            is_adapted && !version.embedded && BUILT_INTO_DESKTOP.contains(&name)
+                || is_webgl && WEBGL_MACROS.contains(&name)
         };
         let driver = &|name: &str| {
             if is_promised(name) {
@@ -79,20 +81,22 @@ impl Source {
         let (set, shader) = self
             .with_defines(stage, target, |set| Preprocessed::of(&self.texts, &mut files, &Outside { set, driver }))?;
         let mut lines = shader.lines.clone();
-        remove_spent(&shader, version, &mut lines, &mut notes);
+        remove_spent(&shader, is_promised, &mut lines, &mut notes);
 
-        let mut head = vec![version.line()];
+        let written = shader.version().map(|tokens| format!("#{}", joined(&tokens[1..], " ")));
+        let mut head = Vec::from_iter(if is_adapted { Some(version.line()) } else { written });
         head.extend(rename_promised(&shader, is_promised, &mut lines));
         let taken = LATER_KEYWORDS.into_iter().filter(|name| is_webgl && shader.count(name) > 0);
         head.extend(taken.map(|name| format!("#define {name} {name}_")));
         let insertions = set_values(&shader, &set, &mut lines, &mut head)?;
-        let precisions =
-            ["lowp", "mediump", "highp"].into_iter().filter(|word| version.number < 130 && shader.count(word) > 0);
+        let precisions = ["lowp", "mediump", "highp"]
+            .into_iter()
+            .filter(|word| is_adapted && version.number < 130 && shader.count(word) > 0);
         for precision in precisions {
             head.push(format!("#define {precision}"));
             notes.push(format!("`{precision}` is left out"));
         }
-        let is_shadertoy = is_shadertoy(&shader);
+        let is_shadertoy = is_adapted && is_shadertoy(&shader);
         if is_shadertoy && !version.embedded {
             head.push("#extension GL_ARB_shading_language_packing : enable".into());
         }
@@ -103,7 +107,8 @@ impl Source {
         head.extend(target.salt.map(|salt| format!("#define VITRO_SALT {salt}")));
         head.extend(is_wrapped.then(|| "#define main vitro_main".into()));
 
-        let prelude = prelude(&shader, &set, (target, stage, version), &mut lines, &mut notes)?;
+        let prelude = is_adapted.then(|| prelude(&shader, &set, (target, stage, version), &mut lines, &mut notes));
+        let prelude = prelude.transpose()?.unwrap_or_default();
         insertions.iter().rev().for_each(|((line, byte), text)| lines[*line].text.insert_str(*byte, text));
         let stated = shader.version().map_or(0, |tokens| tokens[0].start.0);
         let (file, number) = (self.name.as_str().into(), lines.get(stated).map_or(1, |line| line.number));
@@ -150,9 +155,19 @@ impl Source {
         preprocess(&set).map(|shader| (set, shader))
     }
 
-    /// Workers have core contexts, so no profile is kept. WebGL 1 and unmarked old shaders become desktop ones.
+    /// In a core context no profile is kept, and WebGL 1 and unmarked old shaders become desktop ones.
     fn version(&self, gpu: &Gpu, notes: &mut Vec<String>) -> Version {
         let (stated, (major, minor)) = (self.possible.version(), gpu.capabilities().version);
+        if let profile = gpu.capabilities().profile
+            && profile != Profile::Core
+        {
+            let number = stated.and_then(|tokens| word(tokens, 2).parse().ok()).unwrap_or(if profile.is_embedded() {
+                100
+            } else {
+                110
+            });
+            return Version { number, embedded: number == 100 || stated.is_some_and(|tokens| word(tokens, 3) == "es") };
+        }
         let is_old = ["gl_FragColor", "gl_FragData", "varying", "attribute", "gl_Vertex", "ftransform"]
             .iter()
             .any(|old| self.possible.mentions(old));
@@ -193,13 +208,18 @@ fn predefined(gpu: &Gpu, stage: Stage, version: Version, name: &str) -> Given {
 }
 
 /// The version comes first, includes are already in place, and `#line` would spoil the table of lines.
-fn remove_spent(shader: &Preprocessed, version: Version, lines: &mut [Line], notes: &mut Vec<String>) {
+fn remove_spent(
+    shader: &Preprocessed,
+    is_promised: impl Fn(&str) -> bool,
+    lines: &mut [Line],
+    notes: &mut Vec<String>,
+) {
     let mut left_out = IndexSet::new();
     for directive in shader.directives.iter().chain(&shader.skipped_directives) {
         match (word(directive, 1), word(directive, 2)) {
             ("version", _) => {}
             ("extension", name) if name.contains("_include") => {}
-            ("extension", name) if !version.embedded && BUILT_INTO_DESKTOP.contains(&name) => left_out.extend([name]),
+            ("extension", name) if is_promised(name) => left_out.extend([name]),
             ("line", _) => left_out.extend(["#line"]),
             _ => continue,
         }

@@ -16,7 +16,7 @@ pub(super) fn content(name: &str, resource: &Resource) -> Result<Option<Vec<u8>>
     let (path, is_flipped) = match &resource.content {
         Content::Pattern(pattern) => return Ok(Some(filled(pattern, name, number, shape, resource.count()))),
         Content::Block(members) => return Ok(Some(block_content(name, resource, members))),
-        Content::Cleared(_) | Content::Given => return Ok(None),
+        Content::Cleared(_) | Content::Given | Content::Variable(_) => return Ok(None),
         Content::Image(path, is_flipped) => (path, *is_flipped),
     };
     let image = scene::Picture::of_file(path)?.decode().with_context(|| path.display().to_string())?;

@@ -1,7 +1,8 @@
-//! Runs a description's plan as passes. It knows nothing of where the description came from.
+//! Runs a description's plan as passes, or writes it out as C. It knows nothing of where the description came from.
 
 mod adapt;
 mod content;
+mod export;
 mod fit;
 mod objects;
 mod screen;
@@ -12,8 +13,9 @@ mod usual;
 
 pub use adapt::{Adapted, Target};
 pub use content::{encode, filled, number_of};
+pub use export::{Expected, Export, Exported, PartDraw, SceneDraws};
 pub use fit::{check_fit, check_room, pad_blocks, stated_format};
 pub use objects::{Objects, geometry};
-pub use screen::FragmentOutput;
+pub use screen::{CORNERS, FragmentOutput};
 pub use shading::{Linked, adapt, compile, components, is_named};
 pub use usual::{Moment, furnish};

@@ -20,6 +20,8 @@ enum Object {
     Buffer(Stream),
     Texture(Rc<Texture>),
     Mesh(Stream, Buffer),
+    /// A variable of the calls.
+    Elsewhere,
 }
 
 #[derive(Default)]
@@ -45,6 +47,7 @@ impl Objects {
             let (bytes, given) = (content(name, resource)?, given.iter().find(|(own, _)| own == name));
             objects.push(match (resource.store, given) {
                 (_, Some((_, texture))) => Object::Texture(Rc::clone(texture)),
+                _ if matches!(resource.content, Content::Variable(_)) => Object::Elsewhere,
                 (Store::Buffer { traffic, .. }, _) => {
                     let stream =
                         Stream::undefined(gpu, name, (resource.count() * resource.number.bytes()) as u64, traffic)?;
@@ -98,6 +101,7 @@ impl Objects {
         let bytes = |(_, object): (_, &Object)| match object {
             Object::Buffer(stream) | Object::Mesh(stream, _) => stream.bytes(),
             Object::Texture(texture) => texture.bytes(),
+            Object::Elsewhere => 0,
         };
         own.map(bytes).sum()
     }
@@ -118,7 +122,17 @@ impl Objects {
         Ok(match self.get(name)? {
             Object::Buffer(stream) | Object::Mesh(stream, _) => Bound::Stream(stream),
             Object::Texture(texture) => Bound::Texture(texture),
+            Object::Elsewhere => bail!("`{name}` is a variable of the calls"),
         })
+    }
+
+    /// OpenGL's name for a buffer or texture.
+    pub fn number(&self, name: &str) -> Option<u32> {
+        match self.objects.get(*self.places.get(name)?)? {
+            Object::Buffer(stream) => Some(stream.number()),
+            Object::Texture(texture) => Some(texture.number()),
+            _ => None,
+        }
     }
 
     pub fn texture(&self, name: &str) -> Result<&Texture> {
@@ -130,7 +144,7 @@ impl Objects {
         match self.get(name)? {
             Object::Buffer(stream) => Ok((stream, None)),
             Object::Mesh(stream, indices) => Ok((stream, Some(indices))),
-            Object::Texture(_) => bail!("`{name}` is not a buffer"),
+            _ => bail!("`{name}` is not a buffer"),
         }
     }
 
@@ -238,7 +252,13 @@ fn fitted(scene: scene::Scene) -> (Vec<Vertex>, Vec<u32>) {
     let (mut vertices, mut indices) = (Vec::new(), Vec::new());
     for part in scene.parts {
         indices.extend(part.indices.iter().map(|index| index + vertices.len() as u32));
-        vertices.extend(part.vertices.iter().map(|own| Vertex { position: (own.position - centre) / reach, ..*own }));
+        // With one texel everywhere, wrong shaders would agree and texturing would cost nothing.
+        let has_uvs = part.vertices.iter().any(|own| own.uv != part.vertices[0].uv);
+        vertices.extend(part.vertices.iter().map(|own| {
+            let position = (own.position - centre) / reach;
+            let projected = (position.truncate() + position.z * glam::vec2(0.25, 0.125)) * 0.5 + 0.5;
+            Vertex { position, uv: if has_uvs { own.uv } else { projected }, ..*own }
+        }));
     }
     (vertices, indices)
 }

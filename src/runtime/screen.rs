@@ -10,12 +10,18 @@ use crate::glsl::{Declaration, Expanded, Line, joined, scalar_of, whole_number, 
 use crate::gpu::{Number, ShaderFiles};
 
 const SCREEN: &str = "experiments/user/screen.vert";
+/// The input of that shader where it has no `gl_VertexID`, and its values.
+pub const CORNERS: (&str, [f64; 6]) = ("vitro_corner", [0.0, 0.0, 2.0, 0.0, 0.0, 2.0]);
 const DEEPEST_STRUCTURE: usize = 16;
 const MOST_TARGETS: u32 = 8;
 
 /// It has an output for each of the fragment shader's inputs.
 pub fn screen_shader(fragment: &Adapted, files: &ShaderFiles) -> Result<Expanded> {
     let globals = fragment.tokens.globals();
+    let Version { number, embedded } = fragment.version;
+    // GLSL ES 1.00 links only with itself.
+    let (version, output) =
+        if number == 100 { (100, "varying") } else { (number.max(if embedded { 300 } else { 330 }), "out") };
     let is_input = |own: &Declaration| {
         (own.has("in") || own.has("varying")) && !own.name.starts_with("gl_") && !own.kind().starts_with("gl_")
     };
@@ -29,7 +35,7 @@ pub fn screen_shader(fragment: &Adapted, files: &ShaderFiles) -> Result<Expanded
         }
         needed.extend(own.head.iter().chain(own.tail).map(|token| &*token.text));
         let head =
-            own.head.iter().map(|token| if ["in", "varying"].contains(&&*token.text) { "out" } else { &token.text });
+            own.head.iter().map(|token| if ["in", "varying"].contains(&&*token.text) { output } else { &token.text });
         outputs.push(format!("{} {} {};", Vec::from_iter(head).join(" "), own.name, joined(own.tail, " ")));
         if is_input(own) {
             assignments += &assignment(own, own.name, &globals, 0);
@@ -38,8 +44,7 @@ pub fn screen_shader(fragment: &Adapted, files: &ShaderFiles) -> Result<Expanded
     outputs.reverse();
     let outputs = outputs.join(" ");
 
-    let Version { number, embedded } = fragment.version;
-    let mut head = vec![Version { number: number.max(if embedded { 300 } else { 330 }), embedded }.line()];
+    let mut head = vec![Version { number: version, embedded }.line()];
     // The fragment shader's extensions may be what allows its qualifiers. Those of its stage alone would draw warnings.
     let enabled = fragment.tokens.directives.iter().filter(|tokens| word(tokens, 1) == "extension");
     let mut extensions: IndexSet<&str> = enabled.map(|tokens| word(tokens, 2)).collect();

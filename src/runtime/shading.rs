@@ -7,19 +7,21 @@ use glam::UVec3;
 
 use super::screen::screen_shader;
 use super::{Adapted, FragmentOutput, Moment, Objects, Target, usual};
-use crate::description::Pattern;
-use crate::description::plan::{Drawing, Plan, Shading, Work};
+use crate::description::plan::{Drawing, Plan, Shading, Stages, Work};
+use crate::description::{Pattern, SUPPLIED};
 use crate::glsl::{Declaration, Expanded, first_word};
-use crate::gpu::{self, Call, DidNotCompile, Draw, Gpu, Input, Interface, Need, Program, Scalar, Stage, Takes};
+use crate::gpu::{
+    self, Call, DidNotCompile, DidNotLink, Draw, Gpu, Input, Interface, Need, Program, Scalar, Stage, Takes,
+};
 use crate::gpu::{Sampler, Sampling, Slot, Unsupported, Variable};
 
 /// Every stage's text for the driver.
 type Texts = Vec<(Stage, Expanded)>;
 
 /// `texts` has any stages that come before the file's own.
-pub fn adapt(shading: &Shading, target: &Target, mut texts: Texts) -> Result<(Rc<[Adapted]>, Texts)> {
-    let (mut shaders, target) = (Vec::new(), &Target { is_fed: shading.stages[0].0 == Stage::Vertex, ..*target });
-    for (stage, source) in &shading.stages {
+pub fn adapt(stages: &Stages, target: &Target, mut texts: Texts) -> Result<(Rc<[Adapted]>, Texts)> {
+    let (mut shaders, target) = (Vec::new(), &Target { is_fed: stages[0].0 == Stage::Vertex, ..*target });
+    for (stage, source) in stages {
         let shader = source.adapted(*stage, target)?;
         match stage {
             Stage::Compute => target.gpu.capabilities().require(Need::Compute)?,
@@ -37,12 +39,15 @@ pub fn adapt(shading: &Shading, target: &Target, mut texts: Texts) -> Result<(Rc
 
 pub fn compile(gpu: &Gpu, shading: &Shading, shaders: &[Adapted], texts: Texts) -> Result<Program> {
     let capture = if let Work::Draw(drawing) = &shading.work { &drawing.capture[..] } else { &[] };
-    let label = shading.stages.last().map_or("", |(_, source)| &source.name);
+    let label =
+        shading.stages.iter().map(|(_, source)| &*source.name).rfind(|name| *name != SUPPLIED).unwrap_or(SUPPLIED);
     let compiled = Program::from_text(gpu, label, texts, &Vec::from_iter(capture.iter().map(String::as_str)));
     // What was adapted may be the cause.
     let notes = || String::from_iter(shaders.iter().flat_map(|shader| &shader.note).map(|note| format!("\n{note}")));
     compiled.map_err(|error| {
-        error.downcast().map_or_else(|other| other, |DidNotCompile(log)| DidNotCompile(log + &notes()).into())
+        let error =
+            error.downcast().map_or_else(|other| other, |DidNotCompile(log)| DidNotCompile(log + &notes()).into());
+        error.downcast().map_or_else(|other| other, |DidNotLink(log)| DidNotLink(log + &notes()).into())
     })
 }
 
@@ -54,12 +59,12 @@ pub struct Linked {
     pub outputs: Vec<(usize, FragmentOutput)>,
     /// Zero for a draw.
     pub groups: UVec3,
-    pub has_unset_uniforms: bool,
+    pub unset_uniforms: Vec<String>,
     /// The uniforms that tell the time.
     pub clocks: Vec<Variable>,
     samplers: Vec<(Slot, Sampler)>,
     /// Each attribute in the order of the vertex: the shader's name for it, its size, and whether it is whole numbers.
-    attributes: Vec<(String, u8, bool)>,
+    pub(super) attributes: Vec<(String, u8, bool)>,
 }
 
 impl Linked {
@@ -92,11 +97,13 @@ impl Linked {
         if groups.cmpgt(most).any() {
             bail!(Unsupported(format!("{groups} workgroups are more than this device's limit of {most}")));
         }
-        let samplers =
-            interface.slots.iter().filter_map(|slot| sampler(gpu, slot, shading, plan)).collect::<Result<_>>()?;
-        let (has_unset_uniforms, clocks) = Default::default();
+        let sampled = interface.slots.iter().filter_map(|slot| Some((slot.clone(), sampling_of(slot, shading, plan)?)));
+        let samplers = sampled
+            .map(|(slot, (own, compares))| Ok((slot, Sampler::new(gpu, own, compares)?)))
+            .collect::<Result<_>>()?;
+        let (unset_uniforms, clocks) = Default::default();
         let mut linked =
-            Self { program, interface, shaders, outputs, groups, attributes, has_unset_uniforms, clocks, samplers };
+            Self { program, interface, shaders, outputs, groups, attributes, unset_uniforms, clocks, samplers };
         set_uniforms(&mut linked, shading, plan, warnings).map(|()| linked)
     }
 
@@ -177,13 +184,13 @@ impl Linked {
     }
 }
 
-/// For a slot that does not read its texture in that texture's own way.
-fn sampler(gpu: &Gpu, slot: &Slot, shading: &Shading, plan: &Plan) -> Option<Result<(Slot, Sampler)>> {
+/// For a slot that does not read its texture in that texture's own way: how it does, and whether it compares depths.
+pub(super) fn sampling_of(slot: &Slot, shading: &Shading, plan: &Plan) -> Option<(Sampling, bool)> {
     let Takes::Texture { is_image: false, is_shadow, .. } = slot.takes else { return None };
     let declared = plan.resources.get(shading.resource_for(&slot.name)).and_then(|own| own.kind());
     let own = declared.map_or(Sampling { magnify_linearly: true, ..Sampling::TEXELS }, |kind| kind.sampling);
     let sampling = shading.sampling.get(&slot.name).copied().or(is_shadow.then_some(own))?;
-    Some(Sampler::new(gpu, sampling, is_shadow).map(|sampler| (slot.clone(), sampler)))
+    Some((sampling, is_shadow))
 }
 
 /// One invocation for each pixel: as a grid if the shader looks two-dimensional, and otherwise in a row.
@@ -228,7 +235,7 @@ fn set_uniforms(linked: &mut Linked, shading: &Shading, plan: &Plan, warnings: &
         }
         linked.program.preset(name, values.as_deref())?;
         if values.is_none() && !has_initialiser && !name.starts_with("vitro_") {
-            linked.has_unset_uniforms = true;
+            linked.unset_uniforms.push(name.clone());
             warnings.push(format!("The uniform `{name}` is not set, so it is 0; --uniform {name}=VALUE sets it."))
         }
     }

@@ -142,7 +142,8 @@ fn every_shader_links(sandbox: &Sandbox) {
         "expansion --set method=feedback,scan,atomic --set payload=16 --set max_vertices=32 --set counts=random --set inputs=100".into(),
         "expansion --set method=feedback,scan --set max_vertices=4 --set counts=curve --set inputs=100".into(),
         "expansion --set method=feedback --set max_vertices=256 --set counts=random --set inputs=100".into(),
-        "banks --set memory=shared,global --set access=read,write --set element=vec4 --set stride=4096 --set workgroups=1".into(),
+        "banks --set memory=shared --set access=read,write --set element=vec4 --set stride=128 --set workgroups=1".into(),
+        "banks --set memory=global --set access=read,write --set element=vec4 --set stride=4096 --set workgroups=1".into(),
         format!("tile-load --set loader=flat,edges,single,direct,texture --set radius=16 --set workgroup=32x32 --set unused_kib=0 {SMALL}"),
         "resample --set method=cache,texture,fetch,direct --set slots=384 --set workgroup=1024 --set magnification=4 --set coordinates=random --set rows=1".into(),
     ];

@@ -156,8 +156,9 @@ impl Desk {
     /// Why the text as it is does not run, wholly or in some case.
     pub fn fault(&self) -> Option<&str> {
         let record = self.page.record.as_ref().filter(|_| !self.page.is_stale());
-        let failed = record
-            .and_then(|record| record.cases.iter().rfind(|case| case.status == Status::Failed && case.cause.is_some()));
+        let failed = record.and_then(|record| {
+            record.cases.iter().rfind(|case| case.status == Status::Failed && case.cause.is_some() && !case.expected)
+        });
         let drawn =
             self.live.fault.as_deref().filter(|_| self.page.plan.as_ref().is_some_and(|plan| self.live.is_of(plan)));
         let is_of_before = |case: &&crate::measure::CaseResult| {

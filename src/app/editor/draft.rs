@@ -189,7 +189,12 @@ impl Draft {
 
     /// Whether closing it would lose text.
     pub fn is_unsaved(&self) -> bool {
-        self.sheets.iter().any(Sheet::is_unsaved)
+        // Saving B puts it in the place of A.
+        let holds_only_a = |own: &Sheet| {
+            own.before.as_ref().is_some_and(|before| *before != own.kept)
+                && !ShaderFiles::is_built_in(&own.name.to_string_lossy())
+        };
+        self.sheets.iter().any(|own| own.is_unsaved() || holds_only_a(own))
     }
 
     fn reach(&self, site: &Site) -> Reach {

@@ -63,6 +63,11 @@ impl EditorTab {
         self.desks.iter().filter(is_on_disk).map(|desk| desk.draft.run.clone()).collect()
     }
 
+    pub fn empty_sheet(&mut self) -> Option<&mut String> {
+        let desk = self.desks.get_mut(self.selected)?;
+        Some(&mut desk.draft.sheets.get_mut(desk.sheet)?.text).filter(|text| text.is_empty())
+    }
+
     /// Before the window goes.
     pub fn store(&mut self) -> Result<()> {
         self.desks.iter_mut().try_for_each(|desk| desk.store(true))

@@ -8,6 +8,7 @@ use super::desk::Desk;
 use crate::app::code::{self, Language};
 use crate::app::files::FileQuestion;
 use crate::app::{theme, widgets};
+use crate::description::Kind;
 use crate::files;
 
 /// More would push the text out of view.
@@ -22,6 +23,7 @@ pub fn show(ui: &mut Ui, desk: &mut Desk) {
         let area = ScrollArea::vertical().id_salt("sweep").min_scrolled_height(118.0).max_height(118.0);
         area.show(ui, |ui| {
             sweeps(ui, desk);
+            inputs(ui, desk);
             desk.page.show_axes(ui);
         });
         wanted_line
@@ -130,6 +132,34 @@ fn sweeps(ui: &mut Ui, desk: &mut Desk) {
             }
         }
     });
+}
+
+/// Under their names on the command line, which the warnings use.
+fn inputs(ui: &mut Ui, desk: &mut Desk) {
+    let (kind, user) = (Kind::of_name(&desk.page.run.subjects[0]), &mut desk.page.run.user);
+    let field = |ui: &mut Ui, [name, hint]: [&str; 2], text: String, width: f32| {
+        let id = desk.id.with(name);
+        let mut typed = ui.data(|data| data.get_temp(id)).unwrap_or(text);
+        ui.small(name);
+        let response = ui.add(TextEdit::singleline(&mut typed).id(id).hint_text(hint).desired_width(width));
+        let is_open = response.has_focus();
+        ui.data_mut(|data| if is_open { _ = data.insert_temp(id, typed.clone()) } else { data.remove::<String>(id) });
+        response.lost_focus().then_some(typed)
+    };
+    if matches!(kind, Some(Kind::Shader | Kind::Experiment)) {
+        ui.horizontal(|ui| {
+            if let Some(text) = field(ui, ["--uniform", "radius=2; tint=1,0.5,0"], user.uniforms.join("; "), 190.0) {
+                user.uniforms =
+                    text.split(';').map(str::trim).filter(|own| !own.is_empty()).map(str::to_owned).collect();
+            }
+            let mesh = user.mesh.clone().unwrap_or_default();
+            if let Some(text) =
+                (kind == Some(Kind::Shader)).then(|| field(ui, ["--mesh", "a scene or a model"], mesh, 120.0)).flatten()
+            {
+                user.mesh = Some(text.trim().to_owned()).filter(|own| !own.is_empty());
+            }
+        });
+    }
 }
 
 /// The same history as Ctrl+Z has in the text.

@@ -83,7 +83,7 @@ fn show(ui: &mut Ui, blocks: &[Block]) {
             Block::Heading(_, text) => drop(ui.label(RichText::new(text).size(16.0).strong())),
             Block::Paragraph(job) => drop(ui.add(egui::Label::new(job.clone()).wrap())),
             Block::Table(cells) => {
-                _ = ScrollArea::horizontal().id_salt(place).show(ui, |ui| super::table(ui, cells, true))
+                _ = ui.push_id(place, |ui| ScrollArea::horizontal().show(ui, |ui| super::table(ui, cells, true)))
             }
         }
     }

@@ -155,13 +155,14 @@ impl Page {
             Some(Ok(record)) => (Some(record), true),
             None => (so_far, false),
         };
+        let is_outdated = is_outdated || self.wants_run;
         let Some(record) = record.filter(|record| !is_outdated && !record.cases.is_empty()) else { return };
         // A broken edit leaves the last good result where it is, and so does a verdict that needs every case.
         let is_broken = record.cases.iter().all(|case| case.status == Status::Failed)
             && (self.record.is_some() || self.run.is_users());
         let needs_all = self.run.subjects.is_empty() || !self.run.fix.is_empty() || self.run.is_users();
         if is_broken && is_final {
-            self.error = record.cases[0].reason.clone().filter(|_| record.cases[0].cause.is_none());
+            self.error = record.cases[0].reason.clone().filter(|_| !record.cases[0].is_bad_input());
         } else if !is_broken && (is_final || !needs_all) {
             (self.record, self.measured) = (Some(record.into()), Some(ground));
         }

@@ -105,6 +105,10 @@ fn part_row(ui: &mut Ui, styles: &mut PartStyles, name: &str, mut opacity: f32, 
     let mut visible = styles.get(name).is_none_or(|style| !style.hidden);
     ui.allocate_ui_with_layout(egui::vec2(ui.available_width(), 0.0), Layout::right_to_left(Align::Min), |ui| {
         let number = DragValue::new(&mut opacity).range(0.0..=1.0).speed(0.005).min_decimals(2).max_decimals(3);
+        let number = number.custom_parser(|text| {
+            let (digits, whole) = text.trim().strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
+            digits.trim().replace(',', ".").parse::<f64>().ok().map(|own| own / whole)
+        });
         let tooltip = "Its opacity. At 1 it is opaque, and no fragments are stored for it.";
         if ui.add_enabled(visible, number.clamp_existing_to_range(false)).on_hover_text(tooltip).changed() {
             styles.entry(name.into()).or_default().opacity = Some(opacity);

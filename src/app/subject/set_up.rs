@@ -13,6 +13,8 @@ use crate::measure::text_of;
 use crate::oit::{Settings, View};
 use crate::scene::SetUp;
 
+const DEEP_SCENE: &str = "spheres";
+
 /// A scene file's `[window]`. Fields are only ever added.
 #[derive(Serialize, Deserialize)]
 struct Window {
@@ -68,7 +70,9 @@ impl Subject {
         params.retain(|axis, _| method.axis(axis).is_some() || axis == "method" && method.file.is_none());
         let opacity = view.as_ref().and_then(|view| view.opacity).map(|opacity| format!("opacity={opacity}"));
         let scene = if crate::scene::is_built_in(scene) { scene.into() } else { std::path::absolute(scene)? };
-        let fixed = [format!("scene={}", scene.display()), "primer=off".into(), "api=glsl".into()];
+        // On a few layers, most of a sort never runs.
+        let deep = if scene == Path::new(DEEP_SCENE) { String::new() } else { format!(",{DEEP_SCENE}") };
+        let fixed = [format!("scene={}{deep}", scene.display()), "primer=off".into(), "api=glsl".into()];
         let choices = params
             .iter()
             .map(|(axis, value)| format!("{axis}={}", text_of(value)))

@@ -1,22 +1,24 @@
 //! One case of a user's experiment, with every name resolved and every number worked out. No OpenGL is needed, so
 //! mistakes are found before anything runs.
 
+mod calls;
 mod passes;
 mod resources;
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 use glam::UVec2;
 use indexmap::IndexMap;
 use toml::Spanned;
 
-pub use self::passes::{Action, Drawing, Pass, Shading, Work};
+pub use self::passes::{Action, Drawing, Pass, Shading, Stages, Work};
 pub use self::resources::{Content, MESH_ATTRIBUTES, Mesh, Resource, Store, TextureKind};
 use super::arithmetic::{Pattern, Scope};
 use super::format::{CheckKeys, Keys, Terms, TextureKeys, Word, fault, unplaced};
 use super::{Description, FRAMES, Params, RECORD_WORDS, parse_size, text_of};
-use crate::gpu::Format;
+use crate::gpu::{Format, Profile};
 
 /// The texture that is drawn to unless a pass names another.
 pub const SCREEN: &str = "screen";
@@ -41,6 +43,10 @@ pub struct Plan {
     /// Whether the screen is drawn to without being declared.
     pub supplies_screen: bool,
     pub meshes: IndexMap<String, Mesh>,
+    pub profile: Profile,
+    /// For calls to use.
+    pub programs: IndexMap<String, Stages>,
+    pub calls: Option<Rc<crate::calls::Program>>,
     pub passes: Vec<Pass>,
     pub repeat: u32,
     /// If time passes: the frame that is measured, counting from 1.
@@ -82,11 +88,16 @@ impl Plan {
             plan.meshes.insert(name.get_ref().clone(), Mesh::new(name, mesh, &plan.scope, description)?);
         }
         ensure!(!keys.pass.0.is_empty(), "it has no passes; add a [pass.NAME] with a `fragment` or a `compute` shader");
-        for (index, (name, pass)) in keys.pass.0.iter().enumerate() {
-            ensure!(index < MOST_PASSES, fault(name, format!("a file is limited to {MOST_PASSES} passes")));
+        if let Some((name, _)) =
+            keys.pass.0.get(MOST_PASSES).or(keys.pass.0.first().filter(|_| keys.program.0.len() > MOST_PASSES))
+        {
+            return Err(fault(name, format!("a file is limited to {MOST_PASSES} passes, and as many programs")));
+        }
+        for (name, pass) in &keys.pass.0 {
             let pass = Pass::new(name, pass, keys, &mut plan, description)?;
             plan.passes.push(pass);
         }
+        plan.add_calls(keys, description)?;
         plan.repeat = plan.scope.whole(&keys.repeat, 1..=MOST_REPEATS)?.unwrap_or(1);
         for (name, check) in &keys.check.0 {
             plan.checks.push(plan.check(name, check)?);
@@ -137,7 +148,14 @@ impl Plan {
                 defines.insert(name.get_ref().clone(), text);
             }
         }
-        Ok(Self { is_technique: description.is_technique, scope, defines, repeat: 1, ..Self::default() })
+        Ok(Self {
+            is_technique: description.is_technique,
+            profile: description.profile_of(params),
+            scope,
+            defines,
+            repeat: 1,
+            ..Self::default()
+        })
     }
 
     /// Of the screen, and of whatever else states no size.
@@ -156,7 +174,8 @@ impl Plan {
             _ => None,
         });
         let resources = self.resources.values().chain(copies).map(Resource::bytes);
-        resources.chain(self.meshes.values().map(Mesh::bytes)).fold(0, u64::saturating_add)
+        let arrays = self.calls.iter().flat_map(|calls| &calls.arrays).map(|array| array.bytes);
+        resources.chain(arrays).chain(self.meshes.values().map(Mesh::bytes)).fold(0, u64::saturating_add)
     }
 
     /// At most what checks across cases keep of the declared resources, and of the screen as floats.
@@ -187,8 +206,10 @@ impl Plan {
 
     fn resource(&self, name: &str, span: Range<usize>) -> Result<&Resource> {
         self.resources.get(name).ok_or_else(|| {
-            let known: Vec<&String> = self.resources.keys().collect();
-            fault(&Spanned::new(span, ()), crate::text::unknown("buffer or texture", name, &known))
+            let known =
+                Vec::from_iter(self.resources.keys().chain(self.calls.iter().flat_map(|own| own.variables.keys())));
+            let kind = if self.calls.is_some() { "buffer, texture or variable" } else { "buffer or texture" };
+            fault(&Spanned::new(span, ()), crate::text::unknown(kind, name, &known))
         })
     }
 

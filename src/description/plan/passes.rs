@@ -13,7 +13,7 @@ use crate::description::Pattern;
 use crate::description::Source;
 use crate::description::format::{Keys, OneOrMore, PassKeys, Word, choice, fault};
 use crate::glsl::first_word;
-use crate::gpu::{self, Convention, Factor, Format, Primitive, Route, Sampling, Stage, State, Target};
+use crate::gpu::{self, Convention, Factor, Format, Primitive, Route, Sampling, Stage, State};
 use crate::text::unknown;
 
 const MOST_VERTICES: u32 = i32::MAX as u32;
@@ -39,11 +39,15 @@ pub enum Action {
     },
     /// The program of the pass at this place.
     Compile(usize),
+    /// The code at this place in [`Plan::calls`].
+    Calls(usize),
     Nothing,
 }
 
+pub type Stages = Vec<(Stage, Rc<Source>)>;
+
 pub struct Shading {
-    pub stages: Vec<(Stage, Rc<Source>)>,
+    pub stages: Stages,
     pub uniforms: IndexMap<String, Pattern>,
     /// From the shader's names to the file's.
     pub bind: IndexMap<String, String>,
@@ -121,6 +125,9 @@ impl Pass {
                 Action::Compile(file.pass.0.iter().position(is_it).ok_or_else(missing)?)
             }
             (None, Some(resource)) => transfer(resource, keys, plan)?,
+            _ if let Some(place) = super::calls::in_order(file).position(|(own, _)| own == name) => {
+                Action::Calls(place)
+            }
             (None, None) if keys.stages().next().is_none() => Action::Nothing,
             (None, None) => Action::Shade(Box::new(Shading::new(name, keys, plan, description)?)),
         };
@@ -139,9 +146,13 @@ impl Pass {
 fn refuse_stray_keys(name: &Word, keys: &PassKeys, is_technique: bool) -> Result<()> {
     let (computes, uploads, reads) = (keys.compute.is_some(), keys.upload.is_some(), keys.read.is_some());
     let draws = keys.stages().any(|(stage, _)| stage != Stage::Compute);
-    let actions = [draws, computes, uploads, reads, keys.compile.is_some()].into_iter().filter(|&does| does).count();
-    let choices = "a draw (`vertex`, `fragment` and so on), `compute`, `upload`, `read` or `compile`";
+    let actions = [draws, computes, uploads, reads, keys.compile.is_some(), keys.calls.is_some()]
+        .into_iter()
+        .filter(|&does| does)
+        .count();
+    let choices = "a draw (`vertex`, `fragment` and so on), `compute`, `upload`, `read`, `compile` or `calls`";
     let choices = if is_technique { "`fragment` or `compute`" } else { choices };
+    ensure!(!is_technique || keys.calls.is_none(), fault(name, format!("a pass is one of: {choices}")));
     ensure!(actions == 1 || actions == 0 && keys.swap.is_some(), fault(name, format!("a pass is one of: {choices}")));
 
     macro_rules! only {
@@ -185,7 +196,8 @@ fn transfer(name: &Word, keys: &PassKeys, plan: &mut Plan) -> Result<Action> {
     let (bgra, resource) = (choice(&keys.order, "order")? == Some(Order::Bgra), plan.named(name)?);
     let has_order = matches!(resource.format(), Some(Format::Rgba8 | Format::Srgba8));
     ensure!(has_order || !bgra, fault(name, "only `rgba8` and `srgba8` textures take the order `bgra`"));
-    let is_flat = resource.kind().is_none_or(is_flat) && resource.format() != Some(Format::Depth32fStencil8);
+    let is_flat =
+        resource.kind().is_none_or(|kind| kind.is_flat()) && resource.format() != Some(Format::Depth32fStencil8);
     ensure!(is_flat, fault(name, "only buffers and flat colour textures can be uploaded or read"));
     let misfit = match (route, resource.kind()) {
         (Route::Orphan, _) if !uploads => Some("`orphan` is only for uploads"),
@@ -203,10 +215,6 @@ fn transfer(name: &Word, keys: &PassKeys, plan: &mut Plan) -> Result<Action> {
     }
     let data = keys.fill.as_ref().map_or(Ok(Pattern::random()), |terms| plan.scope.pattern(terms))?;
     Ok(Action::Transfer { resource: name.get_ref().clone(), route, bgra, data: uploads.then_some(data) })
-}
-
-fn is_flat(kind: &super::TextureKind) -> bool {
-    matches!(kind.target, Target::TwoD | Target::Rectangle)
 }
 
 impl Shading {
@@ -431,7 +439,7 @@ fn targets(keys: &PassKeys, plan: &mut Plan, description: &Description) -> Resul
         if name == SCREEN {
             plan.add_screen(description)?;
         }
-        let kind = plan.resource(name, span.clone())?.kind().filter(|kind| is_flat(kind));
+        let kind = plan.resource(name, span.clone())?.kind().filter(|kind| kind.is_flat());
         match kind.ok_or_else(|| fault(&place, format!("`{name}` is not a flat texture")))?.format {
             Format::Depth32fStencil8 => {
                 ensure!(depth.replace(name.clone()).is_none(), fault(&place, "a target has only one depth texture"));

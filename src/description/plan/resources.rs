@@ -48,6 +48,8 @@ pub enum Content {
     Cleared(Option<[f64; 4]>),
     /// It belongs to whoever runs the plan.
     Given,
+    /// Of the calls. It is no object of OpenGL.
+    Variable(crate::calls::Variable),
 }
 
 #[derive(PartialEq, strum::EnumString, strum::VariantNames)]
@@ -212,6 +214,10 @@ fn extent(size: &Option<Terms>, target: Target, plan: &Plan) -> Result<UVec3> {
 }
 
 impl TextureKind {
+    pub fn is_flat(&self) -> bool {
+        matches!(self.target, Target::TwoD | Target::Rectangle)
+    }
+
     /// How its values are read. Nothing here writes a stencil.
     pub fn transfer(&self) -> Transfer {
         if self.format == Format::Depth32fStencil8 { Transfer::DEPTH } else { self.format.transfer() }

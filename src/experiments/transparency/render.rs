@@ -6,6 +6,7 @@ use super::case::{Extras, FrameCase};
 use super::frames::Frames;
 use crate::gpu::Compiler;
 use crate::measure::{Case, Declaration, Experiment, Params, Recipe, Review, Scale, Sweep};
+use crate::runtime::Exported;
 
 pub const NAME: &str = "render";
 
@@ -40,5 +41,10 @@ impl Experiment for Render {
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
         Ok(Box::new(FrameCase::new(compiler, &self.0, params, Extras { keeps_picture: true, ..Extras::default() })?))
+    }
+
+    fn export(&self, compiler: &mut Compiler, params: &Params) -> Result<Exported> {
+        let case = FrameCase::new(compiler, &self.0, params, Extras::default())?;
+        case.renderer.export(&case.surfaces, &case.subject.view)
     }
 }

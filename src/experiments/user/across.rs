@@ -23,6 +23,8 @@ pub struct Aside {
     pub wrote_something: bool,
     /// Its output is constant while a uniform is unset.
     pub is_idle: bool,
+    /// The first such uniform.
+    pub unset: Option<String>,
     /// For each check across cases, its tolerance and what it compares.
     pub outputs: IndexMap<String, (f64, IndexMap<String, Output>)>,
 }
@@ -138,7 +140,8 @@ pub fn against(before: &CaseResult, after: &CaseResult) -> Option<Trial> {
         Some(_) if is_right => format!("all {values} values are those of A up to rounding"),
         Some(how) => format!("it differs from A: {how}"),
     };
-    Some(match doubt {
+    let unset = after.unset.as_ref().or(before.unset.as_ref()).filter(|_| is_right);
+    Some(match doubt.or(unset.map(|name| format!("`{name}` is not set, and its 0 may hide a change"))) {
         Some(why) => Trial::new(Verdict::Unclear, format!("{says}, but {why}")),
         None => Trial::new(is_right, says),
     })

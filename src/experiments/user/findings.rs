@@ -8,14 +8,18 @@ use serde_json::Value;
 use toml::Spanned;
 
 use super::across::{PASSED, REFERENCE, UNCLEAR, follows, outcome_metric};
+use super::outcomes;
 use crate::description::Description;
-use crate::description::format::{Table, Term, fault};
-use crate::measure::{CaseResult, Chart, Difference, Finding, Gap, Holds, MARGIN, Params, Race, Record, Status};
+use crate::description::format::{Table, Term, choice, fault};
+use crate::measure::{
+    CaseResult, Chart, Difference, Finding, Gap, Holds, MARGIN, Outcome, Params, Race, Record, Status,
+};
 use crate::measure::{Trial, Verdict, compiler_metrics, milliseconds, text_of};
 use crate::text::unknown;
 
 const MOST_CITED: usize = 12;
 
+#[derive(Default)]
 pub struct Claim {
     says: String,
     /// `None` for the time.
@@ -24,6 +28,8 @@ pub struct Claim {
     case: Params,
     against: Params,
     bounds: [Option<f64>; 2],
+    outcome: Option<Outcome>,
+    message: Option<String>,
 }
 
 pub fn claims(description: &Description) -> Result<Vec<Claim>> {
@@ -61,7 +67,13 @@ pub fn claims(description: &Description) -> Result<Vec<Claim>> {
         ensure!(pinned, fault(&claim.says, "`case` and `against` have the same value on an axis"));
         let (says, metric) = (claim.says.get_ref().clone(), claim.metric.clone().map(Spanned::into_inner));
         let (bounds, is_of_compiler) = ([claim.at_least, claim.at_most], unlisted.is_some());
-        claims.push(Claim { says, metric, is_of_compiler, case, against, bounds });
+        if let Some(word) = claim.outcome.as_ref().or(claim.message.as_ref()) {
+            let is_alone = metric.is_none() && against.is_empty() && bounds == [None; 2];
+            ensure!(is_alone, fault(word, "a claim is about an outcome or about a number, and not both"));
+            ensure!(!word.get_ref().trim().is_empty(), fault(word, "this is empty"));
+        }
+        let (outcome, message) = (choice(&claim.outcome, "outcome")?, claim.message.clone().map(Spanned::into_inner));
+        claims.push(Claim { says, metric, is_of_compiler, case, against, bounds, outcome, message });
     }
     Ok(claims)
 }
@@ -139,11 +151,9 @@ fn comparisons(record: &Record) -> Vec<Claim> {
         let at = |value: &Value| Params::from([(axis.name.clone(), value.clone())]);
         claims.extend(values.iter().skip(1).map(|value| Claim {
             says: format!("How long does {} take against {}?", name(value), name(values[0])),
-            metric: None,
-            is_of_compiler: false,
             case: at(value),
             against: at(values[0]),
-            bounds: [None; 2],
+            ..Claim::default()
         }));
     }
     claims
@@ -154,9 +164,19 @@ impl Claim {
         [&self.case, &self.against].iter().any(|params| params.get(axis) == Some(value))
     }
 
+    pub fn expects(&self, record: &Record, case: &CaseResult) -> bool {
+        self.outcome.is_some() && self.outcome == case.outcome && has(record, &case.params, &self.case)
+    }
+
+    fn is_of_outcome(&self) -> bool {
+        self.outcome.is_some() || self.message.is_some()
+    }
+
     /// What the compiler tells is so whatever a run then does.
     fn counts(&self, case: &CaseResult) -> bool {
-        case.is_ranked() || self.is_of_compiler && self.metric.as_ref().is_some_and(|name| case.metric(name).is_some())
+        self.is_of_outcome() && outcomes::is_told(case)
+            || case.is_ranked()
+            || self.is_of_compiler && self.metric.as_ref().is_some_and(|name| case.metric(name).is_some())
     }
 
     /// Its cases, and those that they are set against, that have no result.
@@ -190,6 +210,10 @@ impl Claim {
                 continue;
             }
             let (other, label) = (baselines.get(&rest(&case.params)).copied(), axes.label(&case.params));
+            if self.is_of_outcome() {
+                trials.push(outcomes::trial(self.outcome, self.message.as_deref(), case, &label));
+                continue;
+            }
             let trial = other.and_then(|other| self.trial(record, [case, other], &label));
             unverified |= trial.is_some() && other.is_some_and(|other| !other.checked || !case.checked);
             trials.push(trial.unwrap_or_else(|| worded(Verdict::Untested, &label, "nothing to compare")));
@@ -260,7 +284,7 @@ fn name_of(axis: &str, value: &Value) -> String {
 }
 
 /// A lone case needs no table. With one, the sentence leaves the details after a semicolon to it.
-fn worded(verdict: Verdict, label: &str, text: &str) -> Trial {
+pub fn worded(verdict: Verdict, label: &str, text: &str) -> Trial {
     if label.is_empty() {
         return Trial::new(verdict, text);
     }

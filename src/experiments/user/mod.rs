@@ -4,23 +4,25 @@
 
 mod across;
 mod findings;
+mod outcomes;
 mod output;
 mod run;
 
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 
 use super::Primer;
 pub use crate::description::Options;
 use crate::description::plan::Plan;
-use crate::description::{Description, Files, Kind, VARIANT, format, work};
+use crate::description::{CONTEXT, Description, Files, Kind, VARIANT, format, work};
 use crate::files::Reach;
 use crate::gpu::Compiler;
 use crate::measure::{Case, Chart, ChartKind, Declaration, Experiment, Finding, Grid, Metric, Params, Recipe};
-use crate::measure::{CaseResult, Record, Review, Scale, Sweep, Trial, typed};
+use crate::measure::{CaseResult, Record, Review, SHARES, Scale, Sweep, Trial, typed};
+use crate::runtime::Exported;
 
 pub const NAME: &str = "file";
 pub const TEMPLATE: &str = include_str!("../../../assets/template.toml");
@@ -84,6 +86,17 @@ impl Experiment for UserExperiment {
             description.variants.iter().flat_map(|(_, keys)| &keys.pass.0).all(|(_, pass)| !pass.is_timed());
         let y = Vec::from_iter(metrics.iter().map(|metric| metric.name.clone()));
         let charts = Vec::from_iter(is_untimed.then(|| Chart { kind: ChartKind::Bars, y, ..Chart::default() }));
+        if description
+            .variants
+            .iter()
+            .flat_map(|(_, keys)| &keys.pass.0)
+            .any(|(_, pass)| pass.calls.is_some() && pass.is_timed())
+        {
+            let abouts =
+                ["Until the timed calls have returned", "From the first of their work to the last, by the GPU's timer"];
+            metrics
+                .extend(SHARES.into_iter().zip(abouts).map(|(name, about)| Metric::new(name, "ms", about).headline()));
+        }
         let checks: indexmap::IndexSet<&str> =
             description.variants.iter().flat_map(|(_, keys)| keys.check.names()).collect();
         metrics.extend(
@@ -137,19 +150,23 @@ impl Experiment for UserExperiment {
         }
         let kept = self.description.options.check_memory(kept_bytes);
         kept.map_err(|error| error.context("every case's output is kept until all can be compared"))?;
-        let Description { warnings, files, options, .. } = &*self.description;
+        let Description { files, options, .. } = &*self.description;
         Ok(Review {
-            warnings: warnings.clone(),
+            warnings: self.description.keys().warnings.clone(),
             work: work::of(&self.description, cases),
             files: files.quotable(&options.paths),
         })
     }
 
-    fn needs_wall_clock(&self, _params: &Params) -> bool {
+    fn needs_wall_clock(&self, params: &Params) -> bool {
         let mut passes = self.description.variants.iter().flat_map(|(_, keys)| &keys.pass.0);
-        passes.any(|(_, pass)| {
-            pass.is_timed() && [&pass.upload, &pass.read, &pass.compile].iter().any(|key| key.is_some())
-        })
+        // One clock for all its cases, since they are compared.
+        let profiles = self.description.choices_of(CONTEXT).chain([self.description.profile_of(params).to_string()]);
+        profiles.into_iter().any(|name| name.to_lowercase().contains("gles"))
+            || passes.any(|(_, pass)| {
+                pass.is_timed()
+                    && [&pass.upload, &pass.read, &pass.compile, &pass.calls].iter().any(|key| key.is_some())
+            })
     }
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {
@@ -157,8 +174,16 @@ impl Experiment for UserExperiment {
         Ok(Box::new(run::UserCase::new(compiler, Rc::clone(&self.description), self.plan(params)?, params)?))
     }
 
+    fn export(&self, compiler: &mut Compiler, params: &Params) -> Result<Exported> {
+        ensure!(!typed::<Primer>(params)?.is_on(), "an export has no primer");
+        run::export(compiler, &self.description, params)
+    }
+
     fn conclude(&self, record: &mut Record) {
         across::conclude(&self.description, record);
+        for place in 0..record.cases.len() {
+            record.cases[place].expected = self.claims.iter().any(|claim| claim.expects(record, &record.cases[place]));
+        }
     }
 
     fn against(&self, before: &CaseResult, after: &CaseResult) -> Option<Trial> {

@@ -7,8 +7,10 @@ use anyhow::{Context, Result, bail, ensure};
 use glam::UVec2;
 
 use crate::description::plan::{Action, Content, OPAQUE, OPAQUE_DEPTH, Plan, SCREEN, Shading, Work};
-use crate::description::{Description, Params, RECORD_WORDS, TechniqueFile};
-use crate::gpu::{Blend, Compiler, DidNotCompile, Format, Frame, Gpu, Need, PassTimes, Program, ShaderFiles, Slot};
+use crate::description::{Description, Params, RECORD_WORDS, TechniqueFile, label_of};
+use crate::gpu::{
+    Blend, Compiler, DidNotCompile, Format, Frame, Gpu, Need, Number, Pass, PassTimes, Program, ShaderFiles, Slot,
+};
 use crate::oit::depth_range::{DepthRange, RangeFinder};
 use crate::oit::input::Input;
 use crate::oit::method::{Method, Settings};
@@ -17,7 +19,7 @@ use crate::oit::reference::Twin;
 use crate::oit::surfaces::GEOMETRY_STAGE;
 use crate::oit::targets::Targets;
 use crate::oit::technique::{FrameReport, Technique};
-use crate::runtime::{self, Adapted, Linked, Objects, Target};
+use crate::runtime::{self, Adapted, Expected, Export, Exported, Linked, Objects, Target};
 
 /// For files that name no colour of their own. No built-in technique has one of these.
 pub const SPARE_COLOURS: [[u8; 3]; 4] =
@@ -110,7 +112,7 @@ impl FromFile {
             let (stage, path) = GEOMETRY_STAGE;
             let geometry = draws_scene(shading).then(|| compiler.expand(stage, path, &layout.defines())).transpose()?;
             let (shaders, texts) =
-                runtime::adapt(shading, &target, Vec::from_iter(geometry.map(|text| (stage, text))))?;
+                runtime::adapt(&shading.stages, &target, Vec::from_iter(geometry.map(|text| (stage, text))))?;
             let program =
                 Program::start(&gpu, format!("{} [pass.{name}]{settings}", description.path().display()), texts, &[])?;
             compiler.adopt(&program);
@@ -277,6 +279,48 @@ impl Technique for FromFile {
 
     fn bytes(&self) -> u64 {
         self.allocated.as_ref().map_or(0, |own| own.objects.bytes(&own.plan))
+    }
+
+    fn export(&self, gpu: &Gpu, input: &Input) -> Result<Exported> {
+        let Allocated { plan, objects, passes, bands } = self.allocated.as_ref().context("no frame has been drawn")?;
+        ensure!(*bands == 1, "at this size it is drawn in bands, which an export cannot; choose a smaller --size");
+        let (mut scene, picture) = (input.surfaces.scene_draws(), objects.read(SCREEN, plan)?);
+        for ((name, _), (linked, _)) in shadings(plan).zip(passes).filter(|((_, shading), _)| draws_scene(shading)) {
+            let describe = |pass: &mut Pass| {
+                let parts =
+                    input.surfaces.part_draws(&mut pass.program(&linked.program)?, &linked.program, input.view)?;
+                scene.parts.push((name, parts));
+                Ok(())
+            };
+            Frame::once(gpu, |frame| frame.untimed_pass(name, describe))?;
+        }
+        // Another GPU rounds otherwise, and covers a few other pixels at the edges.
+        let (spared, values) = (picture.len() / 200, (Number::Byte, picture));
+        let same = Expected {
+            name: "vitro's picture".into(),
+            of: SCREEN.into(),
+            start: 0,
+            values,
+            tolerance: 2.5 / 255.0,
+            spared,
+        };
+        let export = Export {
+            gpu,
+            title: format!(
+                "{}: {}",
+                self.description.name(),
+                label_of(self.params.iter().filter(|(name, _)| *name != "size"))
+            ),
+            plan,
+            files: (&self.description.files, &self.shader_files),
+            objects,
+            passes: passes.iter().map(|(linked, cleared)| (Some(linked), &cleared[..])).collect(),
+            programs: Vec::new(),
+            scene: Some(scene),
+            checks: vec![same],
+            is_single_run: false,
+        };
+        export.files()
     }
 
     fn needs(&self) -> Option<Need> {

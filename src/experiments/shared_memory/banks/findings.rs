@@ -141,10 +141,11 @@ fn bank_count(cases: &Cases, series: &[&Pattern]) -> Option<Trial> {
 
     let slowed = slowdowns.iter().map(|(_, ratio)| ratio.exceeds(SIGN_OF_BANKS)).reduce(Verdict::or)?;
     let slowest = format!("stride {worst_stride}, the slowest up to {widest}, is {} stride 1", worst.in_words());
-    let with_rows = |verdict, says: String| {
-        let row = |(stride, ratio): &(u32, Ratio)| [("stride", stride.to_string()), ("slowdown", ratio.to_string())];
-        slowdowns.iter().map(row).fold(Trial::new(verdict, says), Trial::row)
+    let row = |(stride, ratio): (u32, Ratio)| {
+        [("", kind.clone()), ("stride", stride.to_string()), ("slowdown", ratio.to_string())]
     };
+    let with_rows =
+        |verdict, says: String| slowdowns.iter().copied().map(row).fold(Trial::new(verdict, says), Trial::row);
     match slowed {
         Verdict::NotReproduced => {
             return Some(with_rows(Verdict::Measured, format!("No banks were seen in {kind}: {slowest}")));
@@ -170,11 +171,7 @@ fn bank_count(cases: &Cases, series: &[&Pattern]) -> Option<Trial> {
         None | Some(Verdict::NotReproduced) => with_rows(Verdict::Measured, format!("{banks} banks: {curve}")),
         Some(_) => with_rows(Verdict::Unclear, format!("{curve}, but an odd stride is slow too")),
     };
-    Some(
-        odd.map(|(pitch, ratio)| [("stride", pitch.to_string()), ("slowdown", ratio.to_string())])
-            .into_iter()
-            .fold(trial, Trial::row),
-    )
+    Some(odd.map(row).into_iter().fold(trial, Trial::row))
 }
 
 fn follows_the_rule(cases: &Cases, series: &[&Pattern]) -> Option<Trial> {

@@ -44,7 +44,8 @@ impl UserCase {
         let texels =
             shown.filter(|own| own.is_texture).map(|own| (own.raw(), own.shape[1], own.shape[0] * own.number.bytes()));
         check.digest = shown.map(|_| Digest::of(changed.iter().map(|name| outputs[name].raw()), texels));
-        aside.wrote_something = changed.iter().any(|name| outputs[name] != before[name]);
+        let has_variables = self.plan.resources.values().any(|own| matches!(own.content, plan::Content::Variable(_)));
+        aside.wrote_something = has_variables || changed.iter().any(|name| outputs[name] != before[name]);
         let is_about_screen = |own: &&plan::Check| own.of.as_ref().is_none_or(|of| of == SCREEN);
         let mut about_screen = self.plan.checks.iter().filter(is_about_screen);
         check.compared = self.plan.checks.iter().any(|own| own.equals.is_some());
@@ -55,8 +56,9 @@ impl UserCase {
             Some(Err(error)) if !needs_floats && error.is::<Unsupported>() => {}
             widened => aside.wrote_something |= widened.unwrap_or(Ok(false))?,
         }
-        let has_unset = super::programs(&self.plan, &self.tools).any(|(_, linked)| linked.has_unset_uniforms);
-        aside.is_idle = has_unset && changed.iter().all(|name| outputs[name].is_constant(before[name].raw()));
+        aside.unset = super::programs(&self.plan, &self.tools).find_map(|(_, own)| own.unset_uniforms.first().cloned());
+        aside.is_idle =
+            aside.unset.is_some() && changed.iter().all(|name| outputs[name].is_constant(before[name].raw()));
         for planned in &self.plan.checks {
             let (Some(name), Some(pattern)) = (&planned.of, &planned.equals) else {
                 let names = planned.of.as_ref().map_or(&changed[..], std::slice::from_ref);
@@ -133,6 +135,12 @@ impl UserCase {
                     names.extend(slots.map(|slot| shading.resource_for(&slot.name).to_owned()));
                 }
                 (Action::Transfer { resource, data: Some(_), .. }, _) => drop(names.insert(resource.clone())),
+                (Action::Calls(_), _) => {
+                    let given = self.plan.calls.iter().flat_map(|calls| calls.given.keys());
+                    let is_readable = |own: &plan::Resource| own.kind().is_none_or(|kind| !kind.target.has_samples());
+                    names.extend(given.filter(|name| self.plan.resources.get(*name).is_some_and(is_readable)).cloned());
+                    names.insert(SCREEN.into());
+                }
                 _ => {}
             }
             names.extend(pass.swap.iter().flatten().cloned());
@@ -143,7 +151,7 @@ impl UserCase {
 
     fn overflows(&self) -> Result<Vec<String>> {
         let mut faults = Vec::new();
-        for (name, _) in self.plan.resources.iter().filter(|(_, resource)| resource.kind().is_none()) {
+        for (name, _) in self.plan.resources.iter().filter(|(name, _)| self.objects.vertices(name).is_ok()) {
             if let Some(counts) =
                 self.objects.vertices(name)?.0.captured()?.filter(|counts| counts.written < counts.generated)
             {

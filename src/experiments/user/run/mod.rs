@@ -1,6 +1,8 @@
 //! A planned case on the GPU. This runs only in workers.
 
+mod calls;
 mod counterparts;
+mod export;
 mod judge;
 mod supply;
 mod targets;
@@ -12,12 +14,15 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 
 pub use self::counterparts::{Inputs, why_unlike};
+pub use self::export::export;
 use self::targets::Channels;
 pub use self::targets::is_further_target;
 use super::output::Output;
 use crate::description::Description;
 use crate::description::plan::{Action, Pass, Plan, SCREEN, Shading};
-use crate::gpu::{self, Clock, Compiler, Frame, Gpu, Need, Route, ShaderFiles, TexelRoute, Transfer};
+use crate::gpu::{
+    self, Clock, Compiler, Frame, Gpu, Interpreter, Need, Profile, Program, Route, ShaderFiles, TexelRoute, Transfer,
+};
 use crate::measure::{Case, Check, LiveFrame, Params};
 use crate::runtime::{self, Linked, Moment, Objects, Target, filled};
 
@@ -32,6 +37,11 @@ pub struct UserCase {
     plan: Plan,
     /// One for each pass.
     tools: Vec<Tool>,
+    /// Before the objects, which it may have mapped.
+    calls: Option<Interpreter>,
+    /// For the calls.
+    programs: IndexMap<String, Program>,
+    starts_afresh: bool,
     objects: Objects,
     /// The targets that nobody declared, whose format therefore hides nothing from a comparison.
     supplied: IndexMap<String, Channels>,
@@ -61,6 +71,7 @@ impl Tool {
 impl UserCase {
     pub fn new(compiler: &mut Compiler, description: Rc<Description>, mut plan: Plan, params: &Params) -> Result<Self> {
         let (gpu, shader_files) = (compiler.gpu().clone(), compiler.files().clone());
+        let gpu = if plan.profile == Profile::Core { gpu } else { gpu.with_profile(plan.profile)? };
         gpu.capabilities().require(Need::Gl33)?;
         let (mut tools, mut warnings, mut notes, defines) = (Vec::new(), Vec::new(), Vec::new(), plan.defines.clone());
         let target = Target {
@@ -73,12 +84,14 @@ impl UserCase {
         };
         let (keys, size) = (description.keys_for(params), plan.size());
         notes.extend(keys.notes.iter().cloned());
+        keys.needs.iter().try_for_each(|need| gpu.require_stated(need))?;
+        let linked = calls::link(compiler, &plan, &target, &mut notes)?;
         for (place, (_, keys)) in keys.pass.0.iter().enumerate() {
             let Action::Shade(shading) = &mut plan.passes[place].action else {
                 tools.push(Tool::None);
                 continue;
             };
-            let (shaders, texts) = runtime::adapt(shading, &target, Vec::new())?;
+            let (shaders, texts) = runtime::adapt(&shading.stages, &target, Vec::new())?;
             let program = runtime::compile(&gpu, shading, &shaders, texts)?;
             compiler.adopt(&program);
             notes.extend(shaders.iter().filter_map(|shader| shader.note.clone()));
@@ -98,13 +111,16 @@ impl UserCase {
             }
         }
         let timed: Vec<&Pass> = plan.passes.iter().filter(|pass| pass.is_timed()).collect();
-        let moves_data = timed.iter().any(|pass| matches!(pass.action, Action::Transfer { .. }));
+        let moves_data = timed.iter().any(|pass| matches!(pass.action, Action::Transfer { .. } | Action::Calls(_)));
         let joint_timer = moves_data.then(|| Vec::from_iter(timed.iter().map(|pass| pass.name.as_str())).join(" + "));
         let objects = Objects::default();
         let mut case = Self {
             gpu,
             shader_files,
+            starts_afresh: keys.starts_afresh,
             description,
+            calls: None,
+            programs: linked,
             plan,
             tools,
             objects,
@@ -118,19 +134,25 @@ impl UserCase {
         };
         case.make_objects()?;
         case.run_once_passes()?;
+        case.rehearse()?;
         Ok(case)
     }
 
     fn output(&self, name: &str) -> Result<Output> {
-        let (resource, bytes) = (&self.plan.resources[name], Some(self.objects.read(name, &self.plan)?));
+        let resource = &self.plan.resources[name];
+        let bytes = Some(self.variable(resource).unwrap_or_else(|| self.objects.read(name, &self.plan))?);
         let is_texture = resource.kind().is_some_and(|kind| kind.target != gpu::Target::Buffer);
         Ok(Output { number: resource.number, shape: resource.shape(), is_texture, bytes })
     }
 
     fn make_objects(&mut self) -> Result<()> {
         // The old ones go first, so that memory is never needed twice.
+        self.calls = None;
         self.objects = Objects::default();
         self.objects = Objects::new(&self.gpu, &self.plan, (&self.description.files, &self.shader_files), &[])?;
+        if let Some(program) = self.plan.calls.clone().filter(|_| !self.gpu.is_inspecting()) {
+            self.calls = Some(Interpreter::new(&self.gpu, program, self.objects.texture(SCREEN)?)?);
+        }
         Ok(())
     }
 
@@ -155,10 +177,16 @@ impl UserCase {
     }
 
     fn run_passes(&mut self, frame: &mut Frame, once: bool) -> Result<()> {
+        self.begin_round(frame, once)?;
         for index in 0..self.plan.passes.len() {
             let pass = &self.plan.passes[index];
             for _ in 0..if pass.once == once { pass.repeat } else { 0 } {
-                self.run_pass(frame, index).with_context(|| format!("pass `{}`", self.plan.passes[index].name))?;
+                let (outcome, pass) = (self.run_pass(frame, index), &self.plan.passes[index]);
+                // The error of a call begins with its line.
+                outcome.map_err(|error| match pass.action {
+                    Action::Calls(_) => error,
+                    _ => error.context(format!("pass `{}`", pass.name)),
+                })?;
             }
         }
         Ok(())
@@ -168,6 +196,9 @@ impl UserCase {
         let Self { gpu, plan, tools, objects, .. } = self;
         let pass = &plan.passes[index];
         let timer = self.joint_timer.as_ref().unwrap_or(&pass.name);
+        if !matches!(pass.action, Action::Calls(_) | Action::Nothing) {
+            frame.turn_to(gpu)?;
+        }
         let in_pass = |frame: &mut Frame, record: &mut dyn FnMut(&mut gpu::Pass) -> Result<()>| match pass.timed {
             true => frame.pass(timer, record),
             false => frame.untimed_pass(&pass.name, record),
@@ -193,7 +224,7 @@ impl UserCase {
                     let (shader_files, files, salt) =
                         (&self.shader_files, &self.description.files, Some(fastrand::i32(1..)));
                     (shaders, texts) = runtime::adapt(
-                        shading,
+                        &shading.stages,
                         &Target { gpu, shader_files, files, defines: &plan.defines, salt, is_fed: false },
                         Vec::new(),
                     )?;
@@ -208,6 +239,17 @@ impl UserCase {
                     tools[other] = Tool::Program(Box::new(Linked::new(gpu, compiled, shading, plan, &mut Vec::new())?));
                     Ok(())
                 })?;
+            }
+            (&Action::Calls(place), _) => {
+                let given = || plan.calls.iter().flat_map(|calls| calls.given.keys());
+                given().filter_map(|name| self.programs.get(name)).for_each(|program| program.note_pass(&pass.name));
+                if let Some(calls) = &mut self.calls {
+                    let number = |name: &String| objects.number(name).or(self.programs.get(name).map(Program::number));
+                    let (screen, numbers) = (objects.texture(SCREEN)?, given().filter_map(number));
+                    frame.calls(&calls.gpu().clone(), pass.timed.then_some(timer), || {
+                        calls.run(place, screen, numbers)
+                    })?;
+                }
             }
             _ => {}
         }
@@ -255,6 +297,10 @@ impl Case for UserCase {
         self.judge()
     }
 
+    fn splits_time(&self, best: Clock) -> Option<Clock> {
+        self.calls.as_ref().map(|_| if self.gpu.capabilities().has(Need::TimerQueries) { best } else { Clock::Wall })
+    }
+
     /// The first frame is the one that is measured, and time runs on from there.
     fn draw_live(&mut self, _input: serde_json::Value, clock: Clock) -> Result<LiveFrame> {
         if let (Moment { frame, seconds }, Some(last)) = self.moment {
@@ -262,7 +308,10 @@ impl Case for UserCase {
             self.set_time(Moment { frame: frame + 1, seconds })?;
         }
         self.moment.1 = Some(Instant::now());
-        let mut frame = Frame::timed(&self.gpu, clock);
+        let mut frame = Frame::timed(
+            &self.gpu,
+            if self.plan.calls.is_some() || self.plan.profile.is_embedded() { Clock::Wall } else { clock },
+        );
         self.run(&mut frame)?;
         let (times, written) = (frame.submit()?.times()?, Vec::from_iter(self.written()));
         let picture = self.output(self.shown(&written).context("it writes nothing to show")?)?.picture(LIVE_SIDE);

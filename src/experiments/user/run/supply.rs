@@ -7,7 +7,9 @@ use super::{Tool, programs};
 use crate::description::plan::{Content, Drawing, Plan, Resource, SCREEN, Shading, Store, TextureKind, Work};
 use crate::description::{Description, Pattern};
 use crate::gpu::{BufferKind, Format, Number, Sampling, Scalar, Slot, Takes, Target, Traffic, Wrap};
-use crate::runtime::{Linked, check_fit, components, geometry, is_named, number_of, pad_blocks, stated_format};
+use crate::runtime::{
+    CORNERS, Linked, check_fit, components, geometry, is_named, number_of, pad_blocks, stated_format,
+};
 
 /// An array of no stated length has one element for each invocation, but at least this many.
 const FEWEST_ELEMENTS: u64 = 4096;
@@ -48,13 +50,20 @@ pub fn add_missing(
             }
             let count = most_vertices(drawing, linked, plan, description)?.max(1) * input.components() as usize;
             let store = Store::Buffer { count, traffic: Traffic::default() };
-            offer(name, Resource { store, number, content: Content::Block(Vec::new()) });
+            let identity =
+                Vec::from_iter((0..input.columns * input.rows).map(|at| f64::from(at / input.rows == at % input.rows)));
+            let content = match name {
+                _ if name == CORNERS.0 => Content::Pattern(Pattern::constant(&CORNERS.1)),
+                _ if input.columns > 1 && description.is_bare() => Content::Pattern(Pattern::constant(&identity)),
+                _ => Content::Block(Vec::new()),
+            };
+            offer(name, Resource { store, number, content });
         }
     }
     // A file that declares some of its data has more likely mistyped the name of the rest.
     if plan.resources.keys().chain(plan.meshes.keys()).any(|name| name != SCREEN) {
         let warning = |name| format!("Nothing is declared or bound as `{name}`, so it holds seeded data.");
-        warnings.extend(invented.keys().map(warning));
+        warnings.extend(invented.keys().filter(|name| *name != CORNERS.0).map(warning));
     }
     plan.resources.extend(invented);
     pad_blocks(plan, tools.iter().filter_map(Tool::linked));

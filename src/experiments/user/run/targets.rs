@@ -26,7 +26,7 @@ fn channels_at(outputs: &[(usize, FragmentOutput)], location: usize) -> Channels
     [0, 1, 2, 3].map(|channel| own().any(|(_, own)| own.channels.contains(&channel)))
 }
 
-fn with_format(like: &Resource, format: Format, value: f64) -> Resource {
+pub fn with_format(like: &Resource, format: Format, value: f64) -> Resource {
     let mut resource = Resource {
         number: format.transfer().number(),
         content: Content::Pattern(Pattern::constant(&[value])),
@@ -78,6 +78,7 @@ pub fn supply(plan: &mut Plan, tools: &[Tool], description: &Description) -> Ind
 fn screen_of_file(plan: &Plan, tools: &[Tool]) -> Option<Channels> {
     let is_moved = plan.passes.iter().any(|pass| {
         matches!(&pass.action, Action::Transfer { resource, .. } if resource == SCREEN)
+            || matches!(pass.action, Action::Calls(_))
             || pass.swap.iter().flatten().any(|name| name == SCREEN)
     });
     let mut channels = (!is_moved).then_some([true; 4])?;
