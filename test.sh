@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 
 packages=(
     build-essential
-    libegl1 libegl-mesa0 libgl1-mesa-dri                                  # OpenGL without a display
+    libegl1 libegl-mesa0 libgl1-mesa-dri libegl-dev                       # OpenGL without a display; building exports
     libgl1 libglx-mesa0 libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 # a window
     xvfb xauth xdotool xclip procps weston bsdutils                       # driving it, and watching workers
     ocl-icd-libopencl1 pocl-opencl-icd python3-pip                        # OpenCL on the processor; fetching NVRTC
@@ -53,8 +53,9 @@ fi
 for driver in radeonsi iris zink mesa-new; do
     tools/other-driver target/drivers $driver true || echo "$driver could not be fetched, so its tests in drivers.rs are skipped."
 done
+tools/piglit target/piglit || echo "piglit could not be fetched, so the comparison with its runner is skipped."
 
-shellcheck test.sh .ci/run tools/other-driver
+shellcheck test.sh .ci/run tools/*
 cargo fmt --check
 cargo clippy --locked --all-targets -- -D warnings
 cargo clippy --locked --target $windows -- -D warnings

@@ -10,7 +10,7 @@ pub fn digest() -> Result<(String, String), Box<dyn std::error::Error>> {
     let document = Document::parse(std::str::from_utf8(khronos_api::GL_XML)?)?;
     let all = |tag: &'static str| document.descendants().filter(move |node| node.has_tag_name(tag));
     let (mut table, mut types, mut shapes) = (String::new(), HashMap::new(), BTreeSet::new());
-    for own in all("type").filter(|own| own.attribute("api").is_none()) {
+    for own in all("types").flat_map(|own| own.children()).filter(|own| own.attribute("api").is_none()) {
         let name = own.attribute("name").map_or_else(|| child(own, "name"), str::to_owned);
         if name.starts_with("GL") {
             let kind = kind_of(&text(own).replace(&name, ""), &types);
@@ -62,7 +62,7 @@ fn child(node: Node, tag: &str) -> String {
 
 /// The first of these words that a `typedef` has decides.
 fn kind_of(definition: &str, known: &HashMap<String, &'static str>) -> &'static str {
-    let words = "__APPLE__=uint32,__GL=sync,*=handle,ptr=size,ssize=size,uint64=uint64,int64=int64,unsigned int=uint32,\
+    let words = "__APPLE__=uint32,struct=sync,*=handle,ptr=size,ssize=size,uint64=uint64,int64=int64,unsigned int=uint32,\
                  unsigned short=uint16,unsigned char=uint8,short=int16,char=int8,int=int32,float=float,double=double,void=void";
     let alias = definition.split_whitespace().find_map(|word| known.get(word).copied());
     let mut kinds = words.split(',').filter_map(|own| own.split_once('='));

@@ -12,6 +12,8 @@ mod types;
 pub use code::{Array, Call, Code, Home, OFFSET_BITS, Op, Operator, Program, Register, Variable};
 pub use compiler::{Inputs, compile};
 pub use pointers::{Length, Takes};
+#[cfg(test)]
+pub use registry::Parameter;
 pub use registry::{Command, REGISTRY};
 pub use source::{literal, names_in};
 pub use types::Scalar;

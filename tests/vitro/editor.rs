@@ -52,6 +52,41 @@ fn a_sort_that_drops_a_fragment_is_wrong() {
     desktop.edit("SORT(kept - 1);", "SORT(kept + 0);");
     desktop.see_no("B is wrong");
     desktop.see("changed pass");
+    desktop.see("spheres");
+}
+
+#[test]
+fn pasted_calls_run_and_a_refused_one_is_marked_at_its_line() {
+    let sandbox = Sandbox::new();
+    let desktop = Desktop::start(&sandbox, WINDOW, &[]);
+    desktop.paste("GLfloat red[4] = {1, 0, 0, 1};\nglClearBufferfv(GL_COLOR, 0, red);\n");
+    desktop.see("1: pasted.c");
+    desktop.see("processor ms");
+    desktop.edit("0, red", "0, red + 1");
+    desktop.see("Go to line 2");
+}
+
+#[test]
+fn saving_b_over_its_file_does_not_lose_a() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.frag",
+        "uniform vec2 shift;\nvoid main() { gl_FragColor = vec4(gl_FragCoord.xy / 111.0 + shift, 0, 1); }",
+    );
+    let desktop = Desktop::start(&sandbox, "a.frag --size 1280x800", &[]);
+    desktop.click("Try a fix");
+    desktop.edit("111.0 + shift", "111.0 - shift");
+    desktop.see("is not set, and its 0 may hide");
+    desktop.click("Save");
+    desktop.see("Saved");
+    wait_for(|| {
+        let mut drafts = sandbox.path("config/vitro/drafts").read_dir().into_iter().flatten().flatten();
+        let is_saved = |text: String| text.contains("111.0 + shift") && text.matches("111.0 - shift").count() == 2;
+        drafts
+            .any(|own| std::fs::read_to_string(own.path()).is_ok_and(is_saved))
+            .then_some(())
+            .ok_or("no draft has A".into())
+    });
 }
 
 #[test]

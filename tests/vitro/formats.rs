@@ -223,3 +223,14 @@ fn a_post_reads_nothing_outside_its_folder_and_writes_nothing() {
     sandbox.run("run own/post.md").expect(0);
     assert!(!sandbox.path("written.json").exists() && !sandbox.path("own/written.json").exists());
 }
+
+#[test]
+fn a_mesh_without_texture_coordinates_gets_some() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.vert", "#version 330\nin vec3 pos; in vec2 uv; out vec2 v; uniform mat4 mvp;\nvoid main() { v = uv; gl_Position = mvp * vec4(pos, 1); }");
+    for (name, value) in [("a.frag", "v"), ("b.frag", "v.yx")] {
+        sandbox.write(name, format!("#version 330\nin vec2 v; out vec4 c; void main() {{ c = vec4({value}, 0, 1); }}"));
+    }
+    let record = sandbox.json(&format!("run a.vert a.frag b.frag {SMALL}"));
+    assert_eq!(record["findings"].as_array().unwrap().last().unwrap()["verdict"], "not-reproduced");
+}

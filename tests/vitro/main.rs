@@ -4,11 +4,13 @@
 mod answers;
 mod apis;
 mod broken_shaders;
+mod calls;
 mod compare;
 mod desktop;
 mod drivers;
 mod editor;
 mod engine;
+mod export;
 mod faults;
 mod files;
 mod formats;
@@ -16,6 +18,7 @@ mod gpgpu;
 mod licences;
 mod models;
 mod oracle;
+mod piglit;
 mod render;
 mod shared_memory;
 #[path = "../../src/testing/skip.rs"]

@@ -12,7 +12,7 @@ const GRADIENT: &str =
     "#version 330\nout vec4 colour;\nvoid main() {\n    colour = vec4(gl_FragCoord.xy / 32.0, 0, 1);\n}\n";
 const DRAW: &str = "[pass.draw]\nfragment = 'a.frag'\n";
 
-fn in_project(path: &str) -> String {
+pub fn in_project(path: &str) -> String {
     shlex::try_quote(&Path::new(env!("CARGO_MANIFEST_DIR")).join(path).display().to_string()).unwrap().into_owned()
 }
 
@@ -35,29 +35,39 @@ fn the_format_1_fixture_keeps_its_meaning() {
     assert_eq!(record["cases"][0]["metrics"]["seeded"], 3_178_482.0 / f64::from(1 << 24));
 }
 
-#[test]
-fn every_example_and_the_template_pass_their_checks() {
-    let sandbox = Sandbox::new();
-    sandbox.run("new mine.toml").expect(0);
-    sandbox.run("new mine.toml").expect(2).saying(&["already there"]);
+/// Each with the arguments that make it small.
+pub fn examples() -> impl Iterator<Item = String> {
     let examples = [
         ("bgra-upload", "--set SIDE=16"),
         ("block-layout", ""),
         ("buffer-upload", "--set KIB=1"),
+        ("byte-indices", "--set COUNT=256"),
+        ("client-storage", "--set KIB=1"),
         ("compile-time", "--set LENGTH=16,64"),
+        ("depth-function", "--set LAYERS=3 --size 16x8"),
+        ("divisor", "--set COUNT=512"),
         ("filter-steps", ""),
         ("geometry-pass-through", "--set SQUARES=8 --size 32x16"),
         ("inout-array", "--set LENGTH=16 --size 80x8"),
         ("local-array", "--set LENGTH=16 --primer-length 16 --size 64x8"),
         ("loop-once", "--size 64x8"),
         ("matrix-index", "--size 32x8"),
+        ("query-stall", "--set QUERIES=5"),
+        ("unbind", "--set DRAWS=256"),
     ];
     assert_eq!(Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").read_dir().unwrap().count(), examples.len());
-    let examples = examples.map(|(name, small)| format!("{} {small}", in_project(&format!("examples/{name}.toml"))));
-    for arguments in examples.into_iter().chain(["mine.toml --set STEPS=4 --size 32x8".into()]) {
+    examples.into_iter().map(|(name, small)| format!("{} {small}", in_project(&format!("examples/{name}.toml"))))
+}
+
+#[test]
+fn every_example_and_the_template_pass_their_checks() {
+    let sandbox = Sandbox::new();
+    sandbox.run("new mine.toml").expect(0);
+    sandbox.run("new mine.toml").expect(2).saying(&["already there"]);
+    for arguments in examples().chain(["mine.toml --set STEPS=4 --size 32x8".into()]) {
         let record = sandbox.json(&format!("run {arguments} --quick"));
         assert_all_checked(&record);
-        if !arguments.contains("bgra-upload") {
+        if record["shaders"] != json!([]) {
             assert_shaders_are_standard(&record);
         }
     }

@@ -130,18 +130,36 @@ impl<'a> Reader<'a> {
         let count = columns.parse::<usize>()? * rows.parse::<usize>()?;
         let values = array(scalar, values.get(..count).with_context(|| format!("a {kind} takes {count} values"))?)?;
         let (line, pointer) = (self.line, command.parameters[command.parameters.len() - 1].declared);
+        let transposes = if is_matrix { "GL_FALSE, " } else { "" };
         self.add(format!(
-            "at = glGetUniformLocation(program, {}); if (at < 0) line_of_a_missing_uniform = {line}; ",
+            "{{ {values} at = glGetUniformLocation(program, {}); {function}(at, 1, {transposes}({pointer})values); ",
             literal(name)
         ));
-        self.add(format!(
-            "{{ {values} {function}(at, 1, {}({pointer})values); }}",
-            if is_matrix { "GL_FALSE, " } else { "" }
-        ));
+        if self.has_uniform_blocks {
+            self.member(name, count, rows.parse()?);
+        }
+        self.add(format!("if (at < 0) line_of_a_missing_uniform = {line}; }}"));
         if self.keys.check.get("uniforms").is_none() {
             self.check("uniforms".into(), "line_of_a_missing_uniform", [0.0], 0.0);
         }
         Ok(())
+    }
+
+    /// Puts `values` in its block if it is in one, and then sets `at`.
+    fn member(&mut self, name: &str, count: usize, rows: usize) {
+        let indexed = name.strip_suffix(']').and_then(|own| own.rsplit_once('['));
+        let (name, element) =
+            indexed.and_then(|(name, element)| Some((name, element.parse::<u16>().ok()?))).unwrap_or((name, 0));
+        self.add(format!(
+            "GLuint index; text = {}; glGetUniformIndices(program, 1, &text, &index); if (at < 0 && index != GL_INVALID_INDEX) {{ \
+             GLint is[] = {{GL_UNIFORM_BLOCK_INDEX, GL_UNIFORM_OFFSET, GL_UNIFORM_ARRAY_STRIDE, GL_UNIFORM_MATRIX_STRIDE, GL_UNIFORM_IS_ROW_MAJOR}}; \
+             for (int i = 0; i < 5; i++) glGetActiveUniformsiv(program, 1, &index, is[i], is + i); \
+             at = is[0]; int each = sizeof(values[0]); if (at >= 0) glBindBuffer(GL_UNIFORM_BUFFER, blocks[at]); \
+             for (int i = 0; i < {count} && at >= 0; i++) {{ int column = i / {rows}, row = i % {rows}; \
+             int within = is[4] && is[3] ? row * is[3] + column * each : column * is[3] + row * each; \
+             glBufferSubData(GL_UNIFORM_BUFFER, is[1] + {element} * is[2] + within, each, values + i); }} }} ",
+            literal(name)
+        ));
     }
 
     /// Attribute 0 is `piglit_vertex`, and also `gl_Vertex`.

@@ -14,6 +14,7 @@ use self::numbers::array;
 use super::format::{CheckKeys, Keys, OneOrMore, Term, Terms, unplaced};
 use super::{Placed, parse_size};
 use crate::calls::literal;
+use crate::glsl::{tokens_by_line, word};
 
 const STAGES: [(&str, &str); 6] = [
     ("vertex", "VERTEX"),
@@ -43,6 +44,7 @@ struct Reader<'a> {
     is_embedded: bool,
     is_core: bool,
     has_shaders: bool,
+    has_uniform_blocks: bool,
     /// The calls that point attributes at the vertex data, and how many vertices that has.
     vertex_data: (String, usize),
     clears_colour: bool,
@@ -169,6 +171,10 @@ impl<'a> Reader<'a> {
         self.add(
             "; glShaderSource(shader, 1, &text, NULL); glCompileShader(shader); glAttachShader(program, shader); ",
         );
+        let code = String::from_iter(lines.iter().flat_map(|(_, line)| [line, "\n"]));
+        let tokens = Vec::from_iter(tokens_by_line(&code).flatten());
+        self.has_uniform_blocks |=
+            (0..tokens.len()).any(|at| [word(&tokens, at), word(&tokens, at + 2)] == ["uniform", "{"]);
         self.has_shaders = true;
         Ok(())
     }
@@ -182,6 +188,14 @@ impl<'a> Reader<'a> {
             self.add(format!(
                 "glLinkProgram(program); glGetProgramiv(program, {status}, &linked); if (linked) glUseProgram(program);"
             ));
+        }
+        if self.has_uniform_blocks {
+            self.add(
+                " GLuint blocks[128]; GLint block_count = 0; if (linked) glGetProgramiv(program, GL_ACTIVE_UNIFORM_BLOCKS, &block_count); \
+                 for (int i = 0; i < block_count; i++) { glGetActiveUniformBlockiv(program, i, GL_UNIFORM_BLOCK_DATA_SIZE, &at); \
+                 glGenBuffers(1, blocks + i); glBindBufferBase(GL_UNIFORM_BUFFER, i, blocks[i]); \
+                 glBufferData(GL_UNIFORM_BUFFER, at, NULL, GL_STATIC_DRAW); glUniformBlockBinding(program, i, i); }",
+            );
         }
     }
 

@@ -5,6 +5,7 @@ use anyhow::{Context, Result};
 /// The declaration of `values`. `kind` is a scalar type of GLSL.
 pub fn array(kind: &str, words: &[&str]) -> Result<String> {
     let whole = |word: &str| {
+        let word = word.trim_end_matches(['u', 'U', 'l', 'L']);
         let (is_negative, digits) =
             word.strip_prefix('-').map_or((false, word.trim_start_matches('+')), |own| (true, own));
         let value = match digits.to_lowercase().strip_prefix("0x") {

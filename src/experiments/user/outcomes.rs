@@ -46,6 +46,5 @@ pub fn trial(claimed: Option<Outcome>, message: Option<&str>, case: &CaseResult,
         }
         None => ((case.outcome == claimed).into(), String::new()),
     };
-    let reason = case.reason.as_ref().map_or(String::new(), |reason| format!("; {:.300}", plain(reason)));
-    worded(verdict, label, &format!("{what}{rest}{reason}"))
+    worded(verdict, label, &format!("{what}{rest}"))
 }

@@ -5,6 +5,8 @@ mod entry;
 mod memory;
 mod pixels;
 mod pointers;
+#[cfg(test)]
+mod tests;
 mod vertices;
 mod watch;
 

@@ -115,7 +115,10 @@ impl Writer<'_> {
         self.line(format!("vt_open(EGL_{api}_API, {kind}, {major}, {minor}, {contexts});\n"));
         self.resources()?;
         self.prepare_passes()?;
-        self.line("vt_check_errors(\"setting up\");\nint vt_frame = 0;");
+        self.line("vt_check_errors(\"setting up\");");
+        if plan.frames.is_some() {
+            self.line("int vt_frame = 0;");
+        }
         let outside = self.depth;
         self.passes(true)?;
         self.line("\ndo {");

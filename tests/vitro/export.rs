@@ -1,0 +1,143 @@
+//! Exports are built and run. They share no code with vitro, so each checks the other.
+
+use std::process::Command;
+
+use fastrand::Rng;
+
+use crate::support::{Ran, Sandbox, cases};
+use crate::user_files::{examples, in_project};
+
+/// The flags make the compiler the linter of what vitro writes.
+fn exported(sandbox: &Sandbox, arguments: &str, flags: &str) -> Ran {
+    _ = std::fs::remove_dir_all(sandbox.path("out"));
+    sandbox.run(&format!("export {arguments} -o out")).expect(0);
+    let run = |program: &str, arguments: &str| {
+        Ran::from(
+            Command::new(program).args(arguments.split_whitespace()).current_dir(sandbox.path("out")).output().unwrap(),
+        )
+    };
+    run("cc", &format!("main.c -lEGL -lm {flags}")).expect(0);
+    run(sandbox.path("out/a.out").to_str().unwrap(), "")
+}
+
+#[track_caller]
+fn assert_holds(sandbox: &Sandbox, arguments: &str) -> String {
+    let output = exported(sandbox, arguments, "-Wall -Wextra -Werror -Wno-unused").expect(0).output;
+    assert!(output.contains(": ok") && !output.contains("wrong"), "{arguments}: {output}");
+    output
+}
+
+#[test]
+fn every_example_holds_as_c_in_its_first_and_its_last_case() {
+    let sandbox = Sandbox::new();
+    for arguments in examples().chain([in_project("tests/fixtures/format-1/experiment.toml")]) {
+        let output = assert_holds(&sandbox, &arguments);
+        assert!(
+            output.contains("ms by the wall clock")
+                || arguments.contains("block-layout")
+                || arguments.contains("filter-steps"),
+            "{output}"
+        );
+        let record = sandbox.json(&format!("inspect {arguments} --quick"));
+        let last = cases(&record).last().unwrap()["params"]
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(axis, _)| !axis.starts_with("primer"));
+        let choices = String::from_iter(last.map(|(axis, value)| format!(" --set {axis}={value}")));
+        assert_holds(
+            &sandbox,
+            &format!("{}{choices}", shlex::try_quote(&shlex::split(&arguments).unwrap()[0]).unwrap()),
+        );
+    }
+}
+
+#[test]
+fn calls_in_every_context_hold_or_fail_as_in_vitro() {
+    let (sandbox, fixture) = (Sandbox::new(), |name| in_project(&format!("tests/fixtures/calls/{name}")));
+    for name in ["divisor.toml", "embedded.toml", "old-style.toml", "storage-flags.toml", "halves.shader_test"] {
+        assert!(exported(&sandbox, &fixture(name), "").expect(0).output.contains(": ok"), "{name}");
+    }
+    assert!(
+        exported(&sandbox, &fixture("halves-wrong.shader_test"), "").expect(1).output.contains("value 0 is 1, not 0")
+    );
+    assert!(
+        exported(&sandbox, &(fixture("refused-call.toml") + " --set ALIGN=3"), "").expect(1).output.contains("0x0501")
+    );
+    sandbox.run(&format!("export {} -o refused", fixture("too-short.c"))).expect(2).saying(&["glBufferData"]);
+    assert!(!sandbox.path("refused").exists());
+}
+
+#[test]
+fn a_variant_that_differs_from_the_first_fails_and_names_stay_text() {
+    let sandbox = Sandbox::new();
+    let file = "axis.size = '4x4'\ncheck.\"a\\\"); exit(7); /*\\\\\".same_across = 'variant'\nvariant.a.define.V = 1\nvariant.b.define.V = 0
+        pass.\"x\\n#error\\\\\".fragment = 'void main() { gl_FragColor = vec4(V); }'";
+    sandbox.write("a.toml", file);
+    assert_holds(&sandbox, "a.toml");
+    assert!(exported(&sandbox, "a.toml --set variant=b", "").expect(1).output.contains("value 0 is 0, not 1"));
+}
+
+#[test]
+fn technique_files_draw_vitros_picture() {
+    let sandbox = Sandbox::new();
+    sandbox.run("new mine.toml --from weighted").expect(0);
+    for technique in ["mine.toml --set precision=half", "moments --set scene=sandwich", "k-buffer"] {
+        assert_holds(&sandbox, &format!("{technique} --size 64x48"));
+    }
+    sandbox.run("export tuned --size 16x16 -o tuned").expect(2).saying(&["only one that is a file"]);
+}
+
+/// Without what C leaves undefined, given that signed numbers wrap.
+fn expression(random: &mut Rng, depth: u32) -> String {
+    const TYPES: [&str; 9] =
+        ["signed char", "GLubyte", "short", "GLushort", "int", "unsigned", "long long", "size_t", "bool"];
+    let mut inner = || expression(random, depth.saturating_sub(1));
+    let [one, other, third] = if depth == 0 { Default::default() } else { [inner(), inner(), inner()] };
+    match random.u32(0..if depth == 0 { 1 } else { 9 }) {
+        0 => random
+            .choice([
+                "a",
+                "b",
+                "c[1]",
+                "*p",
+                "7",
+                "0xfffffff0",
+                "3000000000",
+                "5u",
+                "'x'",
+                "017",
+                "sizeof c",
+                "GL_RGBA",
+            ])
+            .unwrap()
+            .into(),
+        1 => format!("({})({one})", random.choice(TYPES).unwrap()),
+        2 => format!("{}({one})", random.choice(["-", "~", "!", "+"]).unwrap()),
+        3 => format!("({one} ? {other} : {third})"),
+        4 => format!("(({one}) {} (({other}) & 15))", random.choice(["<<", ">>"]).unwrap()),
+        5 => format!("(({one}) {} ((({other}) & 255) + 1))", random.choice(["/", "%"]).unwrap()),
+        6 => format!("(int)((short)({one}) * f {} (GLubyte)({other}) / 3.0)", random.choice(["+", "-", "<"]).unwrap()),
+        _ => format!(
+            "{one} {} {other}",
+            random.choice(["+", "-", "*", "&", "|", "^", "<", ">=", "==", "!=", "&&", "||"]).unwrap()
+        ),
+    }
+}
+
+#[test]
+fn the_interpreter_computes_what_a_c_compiler_does() {
+    let (sandbox, mut random) = (Sandbox::new(), Rng::with_seed(1));
+    let mut calls = "int a = -5, out[600], *next = out; GLubyte b = 200; long c[2] = {1, -9000000000}; unsigned u = 3, *p = &u; float f = 0.1f;\n".to_owned();
+    for _ in 0..300 {
+        let change = random.choice(["a +=", "b *=", "c[1] ^=", "*p -=", "u =", "a = b++ +"]).unwrap();
+        let value = expression(&mut random, 3);
+        calls += &format!("{{ long long v = {value}; *next++ = v; *next++ = v >> 32; {change} v; }}\n");
+    }
+    sandbox.write("a.c", calls);
+    sandbox.write(
+        "a.toml",
+        "pass.a = { calls = 'a.c', timed = false }\ncheck.same = { of = 'out', same_across = 'size' }",
+    );
+    assert!(exported(&sandbox, "a.toml --size 2x2", "-w -fwrapv").expect(0).output.contains(": ok"));
+}
