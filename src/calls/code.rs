@@ -43,6 +43,23 @@ pub struct Code {
     pub text: String,
 }
 
+impl Code {
+    /// All that it reads or writes, each once.
+    pub fn registers(&self) -> impl Iterator<Item = Register> {
+        let of_steps = self.steps.iter().flat_map(|(op, _)| match *op {
+            Op::Convert { to, from, .. } | Op::Load { to, at: from, .. } | Op::Store { at: to, from, .. } => {
+                vec![to, from]
+            }
+            Op::Binary { to, left, right, .. } => vec![to, left, right],
+            Op::Copy { to, from, bytes } | Op::Fill { to, value: from, bytes } => vec![to, from, bytes],
+            Op::JumpUnless { condition, .. } => vec![condition],
+            Op::Call(_) => Vec::new(),
+        });
+        let of_calls = self.calls.iter().flat_map(|call| call.arguments.iter().map(|(register, _)| *register));
+        std::collections::BTreeSet::from_iter(of_steps.chain(of_calls)).into_iter()
+    }
+}
+
 pub struct Call {
     pub command: &'static Command,
     pub arguments: Vec<(Register, Takes)>,

@@ -5,8 +5,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::Command;
 
-/// They load native code, take what belongs to the system, or keep a pointer for later.
-const BARRED: &str = "glProgramBinary|glImport|glVDPAU|glFeedbackBuffer|glSelectBuffer|glArrayElement|glLockArrays";
+/// They load native code, take what belongs to the system, keep a pointer for later, read arrays that no draw checks, or
+/// take more than the registry says.
+const BARRED: &str = "glProgramBinary|glImport|glVDPAU|glFeedbackBuffer|glSelectBuffer|glInstrumentsBuffer|glPixelDataRange|\
+    glVertexArrayRange|glTextureRange|glArrayElement|glLockArrays|glVertexAttribs|glProgramBufferParameters|StreamAttribs";
 const ATTRIBUTES: &str = "glVertexAttribPointer|glVertexAttribIPointer|glVertexAttribLPointer|glVertexPointer|glNormalPointer|\
     glColorPointer|glSecondaryColorPointer|glTexCoordPointer|glFogCoordPointer|glIndexPointer|glEdgeFlagPointer";
 const PIXELS: &str =
@@ -40,7 +42,8 @@ pub enum Takes {
     ColourBuffer,
     Values {
         length: Length,
-        may_be_null: bool,
+        /// It may be NULL if that one is, which may be itself.
+        null_with: Option<usize>,
     },
     /// It ends in a zero, or at its length.
     Text {
@@ -128,8 +131,10 @@ impl Takes {
                 Self::Answer
             }
             _ if let Some(length) = length(command, place) => {
-                let is_optional = command.has("BufferData|BufferStorage|glBind") || own.name == "length";
-                Self::Values { length, may_be_null: is_optional }
+                let first = command.parameters.iter().position(|own| own.stars > 0);
+                let is_optional = command.has("BufferData|BufferStorage") || own.name == "length";
+                let unbinds = command.has("glBind|VertexBuffers");
+                Self::Values { length, null_with: if unbinds { first } else { is_optional.then_some(place) } }
             }
             _ if !is_last || is_void || !own.is_read_only() => return None,
             _ if command.has("glClear") => Self::Setting { name: place_of("buffer")?, bytes: 4 },

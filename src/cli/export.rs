@@ -52,7 +52,7 @@ pub fn execute(Arguments { run, output: folder, timeout, device }: Arguments) ->
     all.keys().try_for_each(|name| files::check_output(&folder.join(name)))?;
     for (name, bytes) in &all {
         files::write(&folder.join(name), bytes)?;
-        output::tell_written(&folder.join(name));
+        output::tell_written(folder.join(name));
     }
     output::tell("build", "cc main.c -lEGL -lm && ./a.out");
     Ok(Exit::Done)

@@ -1,9 +1,12 @@
 //! The calls' arrays and mappings. Every access is checked, and a guard page lies behind each array as a backstop.
 
+use std::cell::Cell;
+
 use anyhow::{Context, Result, bail, ensure};
 use indexmap::IndexMap;
 use region::{Allocation, Protection};
 
+use super::tape::Step;
 use crate::calls::{Array, OFFSET_BITS};
 
 const SCRATCH_BYTES: usize = 1 << 20;
@@ -17,6 +20,8 @@ struct Region {
     start: *mut u8,
     bytes: usize,
     is_writable: bool,
+    /// Counts the writes.
+    version: Cell<u64>,
 }
 
 pub(super) struct Memory {
@@ -25,6 +30,7 @@ pub(super) struct Memory {
     pages: Vec<Allocation>,
     /// Places among the regions, by the buffer's name.
     mappings: IndexMap<u64, usize>,
+    pub mappings_version: u64,
     /// Stands in for an array where only the driver knows how many values it takes or gives.
     scratch: *mut u8,
 }
@@ -48,9 +54,15 @@ impl Memory {
         let (scratch, mut regions) = (guarded(SCRATCH_BYTES)?, Vec::new());
         for Array { name, bytes, .. } in arrays {
             let start = guarded(*bytes as usize).with_context(|| format!("there is no memory for {name}"))?;
-            regions.push(Region { name: name.clone(), start, bytes: *bytes as usize, is_writable: true });
+            regions.push(Region {
+                name: name.clone(),
+                start,
+                bytes: *bytes as usize,
+                is_writable: true,
+                version: 0.into(),
+            });
         }
-        let mut memory = Self { regions, pages, mappings: IndexMap::new(), scratch };
+        let mut memory = Self { regions, pages, mappings: IndexMap::new(), mappings_version: 0, scratch };
         memory.refill(arrays);
         Ok(memory)
     }
@@ -83,16 +95,34 @@ impl Memory {
 
     #[inline]
     pub fn address(&self, pointer: u64, bytes: u64, writes: bool) -> Result<*mut u8> {
-        let (Region { name, is_writable, .. }, address, room) = self.find(pointer)?;
+        let (Region { name, is_writable, version, .. }, address, room) = self.find(pointer)?;
         ensure!(bytes <= room as u64, "it needs {} bytes, and {name} has {room} from there", bytes.cast_signed());
         ensure!(!writes || *is_writable, "{name} is only for reading");
+        version.set(version.get() + u64::from(writes));
         Ok(address)
+    }
+
+    /// Its place among the regions, unless it leads into a mapping.
+    pub fn array_of(&self, pointer: u64) -> Option<usize> {
+        ((pointer >> OFFSET_BITS) as usize).checked_sub(1).filter(|place| place + 1 < self.pages.len())
+    }
+
+    pub fn versions(&self) -> impl Iterator<Item = u64> {
+        self.regions.iter().map(|region| region.version.get())
+    }
+
+    pub fn version(&self, region: usize) -> u64 {
+        self.regions[region].version.get()
+    }
+
+    pub fn note_write(&self, region: usize) {
+        self.regions[region].version.update(|version| version + 1);
     }
 
     /// For a pointer that the driver keeps: its address and room, if it is into an array.
     pub fn lasting(&self, pointer: u64) -> Result<(u64, u64)> {
         let (_, address, room) = self.find(pointer)?;
-        ensure!(pointer >> OFFSET_BITS < self.pages.len() as u64, "a mapping could end while OpenGL keeps its address");
+        ensure!(self.array_of(pointer).is_some(), "a mapping could end while OpenGL keeps its address");
         Ok((address as u64, room as u64))
     }
 
@@ -108,11 +138,11 @@ impl Memory {
         self.address(pointer, bytes, true).map(|start| unsafe { std::slice::from_raw_parts_mut(start, bytes as usize) })
     }
 
-    pub fn copy(&mut self, to: u64, from: u64, bytes: u64) -> Result<()> {
+    pub fn copy(&mut self, to: u64, from: u64, bytes: u64) -> Result<Step> {
         let (to, from) = (self.address(to, bytes, true)?, self.address(from, bytes, false)?);
         // SAFETY: both have so many bytes, and they may overlap.
         unsafe { to.copy_from(from, bytes as usize) };
-        Ok(())
+        Ok(Step::Copy { to, from, bytes: bytes as usize })
     }
 
     /// Of a string that ends in a zero, and has at least so many bytes if that is not negative.
@@ -123,11 +153,12 @@ impl Memory {
     }
 
     /// A copy of a few values, with more room behind it than any driver reads.
-    pub fn padded(&mut self, pointer: u64, bytes: u64) -> Result<u64> {
-        let from = self.address(pointer, bytes, false)?;
-        // SAFETY: `from` has so many bytes, and no caller asks for more than the scratch has.
-        unsafe { self.scratch.copy_from(from, (bytes as usize).min(SCRATCH_BYTES)) };
-        Ok(self.scratch as u64)
+    pub fn padded(&mut self, pointer: u64, bytes: u64) -> Result<(u64, Step)> {
+        let (to, from, bytes) =
+            (self.scratch, self.address(pointer, bytes, false)?, (bytes as usize).min(SCRATCH_BYTES));
+        // SAFETY: both have so many bytes.
+        unsafe { to.copy_from(from, bytes) };
+        Ok((to as u64, Step::Copy { to, from, bytes }))
     }
 
     /// Where the driver is to put an answer of unknown length, for [`Self::take_answer`].
@@ -138,7 +169,7 @@ impl Memory {
         }
         // SAFETY: the scratch is longer than the room and the mark behind it.
         unsafe { self.scratch.add(room).cast::<[u8; 16]>().write(UNTOUCHED) };
-        self.padded(pointer, room as u64)
+        Ok(self.padded(pointer, room as u64)?.0)
     }
 
     pub fn take_answer(&mut self, pointer: u64, address: u64) -> Result<()> {
@@ -160,6 +191,7 @@ impl Memory {
     /// # Safety
     /// So many bytes from the address stay usable until `unmap` of this key.
     pub unsafe fn map(&mut self, key: u64, address: u64, bytes: u64, is_writable: bool) -> u64 {
+        self.mappings_version += 1;
         let place = *self.mappings.entry(key).or_insert(self.regions.len());
         if place == self.regions.len() {
             self.regions.push(Region {
@@ -167,6 +199,7 @@ impl Memory {
                 start: std::ptr::null_mut(),
                 bytes: 0,
                 is_writable,
+                version: 0.into(),
             });
         }
         let region = &mut self.regions[place];
@@ -179,11 +212,13 @@ impl Memory {
     }
 
     pub fn unmap(&mut self, key: u64) {
+        self.mappings_version += u64::from(self.mappings.contains_key(&key));
         self.mappings.get(&key).into_iter().for_each(|place| self.regions[*place].start = std::ptr::null_mut());
     }
 
     pub fn unmap_all(&mut self) {
         self.regions.truncate(self.pages.len() - 1);
         self.mappings.clear();
+        self.mappings_version += 1;
     }
 }

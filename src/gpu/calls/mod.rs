@@ -5,6 +5,7 @@ mod entry;
 mod memory;
 mod pixels;
 mod pointers;
+mod tape;
 #[cfg(test)]
 mod tests;
 mod vertices;
@@ -18,6 +19,7 @@ use glow::HasContext;
 
 use self::entry::{Entry, Name, Role, Values};
 use self::memory::Memory;
+use self::tape::{Step, Tape};
 pub use self::watch::ROUNDS_TO_TRUST;
 use self::watch::Watch;
 use super::{DidNotCompile, DidNotLink, Framebuffer, GlError, Gpu, Texture, Unsupported};
@@ -36,6 +38,9 @@ pub struct Interpreter {
     registers: Vec<u64>,
     memory: Memory,
     watch: Watch,
+    /// For each pass, its last careful run.
+    tapes: Vec<Option<Tape>>,
+    recording: Option<Tape>,
     screen: (Framebuffer, glow::Texture, glow::Renderbuffer),
     /// The calls know each by its place, from 1 on.
     syncs: Vec<u64>,
@@ -80,6 +85,8 @@ impl Interpreter {
             memory: Memory::new(&program.arrays)?,
             watch: Watch::new(&program),
             screen: (framebuffer, screen.name, depth),
+            tapes: program.passes.iter().map(|_| None).collect(),
+            recording: None,
             syncs: Vec::new(),
             made: HashMap::new(),
             is_in_primitive: false,
@@ -115,6 +122,11 @@ impl Interpreter {
         // SAFETY: no client memory is involved.
         unsafe { self.gpu.gl().viewport(0, 0, screen.size().x as i32, screen.size().y as i32) };
         let (code, mut next) = (&program.passes[pass], 0);
+        if self.is_careful {
+            self.start_recording(code);
+        } else if self.play(pass, &entries[pass]) {
+            return Ok(());
+        }
         self.steps(code, &entries[pass], &mut next).map_err(|error| {
             let (op, line) = code.steps[next - 1];
             let name = match op {
@@ -133,6 +145,9 @@ impl Interpreter {
             }
         })?;
         ensure!(!self.is_in_primitive, Refused("a pass ends between `glBegin` and `glEnd`".into()));
+        if self.is_careful {
+            self.tapes[pass] = self.finish_recording();
+        }
         Ok(())
     }
 
@@ -146,26 +161,37 @@ impl Interpreter {
                 Op::Binary { to, left, right, operator, kind } => {
                     (to, kind.apply(operator, get(left), get(right)).context("it divides by zero")?)
                 }
-                Op::Load { to, at, kind } => (to, kind.load(self.memory.read(get(at), kind.bytes())?)),
+                Op::Load { to, at, kind } => {
+                    let (at, value) = (get(at), kind.load(self.memory.read(get(at), kind.bytes())?));
+                    self.record_load(at);
+                    (to, value)
+                }
                 Op::Call(place) => {
                     let (call, entry) = (&code.calls[place as usize], &entries[place as usize]);
                     values.iter_mut().zip(&call.arguments).for_each(|(value, (register, _))| *value = get(*register));
-                    (call.result, self.call(call, entry, &mut values)?)
+                    (call.result, self.call((call, entry, place as usize), &mut values)?)
                 }
                 Op::JumpUnless { condition, step } => {
                     *next = if get(condition) == 0 { step as usize } else { *next };
                     continue;
                 }
                 Op::Store { at, from, kind } => {
-                    kind.store(get(from), self.memory.write(get(at), kind.bytes())?);
+                    let (value, bytes) = (get(from), self.memory.write(get(at), kind.bytes())?);
+                    kind.store(value, bytes);
+                    let to = bytes.as_mut_ptr();
+                    self.record(Step::Store { to, value, kind });
                     continue;
                 }
                 Op::Fill { to, value, bytes } => {
-                    self.memory.write(get(to), get(bytes))?.fill(get(value) as u8);
+                    let (value, all) = (get(value) as u8, self.memory.write(get(to), get(bytes))?);
+                    all.fill(value);
+                    let step = Step::Fill { to: all.as_mut_ptr(), value, bytes: all.len() };
+                    self.record(step);
                     continue;
                 }
                 Op::Copy { to, from, bytes } => {
-                    self.memory.copy(get(to), get(from), get(bytes))?;
+                    let step = self.memory.copy(get(to), get(from), get(bytes))?;
+                    self.record(step);
                     continue;
                 }
             };
@@ -175,7 +201,7 @@ impl Interpreter {
     }
 
     #[inline]
-    fn call(&mut self, call: &Call, entry: &Entry, values: &mut Values) -> Result<u64> {
+    fn call(&mut self, site @ (_, entry, _): (&Call, &Entry, usize), values: &mut Values) -> Result<u64> {
         if entry.role == Role::Draw {
             self.check_vertices(entry, values)?;
         }
@@ -183,10 +209,10 @@ impl Interpreter {
             // SAFETY: it takes only numbers, and a draw reads only the vertices that were just checked.
             return Ok(entry.result.fit(unsafe { entry.invoke(values) }));
         }
-        self.guarded_call(call, entry, values)
+        self.guarded_call(site, values)
     }
 
-    fn guarded_call(&mut self, call: &Call, entry: &Entry, values: &mut Values) -> Result<u64> {
+    fn guarded_call(&mut self, site @ (call, entry, _): (&Call, &Entry, usize), values: &mut Values) -> Result<u64> {
         if let Some(is_repeatable) = entry.changes_bindings {
             self.watch.note_change(entry.address as u64, &values[..call.arguments.len()], is_repeatable);
         }
@@ -199,6 +225,7 @@ impl Interpreter {
         }
         // SAFETY: every pointer has been checked against all that the driver reads or writes through it.
         let result = entry.result.fit(unsafe { entry.invoke(values) });
+        self.record_call(site, &given, values);
         if let Some((_, Takes::Answer)) = call.arguments.last() {
             self.memory.take_answer(given[call.arguments.len() - 1], values[call.arguments.len() - 1])?;
         }

@@ -28,7 +28,8 @@ impl Interpreter {
                 glow::COLOR_ATTACHMENT0.into()
             }
             Takes::Number | Takes::Framebuffer | Takes::ColourBuffer => own,
-            Takes::Sync | Takes::Texel | Takes::Values { may_be_null: true, .. } if own == 0 => 0,
+            Takes::Sync | Takes::Texel if own == 0 => 0,
+            Takes::Values { null_with: Some(other), .. } if own == 0 && values[other] == 0 => 0,
             Takes::Sync => {
                 *self.syncs.get(own as usize - 1).filter(|sync| **sync != 0).context("it is no living sync object")?
             }
@@ -44,7 +45,7 @@ impl Interpreter {
                 }
                 list.as_ptr() as u64
             }
-            Takes::Setting { name, bytes } => self.memory.padded(own, values_in(values[name] as u32) * bytes)?,
+            Takes::Setting { name, bytes } => self.padded(own, values_in(values[name] as u32) * bytes)?,
             Takes::Answer if is_offset(own) && entry.name.starts_with("glGetQueryObject") => {
                 self.offset(own, glow::QUERY_BUFFER_BINDING)?
             }
@@ -52,7 +53,7 @@ impl Interpreter {
             Takes::Pixels { length } => {
                 self.pixels(own, length.map(|own| bytes_of(own, values)).transpose()?, reads, entry, values)?
             }
-            Takes::Texel => self.memory.padded(own, pixel_bytes(entry, values)?)?,
+            Takes::Texel => self.padded(own, pixel_bytes(entry, values)?)?,
             Takes::Attribute => self.attribute(own, entry, values)?,
             Takes::Indices if self.has_index_buffer()? => self.offset(own, glow::NONE)?,
             Takes::Indices => {
@@ -75,6 +76,12 @@ impl Interpreter {
 
     pub(super) fn passed(&self, pointer: u64, bytes: u64, reads: bool) -> Result<u64> {
         if pointer == 0 && bytes == 0 { Ok(0) } else { Ok(self.memory.address(pointer, bytes, !reads)? as u64) }
+    }
+
+    fn padded(&mut self, pointer: u64, bytes: u64) -> Result<u64> {
+        let (address, step) = self.memory.padded(pointer, bytes)?;
+        self.record(step);
+        Ok(address)
     }
 
     fn pointers(&self, array: u64, count: u64) -> Result<Vec<u64>> {

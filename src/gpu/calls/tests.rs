@@ -176,6 +176,42 @@ fn calls_that_behave_until_they_are_trusted_are_still_refused() {
 }
 
 #[test]
+fn a_tape_does_what_interpreting_does_and_is_played_only_where_it_would() {
+    let bench = Bench::new(Profile::Core);
+    let start = "int round, seen, source[1], each[2], out[30]; GLuint b; glGenBuffers(1, &b);
+        glBindBuffer(GL_ARRAY_BUFFER, b); glBufferData(GL_ARRAY_BUFFER, 8, NULL, GL_STATIC_DRAW);";
+    let look = "glGetBufferSubData(GL_ARRAY_BUFFER, 4, 4, out + round++); memset(each, 0, 8); glBufferSubData(GL_ARRAY_BUFFER, 0, 8, each);";
+    for (change, value, played) in [
+        ("", "source[0] + seen + i", true),
+        ("if (round == 12) seen = 5;", "seen + i", true),
+        ("if (round == 12) source[0] = 7;", "source[0] + i", true),
+        ("", "round + i", false),
+        ("", "source[0]++", false),
+    ] {
+        let upload = format!(
+            "for (int i = 0; i < 2; i++) each[i] = {value}; glBindBuffer(GL_ARRAY_BUFFER, b); glBufferSubData(GL_ARRAY_BUFFER, 0, 8, each);"
+        );
+        let [interpreted, taped] = [30, ROUNDS_TO_TRUST + 1].map(|careful_rounds| {
+            let (mut calls, mut was_played) = (bench.start(&[start, change, &upload, look]).unwrap(), false);
+            bench.pass(&mut calls, 0).unwrap();
+            for round in 0..30 {
+                calls.next_round();
+                calls.is_careful = round < careful_rounds;
+                bench.pass(&mut calls, 1).unwrap();
+                let plays = !calls.is_careful && calls.play(2, &Rc::clone(&calls.entries)[2]);
+                was_played |= plays;
+                (2 + usize::from(plays)..4).for_each(|place| bench.pass(&mut calls, place).unwrap());
+            }
+            (calls.values_of(calls.program.variables["out"]).unwrap(), was_played)
+        });
+        assert!(
+            interpreted.0[29] > 0.0 && (&taped.0, taped.1) == (&interpreted.0, played),
+            "{change} {value}: {taped:?}"
+        );
+    }
+}
+
+#[test]
 fn damaged_c_is_refused_with_its_line_or_compiled() {
     let sample = "#define N(x) (x + 1)\nconst int n = N(2); static float a[n][2] = {{1, 2.5f}, 3}, *p = &a[1][0];\nchar s[] = \"a\\n\" R\"(b)\";\n\
         for (int i = 0; i < n && !p[i]; i++) { if (i % 2) continue; else a[i][1] += (float)sizeof(s) * -i; }\n\

@@ -26,6 +26,8 @@ pub(super) enum Question {
 pub(super) struct Watch {
     log: Vec<u64>,
     at: usize,
+    /// Counts the changes of the log.
+    pub version: u64,
     /// How many rounds have repeated the log. `None` once this one has left it.
     repeats: Option<u32>,
     /// The answers that every draw needs, until a call could change them.
@@ -52,6 +54,7 @@ impl Watch {
 
     pub fn next_round(&mut self) {
         let is_repeat = self.at == self.log.len();
+        self.version += u64::from(!is_repeat);
         self.log.truncate(std::mem::take(&mut self.at));
         (self.repeats, self.latest) =
             (Some(self.repeats.filter(|_| is_repeat).map_or(0, |count| count + 1)), [None; 2]);
@@ -63,7 +66,7 @@ impl Watch {
             self.at %= LONGEST_LOG;
             self.log.truncate(self.at);
             self.log.push(word);
-            self.repeats = None;
+            (self.repeats, self.version) = (None, self.version + 1);
         }
         self.at += 1;
     }
@@ -85,6 +88,19 @@ impl Watch {
         let answer = *self.log.get(self.at).filter(|_| self.repeats >= Some(ROUNDS_TO_TRUST))?;
         self.at += 1;
         Some(answer)
+    }
+
+    pub fn place(&self) -> usize {
+        self.at
+    }
+
+    /// Moves on as if that stretch had been noted, if it comes next and the log can be trusted.
+    pub fn pass_over(&mut self, stretch: std::ops::Range<usize>, version: u64) -> bool {
+        let is_next = (self.at, self.version) == (stretch.start, version) && self.repeats >= Some(ROUNDS_TO_TRUST);
+        if is_next {
+            (self.at, self.latest) = (stretch.end, [None; 2]);
+        }
+        is_next
     }
 
     pub fn learn(&mut self, answer: u64) {
