@@ -49,7 +49,7 @@ enum Command {
     Compare(compare::Arguments),
     /// List experiments with their axes, techniques and scenes
     List(list::Arguments),
-    /// Measure an experiment, a shader or an experiment file, and judge its claims
+    /// Measure an experiment, a shader, OpenGL calls or an experiment file, and judge its claims
     Run(run::Arguments),
     /// Compile an experiment, a shader or a technique without running it, and show what the driver tells of each stage
     Inspect(run::Arguments),

@@ -355,8 +355,14 @@ impl Description {
         let stated =
             |word: Word| Terms::new(word.span(), format::OneOrMore::One(format::Term::Text(word.into_inner())));
         axes.extend(context.map(|word| (format::unplaced(CONTEXT.into()), stated(word))));
-        self.has_context = self.keys().context.is_some()
-            || !self.any_shader_mentions(CONTEXT) && self.keys().define.get(CONTEXT).is_none();
+        let is_profile = |own: &format::Term| Profile::VARIANTS.iter().any(|name| same_name(name, &own.to_string()));
+        self.has_context = match self.keys().axis.get(CONTEXT) {
+            Some(terms) => terms.get_ref().all().iter().any(is_profile),
+            None => {
+                self.keys().context.is_some()
+                    || !self.any_shader_mentions(CONTEXT) && self.keys().define.get(CONTEXT).is_none()
+            }
+        };
         for (name, terms) in &axes {
             ensure!(!terms.get_ref().all().is_empty(), fault(terms, "an axis takes at least one value"));
             ensure!(name.get_ref() != VARIANT, fault(name, "variants are tables of their own: [variant.NAME]"));

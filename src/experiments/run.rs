@@ -18,7 +18,7 @@ use crate::oit::Methods;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default)]
 pub struct Run {
-    /// An experiment from `vitro list`, `all`, shaders, an experiment file, Shadertoy's JSON or a post
+    /// An experiment from `vitro list`, `all`, shaders, calls in C, an experiment file, a piglit test, Shadertoy's JSON or a post
     #[arg(required = true, value_name = "EXPERIMENT|FILE")]
     pub subjects: Vec<PathBuf>,
     /// Sweep these values of an axis in place of the default ones. For a shader, each name becomes a #define
@@ -252,7 +252,7 @@ impl Run {
         let stray = self.subjects.iter().find(|path| !Self::of(path).is_users()).unwrap_or(&self.subjects[0]);
         ensure!(
             self.subjects.len() == 1 && stray.extension().is_none(),
-            "{}: vitro runs shaders (.frag, .vert, .comp, .glsl and so on), or one .toml experiment file, Shadertoy .json or .md post",
+            "{}: vitro runs shaders (.frag, .vert, .comp, .glsl and so on), or one .toml experiment file, .c snippet, .shader_test, Shadertoy .json or .md post",
             stray.display()
         );
         let user::Options { uniforms, groups, mesh, memory, .. } = &self.user;

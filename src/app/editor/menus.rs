@@ -32,7 +32,9 @@ impl EditorTab {
             }
             if ui
                 .button("Open…")
-                .on_hover_text("A shader, an experiment or technique file, Shadertoy's JSON or a post.")
+                .on_hover_text(
+                    "A shader, calls in C, a piglit test, an experiment or technique file, Shadertoy's JSON or a post.",
+                )
                 .clicked()
             {
                 self.opening.ask_for_runnable();

@@ -138,7 +138,7 @@ impl EditorTab {
         ui.vertical_centered(|ui| {
             ui.add_space(ui.available_height() * 0.3);
             ui.label(RichText::new("Paste with Ctrl+V").size(24.0).strong());
-            ui.label("a shader, a forum post with its code, an experiment or technique file, or Shadertoy's JSON.");
+            ui.label("a shader, OpenGL calls, a forum post with its code, an experiment or technique file, or Shadertoy's JSON.");
             ui.add_space(6.0);
             ui.weak("It runs in a worker process, and again after each edit. Or start from one of the examples above.");
         });
