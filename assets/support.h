@@ -49,8 +49,10 @@ static inline void vt_check_errors(const char *where) {
 
 // Calls have context 1, which shares the objects of context 0 and none of its state.
 static inline void vt_turn_to(int context) {
-    if (context != vt_current) glFinish();
-    if (context != vt_current) eglMakeCurrent(vt_display, EGL_NO_SURFACE, EGL_NO_SURFACE, vt_contexts[vt_current = context]);
+    if (context == vt_current) return;
+    glFinish();
+    vt_check_errors("a pass");
+    eglMakeCurrent(vt_display, EGL_NO_SURFACE, EGL_NO_SURFACE, vt_contexts[vt_current = context]);
 }
 
 // DEVICE=1 in the environment picks another GPU.
@@ -194,6 +196,7 @@ static inline void vt_stop_timing(void) {
 // The first run is checked. More follow for about a second, to be timed.
 static inline bool vt_runs_again(void) {
     static double first;
+    vt_check_errors("a later run");
     if (vt_runs == 0) first = vt_now();
     return ++vt_runs <= VT_MOST_RUNS && vt_times[0][0] > 0 && (vt_runs == 1 || vt_now() - first < 1000);
 }

@@ -24,6 +24,15 @@ pub struct Program {
     pub lines: Vec<String>,
     /// Every name that it uses, macros too.
     pub names: std::collections::HashSet<String>,
+    pub handles: Handles,
+}
+
+/// The failures that end no case, since its calls ask for them and the file looks at what they found.
+#[derive(Clone, Copy, Default)]
+pub struct Handles {
+    pub compiling: bool,
+    pub linking: bool,
+    pub errors: bool,
 }
 
 /// Also a string, or a variable whose address is taken.

@@ -24,6 +24,7 @@ pub struct Inputs<'a> {
     pub objects: Vec<&'a str>,
     /// Whole numbers that it may name.
     pub numbers: &'a [(&'a str, u32)],
+    pub is_embedded: bool,
 }
 
 #[derive(Clone)]
@@ -52,20 +53,22 @@ pub(super) struct Compiler<'a> {
     pub strings: HashMap<Vec<u8>, u64>,
     /// Of what is being compiled.
     pub line: u32,
+    /// What its text needs for a compiler of C to do the same.
+    pub edits: Vec<(std::ops::Range<usize>, String)>,
     /// The jumps of each open loop's `break`s and `continue`s.
     loops: Vec<[Vec<usize>; 2]>,
 }
 
 pub fn compile(inputs: &Inputs) -> Result<Program> {
-    let (sources, lines) = preprocess(&inputs.passes, inputs.defines)?;
+    let (sources, lines) = preprocess(inputs)?;
     let mut names = HashSet::from_iter(inputs.passes.iter().flat_map(|own| names_in(&own.text)));
     let values = inputs.defines.iter().filter(|(name, _)| names.contains(*name));
     names.extend(Vec::from_iter(values.flat_map(|(_, value)| names_in(value))));
     let all = || {
-        let (code, strings, line, loops) = Default::default();
+        let (code, strings, line, edits, loops) = Default::default();
         let (program, scopes) = (Program { lines, names, ..Program::default() }, vec![HashMap::new()]);
         let (addressed, source) = (sources.iter().flat_map(Source::addressed).collect(), &Source::default());
-        let mut compiler = Compiler { inputs, program, code, source, scopes, addressed, strings, line, loops };
+        let mut compiler = Compiler { inputs, program, code, source, scopes, addressed, strings, line, edits, loops };
         sources.iter().try_for_each(|source| compiler.pass(source))?;
         for (name, Declared { home, kind, .. }) in compiler.scopes.remove(0) {
             let (scalar, count) = (kind.element().scalar(), (kind.bytes() / kind.element().bytes()) as usize);
@@ -87,7 +90,8 @@ impl<'a> Compiler<'a> {
             let compiled = self.items(items);
             compiled.map_err(|error| anyhow!("{}: {error:#}", self.program.lines[self.line as usize]))?;
         }
-        self.program.passes.push(Code { text: source.text.clone(), ..std::mem::take(&mut self.code) });
+        let text = source.edited(std::mem::take(&mut self.edits));
+        self.program.passes.push(Code { text, ..std::mem::take(&mut self.code) });
         Ok(())
     }
 
@@ -163,7 +167,7 @@ impl<'a> Compiler<'a> {
 
     fn items(&mut self, items: &[Node<BlockItem>]) -> Result<()> {
         items.iter().try_for_each(|item| match &item.node {
-            BlockItem::Declaration(own) => self.declaration(own),
+            BlockItem::Declaration(own) => self.declaration(own, false),
             BlockItem::Statement(own) => self.statement(own),
             BlockItem::StaticAssert(_) => Err(self.beyond(item.span)),
         })
@@ -194,7 +198,7 @@ impl<'a> Compiler<'a> {
             Statement::For(Node { node: own, .. }) => {
                 match &own.initializer.node {
                     ForInitializer::Expression(start) => self.effect(start)?,
-                    ForInitializer::Declaration(start) => self.declaration(start)?,
+                    ForInitializer::Declaration(start) => self.declaration(start, true)?,
                     _ => {}
                 }
                 self.repeat([own.condition.as_deref(), own.step.as_deref(), None], &own.statement)?;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use lang_c::ast::{ArraySize, Declaration, DeclarationSpecifier, Declarator, DeclaratorKind, DerivedDeclarator};
 use lang_c::ast::{Expression, Initializer, InitializerListItem, PointerQualifier, SpecifierQualifier};
 use lang_c::ast::{StorageClassSpecifier, TypeName, TypeQualifier, TypeSpecifier};
-use lang_c::span::Node;
+use lang_c::span::{Node, Span};
 
 use super::compiler::{Compiler, Declared, Value};
 use super::expressions::string_of;
@@ -19,12 +19,14 @@ use super::{Array, Home, OFFSET_BITS, Op, REGISTRY, Scalar};
 type Filling = Vec<(u64, Value)>;
 
 impl Compiler<'_> {
-    pub fn declaration(&mut self, declaration: &Node<Declaration>) -> Result<()> {
-        let (mut words, mut is_static, mut is_constant) = (Vec::new(), false, false);
+    pub fn declaration(&mut self, declaration: &Node<Declaration>, starts_loop: bool) -> Result<()> {
+        let (mut words, mut is_static, mut constant) = (Vec::new(), false, None);
         for own in &declaration.node.specifiers {
             match &own.node {
                 DeclarationSpecifier::TypeSpecifier(word) => words.push(word),
-                DeclarationSpecifier::TypeQualifier(word) => is_constant |= word.node == TypeQualifier::Const,
+                DeclarationSpecifier::TypeQualifier(word) => {
+                    constant = constant.or((word.node == TypeQualifier::Const).then_some(word.span))
+                }
                 DeclarationSpecifier::StorageClass(word) if word.node == StorageClassSpecifier::Static => {
                     is_static = true
                 }
@@ -32,12 +34,30 @@ impl Compiler<'_> {
             }
         }
         let base = self.base_type(&words)?;
-        for own in &declaration.node.declarators {
+        // In C only a static variable starts at zero, and only a constant can be its initialiser.
+        let (all, Span { start, end }) = (&declaration.node.declarators, declaration.span);
+        let is_made_static = !is_static && !starts_loop && all.iter().all(|own| own.node.initializer.is_none());
+        self.edits.extend(is_made_static.then(|| (start..start, "static ".into())));
+        for own in all {
             self.note(own.span);
-            let (name, kind, is_constant) = self.declarator(&own.node.declarator, base.clone(), is_constant)?;
+            let (name, kind, is_constant) = self.declarator(&own.node.declarator, base.clone(), constant.is_some())?;
             let skip = is_static.then(|| self.only_once());
-            self.variable(name, (kind, is_constant), own.node.initializer.as_ref())?;
+            let is_known = self.variable(name, (kind, is_constant), own.node.initializer.as_ref())?;
             skip.into_iter().for_each(|jump| self.land(jump));
+            match own.node.initializer.as_ref().map(|own| &own.node) {
+                None if !is_static && !is_made_static => self.edits.push((own.span.end..own.span.end, " = {0}".into())),
+                Some(Initializer::Expression(value)) if is_static && !is_known => {
+                    let text = self.source.text_of(value.span);
+                    self.edits.push((value.span.start..value.span.end, "0".into()));
+                    self.edits.push((
+                        end..end,
+                        format!(" {{ static bool vt_is_set; if (!vt_is_set) {name} = {text}; vt_is_set = true; }}"),
+                    ));
+                    self.edits
+                        .extend(constant.filter(|_| is_constant).map(|word| (word.start..word.end, String::new())));
+                }
+                _ => {}
+            }
         }
         Ok(())
     }
@@ -50,12 +70,13 @@ impl Compiler<'_> {
         jump
     }
 
+    /// Gives whether all that it starts with is known.
     fn variable(
         &mut self,
         name: &str,
         (mut kind, is_constant): (Type, bool),
         start: Option<&Node<Initializer>>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         ensure!(*kind.element() != Type::Scalar(Scalar::Void), "`{name}` cannot be void");
         let mut filling = Filling::new();
         let count = start.map(|own| self.initialiser(&kind, own, 0, &mut filling)).transpose()?;
@@ -74,6 +95,7 @@ impl Compiler<'_> {
             let [to, value, bytes] = [at, 0, bytes].map(|own| self.number(Scalar::U64, own).register);
             self.emit(Op::Fill { to, value, bytes });
         }
+        let is_known = filling.iter().all(|(_, own)| own.is_known);
         for (offset, Value { register: from, kind, .. }) in filling {
             let op = match home {
                 Home::Register(to) => Op::Convert { to, from, kinds: [kind.scalar(); 2] },
@@ -84,7 +106,7 @@ impl Compiler<'_> {
             self.emit(op);
         }
         self.scopes.last_mut().map(|scope| scope.insert(name.into(), Declared { home, kind, is_constant, known }));
-        Ok(())
+        Ok(is_known)
     }
 
     /// Gives how many elements it has.
@@ -206,10 +228,15 @@ impl Compiler<'_> {
                         kind = Type::Array(kind.into(), 0);
                         continue;
                     };
-                    let length = self.value(length)?;
+                    let (span, length) = (length.span, self.value(length)?);
                     let known =
                         self.value_of(&length).filter(|own| own.cast_signed() > 0 && !length.kind.scalar().is_real());
-                    Type::Array(kind.into(), known.context("an array's length has to be a whole constant above 0")?)
+                    let known = known.context(
+                        "an array's length has to be a whole number above 0, of `const` variables or macros",
+                    )?;
+                    // To C a `const` is no constant.
+                    self.edits.push((span.start..span.end, known.to_string()));
+                    Type::Array(kind.into(), known)
                 }
                 _ => return Err(self.beyond(own.span)),
             };

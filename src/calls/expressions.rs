@@ -342,6 +342,9 @@ impl Compiler<'_> {
         let (name, is_of_c) = (&*name.node.name, ["memcpy", "memset"].contains(&&*name.node.name));
         let command = REGISTRY.commands.get(name);
         let Some(count) = command.map(|own| own.parameters.len()).or(is_of_c.then_some(3)) else {
+            let is_windowing =
+                ["glfw", "glut", "glew", "glad", "glX", "wgl", "egl", "SDL_"].iter().any(|own| name.starts_with(own));
+            ensure!(!is_windowing, "`{name:.60}` is for windows and contexts, which vitro makes itself; leave it out");
             let known = REGISTRY.commands.keys().copied().chain(["memcpy", "memset"]);
             return Err(unknown(name, "is neither OpenGL's nor `memcpy` or `memset`", known));
         };

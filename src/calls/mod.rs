@@ -9,9 +9,9 @@ mod registry;
 mod source;
 mod types;
 
-pub use code::{Array, Call, Code, Home, OFFSET_BITS, Op, Operator, Program, Register, Variable};
+pub use code::{Array, Call, Code, Handles, Home, OFFSET_BITS, Op, Operator, Program, Register, Variable};
 pub use compiler::{Inputs, compile};
-pub use pointers::{Length, Takes};
+pub use pointers::{Length, Takes, Whose};
 #[cfg(test)]
 pub use registry::Parameter;
 pub use registry::{Command, REGISTRY};

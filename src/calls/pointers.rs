@@ -14,9 +14,8 @@ const ATTRIBUTES: &str = "glVertexAttribPointer|glVertexAttribIPointer|glVertexA
 const PIXELS: &str =
     "glTexImage|glTexSubImage|glTextureImage|glTextureSubImage|glDrawPixels|glReadPixels|glGetTexImage";
 /// Lengths that the registry lacks: words in the command's name, parameters, and the length as the registry would put it.
-const LENGTHS: [(&str, &str, &str); 10] = [
+const LENGTHS: [(&str, &str, &str); 8] = [
     ("NamedBufferData|NamedBufferSubData", "data", "size"),
-    ("InvalidateNamedFramebuffer", "attachments", "numAttachments"),
     ("VertexArrayVertexBuffers", "buffers offsets strides", "count"),
     ("MultiDrawArrays|MultiDrawElements", "first count basevertex", "drawcount"),
     ("MultiDrawArrays|MultiDrawElements", "first count basevertex", "primcount"),
@@ -24,7 +23,6 @@ const LENGTHS: [(&str, &str, &str); 10] = [
     ("ViewportArray|ScissorArray", "v", "count*4"),
     ("DepthRangeArray", "v", "count*2"),
     ("SpecializeShader", "pConstantIndex pConstantValue", "numSpecializationConstants"),
-    ("DrawBuffers", "bufs", "n"),
 ];
 
 /// So many bytes, times the value of the parameter at this place.
@@ -38,8 +36,12 @@ pub enum Takes {
     Sync,
     /// A framebuffer, where 0 is the screen.
     Framebuffer,
-    /// Where `GL_BACK` and `GL_FRONT` are the screen's.
-    ColourBuffer,
+    /// One of a framebuffer's buffers, for which a window has other names.
+    Attachment(Whose),
+    Attachments {
+        whose: Whose,
+        count: usize,
+    },
     Values {
         length: Length,
         /// It may be NULL if that one is, which may be itself.
@@ -75,6 +77,15 @@ pub enum Takes {
     Indirect,
 }
 
+/// Which framebuffer a call is about: that in its first parameter, that bound there, or else one of the two bound.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Whose {
+    Named,
+    Target,
+    Drawn,
+    Read,
+}
+
 impl Takes {
     pub fn of(command: &Command) -> Result<Vec<Self>> {
         let name = command.name;
@@ -97,11 +108,23 @@ impl Takes {
             (own.declared.contains("GLchar"), place_of("format").and(place_of("type")).is_some());
         let size = command.place_of(&["imageSize", "bufSize"]).map(|place| Length(1, Some(place)));
         let is_draw = command.has("glDraw|glMultiDraw");
+        let whose = match command.parameters[0].name {
+            "framebuffer" => Whose::Named,
+            "target" => Whose::Target,
+            _ if command.has("Read") => Whose::Read,
+            _ => Whose::Drawn,
+        };
         Some(match (own.stars, own.name) {
             _ if own.kind == "handle" => return None,
             (0, _) if own.kind == "sync" => Self::Sync,
             (0, "framebuffer" | "readFramebuffer" | "drawFramebuffer") if !command.has("glIs") => Self::Framebuffer,
-            (0, "buf" | "src" | "mode") if command.has("DrawBuffer|ReadBuffer") => Self::ColourBuffer,
+            (0, "buf" | "src" | "mode") if command.has("DrawBuffer|ReadBuffer") => Self::Attachment(whose),
+            (0, "attachment") => Self::Attachment(whose),
+            (1, "bufs" | "attachments") => {
+                Self::Attachments { whose, count: command.place_of(&["n", "numAttachments"])? }
+            }
+            // People give its length in bytes, and it has one value.
+            (1, "values") if command.has("glGetSynciv") => Self::Answer,
             (0, _) => Self::Number,
             (1, "pointer") if command.has(ATTRIBUTES) && is_void && !command.has("NV|ATI|INTEL|IBM") => Self::Attribute,
             _ if command.has("Pointer") => return None,

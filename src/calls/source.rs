@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 use std::fmt::Write;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use lang_c::ast::{ExternalDeclaration, Statement};
 use lang_c::driver::{Config, Flavor, parse_preprocessed};
-use lang_c::span::Node;
+use lang_c::span::{Node, Span};
 
-use super::REGISTRY;
-use crate::glsl::{Given, Includes, Outside, Preprocessed, Text, Token, tokens_by_line};
+use super::{Inputs, REGISTRY};
+use crate::glsl::{Given, Includes, Outside, Preprocessed, SPELT, Text, Token, tokens_by_line};
+use crate::text::nearest;
 
 const PIECE: &str = "vitro_piece_";
 const OPERATORS: [&str; 13] = ["<<=", ">>=", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "->"];
@@ -29,7 +31,7 @@ pub struct Source {
     words: Vec<(String, u32)>,
     /// The offset at which each word starts in the text.
     starts: Vec<usize>,
-    pub text: String,
+    text: String,
 }
 
 struct NoHeaders;
@@ -41,36 +43,57 @@ impl Includes for NoHeaders {
 }
 
 /// Gives each text, and each line's file and number. Macros last from one text to the next.
-pub fn preprocess(texts: &[&Text], defines: &IndexMap<String, String>) -> Result<(Vec<Source>, Vec<String>)> {
+pub fn preprocess(
+    &Inputs { passes: ref texts, defines, is_embedded, .. }: &Inputs,
+) -> Result<(Vec<Source>, Vec<String>)> {
     let mut pieces = IndexSet::new();
     let hide = |own: &&Text| Text { text: hidden(&own.text, &mut pieces) + "\n", path: own.path.clone(), ..**own };
     let texts = Vec::from_iter(texts.iter().map(hide));
     let set = defines.iter().map(|(name, value)| (name.clone(), Given::Value(hidden(value, &mut pieces)))).collect();
-    let read = Preprocessed::of_c(&texts, &mut NoHeaders, &Outside { set: &set, driver: &|_| Given::Undefined })?;
+    let read = Preprocessed::of_c(
+        &texts,
+        &mut NoHeaders,
+        &Outside { set: &set, driver: &|name| in_headers(name, is_embedded) },
+    )?;
     let lines = Vec::from_iter(read.lines.iter().map(|line| format!("{}:{}", line.file, line.number)));
+
+    let shown = |word: &str| {
+        let piece = word.strip_prefix(PIECE).and_then(|place| pieces.get_index(place.parse().ok()?));
+        piece.map_or(word, String::as_str).to_owned()
+    };
+    // An axis takes the place of a constant of its name.
+    let is_declared_over = |words: &&[Token]| {
+        let is_declarator = words[0].is_name() || ["*", ","].contains(&&*words[0].text);
+        is_declarator && defines.contains_key(&*words[1].text) && &*words[2].text == "="
+    };
+    let replaced =
+        HashSet::<_>::from_iter(read.written.windows(3).filter(is_declared_over).map(|words| words[1].start));
 
     let (mut sources, mut end, mut tokens) = (Vec::new(), 0, &read.code[..]);
     for text in &texts {
         end += text.text.lines().count();
         let own = tokens.split_off(..tokens.partition_point(|token| token.start.0 < end)).unwrap_or_default();
         let mut source = Source::default();
-        for (at, token) in own.iter().enumerate() {
-            let piece = token.text.strip_prefix(PIECE).and_then(|place| pieces.get_index(place.parse().ok()?));
-            let word = match piece {
-                // An axis takes the place of a constant of its name.
-                _ if is_declared_over(own, at) => format!("replaced_on_line_{}_{at}", token.start.0),
-                piece => piece.map_or(&*token.text, String::as_str).to_owned(),
+        for same in own.chunk_by(|one, next| one.start == next.start && replaced.contains(&one.start)) {
+            let Token { text, start: start @ (line, column), .. } = &same[0];
+            let word = match text.strip_prefix(SPELT) {
+                _ if replaced.contains(start) => format!("replaced_on_line_{line}_{column}"),
+                Some(words) => literal(&Vec::from_iter(words.split(' ').map(shown)).join(" ")),
+                None => shown(text),
             };
-            source.push(word, token.start.0 as u32, &read.lines[token.start.0].text);
+            source.push(word, *line as u32, &read.lines[*line].text);
         }
         sources.push(source);
     }
     Ok((sources, lines))
 }
 
-fn is_declared_over(tokens: &[Token], at: usize) -> bool {
-    let is_number = tokens[at].is_from_macro && tokens[at].text.starts_with(|first: char| first.is_ascii_digit());
-    is_number && at > 0 && tokens[at - 1].is_name() && tokens.get(at + 1).is_some_and(|next| &*next.text == "=")
+/// OpenGL's headers define every constant, version and extension, whatever the driver has.
+fn in_headers(name: &str, is_embedded: bool) -> Given {
+    let is_version = name.starts_with(if is_embedded { "GL_ES_VERSION_" } else { "GL_VERSION_" });
+    let is_extension = name.starts_with("GL_") && name.contains(|own: char| own.is_ascii_lowercase());
+    let value = REGISTRY.constants.get(name).copied().or((is_version || is_extension).then_some(1));
+    value.map_or(Given::Undefined, |value| Given::Value(value.cast_signed().to_string()))
 }
 
 /// Those in its code and its directives, but for the one that a `#define` defines.
@@ -163,6 +186,22 @@ impl Source {
         self.words.push((word, line));
     }
 
+    /// Its text with these stretches of the tree replaced. None lies within another.
+    pub fn edited(&self, mut edits: Vec<(Range<usize>, String)>) -> String {
+        edits.sort_by_key(|(stretch, _)| (stretch.start, stretch.end));
+        let (mut text, mut done) = (String::new(), 0);
+        for (stretch, new) in edits {
+            let [start, end] = [stretch.start, stretch.end].map(|at| (at - head().len()).clamp(done, self.text.len()));
+            text.extend([&self.text[done..start], &new]);
+            done = end;
+        }
+        text + &self.text[done..]
+    }
+
+    pub fn text_of(&self, span: Span) -> &str {
+        self.text.get(span.start - head().len()..span.end - head().len()).unwrap_or_default()
+    }
+
     /// The names that follow an `&`. Only their variables need memory.
     pub fn addressed(&self) -> impl Iterator<Item = &str> {
         let mut words = self.words.iter().map(|(word, _)| word.as_str()).filter(|word| *word != "(");
@@ -181,9 +220,19 @@ impl Source {
         let config = Config { flavor: Flavor::StdC11, ..Config::with_gcc() };
         let parsed = parse_preprocessed(&config, format!("{}{}\n}}", head(), self.text)).map_err(|error| {
             let (word, line) = self.word_at(error.offset);
+            let before = self.starts.partition_point(|start| start + head().len() < error.offset).checked_sub(1);
+            let before = before.map_or("", |place| &self.words[place].0);
             let hint = match crate::text::curly_quotes_in(word) {
                 Some(cause) => cause,
-                None if word == "{" => "calls are statements, so leave out any function around them".into(),
+                None if word == "{" && before == ")" => {
+                    "calls are statements, so leave out any function around them".into()
+                }
+                None if word == "{" => "C writes `= {...}`".into(),
+                None if let Some(near) =
+                    nearest(before, REGISTRY.types.keys().copied()).filter(|own| *own != before) =>
+                {
+                    format!("did you mean `{near}` before it?")
+                }
                 None if error.expected.contains(";") => "is a `;` missing, or a type unknown?".into(),
                 None => "C has no place for it here".into(),
             };

@@ -410,11 +410,22 @@ impl Description {
             used.extend(params.keys().cloned());
             params.extend([(VARIANT.into(), variant.as_str().into()), (self.size_axis.into(), size.clone())]);
             let plan = Plan::new(self, &params)?;
-            let sources = Vec::from_iter(
-                keys.with_shaders().flat_map(|pass| Vec::from_iter(self.shaders_of(&pass))).map(|(_, own)| own),
+            let sources =
+                Vec::from_iter(keys.pass.0.iter().flat_map(|(_, pass)| self.shaders_of(pass)).map(|(_, own)| own));
+            // Nothing but the calls sets a program's uniforms.
+            let of_programs = |name| {
+                plan.programs
+                    .values()
+                    .flatten()
+                    .map(|(_, own)| own)
+                    .filter(move |own| own.possible.uniform(name).is_none())
+            };
+            let is_used = |name| {
+                sources.iter().chain(of_programs(name)).any(|own| own.use_through(name, &plan.defines) != Use::Never)
+            };
+            used.extend(
+                plan.defines.keys().filter(|name| is_used(name.as_str())).cloned().chain(plan.scope.used.take()),
             );
-            let is_used = |name: &&String| sources.iter().any(|own| own.use_through(name, &plan.defines) != Use::Never);
-            used.extend(plan.defines.keys().filter(is_used).cloned().chain(plan.scope.used.take()));
             let is_taken = |name: &&String| {
                 sources.iter().any(|own| name.split('.').all(|part| own.possible.mentions(first_word(part))))
             };

@@ -7,6 +7,9 @@ use anyhow::{Result, ensure};
 
 use super::tokens::{Token, bracketed, inside, word};
 
+/// What a token starts with that C's `#` has made of an argument. Its words follow, with spaces between them.
+pub const SPELT: &str = "#spelt ";
+const REST: &str = "__VA_ARGS__";
 const MOST_TOKENS: usize = 4_000_000;
 const DEEPEST_ARGUMENT: usize = 100;
 
@@ -26,8 +29,10 @@ impl Macro {
     pub fn defined_by(tokens: &[Token]) -> Option<Self> {
         let (name, rest) = tokens.split_first()?;
         let has_parameters = word(rest, 0) == "(" && rest[0].start == name.end();
-        let names =
-            || inside(rest).iter().filter(|token| token.is_name()).map(|token| Rc::clone(&token.text)).collect();
+        let names = || {
+            let named = inside(rest).iter().filter(|token| token.is_name()).map(|token| Rc::clone(&token.text));
+            named.chain(inside(rest).last().filter(|last| &*last.text == ".").map(|_| REST.into())).collect()
+        };
         let body = rest[if has_parameters { bracketed(rest).len() } else { 0 }..].to_vec();
         Some(Self { parameters: has_parameters.then(names), body, stays_in_code: false })
     }
@@ -87,7 +92,7 @@ impl Expansion<'_> {
                 done.push((token, is_spent));
                 continue;
             };
-            let arguments = if found.parameters.is_some() { self.arguments(&mut rest) } else { Vec::new() };
+            let arguments = found.parameters.as_ref().map_or(Vec::new(), |names| self.arguments(&mut rest, names));
             let mut body = self.substituted(found, &arguments, depth)?;
             body.iter_mut().for_each(|(made, _)| (made.start, made.is_from_macro) = (token.start, true));
             self.open.insert(Rc::clone(&token.text));
@@ -107,14 +112,16 @@ impl Expansion<'_> {
     }
 
     /// Only round brackets shield a comma here.
-    fn arguments(&mut self, rest: &mut Vec<Pending>) -> Vec<Marked> {
+    fn arguments(&mut self, rest: &mut Vec<Pending>, names: &[Rc<str>]) -> Vec<Marked> {
         let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 1);
         self.next(rest);
         while let Some((token, is_spent)) = self.next(rest) {
             depth += i32::from(&*token.text == "(") - i32::from(&*token.text == ")");
             match (depth, &*token.text) {
                 (0, _) => break,
-                (1, ",") => arguments.push(std::mem::take(&mut current)),
+                (1, ",") if names.get(arguments.len()).is_none_or(|name| &**name != REST) => {
+                    arguments.push(std::mem::take(&mut current))
+                }
                 _ => current.push((token, is_spent)),
             }
         }
@@ -129,11 +136,16 @@ impl Expansion<'_> {
         depth: usize,
     ) -> Result<Marked> {
         let (mut made, mut left_is_empty) = (Marked::new(), false);
-        for (at, token) in body.iter().enumerate().filter(|(_, token)| &*token.text != "##") {
+        for (at, token) in body.iter().enumerate().filter(|(_, token)| !["#", "##"].contains(&&*token.text)) {
             let (joins_left, joins_right) = (word(body, at.wrapping_sub(1)) == "##", word(body, at + 1) == "##");
             let parameter = parameters.iter().flatten().position(|name| *name == token.text);
             let mut piece = match parameter.map(|index| arguments.get(index).cloned().unwrap_or_default()) {
                 None => vec![(token.clone(), false)],
+                Some(argument) if word(body, at.wrapping_sub(1)) == "#" => {
+                    let words = Vec::from_iter(argument.iter().map(|(own, _)| &*own.text)).join(" ");
+                    self.macros.made.set(self.macros.made.get() + words.len());
+                    vec![(Token { text: format!("{SPELT}{words}").into(), ..token.clone() }, false)]
+                }
                 Some(argument) if joins_left || joins_right => argument,
                 Some(argument) => self.run(argument, depth + 1)?,
             };

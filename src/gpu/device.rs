@@ -230,6 +230,11 @@ impl Gpu {
         }
     }
 
+    /// For one that a stranger's calls have asked for themselves.
+    pub(super) fn forget_error(&self) {
+        lock(&self.0.debug_output).unreported_error = false;
+    }
+
     /// What the driver has said through its debug output since the last call.
     pub fn take_debug_messages(&self) -> Vec<String> {
         lock(&self.0.debug_output).messages.drain(..).collect()

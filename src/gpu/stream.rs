@@ -162,6 +162,18 @@ impl Stream {
         Ok(())
     }
 
+    /// Calls may have respecified it.
+    pub fn has_its_size(&self) -> bool {
+        // SAFETY: a size is one value, and a name that is no buffer's is not bound.
+        unsafe {
+            let (gl, name) = (self.gpu.gl(), self.buffer().name);
+            gl.is_buffer(name) && {
+                gl.bind_buffer(glow::ARRAY_BUFFER, Some(name));
+                gl.get_buffer_parameter_i32(glow::ARRAY_BUFFER, glow::BUFFER_SIZE) as u64 >= self.bytes
+            }
+        }
+    }
+
     pub(super) fn buffer(&self) -> &Buffer {
         self.feedback.buffer()
     }

@@ -186,6 +186,7 @@ impl Objects {
         let mut bytes = vec![0u8; resource.count() * resource.number.bytes()];
         match resource.kind() {
             Some(kind) => self.texture(name)?.read_into(kind.transfer(), &mut bytes)?,
+            None if !self.vertices(name)?.0.has_its_size() => bail!("calls have deleted `{name}`, or made it smaller"),
             None => self.vertices(name)?.0.read(Route::SubData, &mut bytes)?,
         }
         Ok(bytes)

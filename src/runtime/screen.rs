@@ -11,7 +11,7 @@ use crate::gpu::{Number, ShaderFiles};
 
 const SCREEN: &str = "experiments/user/screen.vert";
 /// The input of that shader where it has no `gl_VertexID`, and its values.
-pub const CORNERS: (&str, [f64; 6]) = ("vitro_corner", [0.0, 0.0, 2.0, 0.0, 0.0, 2.0]);
+pub const CORNERS: (&str, [f64; 6]) = ("vitro_vertex", [0.0, 0.0, 2.0, 0.0, 0.0, 2.0]);
 const DEEPEST_STRUCTURE: usize = 16;
 const MOST_TARGETS: u32 = 8;
 

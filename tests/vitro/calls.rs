@@ -202,3 +202,40 @@ hang.pass.a.calls = "while (1);"
     let record = sandbox.run_after("ulimit -t 3", "run a.toml --quick --json --set variant=hang").expect(0).json();
     assert_eq!(verdicts(&record), ["reproduced"]);
 }
+
+#[test]
+fn an_outcome_and_a_message_are_the_drivers_whatever_the_calls_and_the_file_say() {
+    let sandbox = Sandbox::new();
+    let broken = r##"const char *text = "#version 330\nvoid main() { nothing; }";"##;
+    let checked = "GLuint s = glCreateShader(GL_VERTEX_SHADER); glShaderSource(s, 1, &text, 0); glCompileShader(s);
+        GLint ok; glGetShaderiv(s, GL_COMPILE_STATUS, &ok);";
+    let shrinks = "glBindBuffer(GL_ARRAY_BUFFER, data); glBufferData(GL_ARRAY_BUFFER, 4, NULL, GL_STREAM_DRAW);";
+    let sized_format =
+        "GLubyte texel[4]; glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 1, 1, 0, GL_RGBA8, GL_UNSIGNED_BYTE, texel);";
+    for (calls, more, claim, verdict) in [
+        (
+            format!("{broken}{checked}"),
+            "check.c = { of = 'ok', equals = 1 }",
+            "outcome = 'compile-error'",
+            "reproduced",
+        ),
+        (
+            format!("{broken}glCreateShaderProgramv(GL_VERTEX_SHADER, 1, &text);"),
+            "",
+            "outcome = 'compile-error'",
+            "reproduced",
+        ),
+        (sized_format.into(), "", "outcome = 'gl-error'", "reproduced"),
+        ("int a = 1;".into(), "check.overflow = { of = 'a', equals = 2 }", "message = 'overflow'", "unclear"),
+        ("glEnable(1);".into(), "", "outcome = 'gl-error', message = 'a.toml'", "not-reproduced"),
+        (
+            shrinks.into(),
+            "buffer.data.fill = [1, 2]\ncheck.c = { of = 'data', equals = 1 }",
+            "outcome = 'gl-error'",
+            "untested",
+        ),
+    ] {
+        sandbox.write("a.toml", format!("{more}\nclaim = [{{ says = 'So', {claim} }}]\npass.a.calls = '''{calls}'''"));
+        assert_eq!(verdicts(&sandbox.run("run a.toml --quick --size 4x4 --json").json()), [verdict], "{calls}");
+    }
+}

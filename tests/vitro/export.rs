@@ -141,3 +141,47 @@ fn the_interpreter_computes_what_a_c_compiler_does() {
     );
     assert!(exported(&sandbox, "a.toml --size 2x2", "-w -fwrapv").expect(0).output.contains(": ok"));
 }
+
+#[test]
+fn calls_meet_a_window_and_c_as_people_write_it_in_vitro_and_in_an_export() {
+    let sandbox = Sandbox::new();
+    let window = "GLuint own[2]; glGenFramebuffers(2, own); int side = 0;
+        glBindFramebuffer(GL_FRAMEBUFFER, own[side ^= 1]); glGetIntegerv(GL_DRAW_FRAMEBUFFER_BINDING, out);
+        out[0] = out[0] == (int)own[1];
+        GLenum back = GL_BACK, texture = GL_COLOR_ATTACHMENT0, both[] = {GL_DEPTH, GL_STENCIL};
+        glDrawBuffers(1, &back); out[1] = glGetError() != 0;
+        glDeleteFramebuffers(2, own); glClear(GL_COLOR_BUFFER_BIT);
+        glDrawBuffers(1, &back); glInvalidateFramebuffer(GL_FRAMEBUFFER, 2, both);
+        glGetFramebufferAttachmentParameteriv(GL_FRAMEBUFFER, GL_DEPTH, GL_FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE, out + 2);
+        out[2] = out[2] == 24 && glGetError() == 0;
+        glDrawBuffers(1, &texture); out[3] = glGetError() != 0;
+        glGetIntegerv(GL_READ_FRAMEBUFFER_BINDING, out + 4); out[4] = out[4] == 0;";
+    let language = r##"const GLenum other = 1, FORMAT = GL_RGBA;
+        const int n = 3; float sized[n] = {1, 2, 3};
+        static const GLuint once = glCreateProgram();
+        { GLubyte white[64]; memset(white, 255, 64); }
+        GLubyte black[64], one = 1;
+        #define GLSL(...) "#version 330\n" #__VA_ARGS__
+        const char *text = GLSL(out vec4 a, b; void main() { a.x += 1.0; b = a; });
+        glDeleteProgram(glCreateShaderProgramv(GL_FRAGMENT_SHADER, 1, &text));
+        #if FORMAT == GL_BGRA && defined(GL_ARB_buffer_storage) && defined GL_VERSION_4_4 && !defined GL_ES_VERSION_2_0
+        out[0] = FORMAT == GL_BGRA;
+        #endif
+        out[1] = sized[2] == 3; out[2] = glIsProgram(once); out[3] = black[9] + one; out[4] = other;"##;
+    for (calls, options) in [(window, ""), (window, "--set context=gles-3.0"), (language, "--set FORMAT=GL_BGRA")] {
+        let check = "check.all = { of = 'out', equals = 1 }";
+        sandbox.write("a.toml", format!("axis.size = '4x4'\n{check}\npass.a.calls = '''\nGLint out[5];\n{calls}\n'''"));
+        let record = sandbox.json(&format!("run a.toml --quick {options}"));
+        assert!(cases(&record)[0]["checked"] == true, "{}", record["cases"]);
+        assert_holds(&sandbox, &format!("a.toml {options}"));
+    }
+}
+
+#[test]
+fn an_export_shows_a_late_error_and_shaders_that_the_driver_refuses() {
+    let sandbox = Sandbox::new();
+    sandbox.write("late.toml", "pass.a.calls = 'static int round; if (++round == 8) glEnable(1);'");
+    assert!(exported(&sandbox, "late.toml --size 4x4", "").expect(1).output.contains("OpenGL error 0x0500"));
+    sandbox.write("broken.frag", "#version 330\nvoid main() { nothing; }");
+    assert!(exported(&sandbox, "broken.frag", "").expect(1).output.contains("nothing"));
+}

@@ -5,13 +5,13 @@
 OUTPUTS
 
 #if __VERSION__ == 100
-attribute vec2 vitro_corner;
+attribute vec2 vitro_vertex;
 #else
-#define vitro_corner vec2(gl_VertexID == 1 ? 2.0 : 0.0, gl_VertexID == 2 ? 2.0 : 0.0)
+#define vitro_vertex vec2(gl_VertexID == 1 ? 2.0 : 0.0, gl_VertexID == 2 ? 2.0 : 0.0)
 #endif
 
 void main() {
-    vec4 vitro_place = vec4(vitro_corner, 0.0, 1.0);
+    vec4 vitro_place = vec4(vitro_vertex, 0.0, 1.0);
     gl_Position = vec4(vitro_place.xy * 2.0 - 1.0, 0.0, 1.0);
     ASSIGNMENTS
 }

@@ -141,7 +141,9 @@ fn inputs(ui: &mut Ui, desk: &mut Desk) {
         let id = desk.id.with(name);
         let mut typed = ui.data(|data| data.get_temp(id)).unwrap_or(text);
         ui.small(name);
-        let response = ui.add(TextEdit::singleline(&mut typed).id(id).hint_text(hint).desired_width(width));
+        let response = ui.add(
+            TextEdit::singleline(&mut typed).id(id).hint_text(hint).background_color(theme::PANEL).desired_width(width),
+        );
         let is_open = response.has_focus();
         ui.data_mut(|data| if is_open { _ = data.insert_temp(id, typed.clone()) } else { data.remove::<String>(id) });
         response.lost_focus().then_some(typed)
@@ -154,7 +156,7 @@ fn inputs(ui: &mut Ui, desk: &mut Desk) {
             }
             let mesh = user.mesh.clone().unwrap_or_default();
             if let Some(text) =
-                (kind == Some(Kind::Shader)).then(|| field(ui, ["--mesh", "a scene or a model"], mesh, 120.0)).flatten()
+                (kind == Some(Kind::Shader)).then(|| field(ui, ["--mesh", "scene or model"], mesh, 120.0)).flatten()
             {
                 user.mesh = Some(text.trim().to_owned()).filter(|own| !own.is_empty());
             }

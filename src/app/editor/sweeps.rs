@@ -18,8 +18,11 @@ pub fn offered<'a>(texts: impl Iterator<Item = &'a str>) -> IndexMap<String, Str
             .flat_map(|line| line.windows(3))
             .any(|own| [0, 1, 2].map(|at| word(own, at)) == ["uniform", ".", name])
     };
+    // Calls set the uniforms of their programs themselves.
+    let has_calls = lines.iter().any(|line| word(line, 0) == "calls" && word(line, 1) == "=");
     let statements = lines.iter().flat_map(|line| line.split(|token| &*token.text == ";"));
-    let mut all = IndexMap::from_iter(statements.filter_map(sweep_of));
+    let mut all =
+        IndexMap::from_iter(statements.filter(|own| !has_calls || word(own, 0) != "uniform").filter_map(sweep_of));
     all.retain(|name: &String, _| uses[name.as_str()] > 1 && !CLOCKS.contains(&name.as_str()) && !is_set_by_file(name));
     all
 }

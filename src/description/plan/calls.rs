@@ -5,9 +5,9 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 
 use super::{Content, Plan, Resource, SCREEN, Store};
-use crate::calls::{self, Inputs, Scalar};
+use crate::calls::{self, Handles, Inputs, Scalar};
 use crate::description::format::{Keys, Word, fault};
-use crate::description::{Description, Placed};
+use crate::description::{Description, Placed, same_name};
 use crate::gpu::{Format, Number, Traffic};
 
 /// Those that run once come first.
@@ -47,9 +47,9 @@ impl Plan {
         }
         let objects = self.resources.keys().chain(self.programs.keys()).map(String::as_str).collect();
         let (passes, size) = (in_order(keys).map(|(_, text)| description.calls(text)).collect(), self.size());
-        let inputs =
-            Inputs { passes, defines: &self.defines, objects, numbers: &[("width", size.x), ("height", size.y)] };
-        let program = calls::compile(&inputs).map_err(|error| Placed(format!("{error:#}")))?;
+        let (numbers, is_embedded) = (&[("width", size.x), ("height", size.y)], self.profile.is_embedded());
+        let inputs = Inputs { passes, defines: &self.defines, objects, numbers, is_embedded };
+        let mut program = calls::compile(&inputs).map_err(|error| Placed(format!("{error:#}")))?;
         self.scope.used.borrow_mut().extend(program.names.iter().cloned());
 
         let read = keys.check.0.iter().filter_map(|(_, own)| own.of.as_ref());
@@ -66,6 +66,16 @@ impl Plan {
             let store = Store::Buffer { count: variable.count, traffic: Traffic::default() };
             self.resources.insert(name.clone(), Resource { store, number, content: Content::Variable(variable) });
         }
+        let reads_variable = self.resources.values().any(|own| matches!(own.content, Content::Variable(_)));
+        let handles = |question: &str, outcome: &str| {
+            let mut claimed = description.keys().claim.iter().filter_map(|claim| claim.outcome.as_ref());
+            reads_variable && program.names.contains(question) && !claimed.any(|own| same_name(own.get_ref(), outcome))
+        };
+        program.handles = Handles {
+            compiling: handles("GL_COMPILE_STATUS", "compile-error"),
+            linking: handles("GL_LINK_STATUS", "link-error"),
+            errors: handles("glGetError", "gl-error"),
+        };
         self.calls = Some(Rc::new(program));
         Ok(())
     }

@@ -18,9 +18,20 @@ pub fn is_told(case: &CaseResult) -> bool {
     case.status == Status::Ok || case.outcome.is_some()
 }
 
+/// The part of its reason that comes from the driver. What goes before names the file, its passes and its checks.
+fn quoted(case: &CaseResult) -> Option<&str> {
+    let after = |words: &str| Some(case.reason.as_ref()?.split_once(words)?.1);
+    match case.outcome? {
+        Outcome::CompileError | Outcome::LinkError => after("\n"),
+        Outcome::GlError => after("OpenGL error "),
+        Outcome::Crash => case.reason.as_deref(),
+        Outcome::Wrong | Outcome::Hang => None,
+    }
+}
+
 pub fn trial(claimed: Option<Outcome>, message: Option<&str>, case: &CaseResult, label: &str) -> Trial {
     let plain = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
-    let mut said = case.reason.iter().chain(&case.driver_messages);
+    let mut said = quoted(case).into_iter().chain(case.driver_messages.iter().map(String::as_str));
     let has_message = message.is_none_or(|wanted| said.any(|text| plain(text).contains(&plain(wanted))));
     let what = match case.outcome {
         None if case.checked => "it runs, and passes its checks",

@@ -51,6 +51,9 @@ pub(super) enum Role {
     Compile,
     Link,
     PixelStore,
+    BindFramebuffer,
+    GetInteger,
+    GetError,
 }
 
 /// The registry's names for parameters.
@@ -82,7 +85,13 @@ impl Entry {
         let (name, capabilities) = (command.name, gpu.capabilities());
         let lacking = || {
             let ways = Vec::from_iter(command.providers(capabilities.profile.api()).take(3));
-            let ways = if ways.is_empty() { String::new() } else { format!("; it comes with {}", ways.join(" or ")) };
+            let ways = match ways.is_empty() {
+                false => format!("; it comes with {}", ways.join(" or ")),
+                true if command.providers("compatibility").next().is_some() => {
+                    "; try --set context=compatibility".into()
+                }
+                true => "; try --set context=gles-3.2".into(),
+            };
             Unsupported(format!("this `{}` context lacks {name}{ways}", capabilities.profile))
         };
         let is_offered = command.providers(capabilities.profile.api()).any(|own| capabilities.offers(own));
@@ -147,6 +156,9 @@ fn role_of(command: &Command) -> Role {
         "glEnd" => Role::End,
         "glCompileShader" => Role::Compile,
         "glLinkProgram" => Role::Link,
+        "glGetIntegerv" => Role::GetInteger,
+        "glGetError" => Role::GetError,
+        _ if command.has("glBindFramebuffer") => Role::BindFramebuffer,
         _ if command.result.kind == "sync" => Role::Fence,
         _ if command.has("glDeleteSync") => Role::DeleteFence,
         _ if command.has("glGetString") => Role::Text,

@@ -5,6 +5,7 @@ mod entry;
 mod memory;
 mod pixels;
 mod pointers;
+mod screen;
 mod tape;
 #[cfg(test)]
 mod tests;
@@ -14,15 +15,16 @@ mod watch;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use anyhow::{Context, Error, Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use glow::HasContext;
 
 use self::entry::{Entry, Name, Role, Values};
 use self::memory::Memory;
+use self::screen::Screen;
 use self::tape::{Step, Tape};
 pub use self::watch::ROUNDS_TO_TRUST;
 use self::watch::Watch;
-use super::{DidNotCompile, DidNotLink, Framebuffer, GlError, Gpu, Texture, Unsupported};
+use super::{DidNotCompile, DidNotLink, GlError, Gpu, Texture, Unsupported};
 use crate::calls::{Call, Home, Op, Program, REGISTRY, Takes, Variable};
 
 /// The calls themselves are at fault, and the driver has not seen this one.
@@ -41,7 +43,7 @@ pub struct Interpreter {
     /// For each pass, its last careful run.
     tapes: Vec<Option<Tape>>,
     recording: Option<Tape>,
-    screen: (Framebuffer, glow::Texture, glow::Renderbuffer),
+    screen: Screen,
     /// The calls know each by its place, from 1 on.
     syncs: Vec<u64>,
     /// By the function that deletes them.
@@ -61,30 +63,11 @@ impl Interpreter {
         let entry = |call: &Call| Entry::new(&gpu, call.command);
         let entries =
             program.passes.iter().map(|code| code.calls.iter().map(entry).collect()).collect::<Result<_>>()?;
-        let (framebuffer, gl, size) = (Framebuffer::new(&gpu, "the screen", &[screen], None)?, gpu.gl(), screen.size());
-        // SAFETY: no client memory is involved.
-        let depth = unsafe {
-            let depth = gl.create_renderbuffer().map_err(Error::msg)?;
-            gl.bind_renderbuffer(glow::RENDERBUFFER, Some(depth));
-            gl.renderbuffer_storage(glow::RENDERBUFFER, glow::DEPTH24_STENCIL8, size.x as i32, size.y as i32);
-            gl.framebuffer_renderbuffer(
-                glow::FRAMEBUFFER,
-                glow::DEPTH_STENCIL_ATTACHMENT,
-                glow::RENDERBUFFER,
-                Some(depth),
-            );
-            gl.bind_renderbuffer(glow::RENDERBUFFER, None);
-            gl.clear(glow::DEPTH_BUFFER_BIT | glow::STENCIL_BUFFER_BIT);
-            // A context with a window starts with the window's.
-            gl.scissor(0, 0, size.x as i32, size.y as i32);
-            depth
-        };
-        gpu.check("making the screen")?;
         Ok(Self {
             registers: program.registers.clone(),
             memory: Memory::new(&program.arrays)?,
             watch: Watch::new(&program),
-            screen: (framebuffer, screen.name, depth),
+            screen: Screen::new(&gpu, screen)?,
             tapes: program.passes.iter().map(|_| None).collect(),
             recording: None,
             syncs: Vec::new(),
@@ -115,12 +98,7 @@ impl Interpreter {
             .values()
             .zip(objects)
             .for_each(|(register, name)| self.registers[*register as usize] = name.into());
-        self.screen.0.bind();
-        if std::mem::replace(&mut self.screen.1, screen.name) != screen.name {
-            self.screen.0.attach(0, screen);
-        }
-        // SAFETY: no client memory is involved.
-        unsafe { self.gpu.gl().viewport(0, 0, screen.size().x as i32, screen.size().y as i32) };
+        self.screen.start_pass(screen);
         let (code, mut next) = (&program.passes[pass], 0);
         if self.is_careful {
             self.start_recording(code);
@@ -230,7 +208,7 @@ impl Interpreter {
             self.memory.take_answer(given[call.arguments.len() - 1], values[call.arguments.len() - 1])?;
         }
         self.is_in_primitive = entry.role == Role::Begin || self.is_in_primitive && entry.role != Role::End;
-        if self.is_careful && !self.is_in_primitive {
+        if self.is_careful && !self.is_in_primitive && !self.program.handles.errors {
             self.gpu.check(format_args!("calling {}", entry.name))?;
         }
         self.after(entry, &given, result)
@@ -244,6 +222,8 @@ impl Interpreter {
                     self.made.get_mut(deleter).map(|made| made.remove(&name));
                     if deleter == "glDeleteBuffers" {
                         self.memory.unmap(name.into());
+                    } else if deleter == "glDeleteFramebuffers" {
+                        self.screen.note_deletion(name);
                     }
                 }
             }
@@ -256,10 +236,25 @@ impl Interpreter {
     /// Gives the result as the calls know it.
     fn after(&mut self, entry: &Entry, values: &Values, result: u64) -> Result<u64> {
         match entry.role {
-            Role::Make(deleter) if self.tidies => {
-                let names = self.names(entry, values, result)?;
-                self.made.entry(deleter).or_default().extend(names);
+            Role::Make(deleter) => {
+                if self.tidies {
+                    let names = self.names(entry, values, result)?;
+                    self.made.entry(deleter).or_default().extend(names);
+                }
+                if self.is_careful && entry.name.starts_with("glCreateShaderProgram") {
+                    self.check_build(entry.role, result as u32)?;
+                }
             }
+            Role::BindFramebuffer => self.screen.note_binding(values[0] as u32, values[1] as u32),
+            Role::GetInteger
+                if [glow::DRAW_FRAMEBUFFER_BINDING, glow::READ_FRAMEBUFFER_BINDING].contains(&(values[0] as u32)) =>
+            {
+                let answer = self.memory.write(values[1], 4)?;
+                if *answer == self.screen.name().to_ne_bytes() {
+                    answer.fill(0);
+                }
+            }
+            Role::GetError => self.gpu.forget_error(),
             Role::Map if result != 0 => {
                 let (buffer, access) =
                     (self.buffer_of(entry, values)?, entry.value(Name::Access, values).unwrap_or(0) as u32);
@@ -309,21 +304,27 @@ impl Interpreter {
         Ok(bytes.max(0) as u64)
     }
 
-    /// C goes on after a shader that failed. Here that ends the case, unless the calls look for it themselves.
+    /// C goes on after a shader that failed. Here that ends the case, unless the file [handles](crate::calls::Handles) it.
     fn check_build(&self, role: Role, name: u32) -> Result<()> {
         let (gl, Some(name)) = (self.gpu.gl(), std::num::NonZeroU32::new(name)) else { return Ok(()) };
-        let (shader, program, names) = (glow::NativeShader(name), glow::NativeProgram(name), &self.program.names);
+        let (shader, program, handles) = (glow::NativeShader(name), glow::NativeProgram(name), self.program.handles);
         // SAFETY: the driver has just taken the name, and glow sizes the log.
         unsafe {
             match role {
-                Role::Compile if !names.contains("GL_COMPILE_STATUS") && !gl.get_shader_compile_status(shader) => {
+                Role::Compile if !handles.compiling && !gl.get_shader_compile_status(shader) => {
                     bail!(DidNotCompile(format!(
                         "the shader did not compile:\n{}",
                         gl.get_shader_info_log(shader).trim()
                     )))
                 }
-                Role::Link if !names.contains("GL_LINK_STATUS") && !gl.get_program_link_status(program) => {
+                Role::Link if !handles.linking && !gl.get_program_link_status(program) => {
                     bail!(DidNotLink(format!("the program did not link:\n{}", gl.get_program_info_log(program).trim())))
+                }
+                Role::Make(_) if !handles.linking && !gl.get_program_link_status(program) => {
+                    bail!(DidNotCompile(format!(
+                        "the shader did not compile:\n{}",
+                        gl.get_program_info_log(program).trim()
+                    )))
                 }
                 _ => Ok(()),
             }
@@ -370,8 +371,7 @@ impl Interpreter {
 impl Drop for Interpreter {
     fn drop(&mut self) {
         _ = self.delete_objects();
-        // SAFETY: this is the name's only owner. The driver has to be done with the arrays before they go.
-        unsafe { self.gpu.gl().delete_renderbuffer(self.screen.2) };
+        // The driver has to be done with the arrays before they go.
         self.gpu.finish();
         _ = self.gpu.check("");
     }

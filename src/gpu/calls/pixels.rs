@@ -1,13 +1,13 @@
 //! How many bytes a transfer of pixels spans, by its sizes and the pixel store.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use glow::*;
 
 use super::Interpreter;
 use super::entry::{Entry, Name, Values};
 
 const HALF_FLOAT_OES: u32 = 0x8d61;
-const ABGR: u32 = 0x8000;
+const CMYKA: u32 = 0x800d;
 const PACKING: [u32; 6] =
     [PACK_ALIGNMENT, PACK_ROW_LENGTH, PACK_SKIP_PIXELS, PACK_SKIP_ROWS, PACK_IMAGE_HEIGHT, PACK_SKIP_IMAGES];
 const UNPACKING: [u32; 6] = [
@@ -52,8 +52,9 @@ pub(super) fn pixel_bytes(entry: &Entry, values: &Values) -> Result<u64> {
         STENCIL_INDEX..=ALPHA | LUMINANCE | RED_INTEGER..=BLUE_INTEGER => 1,
         RG | RG_INTEGER | LUMINANCE_ALPHA | DEPTH_STENCIL => 2,
         RGB | BGR | RGB_INTEGER | BGR_INTEGER | SRGB => 3,
-        RGBA | BGRA | RGBA_INTEGER | BGRA_INTEGER | ABGR | SRGB_ALPHA => 4,
-        _ => bail!("its `format` is none that says how many channels a pixel has, as GL_RGBA does"),
+        CMYKA => 5,
+        // Also a mistake such as GL_RGBA8, which is the driver's to refuse.
+        _ => 4,
     };
     let (bytes, is_packed) = type_bytes(kind).context("its `type` is none that says how large a pixel is")?;
     Ok(if is_packed { bytes } else { bytes * channels })

@@ -7,6 +7,7 @@ use super::Interpreter;
 use super::entry::{Entry, Values};
 use super::memory::is_offset;
 use super::pixels::pixel_bytes;
+use super::screen::attachment;
 use super::watch::Question;
 use crate::calls::{Length, Scalar, Takes};
 
@@ -21,13 +22,21 @@ impl Interpreter {
     ) -> Result<u64> {
         let own = values[place];
         Ok(match takes {
-            Takes::Framebuffer if own == 0 => self.screen.0.name.0.get().into(),
-            Takes::ColourBuffer
-                if [glow::FRONT, glow::BACK, glow::FRONT_LEFT, glow::BACK_LEFT].contains(&(own as u32)) =>
-            {
-                glow::COLOR_ATTACHMENT0.into()
+            Takes::Framebuffer if own == 0 => self.screen.name().into(),
+            Takes::Attachment(whose) if self.screen.is_meant(whose, values) => attachment(own as u32).into(),
+            Takes::Number | Takes::Framebuffer | Takes::Attachment(_) => own,
+            Takes::Attachments { whose, count } => {
+                let bytes = bytes_of(Length(4, Some(count)), values)?;
+                if bytes == 0 || !self.screen.is_meant(whose, values) {
+                    return self.passed(own, bytes, true);
+                }
+                let names = self.memory.read(own, bytes)?.as_chunks().0;
+                list.resize(names.len(), 0);
+                let changed = bytemuck::cast_slice_mut::<_, u32>(list).iter_mut();
+                changed.zip(names).for_each(|(changed, name)| *changed = attachment(u32::from_ne_bytes(*name)));
+                self.recording = None;
+                list.as_ptr() as u64
             }
-            Takes::Number | Takes::Framebuffer | Takes::ColourBuffer => own,
             Takes::Sync | Takes::Texel if own == 0 => 0,
             Takes::Values { null_with: Some(other), .. } if own == 0 && values[other] == 0 => 0,
             Takes::Sync => {

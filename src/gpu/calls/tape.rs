@@ -100,8 +100,10 @@ impl Interpreter {
             Takes::Indices => is_offset(*given),
             _ => true,
         };
-        let is_simple = matches!(entry.role, Role::Other | Role::Draw | Role::Begin | Role::End | Role::PixelStore)
-            || entry.role == Role::Unmap && !self.memory.has_mappings();
+        let is_simple = matches!(
+            entry.role,
+            Role::Other | Role::Draw | Role::Begin | Role::End | Role::PixelStore | Role::BindFramebuffer
+        ) || entry.role == Role::Unmap && !self.memory.has_mappings();
         let is_blind = entry.result == Scalar::Void && entry.size_query.is_none();
         if !is_simple || !is_blind || !call.arguments.iter().zip(given).all(is_settled) {
             return self.recording = None;

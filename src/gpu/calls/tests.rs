@@ -11,7 +11,13 @@ struct Bench(Gpu, Texture);
 
 fn compiled(passes: &[&str]) -> Result<Program> {
     let texts = Vec::from_iter(passes.iter().map(|text| Text::of_file("a.c".as_ref(), (*text).into())));
-    compile(&Inputs { passes: texts.iter().collect(), defines: &Default::default(), objects: Vec::new(), numbers: &[] })
+    compile(&Inputs {
+        passes: texts.iter().collect(),
+        defines: &Default::default(),
+        objects: Vec::new(),
+        numbers: &[],
+        is_embedded: false,
+    })
 }
 
 impl Bench {
@@ -83,6 +89,13 @@ fn what_reaches_past_an_array_is_refused_and_its_neighbour_runs() {
             format!("{arrays} GLubyte i[2]; glDrawElements(GL_POINTS, @, GL_UNSIGNED_BYTE, i);"),
             ["2", "3"],
             "needs 3 bytes",
+        ),
+        (
+            format!(
+                "{arrays} GLubyte i[] = {{0, 255}}; @(GL_PRIMITIVE_RESTART_FIXED_INDEX); glDrawElements(GL_POINTS, 2, GL_UNSIGNED_BYTE, i);"
+            ),
+            ["glEnable", "glDisable"],
+            "0 to 255",
         ),
         (
             "GLubyte i[1]; glDrawElements(GL_POINTS, 1, GL_UNSIGNED_BYTE, @);".into(),

@@ -68,8 +68,14 @@ impl Interpreter {
         let [lowest, highest] = match (value(Name::First), value(Name::Count), value(Name::Indices)) {
             (Some(first), Some(count), None) if is_single => [first, first + count - 1],
             (None, Some(_), Some(_)) if is_single && !self.has_index_buffer()? => {
-                let ((bytes, kind), base) = (self.indices(entry, values)?, value(Name::BaseVertex).unwrap_or(0));
-                let all = || bytes.chunks(kind.bytes() as usize).map(|own| kind.load(own).cast_signed());
+                let is_restart = |own: &&[u8]| own.iter().all(|byte| *byte == u8::MAX);
+                let (bytes, kind) = self.indices(entry, values)?;
+                let restarts = self.program.names.contains("GL_PRIMITIVE_RESTART_FIXED_INDEX")
+                    && bytes.chunks(kind.bytes() as usize).any(|own| is_restart(&own))
+                    && self.integer(glow::PRIMITIVE_RESTART_FIXED_INDEX)? != 0;
+                let (bytes, base) = (self.indices(entry, values)?.0, value(Name::BaseVertex).unwrap_or(0));
+                let drawn = || bytes.chunks(kind.bytes() as usize).filter(|own| !restarts || !is_restart(own));
+                let all = || drawn().map(|own| kind.load(own).cast_signed());
                 [all().min(), all().chain(value(Name::End)).max()].map(|index| index.unwrap_or(0) + base)
             }
             _ => anyhow::bail!(

@@ -5,6 +5,7 @@ mod draws;
 mod header;
 mod passes;
 mod programs;
+mod window;
 
 use std::fmt::Display;
 
@@ -17,7 +18,7 @@ use super::{Linked, Objects};
 use crate::calls::literal;
 use crate::description::Files;
 use crate::description::plan::{Action, Plan};
-use crate::gpu::{Gpu, Program, ShaderFiles};
+use crate::gpu::{Gpu, Program, ShaderFiles, Stage};
 
 const SUPPORT: &str = include_str!("../../../assets/support.h");
 const BUILD: &str = "cc main.c -lEGL -lm && ./a.out";
@@ -53,12 +54,38 @@ struct Writer<'a> {
 
 impl Export<'_> {
     pub fn files(&self) -> Result<Exported> {
+        self.written_by(Writer::program)
+    }
+
+    /// A program that only builds these, each of a pass or a program by its name. It is for one that the driver refuses.
+    pub fn files_that_build(&self, all: Vec<(&str, Vec<(Stage, String)>)>) -> Result<Exported> {
+        self.written_by(|writer| {
+            let mut calls = Vec::new();
+            for (name, texts) in all {
+                calls.push(writer.begin_program("program", name, texts) + "();");
+                writer.line("vt_link(program);\nreturn program;\n}\n");
+            }
+            writer.line("int main(void) {");
+            writer.open();
+            writer.line(format!("{}\nputs(\"its shaders compile and link\");\n}}", calls.join("\n")));
+            Ok(())
+        })
+    }
+
+    fn written_by<'w>(&'w self, write: impl FnOnce(&mut Writer<'w>) -> Result<()>) -> Result<Exported> {
         let mut writer =
             Writer { case: self, files: Exported::new(), text: String::new(), depth: 0, names: IndexMap::new() };
-        writer.program()?;
-        let header = header::of(&[SUPPORT, &writer.text]);
-        let own = [("main.c", writer.text), ("support.h", SUPPORT.into()), ("gl.h", header)];
-        Ok(own.into_iter().map(|(name, text)| (name.into(), text.into_bytes())).chain(writer.files).collect())
+        let window = self.plan.calls.as_deref().map(window::header);
+        writer.line(format!(
+            "{}\n// Exported by vitro. In this folder: {BUILD}\n#include \"support.h\"",
+            comment(&self.title)
+        ));
+        writer.line(if window.is_some() { "#include \"window.h\"\n" } else { "" });
+        write(&mut writer)?;
+        let header = header::of(&[SUPPORT, &writer.text, window.as_deref().unwrap_or_default()]);
+        let own = [("main.c", writer.text), ("support.h", SUPPORT.into()), ("gl.h", header)].into_iter();
+        let own = own.chain(window.map(|text| ("window.h", text)));
+        Ok(own.map(|(name, text)| (name.into(), text.into_bytes())).chain(writer.files).collect())
     }
 }
 
@@ -96,14 +123,8 @@ impl Writer<'_> {
         literal(&name)
     }
 
-    fn program(&mut self) -> Result<()> {
-        let Export { gpu, title, plan, is_single_run, .. } = self.case;
-        self.line(format!(
-            "{}\n// Exported by vitro. In this folder: {BUILD}\n#include \"support.h\"\n",
-            comment(title)
-        ));
-        self.programs()?;
-        self.line("static void vt_run(void) {");
+    fn open(&mut self) {
+        let Export { gpu, plan, .. } = self.case;
         let (profile, contexts) = (plan.profile, 1 + usize::from(plan.calls.is_some()));
         let (api, kind) = match profile.version() {
             _ if profile.is_embedded() => ("OPENGL_ES", "0".into()),
@@ -113,6 +134,13 @@ impl Writer<'_> {
         let (major, minor) =
             profile.version().map_or(gpu.capabilities().version, |(major, minor)| (major.into(), minor.into()));
         self.line(format!("vt_open(EGL_{api}_API, {kind}, {major}, {minor}, {contexts});\n"));
+    }
+
+    fn program(&mut self) -> Result<()> {
+        let Export { plan, is_single_run, .. } = self.case;
+        self.programs()?;
+        self.line("static void vt_run(void) {");
+        self.open();
         self.resources()?;
         self.prepare_passes()?;
         self.line("vt_check_errors(\"setting up\");");

@@ -9,13 +9,6 @@ use crate::description::plan::{Action, Pass, SCREEN};
 use crate::gpu::{Route, Traffic, Transfer};
 use crate::runtime::filled;
 
-/// As in vitro, the screen stands in for the window that calls expect.
-const WINDOW: &str = "static GLuint vt_screen;
-#define glBindFramebuffer(target, name) glBindFramebuffer(target, (name) ? (GLuint)(name) : vt_screen)
-#define VT_SIDE(side) ((side) >= GL_FRONT_LEFT && (side) <= GL_BACK ? GL_COLOR_ATTACHMENT0 : (side))
-#define glDrawBuffer(side) glDrawBuffer(VT_SIDE(side))
-#define glReadBuffer(side) glReadBuffer(VT_SIDE(side))";
-
 impl Writer<'_> {
     /// What they need that is made once.
     pub(super) fn prepare_passes(&mut self) -> Result<()> {
@@ -54,7 +47,7 @@ impl Writer<'_> {
             self.line(format!("GLuint {own} = {}();", own.replacen("vt_", "vt_link_", 1)));
         }
         let ([width, height], size) = (plan.resources[SCREEN].shape()[1..].try_into()?, plan.size());
-        self.line(format!("\nvt_turn_to(1);\n{WINDOW}\nGLuint vt_depth;\nglGenFramebuffers(1, &vt_screen);"));
+        self.line("\nvt_turn_to(1);\nGLuint vt_screen, vt_depth;\nglGenFramebuffers(1, &vt_screen);");
         self.bind_targets(&[SCREEN.into()], None, "vt_screen");
         self.line("glGenRenderbuffers(1, &vt_depth);\nglBindRenderbuffer(GL_RENDERBUFFER, vt_depth);");
         self.line(format!("glRenderbufferStorage(GL_RENDERBUFFER, GL_DEPTH24_STENCIL8, {width}, {height});"));
@@ -139,14 +132,15 @@ impl Writer<'_> {
             }
             Action::Calls(code) => {
                 let [_, width, height] = plan.resources[SCREEN].shape();
-                match plan.passes.iter().any(|own| own.swap.iter().flatten().any(|name| name == SCREEN)) {
-                    true => self.bind_targets(&[SCREEN.into()], None, "vt_screen"),
-                    false => self.line("glBindFramebuffer(GL_FRAMEBUFFER, 0);"),
+                if plan.passes.iter().any(|own| own.swap.iter().flatten().any(|name| name == SCREEN)) {
+                    self.bind_targets(&[SCREEN.into()], None, "vt_screen");
                 }
+                self.line("vt_window = vt_screen;\nglBindFramebuffer(GL_FRAMEBUFFER, 0);");
                 self.line(format!("glViewport(0, 0, {width}, {height});\n{{"));
                 let (indentation, text) =
                     ("    ".repeat(self.depth), plan.calls.as_ref().map_or("", |calls| &calls.passes[*code].text));
                 self.text.extend(text.lines().map(|line| format!("{indentation}{line}").trim_end().to_owned() + "\n"));
+                self.line("vt_window = 0;");
             }
             Action::Nothing => {}
         }

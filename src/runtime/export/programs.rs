@@ -70,16 +70,16 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn begin_program(&mut self, kind: &'static str, name: &str, texts: Vec<(Stage, String)>) {
+    /// Gives its function's name.
+    pub(super) fn begin_program(&mut self, kind: &'static str, name: &str, texts: Vec<(Stage, String)>) -> String {
         let own = self.name(kind, name);
-        self.line(format!(
-            "static GLuint {}(void) {{\nGLuint program = glCreateProgram();",
-            own.replacen("vt_", "vt_link_", 1)
-        ));
+        let function = own.replacen("vt_", "vt_link_", 1);
+        self.line(format!("static GLuint {function}(void) {{\nGLuint program = glCreateProgram();"));
         for (stage, text) in texts {
             let file = self.file(&own, extension(stage), text.into_bytes());
             self.line(format!("vt_attach(program, {}, {file});", gl(stage as u32)));
         }
+        function
     }
 
     pub(super) fn uniforms<'u>(&mut self, program: &str, all: impl IntoIterator<Item = &'u (Variable, Vec<f64>)>) {

@@ -7,14 +7,49 @@ use indexmap::IndexMap;
 
 use super::UserCase;
 use super::targets::with_format;
-use crate::description::plan::{Plan, SCREEN};
+use crate::description::plan::{Action, Plan, SCREEN};
 use crate::description::{Description, Params, label_of};
 use crate::experiments::user::output::{BYTE_ROUNDING, Output};
-use crate::gpu::{Compiler, Format, Number};
-use crate::runtime::{Expected, Export, Exported, filled};
+use crate::gpu::{Compiler, DidNotCompile, DidNotLink, Format, Number, Profile};
+use crate::runtime::{Expected, Export, Exported, Objects, Target, adapt, filled};
 
 /// The case itself is not run, since one that crashes is just what a driver's maintainers want.
 pub fn export(compiler: &mut Compiler, description: &Rc<Description>, params: &Params) -> Result<Exported> {
+    match whole(compiler, description, params) {
+        Err(error) if error.is::<DidNotCompile>() || error.is::<DidNotLink>() => {
+            shaders_alone(compiler, description, params)
+        }
+        outcome => outcome,
+    }
+}
+
+fn title(description: &Description, params: &Params) -> String {
+    format!("{}: {}", description.name(), label_of(params))
+}
+
+fn shaders_alone(compiler: &Compiler, description: &Description, params: &Params) -> Result<Exported> {
+    let (plan, (files, shader_files)) = (&Plan::new(description, params)?, (&description.files, compiler.files()));
+    let gpu = &if plan.profile == Profile::Core {
+        compiler.gpu().clone()
+    } else {
+        compiler.gpu().with_profile(plan.profile)?
+    };
+    let target = Target { gpu, shader_files, files, defines: &plan.defines, salt: None, is_fed: false };
+    let of_passes = plan.passes.iter().filter_map(|pass| match &pass.action {
+        Action::Shade(shading) => Some((&pass.name, &shading.stages)),
+        _ => None,
+    });
+    let mut all = Vec::new();
+    for (name, stages) in plan.programs.iter().chain(of_passes) {
+        let texts = adapt(stages, &target, Vec::new())?.1.into_iter().map(|(stage, own)| (stage, own.text()));
+        all.push((name.as_str(), texts.collect()));
+    }
+    let (title, objects, files) = (title(description, params), &Objects::default(), (files, shader_files));
+    let (passes, programs, scene, checks, is_single_run) = Default::default();
+    Export { gpu, title, plan, files, objects, passes, programs, scene, checks, is_single_run }.files_that_build(all)
+}
+
+fn whole(compiler: &mut Compiler, description: &Rc<Description>, params: &Params) -> Result<Exported> {
     let mut set_up =
         |params: &Params| UserCase::new(compiler, Rc::clone(description), Plan::new(description, params)?, params);
     let (keys, mut references) = (description.keys_for(params), IndexMap::new());
@@ -83,7 +118,7 @@ pub fn export(compiler: &mut Compiler, description: &Rc<Description>, params: &P
     }
     let export = Export {
         gpu: &case.gpu,
-        title: format!("{}: {}", description.name(), label_of(params)),
+        title: title(description, params),
         plan: &case.plan,
         files: (&description.files, &case.shader_files),
         objects: &case.objects,
