@@ -12,6 +12,29 @@ uint fragment_nearness() {
     return uint(clamp(u_far_bits - floatBitsToInt(max(fragment_depth(), 0.0)), 0, (1 << NEARNESS_BITS) - 1));
 }
 
+#if PIXEL_SAMPLES > 1
+#include "oit/samples.glsl"
+
+uniform bool u_is_hidden_somewhere;  // otherwise the opaque depth is not even cleared
+uniform sampler2DMS u_depth_behind;
+uniform vec4 u_window_from_depth;  // (x depth + y) / (z depth + w)
+
+float window_depth_at(int i) {
+    vec2 fraction = u_window_from_depth.xz * interpolateAtSample(v_depth, i) + u_window_from_depth.yw;
+    return fraction.x / fraction.y;
+}
+
+// The depth test passes a fragment of which any sample is seen, and does not tell which. A near tie is seen, as a decal has to be.
+uint samples_seen() {
+    uint seen = uint(gl_SampleMaskIn[0]);
+    if (u_is_hidden_somewhere) {
+        ivec2 pixel = ivec2(gl_FragCoord.xy);
+        EACH_SAMPLE(if (window_depth_at(i) * (1.0 + 2e-6) + 2e-7 * u_window_from_depth.w < texelFetch(u_depth_behind, pixel, i).r) seen &= ~(1u << i);)
+    }
+    return seen;
+}
+#endif
+
 Record record_of(vec4 colour) {
     uvec4 words = uvec4(0u);
     put_field(words, fragment_nearness(), NEARNESS_AT, NEARNESS_BITS);
@@ -19,6 +42,18 @@ Record record_of(vec4 colour) {
     put_field(words, draw_order() + 1u, ORDER_AT, ORDER_BITS);
 #endif
     put_field(words, max(uint(colour.a * ALPHA_STEPS + 0.5), 1u), ALPHA_AT, ALPHA_BITS);
+#if HALF_RED_BITS > 0
+    put_field(words, packHalf2x16(vec2(colour.r, 0.0)), HALF_RED_AT, HALF_RED_BITS);
+    put_field(words, packHalf2x16(vec2(colour.g, 0.0)), HALF_GREEN_AT, HALF_GREEN_BITS);
+    put_field(words, packHalf2x16(vec2(colour.b, 0.0)), HALF_BLUE_AT, HALF_BLUE_BITS);
+#else
     put_field(words, packUnorm4x8(vec4(srgb_from_linear(colour.rgb), 0.0)), COLOUR_AT, COLOUR_BITS);
+#endif
+#if BLENDING_BITS > 0
+    put_field(words, u_blend, BLENDING_AT, BLENDING_BITS);
+#endif
+#if PIXEL_SAMPLES > 1
+    put_field(words, samples_seen(), COVERAGE_AT, COVERAGE_BITS);
+#endif
     return RECORD_FROM(words);
 }

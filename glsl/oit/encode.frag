@@ -1,9 +1,7 @@
 #version 330
 // The opaque picture, with whatever has been blended into it.
-#include "oit/screen.glsl"
+#include "oit/resolve.glsl"
 
-out vec4 level;
-
-void main() {
-    level = screen_colour(opaque_light(ivec2(gl_FragCoord.xy)));
+vec4 sample_colour(ivec2 pixel, int i) {
+    return opaque_sample(pixel, i);
 }

@@ -1,7 +1,8 @@
 // Blending sorted fragments front to back, and finishing a pixel.
 #include "common/loop_canary.glsl"
+#include "oit/modes.glsl"
+#include "oit/picture.glsl"
 #include "oit/record.glsl"
-#include "oit/screen.glsl"
 #include "oit/status.glsl"
 
 uniform bool u_has_opaque;  // otherwise the opaque picture is not even cleared
@@ -9,34 +10,80 @@ uniform vec3 u_background;
 uniform bool u_auditing;
 layout(rgba32ui) writeonly uniform uimage2D u_audit;
 
-struct Layers {
+#if BLENDING_BITS > 0
+#define Transmittance vec3
+#else
+#define Transmittance float
+#endif
+
+// What one sample has so far.
+struct Stack {
     vec3 light;
-    float transmittance;
-    uvec2 order_hash;  // of places and of colours, each weighted by its rank
+    Transmittance transmittance;
+    uvec2 order_hash;  // of all the pixel's places and colours, each weighted by its rank
 };
 
-const Layers NO_LAYERS = Layers(vec3(0.0), 1.0, uvec2(0u));
+const Stack EMPTY_STACK = Stack(vec3(0.0), Transmittance(1.0), uvec2(0u));
+
+// The same for all of a pixel's. STACK_OF is for EACH_SAMPLE.
+#if PIXEL_SAMPLES > 1
+struct Layers { Stack stacks[PIXEL_SAMPLES]; };
+#define STACK_OF(layers) layers.stacks[i]
+#define IS_COVERED_BY(key) ((field_of(key, COVERAGE_AT, COVERAGE_BITS) >> i & 1u) != 0u)
+#define NO_LAYERS no_layers()
+
+Layers no_layers() {
+    Layers layers;
+    EACH_SAMPLE(STACK_OF(layers) = EMPTY_STACK;)
+    return layers;
+}
+#else
+#define Layers Stack
+#define STACK_OF(layers) layers
+#define IS_COVERED_BY(key) true
+#define NO_LAYERS EMPTY_STACK
+#endif
+
+void blend_behind(inout Stack stack, Record key, vec4 colour) {
+#if BLENDING_BITS > 0
+    uint mode = field_of(key, BLENDING_AT, BLENDING_BITS);
+    stack.light += light_added(colour, mode) * stack.transmittance;
+    stack.transmittance *= share_kept(colour, mode);
+#else
+    float weight = stack.transmittance * colour.a;
+    stack.light += colour.rgb * weight;
+    stack.transmittance -= weight;
+#endif
+}
 
 void add_behind(inout Layers layers, Record key, int rank) {
     vec4 colour = colour_of(key);
-    float weight = layers.transmittance * colour.a;
-    layers.light += colour.rgb * weight;
-    layers.transmittance -= weight;
-    layers.order_hash += digest_of(key) * uint(2 * rank + 1);
+    EACH_SAMPLE(
+        if (IS_COVERED_BY(key)) blend_behind(STACK_OF(layers), key, colour);
+        if (i == 0) STACK_OF(layers).order_hash += digest_of(key) * uint(2 * rank + 1);
+    )
 }
 
-void add_behind(inout Layers layers, Layers behind) {
-    layers.light += behind.light * layers.transmittance;
-    layers.transmittance *= behind.transmittance;
-    layers.order_hash += behind.order_hash;
+void add_behind(inout Stack stack, Stack behind) {
+    stack.light += behind.light * stack.transmittance;
+    stack.transmittance *= behind.transmittance;
+    stack.order_hash += behind.order_hash;
+}
+
+// Alpha goes by green.
+vec4 finish_sample(ivec2 pixel, int i, Stack stack) {
+    vec4 behind = vec4(u_background, 1 - HAS_CLEAR_BACKGROUND);
+    if (u_has_opaque) behind = opaque_sample(pixel, i);
+    vec3 through = vec3(stack.transmittance);
+    return toned_sample(vec4(stack.light + behind.rgb * through, 1.0 - through.g * (1.0 - behind.a)));
 }
 
 // The pixel's sRGB colour. `count` is how many fragments it had, blended or not.
 vec4 finish_pixel(ivec2 pixel, Layers layers, int count) {
-    if (u_auditing) imageStore(u_audit, pixel, uvec4(count, layers.order_hash, 0u));
-    vec3 behind = u_background;
-    if (u_has_opaque) behind = opaque_light(pixel);
-    return screen_colour(layers.light + behind * layers.transmittance);
+    WITH_I(0, if (u_auditing) imageStore(u_audit, pixel, uvec4(count, STACK_OF(layers).order_hash, 0u));)
+    vec4 sum = vec4(0.0);
+    EACH_SAMPLE(sum += finish_sample(pixel, i, STACK_OF(layers));)
+    return level_of_toned(sum / float(PIXEL_SAMPLES));
 }
 
 // Every resolve ends with this.

@@ -45,8 +45,13 @@ void put_field(inout uvec4 words, uint value, int at, int bits) {
 
 // Linear light, with straight alpha.
 vec4 colour_of(Record record) {
-    vec3 level = unpackUnorm4x8(field_of(record, COLOUR_AT, COLOUR_BITS)).rgb;
-    return vec4(linear_from_srgb(level), float(field_of(record, ALPHA_AT, ALPHA_BITS)) / 4080.0);
+#if HALF_RED_BITS > 0
+    uint red_and_green = field_of(record, HALF_RED_AT, HALF_RED_BITS) | field_of(record, HALF_GREEN_AT, HALF_GREEN_BITS) << 16;
+    vec3 light = vec3(unpackHalf2x16(red_and_green), unpackHalf2x16(field_of(record, HALF_BLUE_AT, HALF_BLUE_BITS)).x);
+#else
+    vec3 light = linear_from_srgb(unpackUnorm4x8(field_of(record, COLOUR_AT, COLOUR_BITS)).rgb);
+#endif
+    return vec4(light, float(field_of(record, ALPHA_AT, ALPHA_BITS)) / 4080.0);
 }
 
 // For checks: a word for its place among a pixel's fragments, and one for its colour.

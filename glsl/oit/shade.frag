@@ -1,5 +1,5 @@
 #version 330
-// Opaque surfaces, and transparent ones under plain blending.
+// Opaque surfaces.
 #include "oit/surface.glsl"
 
 out vec4 colour;

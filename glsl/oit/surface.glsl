@@ -3,13 +3,34 @@
 
 // Older versions want the qualifier on both sides, and newer ones only on the output.
 #if __VERSION__ < 420
-invariant in float v_depth;
+#define INVARIANT_INPUT invariant
 #else
-in float v_depth;
+#define INVARIANT_INPUT
 #endif
-in vec3 v_normal;
+INVARIANT_INPUT in float v_depth;
 in vec2 v_uv;
+// The pixel's centre may lie outside a triangle that covers some of its samples.
+#if PIXEL_SAMPLES > 1
+INVARIANT_INPUT centroid in float v_depth_within;
+centroid in vec3 v_normal;
+centroid in vec4 v_colour;
+uniform vec2 u_steepest;  // how far a depth may be from that within: a share of it, and a length
+#else
+in vec3 v_normal;
 in vec4 v_colour;
+#endif
+
+#if HAS_GLOW
+uniform vec3 u_emissive;
+uniform sampler2D u_glow;
+uniform mat3 u_glow_from_uv;
+#endif
+#if BLENDING_BITS > 0
+uniform uint u_blend;
+#endif
+#if HAS_LIGHTS
+#include "oit/lights.glsl"
+#endif
 
 uniform sampler2D u_texture;
 uniform bool u_textured;
@@ -66,12 +87,20 @@ uniform bool u_rays_diverge;
 #endif
 #endif
 
+// At the pixel's centre, where all its fragments can be compared, unless that is far off a triangle seen edge on.
+#if PIXEL_SAMPLES > 1
+#define INTERPOLATED_DEPTH \
+    (abs(v_depth - v_depth_within) < min(u_steepest.x * v_depth_within + u_steepest.y, 0.5 * v_depth_within) ? v_depth : v_depth_within)
+#else
+#define INTERPOLATED_DEPTH v_depth
+#endif
+
 // Along the view, and positive. Interpolation rounds differently in each triangle, so surfaces that lie in one plane
 // take the plane's own depth at the pixel, and tie exactly.
 float fragment_depth() {
 #if ORDER_BITS > 0
     vec4 plane = texelFetch(u_planes, ivec2(draw_order() & 8191u, draw_order() >> 13), 0);
-    if (plane.xyz == vec3(0.0)) return v_depth;
+    if (plane.xyz == vec3(0.0)) return INTERPOLATED_DEPTH;
     ALIKE_IN_EVERY_SHADER vec4 seen = plane * u_scene_from_depth;
     ALIKE_IN_EVERY_SHADER vec2 slopes = seen.xy * (place_in_picture() * u_clip_a_pixel - 1.0);
     ALIKE_IN_EVERY_SHADER float across = slopes.x + slopes.y;
@@ -79,19 +108,23 @@ float fragment_depth() {
     // Edge on, the pixel's centre can meet the plane far outside the triangle.
     if (abs(depth - v_depth) < 0.01 * v_depth) return depth;
 #endif
-    return v_depth;
+    return INTERPOLATED_DEPTH;
 }
 
 bool is_invisible(float alpha) {
     return !(alpha >= 0.5 / ALPHA_STEPS);
 }
 
+vec3 facing_normal() {
+    float scale = inversesqrt(max(dot(v_normal, v_normal), 1e-20));
+    return v_normal * (v_normal.z < 0.0 ? -scale : scale);
+}
+
 // Two-sided: sky and floor, a key light from the upper left, its highlight, and a rim that shows outlines.
 vec3 lit(vec3 albedo) {
     const vec3 TO_KEY_LIGHT = normalize(vec3(-0.45, 0.6, 0.66));
     const vec3 HALFWAY = normalize(TO_KEY_LIGHT + vec3(0.0, 0.0, 1.0));
-    float scale = inversesqrt(max(dot(v_normal, v_normal), 1e-20));
-    vec3 n = v_normal * (v_normal.z < 0.0 ? -scale : scale);
+    vec3 n = facing_normal();
     float grazing = 1.0 - n.z;
     float rim = grazing * grazing * grazing;
     float key = max(dot(n, TO_KEY_LIGHT), 0.0);
@@ -101,8 +134,20 @@ vec3 lit(vec3 albedo) {
     return albedo * diffuse + (0.45 * highlight * highlight + 0.35 * rim);
 }
 
-// Linear light, with straight alpha.
-vec4 shade() {
+// Linear light, with straight alpha. A fragment that `is_seen` by nothing is spared the further lights.
+vec4 shade(bool is_seen) {
     vec4 base = base_colour();
-    return vec4(clamp(u_lit ? lit(base.rgb) : base.rgb, 0.0, 1.0), alpha_of(base.a));
+    vec3 light = u_lit ? lit(base.rgb) : base.rgb;
+#if HAS_LIGHTS
+    if (u_lit && is_seen) light = 0.5 * light + further_lights(base.rgb, facing_normal());
+#endif
+    light = clamp(light, 0.0, 1.0);
+#if HAS_GLOW
+    light += u_emissive * texture(u_glow, (u_glow_from_uv * vec3(v_uv, 1.0)).xy).rgb;
+#endif
+    return vec4(light, alpha_of(base.a));
+}
+
+vec4 shade() {
+    return shade(true);
 }

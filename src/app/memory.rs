@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::compare::Comparing;
 use super::{Selection, Session, Tab};
 use crate::oit::{Faces, Method, Settings, ViewOptions};
+use crate::scene::Conditions;
 use crate::{files, scene, toml_file};
 
 const FORMAT: u64 = 1;
@@ -35,6 +36,7 @@ pub struct Remembered {
     #[serde(skip_serializing)]
     cull: bool,
     faces: Faces,
+    msaa: Option<u32>,
     heat_map: bool,
     mark_truncated: bool,
     technique: Settings,
@@ -44,9 +46,23 @@ pub struct Remembered {
 impl Default for Remembered {
     fn default() -> Self {
         let Selection { scene, settings: technique, comparing: compare, .. } = Selection::default();
-        let (maximised, tab, opacity, cull, faces, heat_map, mark_truncated) = Default::default();
+        let (maximised, tab, opacity, cull, faces, msaa, heat_map, mark_truncated) = Default::default();
         let (format, size) = (FORMAT, super::USUAL_WINDOW);
-        Self { format, size, maximised, tab, scene, opacity, cull, faces, heat_map, mark_truncated, technique, compare }
+        Self {
+            format,
+            size,
+            maximised,
+            tab,
+            scene,
+            opacity,
+            cull,
+            faces,
+            msaa,
+            heat_map,
+            mark_truncated,
+            technique,
+            compare,
+        }
     }
 }
 
@@ -62,8 +78,13 @@ impl Remembered {
             "`size` has sides of 1 to {LARGEST_SIDE}"
         );
         ensure!(opacity.is_none_or(|opacity| (0.0..=1.0).contains(&opacity)), "`opacity` is from 0 to 1");
+        remembered.conditions().check()?;
         ensure!((0.0..=1.0).contains(&compare.wipe), "`wipe` is from 0 to 1");
         Ok(remembered)
+    }
+
+    fn conditions(&self) -> Conditions {
+        Conditions { msaa: self.msaa, ..Conditions::default() }
     }
 
     /// A scene or technique whose file is gone gives way to the default one.
@@ -86,6 +107,7 @@ impl Remembered {
                 ..ViewOptions::default()
             };
         }
+        selection.options.conditions = self.conditions();
         Session { tab, selection, ..Session::default() }
     }
 
@@ -105,6 +127,7 @@ impl Remembered {
             path.into_iter().for_each(|path| settings.method = Method::of_path(&path.to_string_lossy()));
         }
         (self.heat_map, self.mark_truncated) = (selection.heat_map, selection.mark_truncated);
+        self.msaa = selection.options.conditions.msaa;
         let Some(view) = &selection.view else { return };
         (self.opacity, self.faces) = (view.opacity.filter(|_| view.opacity != own_opacity), view.faces);
         let file = Path::new(&selection.scene).extension().and_then(|_| std::path::absolute(&selection.scene).ok());

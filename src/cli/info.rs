@@ -10,7 +10,7 @@ use super::{Exit, output};
 use crate::gpu::{self, Gpu, Need};
 use crate::measure::{self, text_of};
 use crate::oit::Methods;
-use crate::scene::{self, AlphaMode};
+use crate::scene::{self, AlphaMode, Shape};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -48,6 +48,8 @@ fn describe_scene(source: &str, includes: &Includes) -> Result<Value> {
     Ok(json!({
         "name": scene.name,
         "triangles": scene.triangle_count(),
+        "lines": scene.count(Shape::Lines),
+        "points": scene.count(Shape::Points),
         "bounds": [bounds.min, bounds.max],
         "area": scene.area(),
         "parts": scene.parts.len(),

@@ -11,8 +11,8 @@ use crate::description::TechniqueFile;
 use crate::experiments::{self, RENDER};
 use crate::files::Reach;
 use crate::measure::{Choices, Params, Recipe, parse_choices, parse_size, text_of};
-use crate::oit::{ColourBy, Faces, Method, Methods, STAGE, ViewOptions};
-use crate::scene::{self, Up};
+use crate::oit::{CONDITIONS, ColourBy, Faces, Method, Methods, STAGE, ViewOptions};
+use crate::scene::{self, Background, BlendMode, Conditions, Emissive, ToneMap, Up};
 
 #[derive(Args, Clone)]
 pub struct DeviceOptions {
@@ -103,9 +103,9 @@ pub struct PictureOptions {
     /// The model's up axis
     #[arg(long, value_name = "y|z", value_parser = parse_up, help_heading = "View")]
     up: Option<Up>,
-    /// The background in sRGB
-    #[arg(long, value_name = "RRGGBB", value_parser = parse_srgb, help_heading = "View")]
-    background: Option<[u8; 3]>,
+    /// The background in sRGB, or none for a transparent one
+    #[arg(long, value_name = "RRGGBB|none", value_parser = parse_background, help_heading = "View")]
+    background: Option<Background>,
     /// The camera's position in the model's coordinates
     #[arg(long, value_name = "X,Y,Z", value_parser = parse_point, allow_hyphen_values = true, help_heading = "View")]
     eye: Option<DVec3>,
@@ -115,6 +115,31 @@ pub struct PictureOptions {
     /// The vertical field of view
     #[arg(long, value_name = "DEGREES", value_parser = parse_fov, allow_negative_numbers = true, help_heading = "View")]
     fov: Option<f64>,
+
+    /// Samples in each pixel: 1, 2, 4 or 8. `compare` takes a list
+    #[arg(long, value_name = "N", help_heading = "Conditions")]
+    msaa: Option<String>,
+    /// Further lights for each fragment, up to 1024. `compare` takes a list
+    #[arg(long, value_name = "N", help_heading = "Conditions")]
+    shading: Option<String>,
+    /// Each stop doubles the light
+    #[arg(long, value_name = "STOPS", allow_negative_numbers = true, help_heading = "Conditions")]
+    exposure: Option<f32>,
+    /// What becomes of light beyond white [default: none]
+    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, alias = "tonemap", help_heading = "Conditions")]
+    tone_map: Option<ToneMap>,
+    /// Replace every transparent material's emission, in linear light
+    #[arg(long, value_name = "R,G,B", value_parser = parse_emissive, help_heading = "Conditions")]
+    emissive: Option<Emissive>,
+    /// Replace every transparent material's blend mode
+    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, help_heading = "Conditions")]
+    blend: Option<BlendMode>,
+    /// The side of a point [default: 3]
+    #[arg(long, value_name = "PIXELS", allow_negative_numbers = true, help_heading = "Conditions")]
+    point_size: Option<f32>,
+    /// The width of a line [default: 1]
+    #[arg(long, value_name = "PIXELS", allow_negative_numbers = true, help_heading = "Conditions")]
+    line_width: Option<f32>,
 }
 
 impl PictureOptions {
@@ -155,6 +180,8 @@ impl PictureOptions {
             ("primer", self.primer.then(|| "on".into())),
             ("primer_length", self.primer_length.clone()),
             ("opacity", self.opacity.clone()),
+            ("msaa", self.msaa.clone()),
+            ("shading", self.shading.clone()),
             ("size", Some(sizes.join(",")).filter(|sizes| !sizes.is_empty())),
         ];
         let settings = Vec::from_iter(self.settings.iter().cloned().chain(further));
@@ -164,9 +191,9 @@ impl PictureOptions {
         let mut choices = parse_choices(&axes, &settings)?;
         for axis in &axes {
             if let Some((_, Some(text))) = flags.iter().find(|(name, _)| *name == axis.name) {
-                let is_list = axis.name == "size" || axis.name == "opacity" && experiment != RENDER;
+                let is_list = axis.name == "size" || CONDITIONS.contains(&&*axis.name) && experiment != RENDER;
                 ensure!(
-                    !is_list || !is_decimal_comma(text),
+                    !is_list || axis.name != "opacity" || !is_decimal_comma(text),
                     "`{text}` may be one number or a list: write decimals with a point"
                 );
                 for text in text.split(|letter| is_list && letter == ',') {
@@ -174,6 +201,7 @@ impl PictureOptions {
                 }
             }
         }
+        self.view_options(&choices).conditions.check()?;
         choices.entry("scene".into()).or_default().push(self.scene().into());
         Ok((Recipe { input: serde_json::to_value(self.view_options(&choices))?, ..recipe }, choices))
     }
@@ -182,7 +210,26 @@ impl PictureOptions {
         let Self { up, background, eye, target, fov: fov_degrees, .. } = *self;
         let opacity = choices.get("opacity").and_then(|values| values[0].as_f64()).map(|opacity| opacity as f32);
         let (faces, colour_by) = (self.cull.then_some(Faces::Front).or(self.faces), self.colour_by);
-        ViewOptions { opacity, faces, colour_by, up, background, eye, target, fov_degrees, ..ViewOptions::default() }
+        let whole =
+            |name: &str, flag: &Option<String>| Some(choices.get(name).filter(|_| flag.is_some())?[0].as_u64()? as u32);
+        let Self { exposure, tone_map, point_size, line_width, blend, emissive, .. } = *self;
+        let (msaa, shading, clear) =
+            (whole("msaa", &self.msaa), whole("shading", &self.shading), background.map(|own| own.0.is_none()));
+        let conditions =
+            Conditions { msaa, shading, exposure, tone_map, point_size, line_width, blend, emissive, clear };
+        let background = background.and_then(|own| own.0);
+        ViewOptions {
+            opacity,
+            faces,
+            colour_by,
+            conditions,
+            up,
+            background,
+            eye,
+            target,
+            fov_degrees,
+            ..ViewOptions::default()
+        }
     }
 }
 
@@ -216,8 +263,12 @@ fn is_decimal_comma(text: &str) -> bool {
     text.strip_prefix("0,").is_some_and(|rest| rest.parse::<u32>().is_ok())
 }
 
-fn parse_srgb(text: &str) -> Result<[u8; 3]> {
-    Ok(scene::Srgb::try_from(text.to_owned())?.0)
+fn parse_background(text: &str) -> Result<Background> {
+    text.to_owned().try_into()
+}
+
+fn parse_emissive(text: &str) -> Result<Emissive> {
+    Vec::from_iter(text.split(',').map(|level| level.trim().parse().unwrap_or(f32::NAN))).try_into()
 }
 
 fn parse_up(text: &str) -> Result<Up> {

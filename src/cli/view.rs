@@ -118,7 +118,8 @@ impl Arguments {
         }
         let opacity = options.opacity.or(selection.options.opacity);
         let faces = options.faces.or(selection.options.faces);
-        selection.options = ViewOptions { opacity, faces, ..options };
+        let conditions = options.conditions.over(selection.options.conditions);
+        selection.options = ViewOptions { opacity, faces, conditions, ..options };
         let tab = match start.tab {
             _ if !files.is_empty() => Tab::Editor,
             _ if !is_scene => Tab::Experiments,

@@ -37,7 +37,7 @@ pub use self::kind::Kind;
 pub use self::options::Options;
 use self::plan::Plan;
 pub use self::source::Source;
-pub use self::technique::{RECORD_WORDS, TechniqueFile};
+pub use self::technique::{Condition, RECORD_WORDS, TechniqueFile};
 use crate::glsl::{Text, Use, first_word};
 use crate::gpu::{Profile, ShaderFiles, Stage};
 use crate::toml_file::{Fault, position};

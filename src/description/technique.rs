@@ -41,6 +41,7 @@ pub struct Heading {
     pub about: String,
     pub colour: Option<[u8; 3]>,
     pub needs: Need,
+    pub conditions: Vec<Condition>,
     pub axes: Vec<Axis>,
     /// For some axes, the values that a comparison enters.
     pub compared: Vec<(String, Vec<Value>)>,
@@ -52,6 +53,17 @@ struct TechniqueKeys {
     about: Option<String>,
     colour: Option<Srgb>,
     needs: Option<Spanned<Term>>,
+    #[serde(default)]
+    conditions: Vec<Condition>,
+}
+
+/// What a technique has to handle itself. Every other condition it gets from vitro's shaders.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, strum::VariantArray)]
+#[serde(rename_all = "lowercase")]
+pub enum Condition {
+    Msaa,
+    Blend,
+    Background,
 }
 
 #[derive(Deserialize)]
@@ -162,6 +174,7 @@ fn split(text: &str) -> Result<(Heading, Spanned<DeTable<'_>>)> {
             Needs::Compute => Need::Compute,
             Needs::Interlock => Need::Interlock,
         },
+        conditions: keys.conditions,
         axes: Vec::new(),
         compared: Vec::new(),
     };

@@ -10,7 +10,9 @@ pub use reach::{Reach, Texts};
 pub use reading::{open, read_bytes, read_text};
 pub use writing::{check_output, write, write_new, write_own_picture, write_temporary};
 
-pub fn png(picture: &image::RgbImage) -> anyhow::Result<Vec<u8>> {
+pub fn png<P: image::PixelWithColorType<Subpixel = u8>>(
+    picture: &image::ImageBuffer<P, Vec<u8>>,
+) -> anyhow::Result<Vec<u8>> {
     let mut png = Vec::new();
     picture.write_to(&mut std::io::Cursor::new(&mut png), image::ImageFormat::Png)?;
     Ok(png)

@@ -86,6 +86,7 @@ pub(super) struct ExtraFunctions {
     pub get_program_parameter: Option<unsafe extern "system" fn(u32, u32, *mut i32)>,
     pub commit_buffer_pages: Option<unsafe extern "system" fn(u32, isize, isize, u8)>,
     pub tex_image_3d_multisample: Option<unsafe extern "system" fn(u32, i32, u32, i32, i32, i32, u8)>,
+    pub get_multisample: Option<unsafe extern "system" fn(u32, u32, *mut f32)>,
     pub clip_control: Option<unsafe extern "system" fn(u32, u32)>,
     pub draw_transform_feedback: Option<unsafe extern "system" fn(u32, u32)>,
 }
@@ -158,6 +159,7 @@ impl Gpu {
                 get_program_parameter: load!(c"glGetProgramiv", Need::Compute),
                 commit_buffer_pages: load!(c"glBufferPageCommitmentARB", Need::SparseBuffers),
                 tex_image_3d_multisample: load!(c"glTexImage3DMultisample", Need::Gl33),
+                get_multisample: load!(c"glGetMultisamplefv", Need::Compute),
                 clip_control: load!(c"glClipControl", Need::ClipControl),
                 draw_transform_feedback: load!(c"glDrawTransformFeedback", Need::FeedbackDraws),
             };

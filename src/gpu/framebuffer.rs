@@ -1,7 +1,7 @@
 //! Framebuffer objects.
 
 use anyhow::{Error, Result};
-use glam::UVec2;
+use glam::{UVec2, Vec2};
 use glow::HasContext;
 
 use super::{Format, Gpu, Need, Target, Texture, Unsupported};
@@ -70,6 +70,18 @@ impl Framebuffer {
 
     pub fn size(&self) -> UVec2 {
         self.size
+    }
+
+    /// Where in a pixel each of its samples lies.
+    pub fn sample_positions(&self, samples: u32) -> Vec<Vec2> {
+        self.bind();
+        let position = |sample| {
+            let (mut own, get) = ([0.5; 2], self.gpu.extra().get_multisample.filter(|_| samples > 1));
+            // SAFETY: a position is two values.
+            get.inspect(|get| unsafe { get(glow::SAMPLE_POSITION, sample, own.as_mut_ptr()) });
+            own.into()
+        };
+        (0..samples).map(position).collect()
     }
 
     /// Replaces a colour attachment by a texture of the same size and format.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use glam::UVec3;
 use glow::HasContext;
 
-use super::{Capabilities, Gpu, Need, Target, Unsupported};
+use super::{Capabilities, Format, Gpu, Need, Number, Target, Unsupported};
 use crate::calls::REGISTRY;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -46,6 +46,16 @@ impl Gpu {
     }
 
     /// Needs OpenGL 3.3.
+    pub(super) fn most_samples(&self, format: Format) -> u32 {
+        let name = match format.transfer().number() {
+            _ if format == Format::Depth32fStencil8 => glow::MAX_DEPTH_TEXTURE_SAMPLES,
+            Number::Int | Number::Uint => glow::MAX_INTEGER_SAMPLES,
+            _ => glow::MAX_COLOR_TEXTURE_SAMPLES,
+        };
+        // SAFETY: each of these parameters has one value.
+        unsafe { self.gl().get_parameter_i32(name) }.unsigned_abs()
+    }
+
     pub fn largest_texture(&self, target: Target) -> UVec3 {
         // SAFETY: each of these parameters has one value.
         let limit = |name| unsafe { self.gl().get_parameter_i32(name) }.unsigned_abs();

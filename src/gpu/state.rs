@@ -48,6 +48,10 @@ pub enum Blend {
     Add,
     /// Straight alpha, over what is there.
     Over,
+    /// The same, but the target's alpha is how much is covered.
+    Covering,
+    /// Adds the first source, and keeps the second's share of what is there.
+    TwoSources,
     /// Keeps each channel's maximum.
     Max,
     Min,
@@ -77,6 +81,8 @@ pub enum Factor {
     OneMinusDstColor = glow::ONE_MINUS_DST_COLOR,
     DstAlpha = glow::DST_ALPHA,
     OneMinusDstAlpha = glow::ONE_MINUS_DST_ALPHA,
+    Src1Color = glow::SRC1_COLOR,
+    Src1Alpha = glow::SRC1_ALPHA,
 }
 
 impl Blend {
@@ -86,6 +92,8 @@ impl Blend {
             Self::Replace | Self::Keep => return None,
             Self::Add | Self::Max | Self::Min => [One; 4],
             Self::Over => [SrcAlpha, OneMinusSrcAlpha, SrcAlpha, OneMinusSrcAlpha],
+            Self::Covering => [SrcAlpha, OneMinusSrcAlpha, One, OneMinusSrcAlpha],
+            Self::TwoSources => [One, Src1Color, One, Src1Alpha],
             Self::AddAndCover => [One, One, Zero, OneMinusSrcAlpha],
             Self::LayerOver => [One, OneMinusSrcAlpha, Zero, OneMinusSrcAlpha],
             Self::LayerUnder => [DstAlpha, One, Zero, OneMinusSrcAlpha],

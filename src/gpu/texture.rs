@@ -70,6 +70,12 @@ impl Texture {
         Self::create(gpu, label, Target::TwoD, format, size, None, Sampling::TEXELS)
     }
 
+    /// The same with so many samples in each texel.
+    pub fn with_samples(gpu: &Gpu, label: &str, format: Format, size: UVec2, samples: u32) -> Result<Self> {
+        let target = if samples > 1 { Target::Multisample } else { Target::TwoD };
+        Self::with_layers(gpu, label, target, format, size.extend(samples), None, Sampling::TEXELS)
+    }
+
     pub fn with_texels<T: Pod>(
         gpu: &Gpu,
         label: &str,
@@ -116,6 +122,8 @@ impl Texture {
                 format!("{label} would be {}x{}; this device's textures end at {limit} a side", size.x, size.y);
             return Err(Unsupported(reason).into());
         }
+        let lacks_samples = || Unsupported(format!("this device has no {format} textures of {layers} samples"));
+        ensure!(target != Target::Multisample || layers <= gpu.most_samples(format), lacks_samples());
         let (gl, layout, is_embedded) = (gpu.gl(), format.layout(), gpu.capabilities().profile.is_embedded());
         let expected = extent.as_usizevec3().element_product() * layout.transfer.bytes;
         ensure!(texels.is_none_or(|texels| texels.len() == expected), "{label} needs {expected} bytes of texels");
@@ -150,7 +158,7 @@ impl Texture {
                     Target::OneD => gl.tex_image_1d(face, 0, internal, width, 0, channels, channel_type, texels),
                     Target::Buffer => gl.tex_buffer(face, layout.internal, texture.store.as_ref().map(|own| own.name)),
                     Target::Multisample => {
-                        gl.tex_image_2d_multisample(face, SAMPLES as i32, internal, width, height, true)
+                        gl.tex_image_2d_multisample(face, layers as i32, internal, width, height, true)
                     }
                     Target::MultisampleArray => gpu.extra().tex_image_3d_multisample.into_iter().for_each(|allocate| {
                         allocate(face, SAMPLES as i32, layout.internal, width, height, (layers / SAMPLES) as i32, 1)
@@ -191,7 +199,12 @@ impl Texture {
         gpu.label(glow::TEXTURE, texture.name.0, label);
         // OpenGL ES lacks many formats, and converts between none.
         let lack = |error: Error| if is_embedded { Unsupported(format!("{error:#}")).into() } else { error };
-        gpu.check(format_args!("allocating {label}")).map(|()| texture).map_err(lack)
+        gpu.check(format_args!("allocating {label}")).map_err(lack)?;
+        // A driver may give more.
+        // SAFETY: it is bound, and this parameter has one value.
+        let samples = || unsafe { gl.get_tex_level_parameter_i32(target as u32, 0, glow::TEXTURE_SAMPLES) } as u32;
+        ensure!(target != Target::Multisample || samples() == layers, lacks_samples());
+        Ok(texture)
     }
 
     /// From its present content.
@@ -220,6 +233,10 @@ impl Texture {
 
     pub fn size(&self) -> UVec2 {
         self.size
+    }
+
+    pub fn samples(&self) -> u32 {
+        if self.target == Target::Multisample { self.layers } else { 1 }
     }
 
     pub fn bytes(&self) -> u64 {

@@ -6,32 +6,59 @@ use anyhow::{Context, Result};
 use glam::UVec2;
 
 use super::input::Input;
-use super::record::Layout;
+use super::layout::Layout;
 use super::surfaces::surface_program;
 use super::targets::{Target, Targets};
-use crate::gpu::{Blend, Compiler, Format, Frame, Gpu, Program, State, Texture};
+use crate::gpu::{
+    Blend, Buffer, Call, Compiler, Defines, Format, Frame, Gpu, Program, Rect, ShaderFiles, State, Texture,
+};
 
 pub struct Census {
     gpu: Gpu,
+    files: ShaderFiles,
+    layout: Layout,
     program: Program,
+    /// With several samples the counts are tallied in a buffer, and this hands them on.
+    show: Option<Program>,
     counts: Option<Rc<Texture>>,
 }
 
 impl Census {
-    pub fn new(compiler: &mut Compiler) -> Result<Self> {
-        let program = surface_program(compiler, "oit/count.frag", &Layout::default().defines())?;
-        Ok(Self { gpu: compiler.gpu().clone(), program, counts: None })
+    /// A count that needs another layout compiles again.
+    pub fn new(compiler: &mut Compiler, layout: Layout) -> Result<Self> {
+        const TALLY: &str = "oit/check/tally.frag";
+        let program =
+            surface_program(compiler, if layout.samples > 1 { TALLY } else { "oit/count.frag" }, &layout.defines())?;
+        let show = (layout.samples > 1)
+            .then(|| compiler.fullscreen(TALLY, &Defines::default().flag("SHOWS", true)))
+            .transpose()?;
+        Ok(Self { gpu: compiler.gpu().clone(), files: compiler.files().clone(), layout, program, show, counts: None })
     }
 
     pub(super) fn count(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
-        let view = input.view;
+        let (view, layout) = (input.view, input.surfaces.layout(input.view));
+        if layout != self.layout {
+            *self = Self::new(&mut Compiler::new(&self.gpu, self.files.clone()), layout)?;
+        }
         let counts = match self.counts.take().filter(|counts| counts.size() == view.size) {
             Some(counts) => counts,
             None => Texture::new(&self.gpu, "the census", Format::R32f, view.size)?.into(),
         };
         let Target { texture, framebuffer } =
-            Target::around(&self.gpu, "the census", counts, Some(&input.targets.depth))?;
+            Target::around(&self.gpu, "the census", counts, self.show.is_none().then_some(&input.targets.depth))?;
         self.counts = Some(texture);
+        if let Some(show) = &self.show {
+            let tallies = Buffer::storage(&self.gpu, "the census", view.size.as_u64vec2().element_product() * 4)?;
+            let bind = |call: &mut Call| _ = call.storage("Tallies", &tallies).uniform("u_width", view.size.x as i32);
+            return frame.untimed_pass("census", |pass| {
+                tallies.fill(0);
+                input.capture(pass, Rect::whole(view.size), &self.program, bind)?;
+                pass.barrier();
+                let mut call = pass.target(&framebuffer, State::default()).program(show)?;
+                bind(&mut call);
+                call.draw_fullscreen()
+            });
+        }
         let of_band = |band: &Targets| Target::over(&self.gpu, "the census", Format::R32f, &band.depth);
         let of_band = input.targets.band.as_deref().map(of_band).transpose()?;
         let target = of_band.as_ref().map_or(&framebuffer, |own| &own.framebuffer);

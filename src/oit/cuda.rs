@@ -5,7 +5,7 @@ use glam::UVec2;
 use serde::Deserialize;
 use strum::{Display, VariantArray};
 
-use super::input::background_light;
+use super::input::background_colour;
 use super::renderer::Renderer;
 use super::surfaces::Surfaces;
 use super::techniques::lists::{Captured, Choices, Lists};
@@ -44,6 +44,11 @@ impl CudaResolve {
         view: &View,
     ) -> Result<Self> {
         let (settings, layout) = (renderer.settings().typed::<Choices>()?, surfaces.layout(view));
+        if layout.samples > 1 || layout.is_bright || layout.has_modes || layout.has_tone || layout.is_clear {
+            bail!(Unsupported(
+                "the CUDA resolve has no multisampling, bright light, blend modes or transparent background".into()
+            ));
+        }
         let shape = match storage {
             Storage::Local => Shape { threads: UVec2::new(8, 8), shared_bytes: 0 },
             // One warp, so that arrays as long as possible fit.
@@ -67,7 +72,7 @@ impl CudaResolve {
         let has_opaque = surfaces.has_opaque(view);
         let behind: Vec<[f32; 4]> = match has_opaque {
             true => renderer.targets()?.opaque.texture.read()?,
-            false => vec![background_light(view).extend(1.0).into()],
+            false => vec![background_colour(view).into()],
         };
         let inputs = [
             queue.upload("the list heads", &heads)?,

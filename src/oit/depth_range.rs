@@ -5,11 +5,11 @@ use anyhow::Result;
 use glam::Vec2;
 
 use super::input::Input;
-use super::record::Layout;
+use super::layout::Layout;
 use super::surfaces::surface_program;
 use super::targets::Target;
 use super::view::View;
-use crate::gpu::{Blend, Call, Compiler, Defines, Format, Frame, Gpu, Program, State};
+use crate::gpu::{Blend, Call, Compiler, Format, Frame, Gpu, Program, State};
 use crate::scene::Projection;
 
 /// With the eye inside the scene, nearer depths than this share of the farthest count as equal.
@@ -27,7 +27,7 @@ impl RangeFinder {
     pub fn new(compiler: &mut Compiler, layout: Layout) -> Result<Self> {
         let programs = [
             surface_program(compiler, "oit/extremes/pixel.frag", &layout.defines())?,
-            compiler.fullscreen("oit/extremes/block.frag", &Defines::default())?,
+            compiler.fullscreen("oit/extremes/block.frag", &layout.defines())?,
         ];
         Ok(Self { gpu: compiler.gpu().clone(), programs, known: None })
     }
@@ -45,7 +45,10 @@ impl RangeFinder {
             pass.target(&pixels.framebuffer, State::default()).clear_colour([-1e30; 4]);
             input.draw_transparent(pass, (&pixels.framebuffer, Blend::Max, None), &self.programs[0], |_| {})?;
             let mut call = pass.target(&blocks.framebuffer, State::default()).program(&self.programs[1])?;
-            call.texture("u_pixels", &pixels.texture).uniform("u_side", BLOCK_SIDE as i32).draw_fullscreen()
+            call.texture("u_pixels", &pixels.texture)
+                .uniform("u_last", view.size.as_ivec2() - 1)
+                .uniform("u_side", BLOCK_SIDE as i32)
+                .draw_fullscreen()
         })?;
         let extremes = blocks.texture.read::<Vec2>()?.into_iter().fold(Vec2::MIN, Vec2::max);
         let far = extremes.x.max(1e-20);

@@ -26,6 +26,8 @@ pub struct Overlay {
     pub heat_top: Option<u32>,
     /// Marks pixels with more fragments than this.
     pub mark_above: Option<u32>,
+    /// Shows a chequerboard through the picture.
+    pub is_clear: bool,
 }
 
 pub struct Display {
@@ -62,6 +64,7 @@ impl Display {
                     .texture("u_heat_colours", &self.heat_colours)
                     .uniform("u_heat_top", overlay.heat_top.map_or(0.0, |top| top.max(1) as f32))
                     .uniform("u_mark_above", overlay.mark_above.unwrap_or(0) as f32)
+                    .uniform("u_is_clear", overlay.is_clear)
                     .uniform("u_mark_colour", U8Vec3::from(MARK_COLOUR).as_vec3() / 255.0)
                     .draw_fullscreen()
             })

@@ -3,14 +3,15 @@
 use std::cmp::Reverse;
 
 use anyhow::{Result, bail};
-use glam::UVec2;
+use glam::{DVec3, UVec2};
 use image::RgbImage;
 
 use super::catalogue::Methods;
 use super::census::{Census, DepthCounts};
+use super::layout::Layout;
 use super::method::Settings;
 use super::probe;
-use super::record::{Layout, srgb_from_linear};
+use super::record::srgb_from_linear;
 use super::renderer::Renderer;
 use super::surfaces::Surfaces;
 use super::technique::FrameReport;
@@ -19,7 +20,7 @@ use super::view::View;
 use crate::gpu::{Compiler, Frame, Gpu, Need, ShaderFiles, Unsupported};
 
 /// Edits of these change what is drawn. Any other edit is of a technique, and the reference must not depend on it.
-const SHADING: &[&str] = &["oit/surface.vert", "oit/surface.glsl", "oit/shade.frag"];
+const SHADING: &[&str] = &["oit/surface.vert", "oit/surface.glsl", "oit/lights.glsl", "oit/shade.frag"];
 
 pub struct Exact {
     gpu: Gpu,
@@ -48,7 +49,7 @@ impl Exact {
         let files = files.replacing_only(SHADING);
         let mut compiler = Compiler::new(gpu, files.clone());
         let renderer = Renderer::new(&mut compiler, &Settings::of(method), layout)?;
-        Ok(Self { gpu: gpu.clone(), files, renderer, census: Census::new(&mut compiler)? })
+        Ok(Self { gpu: gpu.clone(), files, renderer, census: Census::new(&mut compiler, layout)? })
     }
 
     /// Fails unless every fragment is in the picture.
@@ -57,7 +58,7 @@ impl Exact {
         Frame::once(&self.gpu, |frame| self.renderer.count(frame, &mut self.census, surfaces, view))?;
         let counts = self.census.read()?;
         require_whole(report, &counts)?;
-        Ok((self.renderer.picture()?.read_image()?, counts))
+        Ok((self.renderer.read(view)?.image(), counts))
     }
 
     /// Also checks it against the CPU.
@@ -81,10 +82,16 @@ impl Exact {
             (Compiler::new(&self.gpu, self.files.clone()), self.renderer.input(surfaces, view)?);
         let mut fragments = probe::fragments_of(&mut compiler, &input, &[index], counts.per_pixel[index] as usize)?;
         fragments.sort_by_key(|fragment| Reverse(fragment.record));
+        let samples = view.conditions.samples();
+        let covered = |own: &probe::Fragment| {
+            (0..samples as usize).filter(|&at| own.record.covers(at)).count() as f32 / samples as f32
+        };
         let mut through = 1.0;
         let layer = |fragment: probe::Fragment| {
             let ([red, green, blue, alpha], transmittance) = (fragment.colour, through);
-            through *= 1.0 - alpha;
+            through *= (fragment.blended(DVec3::ONE) - fragment.blended(DVec3::ZERO)).y as f32 * covered(&fragment)
+                + 1.0
+                - covered(&fragment);
             let srgb = [red, green, blue].map(|light| srgb_from_linear(light.into()).round() as u8);
             let (part, depth) =
                 (surfaces.part_of(fragment.triangle).into(), surfaces.distance_of(view, fragment.depth));

@@ -1,7 +1,7 @@
 //! What a frame's passes are given: the surfaces to draw, and the pictures to draw on.
 
 use anyhow::Result;
-use glam::{DVec3, Vec3};
+use glam::{DVec3, Vec4};
 
 use super::record::linear_from_srgb;
 use super::surfaces::{Layer, Surfaces};
@@ -58,6 +58,8 @@ impl Input<'_> {
             call.show_from_row(row, self.view.size);
         }
         call.uniform("u_first_row", self.within.map_or(0.0, |(_, row)| row as f32));
+        call.texture("u_depth_behind", &self.targets.depth)
+            .uniform("u_is_hidden_somewhere", self.surfaces.has_opaque(self.view));
         self.surfaces.draw(call, self.view, Layer::Transparent)
     }
 
@@ -74,23 +76,32 @@ impl Input<'_> {
 
     /// Draws them for a shader that only writes to buffers.
     pub fn capture(&self, pass: &mut Pass, area: Rect, program: &Program, bind: impl FnOnce(&mut Call)) -> Result<()> {
-        self.draw_transparent(pass, (&self.targets.picture.framebuffer, Blend::Keep, Some(area)), program, bind)
+        let target = if self.targets.samples() > 1 { &self.targets.opaque } else { &self.targets.picture };
+        self.draw_transparent(pass, (&target.framebuffer, Blend::Keep, Some(area)), program, bind)
     }
 
     /// Fills the picture with a full-screen shader, which gets the opaque picture.
     pub fn resolve(&self, frame: &mut Frame, program: &Program, bind: impl FnOnce(&mut Call)) -> Result<()> {
         frame.pass("resolve", |pass| {
             let mut call = pass.target(&self.targets.picture.framebuffer, State::default()).program(program)?;
-            bind(call.texture(OPAQUE, &self.targets.opaque.texture));
+            self.bind_tone(call.texture(OPAQUE, &self.targets.opaque.texture));
+            bind(&mut call);
             call.draw_fullscreen()
         })
     }
 
+    pub fn bind_tone(&self, call: &mut Call) {
+        let conditions = self.view.conditions;
+        call.uniform("u_exposure", conditions.stops().exp2())
+            .uniform("u_tone_map", conditions.tone_map.unwrap_or_default() as i32);
+    }
+
     /// Binds what `oit/layers.glsl` declares, and the picture for compute shaders.
     pub fn bind_resolve(&self, call: &mut Call) {
+        self.bind_tone(call);
         call.texture(OPAQUE, &self.targets.opaque.texture)
             .uniform("u_has_opaque", self.surfaces.has_opaque(self.view))
-            .uniform("u_background", background_light(self.view))
+            .uniform("u_background", background_colour(self.view).truncate())
             .texture("u_picture", &self.targets.picture.texture)
             .texture("u_audit", self.audit)
             .uniform("u_auditing", self.auditing)
@@ -98,6 +109,7 @@ impl Input<'_> {
     }
 }
 
-pub(super) fn background_light(view: &View) -> Vec3 {
-    DVec3::from(view.background.map(linear_from_srgb)).as_vec3()
+/// Linear and premultiplied.
+pub(super) fn background_colour(view: &View) -> Vec4 {
+    DVec3::from(view.background.map(linear_from_srgb)).as_vec3().extend(1.0) * f32::from(!view.conditions.is_clear())
 }

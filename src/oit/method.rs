@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use strum::VariantArray;
 
-use super::record::Layout;
+use super::layout::Layout;
 use super::technique::Technique;
-use crate::description::{Axis, Params, TechniqueFile, text_of, typed};
-use crate::gpu::{Capabilities, Compiler, Need};
+use crate::description::{Axis, Condition, Params, TechniqueFile, text_of, typed};
+use crate::gpu::{Capabilities, Compiler, Need, Unsupported};
 
 /// Every case says in which stage its technique resolves, but only for some is that a setting.
 pub const STAGE: &str = "stage";
@@ -24,6 +25,8 @@ pub struct Method {
     /// sRGB. The same in the window and in every chart.
     pub colour: [u8; 3],
     pub needs: Need,
+    /// Those that it handles.
+    pub conditions: Vec<Condition>,
     pub axes: Vec<Axis>,
     /// For some axes, the values that a comparison enters.
     pub compared: Vec<(String, Vec<Value>)>,
@@ -47,6 +50,7 @@ impl Method {
             about,
             colour,
             needs,
+            conditions: Condition::VARIANTS.into(),
             axes,
             compared,
             stage: "fragment",
@@ -65,6 +69,21 @@ impl Method {
 
     pub fn require(&self, capabilities: &Capabilities) -> Result<()> {
         capabilities.require(self.needs).with_context(|| format!("`{}`", self.name))
+    }
+
+    /// Fails for a condition that it would pass over.
+    pub fn take(&self, layout: Layout) -> Result<()> {
+        let Some(lacking) = Condition::VARIANTS.iter().find(|own| layout.has(**own) && !self.conditions.contains(own))
+        else {
+            return Ok(());
+        };
+        let (word, what) = match lacking {
+            Condition::Msaa => ("msaa", "multisampling"),
+            Condition::Blend => ("blend", "surfaces that add or multiply"),
+            Condition::Background => ("background", "a transparent background"),
+        };
+        let why = if self.is_users { format!(": its `conditions` lack \"{word}\"") } else { String::new() };
+        bail!(Unsupported(format!("`{}` does not handle {what}{why}", self.short_name())))
     }
 
     /// Without a file's folders.

@@ -2,7 +2,7 @@
 //!
 //! Each file imports only those named after it here: `cuda`, `exact`, `verify`, `display`, `renderer`, `catalogue`,
 //! `techniques`, `method`, `technique`, `reference`, `probe`, `census`, `depth_range`, `input`, `surfaces`, `targets`,
-//! `view`, `record`.
+//! `picture`, `view`, `layout`, `record`.
 
 mod catalogue;
 mod census;
@@ -13,7 +13,9 @@ mod exact;
 mod fidelity;
 mod flicker;
 mod input;
+mod layout;
 mod method;
+mod picture;
 mod probe;
 mod record;
 mod reference;
@@ -34,12 +36,13 @@ pub use display::{Display, MARK_COLOUR, Overlay, heat_colour};
 pub use exact::{Exact, PixelLayer};
 pub use fidelity::{Fidelity, difference, flip_colour};
 pub use flicker::{Flicker, orbit_around};
+pub use layout::Layout;
 pub use method::{Method, STAGE, Settings};
-pub use record::Layout;
+pub use picture::Picture;
 pub use renderer::Renderer;
 pub use surfaces::{Gathered, Surfaces};
 pub use technique::FrameReport;
 pub use verify::verify;
-pub use view::{View, ViewOptions};
+pub use view::{CONDITIONS, View, ViewOptions};
 
 pub use crate::scene::{ColourBy, Faces};

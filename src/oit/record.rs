@@ -4,14 +4,15 @@
 use glam::{DVec3, DVec4};
 use strum::VariantArray;
 
-use crate::gpu::Defines;
+use super::layout::Layout;
+use crate::scene::BlendMode;
 
 /// 16 x 255, so that 8-bit alpha is stored exactly.
 pub(super) const ALPHA_STEPS: u32 = 4080;
 
 /// From the top of the record. A record is its own sort key, so this is also what decides an order, and greater is nearer.
 #[derive(Clone, Copy, PartialEq, strum::Display, VariantArray)]
-#[strum(serialize_all = "UPPERCASE")]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub(super) enum Field {
     Nearness,
     /// Of drawing, from 1.
@@ -19,45 +20,13 @@ pub(super) enum Field {
     Alpha,
     /// sRGB, with red lowest.
     Colour,
-}
-
-/// The fields that a view of a scene uses. It pays for no other.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Layout {
-    /// Some transparent surface overlaps another in one plane, where depth cannot order them.
-    pub(super) has_order: bool,
-}
-
-impl Layout {
-    fn bits(self, field: Field) -> u32 {
-        match field {
-            Field::Nearness => 28,
-            Field::Order => 32 * u32::from(self.has_order),
-            Field::Alpha => 12,
-            Field::Colour => 24,
-        }
-    }
-
-    fn start(self, field: Field) -> u32 {
-        Field::VARIANTS.iter().take_while(|&&before| before != field).map(|&before| self.bits(before)).sum()
-    }
-
-    /// Two to four.
-    pub(super) fn words(self) -> u32 {
-        Field::VARIANTS.iter().map(|&field| self.bits(field)).sum::<u32>().div_ceil(32)
-    }
-
-    pub fn bytes(self) -> u64 {
-        4 * u64::from(self.words())
-    }
-
-    /// What `oit/record.glsl` needs.
-    pub(super) fn defines(self) -> Defines {
-        let with_field = |defines: Defines, &field: &Field| {
-            defines.with(&format!("{field}_AT"), self.start(field)).with(&format!("{field}_BITS"), self.bits(field))
-        };
-        Field::VARIANTS.iter().fold(Defines::default().with("RECORD_WORDS", self.words()), with_field).unlabelled()
-    }
+    /// In its place, linear half floats without their signs.
+    HalfRed,
+    HalfGreen,
+    HalfBlue,
+    Blending,
+    /// A bit for each sample in which it is seen.
+    Coverage,
 }
 
 /// One as the CPU reads it.
@@ -74,15 +43,27 @@ impl Record {
         (whole << self.layout.start(field)).unbounded_shr(128 - self.layout.bits(field)) as u32
     }
 
-    pub fn levels(self) -> [u8; 3] {
-        let [red, green, blue, _] = self.field(Field::Colour).to_le_bytes();
-        [red, green, blue]
-    }
-
     /// Linear light, with straight alpha.
     pub fn colour(self) -> DVec4 {
-        DVec3::from(self.levels().map(linear_from_srgb))
-            .extend(f64::from(self.field(Field::Alpha)) / f64::from(ALPHA_STEPS))
+        let [red, green, blue, _] = self.field(Field::Colour).to_le_bytes();
+        let half = |field| match (self.field(field) >> 10, f64::from(self.field(field) & 1023) / 1024.0) {
+            (0, fraction) => fraction * 2f64.powi(-14),
+            (exponent, fraction) => (1.0 + fraction) * 2f64.powi(exponent as i32 - 15),
+        };
+        let light = match self.layout.is_bright {
+            true => [Field::HalfRed, Field::HalfGreen, Field::HalfBlue].map(half),
+            false => [red, green, blue].map(linear_from_srgb),
+        };
+        DVec3::from(light).extend(f64::from(self.field(Field::Alpha)) / f64::from(ALPHA_STEPS))
+    }
+
+    /// `None` for a number that is no mode's.
+    pub fn blend(self) -> Option<BlendMode> {
+        BlendMode::VARIANTS.get(self.field(Field::Blending) as usize).copied()
+    }
+
+    pub fn covers(self, sample: usize) -> bool {
+        self.layout.samples == 1 || self.field(Field::Coverage) >> sample & 1 == 1
     }
 
     /// The first word of `digest_of`.

@@ -7,9 +7,10 @@ use glam::UVec2;
 
 use super::catalogue::check_shader_folder;
 use super::census::Census;
-use super::input::{Input, background_light};
+use super::input::{Input, background_colour};
+use super::layout::Layout;
 use super::method::Settings;
-use super::record::Layout;
+use super::picture::Picture;
 use super::reference::Twin;
 use super::surfaces::{Layer, Surfaces, surface_program};
 use super::targets::Targets;
@@ -26,7 +27,7 @@ pub struct Renderer {
     gpu: Gpu,
     files: ShaderFiles,
     settings: Settings,
-    /// What the technique's shaders were compiled for.
+    /// What its shaders were compiled for.
     layout: Layout,
     opaque: Program,
     /// `None` where another process draws the picture.
@@ -40,15 +41,19 @@ pub struct Renderer {
 impl Renderer {
     /// A frame that needs another layout compiles again.
     pub fn new(compiler: &mut Compiler, settings: &Settings, layout: Layout) -> Result<Self> {
-        let (method, renderer) = (&settings.method, Self::without_technique(compiler, settings)?);
+        let (method, renderer) = (&settings.method, Self::without_technique(compiler, settings, layout)?);
         method.require(compiler.gpu().capabilities())?;
-        Ok(Self { technique: Some((method.build)(compiler, settings, layout)?), layout, ..renderer })
+        method.take(layout)?;
+        Ok(Self { technique: Some((method.build)(compiler, settings, layout)?), ..renderer })
     }
 
     /// Draws only the opaque surfaces, for a census to count against.
-    pub fn without_technique(compiler: &mut Compiler, settings: &Settings) -> Result<Self> {
-        let (gpu, files, layout) = (compiler.gpu().clone(), compiler.files().clone(), Layout::default());
-        check_shader_folder(&files)?;
+    pub fn without_technique(compiler: &mut Compiler, settings: &Settings, layout: Layout) -> Result<Self> {
+        let (gpu, files) = (compiler.gpu().clone(), compiler.files().clone());
+        check_shader_folder(&files).and_then(|()| layout.check_shaders(&files))?;
+        if layout.samples > 1 {
+            gpu.capabilities().require(Need::Compute).context("multisampling")?;
+        }
         Ok(Self {
             opaque: surface_program(compiler, "oit/shade.frag", &layout.defines())?,
             technique: None,
@@ -68,16 +73,17 @@ impl Renderer {
 
     /// Records a frame without waiting for anything. Its picture counts only after [`Self::collect`] accepts it.
     pub fn draw(&mut self, frame: &mut Frame, surfaces: &Surfaces, view: &View) -> Result<()> {
-        if self.technique.is_some() && surfaces.layout(view) != self.layout {
+        if surfaces.layout(view) != self.layout {
             self.targets = None;
-            let mut compiler = Compiler::new(&self.gpu, self.files.clone());
-            self.technique = Self::new(&mut compiler, &self.settings, surfaces.layout(view))?.technique;
-            self.layout = surfaces.layout(view);
+            let build = if self.technique.is_some() { Self::new } else { Self::without_technique };
+            let built =
+                build(&mut Compiler::new(&self.gpu, self.files.clone()), &self.settings, surfaces.layout(view))?;
+            (self.technique, self.opaque, self.layout) = (built.technique, built.opaque, built.layout);
         }
         if self.targets.as_ref().is_none_or(|targets| targets.size() != view.size) {
             self.targets = None;
             let rows = self.technique.as_ref().map_or(Ok(view.size.y), |own| own.rows_at_once(&self.gpu, view.size))?;
-            let targets = Targets::in_bands(&self.gpu, view.size, rows)?;
+            let targets = Targets::in_bands(&self.gpu, view.size, self.layout.samples, rows)?;
             self.technique.iter_mut().try_for_each(|technique| technique.resize(&self.gpu, &targets))?;
             self.targets = Some(targets);
         }
@@ -89,16 +95,17 @@ impl Renderer {
         self.technique.iter_mut().try_for_each(|technique| technique.draw(frame, &input))
     }
 
-    /// Counts against the depth of the last frame, which must be of this view.
+    /// The last frame must be of this view.
     pub fn count(&self, frame: &mut Frame, census: &mut Census, surfaces: &Surfaces, view: &View) -> Result<()> {
+        // A technique may have drawn into the opaque picture and its depth.
+        frame.untimed_pass("opaque", |pass| self.draw_opaque(pass, surfaces, view))?;
         census.count(frame, &self.input(surfaces, view)?)
     }
 
-    pub(super) fn draw_opaque(&self, pass: &mut Pass, surfaces: &Surfaces, view: &View) -> Result<()> {
-        let state =
-            State { depth: Depth::TestAndWrite, yields_to_decals: surfaces.layout(view).has_order, ..State::default() };
+    fn draw_opaque(&self, pass: &mut Pass, surfaces: &Surfaces, view: &View) -> Result<()> {
+        let state = State { depth: Depth::TestAndWrite, yields_to_decals: self.layout.has_order, ..State::default() };
         pass.target(&self.targets()?.opaque.framebuffer, state);
-        pass.clear_colour(background_light(view).extend(1.0).into()).clear_depth_and_stencil();
+        pass.clear_colour(background_colour(view).into()).clear_depth_and_stencil();
         surfaces.draw(&mut pass.program(&self.opaque)?, view, Layer::Opaque)
     }
 
@@ -125,10 +132,10 @@ impl Renderer {
     }
 
     /// Gives its memory back, and keeps its shaders.
-    pub fn shrink(&mut self, surfaces: &Surfaces, view: &View) -> Result<()> {
-        let (parts, materials) = Default::default();
-        let nothing = View { size: UVec2::ONE, opacity: Some(0.0), parts, materials, ..view.clone() };
-        self.draw_complete(surfaces, &nothing).map(drop)
+    pub fn shrink(&mut self) -> Result<()> {
+        self.targets = None;
+        let targets = Targets::new(&self.gpu, UVec2::ONE, self.layout.samples)?;
+        self.technique.iter_mut().try_for_each(|technique| technique.resize(&self.gpu, &targets))
     }
 
     /// Draws a complete frame, and gives each pixel's count, depth hash and colour hash as its resolve saw them.
@@ -181,6 +188,11 @@ impl Renderer {
 
     pub fn picture(&self) -> Result<&Texture> {
         Ok(&self.targets()?.picture.texture)
+    }
+
+    /// Of the last frame, which must be of this view.
+    pub fn read(&self, view: &View) -> Result<Picture> {
+        Picture::read(self.picture()?, view)
     }
 
     /// Everything that a frame needs except the scene itself.

@@ -93,8 +93,8 @@ fn view_of(size: UVec2) -> View {
     let centre = size.as_dvec2() / 2.0;
     let projection = Projection::Orthographic { half_height: centre.y };
     let camera = Camera { eye: centre.extend(2.0), target: centre.extend(0.0), up: DVec3::Y, projection };
-    let (faces, colour_by, parts) = Default::default();
-    View { camera, size, background: BACKGROUND, opacity: None, faces, colour_by, parts, materials: Default::default() }
+    let (faces, colour_by, parts, materials, conditions) = Default::default();
+    View { camera, size, background: BACKGROUND, opacity: None, faces, colour_by, parts, materials, conditions }
 }
 
 struct Bench {

@@ -4,8 +4,12 @@ use anyhow::Result;
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, Mat3, Mat4, UVec2, Vec2, Vec4};
 use serde::{Deserialize, Serialize};
 
-use crate::scene::{Bounds, Camera, ColourBy, DEFAULT_FOV_DEGREES, Faces, PartStyles, Projection, Scene, Up};
+use crate::scene::{
+    Bounds, Camera, ColourBy, Conditions, DEFAULT_FOV_DEGREES, Faces, PartStyles, Projection, Scene, Up,
+};
 
+/// The axes of a view that take lists, and under each value of which techniques are compared anew.
+pub const CONDITIONS: [&str; 4] = ["size", "opacity", "msaa", "shading"];
 const DEFAULT_BACKGROUND: [u8; 3] = [0x1b, 0x1e, 0x24];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,14 +29,26 @@ pub struct View {
     /// A part's style goes before its material's.
     #[serde(default)]
     pub materials: PartStyles,
+    #[serde(default)]
+    pub conditions: Conditions,
 }
 
 impl View {
     /// Those that give it again.
     pub fn as_options(&self) -> ViewOptions {
-        let Self { camera, background, opacity, faces, colour_by, parts, materials, .. } = self.clone();
+        let Self { camera, background, opacity, faces, colour_by, parts, materials, conditions, .. } = self.clone();
         let (camera, background, faces, colour_by) = (Some(camera), Some(background), Some(faces), Some(colour_by));
-        ViewOptions { camera, background, opacity, faces, colour_by, parts, materials, ..ViewOptions::default() }
+        ViewOptions {
+            camera,
+            background,
+            opacity,
+            faces,
+            colour_by,
+            parts,
+            materials,
+            conditions,
+            ..ViewOptions::default()
+        }
     }
 }
 
@@ -45,6 +61,7 @@ pub struct ViewOptions {
     pub colour_by: Option<ColourBy>,
     pub parts: PartStyles,
     pub materials: PartStyles,
+    pub conditions: Conditions,
     /// Replaces all that follows but the background.
     pub camera: Option<Camera>,
     pub up: Option<Up>,
@@ -56,6 +73,7 @@ pub struct ViewOptions {
 
 impl ViewOptions {
     pub fn view_of(&self, scene: &Scene, size: UVec2) -> Result<View> {
+        self.conditions.check()?;
         Ok(View {
             camera: self.camera.map_or_else(|| self.camera_for(scene, size), Ok)?,
             size,
@@ -65,6 +83,7 @@ impl ViewOptions {
             colour_by: self.colour_by.unwrap_or(scene.colour_by),
             parts: self.parts.clone(),
             materials: self.materials.clone(),
+            conditions: self.conditions.over(scene.conditions),
         })
     }
 
@@ -108,6 +127,10 @@ pub(super) struct Transforms {
     pub slope_from_clip: Vec2,
     /// From clip x, clip y and that depth back to a position.
     pub scene_from_depth: Mat4,
+    /// From that depth to the depth buffer's, as `(x depth + y) / (z depth + w)`.
+    pub window_from_depth: Vec4,
+    /// The height of a pixel: as a share of the depth, and as a length.
+    pub pixel_height: Vec2,
 }
 
 impl Transforms {
@@ -124,11 +147,18 @@ impl Transforms {
         let aspect = DVec2::new(f64::from(view.size.x) / f64::from(view.size.y), 1.0);
         let distance = -view_from_scene.row(2);
 
-        let (half_extent, depth, far, z, w) = match view.camera.projection {
+        let (half_extent, depth, far, z, w, window_from_depth) = match view.camera.projection {
             Projection::Perspective { vertical_fov_degrees } => {
                 // Without clip control the depth buffer is in effect fixed-point, and cannot afford so near a plane.
                 let near = (nearest * 0.9).max(if clip_control { 1e-8 } else { 1e-4 });
-                (aspect * (vertical_fov_degrees.to_radians() / 2.0).tan(), distance, 1.01, DVec4::W * near, distance)
+                (
+                    aspect * (vertical_fov_degrees.to_radians() / 2.0).tan(),
+                    distance,
+                    1.01,
+                    DVec4::W * near,
+                    distance,
+                    DVec4::new(0.0, near, 1.0, 0.0),
+                )
             }
             Projection::Orthographic { half_height } => {
                 let margin = (bounds.radius() / reach * 0.02).max(1e-6);
@@ -140,6 +170,7 @@ impl Transforms {
                     far + margin,
                     DVec4::W - depth / far,
                     DVec4::W,
+                    DVec4::new(-1.0 / far, 1.0 + margin / far, 0.0, 1.0),
                 )
             }
         };
@@ -152,6 +183,9 @@ impl Transforms {
             depth_plane: depth.as_vec4(),
             far: far as f32,
             scene_from_depth: DMat4::from_cols(x, y, depth, DVec4::W).transpose().inverse().as_mat4(),
+            window_from_depth: window_from_depth.as_vec4(),
+            pixel_height: (2.0 * half_extent.y / f64::from(view.size.y)) as f32
+                * if is_perspective { Vec2::X } else { Vec2::Y },
             slope_from_clip: if is_perspective { half_extent.as_vec2() } else { Vec2::ZERO },
         }
     }

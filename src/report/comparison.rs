@@ -58,14 +58,14 @@ pub(super) fn page(record: &Record) -> Result<String> {
     html::render(TEMPLATE, page)
 }
 
-/// With its size and opacity, where those vary.
+/// With its conditions, where those vary.
 fn name_of(space: &Space, record: &Record, case: &CaseResult) -> String {
     let technique = case.metrics.get("technique").map(text_of).unwrap_or_default();
     format!("{technique} {}", space.label(case, &conditions(space, record)))
 }
 
 fn conditions<'a>(space: &Space<'a>, record: &'a Record) -> Vec<&'a str> {
-    space.varying(record.cases.iter()).into_iter().filter(|axis| ["size", "opacity"].contains(axis)).collect()
+    space.varying(record.cases.iter()).into_iter().filter(|axis| crate::oit::CONDITIONS.contains(axis)).collect()
 }
 
 impl Cells {

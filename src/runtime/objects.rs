@@ -208,7 +208,7 @@ fn texture(
     }
     let made = |target| Texture::with_layers(gpu, name, target, format, extent, bytes.as_deref(), sampling);
     let texture = made(target)?;
-    if target.has_samples() {
+    if target.has_samples() && bytes.is_some() {
         let defines = Defines::default().flag(&format!("{:?}", format.transfer().number()).to_uppercase(), true);
         let program = Compiler::new(gpu, shaders.clone()).fullscreen(SAMPLES_SHADER, &defines)?;
         let (samples, framebuffer) = (made(Target::Array)?, Framebuffer::new(gpu, name, &[&texture], None)?);

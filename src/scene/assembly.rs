@@ -13,7 +13,7 @@ pub use self::opacity::TAKEN_AS_OPAQUE;
 use super::maps::{self, Maps};
 use super::mesh::Mesh;
 use super::picture::Encoded;
-use super::{Bounds, Camera, Material, Part, Picture, Scene, Vertex, limits};
+use super::{Bounds, Camera, Material, Part, Picture, Scene, Shape, Vertex, limits};
 
 /// A model whose centre is more than this many radii from the origin gets an origin of its own.
 const FAR_RADII: f64 = 4.0;
@@ -27,7 +27,8 @@ pub struct Assembly {
     /// Its target gives only the direction of view.
     pub camera: Option<Camera>,
     pub warnings: Vec<String>,
-    pub skipped: Skipped,
+    /// The shapes that were dropped for that.
+    non_finite: u64,
     /// What the file has that would change its picture, and vitro does not draw.
     pub ignored: IndexSet<String>,
     embedded_bytes: u64,
@@ -56,26 +57,6 @@ impl From<Material> for Surface {
     }
 }
 
-#[derive(Clone, Copy, Default)]
-pub struct Skipped {
-    pub points: u64,
-    pub lines: u64,
-    pub non_finite_triangles: u64,
-}
-
-impl Skipped {
-    fn describe(self) -> Option<String> {
-        let counts = [
-            (self.points, "point", ""),
-            (self.lines, "line", ""),
-            (self.non_finite_triangles, "triangle", " with a non-finite vertex"),
-        ];
-        let phrase = |(count, noun, rest)| format!("{count} {noun}{}{rest}", if count == 1 { "" } else { "s" });
-        let phrases: Vec<String> = counts.into_iter().filter(|(count, ..)| *count > 0).map(phrase).collect();
-        (!phrases.is_empty()).then(|| format!("skipped {}", phrases.join(", ")))
-    }
-}
-
 impl Assembly {
     /// Adds a mesh that is already in world coordinates.
     pub fn add(&mut self, name: &str, mesh: Mesh, surface: impl Into<Surface>) {
@@ -84,7 +65,7 @@ impl Assembly {
     }
 
     pub fn repair(&mut self, mut mesh: Mesh) -> Rc<Mesh> {
-        self.skipped.non_finite_triangles += mesh.repair();
+        self.non_finite += mesh.repair();
         Rc::new(mesh)
     }
 
@@ -125,8 +106,19 @@ impl Assembly {
     /// Ends the reading of a model: reports what was left out, and refuses a model with nothing to draw.
     pub fn finish_model(&mut self) -> Result<()> {
         self.pieces.retain(|piece| !piece.mesh.indices.is_empty() && !piece.transforms.is_empty());
-        let skipped = std::mem::take(&mut self.skipped).describe();
-        ensure!(!self.pieces.is_empty(), "it has no triangles{}", skipped.map_or(String::new(), |s| format!(" ({s})")));
+        let skipped = match std::mem::take(&mut self.non_finite) {
+            0 => None,
+            count => {
+                Some(format!("skipped {count} shape{} with a non-finite vertex", if count == 1 { "" } else { "s" }))
+            }
+        };
+        ensure!(
+            !self.pieces.is_empty(),
+            "it has no triangles, lines or points{}",
+            skipped.map_or(String::new(), |s| format!(" ({s})"))
+        );
+        // As glTF advises.
+        self.pieces.iter_mut().for_each(|piece| piece.surface.material.unlit |= piece.mesh.normals.is_empty());
         self.warnings.extend(skipped);
         let ignored = Vec::from_iter(std::mem::take(&mut self.ignored).into_iter().take(30)).join(", ");
         self.warnings.extend((!ignored.is_empty()).then(|| format!("it is drawn without its {ignored}")));
@@ -152,7 +144,9 @@ impl Assembly {
             warnings: self.warnings,
             ..Scene::default()
         };
-        if scene.triangle_areas().all(|area| area == 0.0) {
+        if scene.parts.iter().all(|part| part.shape == Shape::Triangles)
+            && scene.triangle_areas().all(|area| area == 0.0)
+        {
             scene.warnings.push("none of its triangles has any area, so nothing is drawn".into());
         }
         Ok(scene)
@@ -196,16 +190,24 @@ impl Piece {
             let mirrored = transform.matrix3.determinant() < 0.0;
             let for_normals = for_normals(transform.matrix3);
             let first = vertices.len() as u32;
-            for &[a, b, c] in mesh.indices.as_chunks::<3>().0 {
-                indices.extend(if mirrored { [a, c, b] } else { [a, b, c] }.map(|index| first + index));
+            for corners in mesh.indices.chunks(mesh.shape as usize) {
+                match *corners {
+                    [a, b, c] if mirrored => indices.extend([a, c, b].map(|index| first + index)),
+                    _ => indices.extend(corners.iter().map(|index| first + index)),
+                }
             }
-            vertices.extend(mesh.positions.iter().enumerate().map(|(i, &position)| Vertex {
-                position: (transform.transform_point3(position) - origin).as_vec3(),
-                normal: (for_normals * mesh.normals[i].as_dvec3()).normalize_or(DVec3::Z).as_vec3(),
-                uv: mesh.uvs.get(i).copied().unwrap_or_default(),
-                colour: mesh.colours.get(i).map_or([1.0; 4], |colour| colour.to_array()),
+            vertices.extend(mesh.positions.iter().enumerate().map(|(i, &position)| {
+                Vertex {
+                    position: (transform.transform_point3(position) - origin).as_vec3(),
+                    normal: (for_normals * mesh.normals.get(i).map_or(DVec3::ZERO, |own| own.as_dvec3()))
+                        .normalize_or(DVec3::Z)
+                        .as_vec3(),
+                    uv: mesh.uvs.get(i).copied().unwrap_or_default(),
+                    colour: mesh.colours.get(i).map_or([1.0; 4], |colour| colour.to_array()),
+                }
             }));
         }
-        Part { name: self.name, vertices, indices, material: self.surface.material, material_name: self.surface.name }
+        let Surface { name: material_name, material, .. } = self.surface;
+        Part { name: self.name, vertices, shape: mesh.shape, indices, material, material_name }
     }
 }

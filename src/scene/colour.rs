@@ -61,3 +61,19 @@ impl TryFrom<String> for Srgb {
         }
     }
 }
+
+/// A colour, or `none`.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Background(pub Option<[u8; 3]>);
+
+impl TryFrom<String> for Background {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self, Error> {
+        if text.eq_ignore_ascii_case("none") {
+            return Ok(Self(None));
+        }
+        Srgb::try_from(text).map(|colour| Self(Some(colour.0))).map_err(|error| anyhow!("{error}, or \"none\""))
+    }
+}

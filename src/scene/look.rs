@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::BlendMode;
+
 /// Which sides of triangles are drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, clap::ValueEnum, strum::Display)]
 #[serde(rename_all = "lowercase")]
@@ -37,6 +39,8 @@ pub struct PartStyle {
     /// In sRGB. It takes the place of the material's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub colour: Option<[u8; 3]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blend: Option<BlendMode>,
 }
 
 /// By the names of parts, or of materials.
@@ -50,6 +54,7 @@ impl PartStyle {
             hidden: own.hidden || shared.hidden,
             opacity: own.opacity.or(shared.opacity),
             colour: own.colour.or(shared.colour),
+            blend: own.blend.or(shared.blend),
         }
     }
 }

@@ -24,6 +24,7 @@ pub struct Maps {
     /// Whether the alpha of the colour's image counts.
     pub keeps_alpha: bool,
     pub mask: Option<(Mask, Lookup)>,
+    pub glow: Option<(Rc<Picture>, Lookup)>,
 }
 
 /// Multiplies opacity by `line` of the product of its factors.
@@ -69,18 +70,20 @@ impl Line {
 impl Maps {
     /// That of the mesh's texture coordinates.
     pub fn lookup(&self) -> Option<Lookup> {
-        self.colour.as_ref().map(|(_, lookup)| *lookup).or(self.mask.as_ref().map(|(_, lookup)| *lookup))
+        let [colour, glow] = [&self.colour, &self.glow].map(|own| own.as_ref().map(|(_, lookup)| *lookup));
+        colour.or(self.mask.as_ref().map(|(_, lookup)| *lookup)).or(glow)
     }
 
-    /// What each of the two textures is made of. The mask goes into the first if that gives the same picture.
-    fn recipes(&self, material: &Material) -> [Recipe<'_>; 2] {
+    /// What each of the three textures is made of. The mask goes into the first if that gives the same picture.
+    fn recipes(&self, material: &Material) -> [Recipe<'_>; 3] {
         let is_cut_out = matches!(material.alpha_mode, AlphaMode::Mask { .. });
         let mask = |is_apart: bool| {
             let own = self.mask.as_ref().filter(|(_, own)| is_apart == (is_cut_out || Some(*own) != self.lookup()));
             own.map(|(mask, _)| mask)
         };
         let colour = self.colour.as_ref().map(|(picture, _)| (picture, self.keeps_alpha));
-        [Recipe { colour, mask: mask(false) }, Recipe { colour: None, mask: mask(true) }]
+        let glow = Recipe { colour: self.glow.as_ref().map(|(picture, _)| (picture, false)), mask: None };
+        [Recipe { colour, mask: mask(false) }, Recipe { colour: None, mask: mask(true) }, glow]
     }
 
     /// Notes the pixels of each texture that it will make.
@@ -123,24 +126,26 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    /// An image that turns out to be damaged counts as white, with a warning.
+    /// An image that turns out to be damaged counts as white, or for emission as black, with a warning.
     pub fn apply(&mut self, maps: &Maps, material: &mut Material) -> Result<()> {
         let Some(main) = maps.lookup() else { return Ok(()) };
-        let apart = maps.mask.as_ref().map_or(main, |(_, own)| *own);
+        let [mask, glow] =
+            [maps.mask.as_ref().map(|own| own.1), maps.glow.as_ref().map(|own| own.1)].map(|own| own.unwrap_or(main));
         let mut textures = Vec::new();
-        for (recipe, Lookup { wrap, nearest, .. }) in maps.recipes(material).iter().zip([main, apart]) {
+        for (recipe, Lookup { wrap, nearest, transform }) in maps.recipes(material).iter().zip([main, mask, glow]) {
             if !self.made.contains_key(&recipe.key()) {
                 let made = self.make(recipe)?;
                 self.made.insert(recipe.key(), made);
             }
             let (image, opacity) = self.made[&recipe.key()].clone();
             material.colour[3] *= opacity;
-            textures.push(image.map(|image| Texture { image, wrap, nearest }));
+            // A colour map that is scaled to a point has left no coordinates to start from.
+            let from_main = Some(transform * main.transform.inverse()).filter(Affine2::is_finite).unwrap_or_default();
+            textures.push(image.map(|image| (Texture { image, wrap, nearest }, from_main)));
         }
-        // A colour map that is scaled to a point has left no coordinates to start from.
-        let from_main = Some(apart.transform * main.transform.inverse()).filter(Affine2::is_finite);
-        material.mask = textures.pop().flatten().map(|mask| (mask, from_main.unwrap_or_default()));
-        material.texture = textures.pop().flatten();
+        (material.glow, material.mask) = (textures.pop().flatten(), textures.pop().flatten());
+        material.texture = textures.pop().flatten().map(|(texture, _)| texture);
+        material.emissive *= f32::from(material.glow.is_some() == maps.glow.is_some());
         Ok(())
     }
 

@@ -1,8 +1,8 @@
-//! Triangles in double precision, as a format or a generator makes them.
+//! Shapes in double precision, as a format or a generator makes them.
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
-use super::normals;
+use super::{Shape, normals};
 
 /// Each attribute is either empty or as long as `positions`.
 #[derive(Clone, Debug, Default)]
@@ -12,13 +12,15 @@ pub struct Mesh {
     pub uvs: Vec<Vec2>,
     /// Linear light, with straight alpha.
     pub colours: Vec<Vec4>,
-    /// Three for each triangle, all within `positions`.
+    pub shape: Shape,
+    /// Each shape's corners, all within `positions`.
     pub indices: Vec<u32>,
 }
 
 impl Mesh {
+    /// As they are drawn.
     pub fn triangle_count(&self) -> u64 {
-        self.indices.len() as u64 / 3
+        self.shape.triangles_for(self.indices.len() as u64)
     }
 
     pub fn has_alpha(&self) -> bool {
@@ -29,22 +31,24 @@ impl Mesh {
         !self.colours.is_empty() && self.colours.iter().all(|colour| colour.w == 0.0)
     }
 
-    /// Makes the mesh fit to draw. Returns how many triangles were dropped for a non-finite corner.
+    /// Makes the mesh fit to draw. Returns how many shapes were dropped for a non-finite corner.
     pub fn repair(&mut self) -> u64 {
-        let before = self.triangle_count();
+        let (before, corners) = (self.indices.len(), self.shape as usize);
         if !self.positions.iter().all(|position| position.is_finite()) {
             let is_finite = |corners: &&[u32]| corners.iter().all(|&i| self.positions[i as usize].is_finite());
-            self.indices = self.indices.chunks(3).filter(is_finite).flatten().copied().collect();
+            self.indices = self.indices.chunks(corners).filter(is_finite).flatten().copied().collect();
         }
         self.drop_unused_vertices();
-        normals::fill_missing(self);
+        if self.shape == Shape::Triangles {
+            normals::fill_missing(self);
+        }
         for uv in self.uvs.iter_mut().filter(|uv| !uv.is_finite()) {
             *uv = Vec2::ZERO;
         }
         for colour in &mut self.colours {
             *colour = Vec4::select(colour.is_nan_mask(), Vec4::ONE, *colour).clamp(Vec4::ZERO, Vec4::ONE);
         }
-        before - self.triangle_count()
+        ((before - self.indices.len()) / corners) as u64
     }
 
     /// Gives each corner a vertex of its own. Normals come first, while neighbours are still known.
@@ -64,6 +68,7 @@ impl Mesh {
             normals: select(&self.normals, corners),
             uvs: select(&self.uvs, corners),
             colours: select(&self.colours, corners),
+            shape: self.shape,
             indices: (0..corners.len() as u32).collect(),
         }
     }

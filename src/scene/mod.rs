@@ -6,6 +6,7 @@
 mod assembly;
 mod camera;
 mod colour;
+pub mod conditions;
 pub mod coplanar;
 mod file;
 mod formats;
@@ -23,9 +24,10 @@ mod source;
 pub mod testing;
 
 pub use camera::{Camera, DEFAULT_FOV_DEGREES, Projection, Up};
-pub use colour::Srgb;
+pub use colour::{Background, Srgb};
+pub use conditions::{BlendMode, Conditions, Emissive, ToneMap};
 pub use file::{SetUp, fits};
 pub use look::{ColourBy, Faces, PartStyle, PartStyles};
-pub use model::{AlphaMode, Bounds, Material, Part, Scene, Texture, Vertex, Wrap};
+pub use model::{AlphaMode, Bounds, Material, Part, Scene, Shape, Texture, Vertex, Wrap};
 pub use picture::Picture;
 pub use source::{DEFAULT, EXTENSIONS, built_in, check_exists, identity, is_built_in, load, load_geometry, mesh_bytes};

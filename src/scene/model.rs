@@ -1,11 +1,11 @@
-//! A scene as the renderer takes it: triangles in one space, with their materials.
+//! A scene as the renderer takes it: triangles, lines and points in one space, with their materials.
 
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine2, DVec3, Vec2, Vec3};
 
-use super::{Camera, ColourBy, Faces, Up};
+use super::{BlendMode, Camera, ColourBy, Conditions, Faces, Up};
 
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
@@ -22,6 +22,7 @@ pub struct Scene {
     pub background: Option<[u8; 3]>,
     pub faces: Faces,
     pub colour_by: ColourBy,
+    pub conditions: Conditions,
     /// What a saved set-up has for the window alone.
     pub window: toml::Table,
     /// The opacity to open at, for a plain model that has nothing transparent in it.
@@ -32,12 +33,34 @@ pub struct Scene {
     pub warnings: Vec<String>,
 }
 
-/// Triangles that share a material. Node transforms are applied, and front faces wind anticlockwise.
+/// With the number of its corners.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Points = 1,
+    Lines = 2,
+    #[default]
+    Triangles = 3,
+}
+
+impl Shape {
+    /// Of a polygon with so many corners.
+    pub fn with_corners(corners: usize) -> Self {
+        [Self::Points, Self::Lines].into_iter().find(|own| *own as usize == corners).unwrap_or_default()
+    }
+
+    /// How many triangles are drawn for so many indices. A line or a point takes two.
+    pub fn triangles_for(self, indices: u64) -> u64 {
+        indices / self as u64 * if self == Self::Triangles { 1 } else { 2 }
+    }
+}
+
+/// Shapes that share a material. Node transforms are applied, and front faces wind anticlockwise.
 #[derive(Clone, Debug, Default)]
 pub struct Part {
     pub name: String,
     pub vertices: Vec<Vertex>,
-    /// Three for each triangle, all within `vertices`.
+    pub shape: Shape,
+    /// Each shape's corners, all within `vertices`.
     pub indices: Vec<u32>,
     pub material: Material,
     pub material_name: String,
@@ -63,6 +86,11 @@ pub struct Material {
     pub texture: Option<Texture>,
     /// Its alpha multiplies the opacity, after any cutoff. The transform takes a vertex's `uv` to the mask's.
     pub mask: Option<(Texture, Affine2)>,
+    /// Linear light, added to the colour after lighting.
+    pub emissive: Vec3,
+    /// Multiplies that. Its transform is like the mask's.
+    pub glow: Option<(Texture, Affine2)>,
+    pub blend: BlendMode,
     pub alpha_mode: AlphaMode,
     pub unlit: bool,
     /// Its back faces are not drawn, unless the view says otherwise.
@@ -75,6 +103,9 @@ impl Default for Material {
             colour: [1.0; 4],
             texture: None,
             mask: None,
+            emissive: Vec3::ZERO,
+            glow: None,
+            blend: BlendMode::Over,
             alpha_mode: AlphaMode::Opaque,
             unlit: false,
             one_sided: false,
@@ -83,6 +114,7 @@ impl Default for Material {
 }
 
 impl Material {
+    /// Those whose alpha counts.
     pub fn images(&self) -> impl Iterator<Item = &Arc<image::RgbaImage>> {
         self.texture.iter().chain(self.mask.iter().map(|(mask, _)| mask)).map(|texture| &texture.image)
     }
@@ -138,7 +170,8 @@ impl Bounds {
 
 impl Part {
     pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
-        self.indices.as_chunks::<3>().0.iter().map(|corners| corners.map(|i| self.vertices[i as usize].position))
+        let indices = if self.shape == Shape::Triangles { &self.indices[..] } else { &[] };
+        indices.as_chunks::<3>().0.iter().map(|corners| corners.map(|i| self.vertices[i as usize].position))
     }
 }
 
@@ -150,19 +183,27 @@ impl Scene {
     }
 
     pub fn triangle_count(&self) -> usize {
-        self.parts.iter().map(|part| part.indices.len() / 3).sum()
+        self.count(Shape::Triangles)
     }
 
-    /// The box around the triangles. A loaded scene has at least one.
+    pub fn count(&self, shape: Shape) -> usize {
+        self.parts.iter().filter(|part| part.shape == shape).map(|part| part.indices.len() / shape as usize).sum()
+    }
+
+    fn positions(&self) -> impl Iterator<Item = Vec3> {
+        self.parts.iter().flat_map(|part| part.indices.iter().map(|&index| part.vertices[index as usize].position))
+    }
+
+    /// The box around the shapes. A loaded scene has at least one.
     pub fn bounds(&self) -> Bounds {
-        let corners = self.parts.iter().flat_map(Part::triangles).flatten();
+        let corners = self.positions();
         let (min, max) = corners.fold((Vec3::MAX, Vec3::MIN), |(min, max), corner| (min.min(corner), max.max(corner)));
         Bounds { min: self.origin + min.as_dvec3(), max: self.origin + max.as_dvec3() }
     }
 
-    /// Every triangle's corners, in the world.
+    /// Every shape's corners, in the world.
     pub fn corners(&self) -> Vec<DVec3> {
-        self.parts.iter().flat_map(Part::triangles).flatten().map(|corner| self.origin + corner.as_dvec3()).collect()
+        self.positions().map(|corner| self.origin + corner.as_dvec3()).collect()
     }
 
     pub fn area(&self) -> f64 {

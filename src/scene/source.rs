@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::assembly::Assembly;
 use super::file::{Models, SceneFile};
-use super::{AlphaMode, Part, Scene, Vertex, formats};
+use super::{AlphaMode, BlendMode, Part, Scene, Shape, Vertex, formats};
 use crate::files::{self, Reach, extension, folder_of};
 use crate::text;
 
@@ -16,8 +16,8 @@ pub const DEFAULT: &str = "panes";
 /// Of the files that [`load`] reads, in lower case.
 pub const EXTENSIONS: &[&str] = &["toml", "gltf", "glb", "obj", "ply", "stl"];
 
-/// In teaching order, with the hard cases last.
-const BUILT_IN: [(&str, &str); 12] = [
+/// In teaching order, with the hard cases and then the conditions last.
+const BUILT_IN: [(&str, &str); 18] = [
     ("panes", include_str!("../../scenes/panes.toml")),
     ("spheres", include_str!("../../scenes/spheres.toml")),
     ("shells", include_str!("../../scenes/shells.toml")),
@@ -30,6 +30,12 @@ const BUILT_IN: [(&str, &str); 12] = [
     ("crossing", include_str!("../../scenes/crossing.toml")),
     ("tiles", include_str!("../../scenes/tiles.toml")),
     ("near-and-far", include_str!("../../scenes/near-and-far.toml")),
+    ("edges", include_str!("../../scenes/edges.toml")),
+    ("embers", include_str!("../../scenes/embers.toml")),
+    ("filters", include_str!("../../scenes/filters.toml")),
+    ("lamps", include_str!("../../scenes/lamps.toml")),
+    ("cut-out", include_str!("../../scenes/cut-out.toml")),
+    ("streamlines", include_str!("../../scenes/streamlines.toml")),
 ];
 
 /// For a vertex shader to draw. It has nothing transparent, so it is not listed.
@@ -60,9 +66,12 @@ pub fn load(source: &str, reach: &Reach) -> Result<Scene> {
     load_with(source, &Models { reach, anywhere: true, decoded: true, most_triangles: u64::MAX })
 }
 
-/// For an experiment's mesh: without its images, and with a scene file's models within `reach` too.
+/// For an experiment's mesh: its triangles without its images, and with a scene file's models within `reach` too.
 pub fn load_geometry(source: &str, reach: &Reach) -> Result<Scene> {
-    load_with(source, &Models { reach, anywhere: false, decoded: false, most_triangles: u64::MAX })
+    let mut scene = load_with(source, &Models { reach, anywhere: false, decoded: false, most_triangles: u64::MAX })?;
+    scene.parts.retain(|part| part.shape == Shape::Triangles);
+    ensure!(!scene.parts.is_empty(), "{}: it has no triangles", formats::cannot_load(source.as_ref()));
+    Ok(scene)
 }
 
 /// What the vertices and indices of [`load_geometry`] would take. Far past `most` it fails instead, and quickly.
@@ -110,7 +119,7 @@ pub fn identity(source: &str, scene: &Scene) -> String {
         return source.to_lowercase();
     }
     let (mut sum, mut images) = (crc32fast::Hasher::new(), std::collections::HashSet::new());
-    for Part { vertices, indices, material, .. } in &scene.parts {
+    for Part { vertices, shape, indices, material, .. } in &scene.parts {
         // Generated normals may differ in their last bits between systems, and change no work.
         for Vertex { position, uv, colour, .. } in vertices {
             sum.update(bytemuck::bytes_of(&[position.x, position.y, position.z, uv.x, uv.y, colour[3]]));
@@ -124,6 +133,16 @@ pub fn identity(source: &str, scene: &Scene) -> String {
         let flags = [material.unlit, material.one_sided, material.texture.is_some(), material.mask.is_some()];
         sum.update(bytemuck::bytes_of(&[mode, alpha]));
         sum.update(&flags.map(u8::from));
+        let further = [
+            *shape as u8,
+            material.blend as u8,
+            (material.emissive.max_element() > 0.0).into(),
+            material.glow.is_some().into(),
+        ];
+        // Stored results have the checksums of plain triangles without these.
+        if further != [Shape::Triangles as u8, BlendMode::Over as u8, 0, 0] {
+            sum.update(&further);
+        }
         material.images().filter(|own| images.insert(Arc::as_ptr(own))).for_each(|image| sum.update(image.as_raw()));
     }
     format!("checksum {:08x}", sum.finalize())

@@ -133,7 +133,7 @@ fn an_experiment_runs_from_its_tab_and_can_be_cancelled_and_exported() {
     for control in ["Experiments", "Run"] {
         desktop.click(control);
     }
-    desktop.see("Merely declaring");
+    desktop.see("Charts");
     desktop.click("Transparency");
     desktop.see("Drawing is paused");
     for control in ["Experiments", "Cancel"] {
@@ -255,5 +255,5 @@ fn a_technique_that_never_ends_its_frame_leaves_the_window_working() {
     for control in ["lists", "weighted"] {
         desktop.click(control);
     }
-    desktop.see("weighted: ");
+    desktop.see("| blend |");
 }

@@ -9,9 +9,10 @@ uniform bool u_is_first;
 out vec4 layer;
 
 void main() {
-    vec4 colour = shade();
     ivec2 pixel = ivec2(gl_FragCoord.xy);
     bool is_peeled = !u_is_first && gl_FragCoord.z >= texelFetch(u_last_layer, pixel, 0).r;
-    if (is_peeled || gl_FragCoord.z < texelFetch(u_opaque_depth, pixel, 0).r || is_invisible(colour.a)) discard;
+    bool is_seen = !(is_peeled || gl_FragCoord.z < texelFetch(u_opaque_depth, pixel, 0).r);
+    vec4 colour = shade(is_seen);
+    if (!is_seen || is_invisible(colour.a)) discard;
     layer = vec4(colour.rgb * colour.a, colour.a);
 }

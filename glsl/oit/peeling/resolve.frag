@@ -1,21 +1,19 @@
 #version 330
 // The layers peeled from the front, over those from the back, over the opaque picture. Alpha holds transmittance.
-#include "oit/screen.glsl"
+#include "oit/resolve.glsl"
 
 uniform sampler2D u_front;
 uniform sampler2D u_back;
 
-out vec4 level;
-
-vec3 over(sampler2D layers, vec3 behind) {
-    vec4 blended = texelFetch(layers, ivec2(gl_FragCoord.xy), 0);
-    return blended.rgb + blended.a * behind;
+vec4 over(sampler2D layers, ivec2 pixel, vec4 behind) {
+    vec4 blended = texelFetch(layers, pixel, 0);
+    return vec4(blended.rgb, 1.0 - blended.a) + blended.a * behind;
 }
 
-void main() {
-    vec3 light = opaque_light(ivec2(gl_FragCoord.xy));
+vec4 sample_colour(ivec2 pixel, int i) {
+    vec4 behind = opaque_sample(pixel, i);
 #if DUAL
-    light = over(u_back, light);
+    behind = over(u_back, pixel, behind);
 #endif
-    level = screen_colour(over(u_front, light));
+    return over(u_front, pixel, behind);
 }

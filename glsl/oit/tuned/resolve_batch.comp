@@ -53,33 +53,39 @@ void list_fragments(uvec2 stamp) {
     }
 }
 
-void offer(int lane, Layers layers) {
-    shared_keys[lane] = holding(floatBitsToUint(layers.light.rg));
-    shared_keys[lane + BATCH_LANES] = holding(floatBitsToUint(vec2(layers.light.b, layers.transmittance)));
-    shared_keys[lane + 2 * BATCH_LANES] = holding(layers.order_hash);
+void offer(int lane, Stack stack) {
+    vec3 through = vec3(stack.transmittance);
+    shared_keys[lane] = holding(floatBitsToUint(stack.light.rg));
+    shared_keys[lane + BATCH_LANES] = holding(floatBitsToUint(vec2(stack.light.b, through.r)));
+    shared_keys[lane + 2 * BATCH_LANES] = holding(stack.order_hash);
+    if (BLENDING_BITS > 0) shared_keys[lane + 3 * BATCH_LANES] = holding(floatBitsToUint(through.gb));
 }
 
-Layers offered_by(int lane) {
+Stack offered_by(int lane) {
     vec4 blended = uintBitsToFloat(uvec4(pair_in(shared_keys[lane]), pair_in(shared_keys[lane + BATCH_LANES])));
-    return Layers(blended.rgb, blended.a, pair_in(shared_keys[lane + 2 * BATCH_LANES]));
+    vec3 through = vec3(blended.a, uintBitsToFloat(pair_in(shared_keys[lane + 3 * BATCH_LANES])));
+    return Stack(blended.rgb, Transmittance(through), pair_in(shared_keys[lane + 2 * BATCH_LANES]));
 }
 
 // The result counts in the pixel's first lane. Shares are joined in fours first, which shortens its wait.
-Layers blend_across_lanes(int lane, int share, int lanes) {
-    Layers layers = NO_LAYERS;
-    if (lanes > 0) {
-        REPEAT_8(add_behind(layers, run[i], share * RUN + i);)
-        offer(lane, layers);
-    }
+void join_shares(inout Stack stack, int lane, int share, int lanes) {
+    if (lanes > 0) offer(lane, stack);
     barrier();
     if (lanes > 0 && (share & 3) == 0) {
-        REPEAT_4(if (i > 0 && share + i < lanes) add_behind(layers, offered_by(lane + i));)
-        offer(lane, layers);
+        REPEAT_4(if (i > 0 && share + i < lanes) add_behind(stack, offered_by(lane + i));)
+        offer(lane, stack);
     }
     barrier();
     if (share == 0) {
-        for (int other = 4; other < lanes; other += 4) add_behind(layers, offered_by(lane + other));
+        for (int other = 4; other < lanes; other += 4) add_behind(stack, offered_by(lane + other));
     }
+    if (PIXEL_SAMPLES > 1) barrier();
+}
+
+Layers blend_across_lanes(int lane, int share, int lanes) {
+    Layers layers = NO_LAYERS;
+    if (lanes > 0) { REPEAT_8(add_behind(layers, run[i], share * RUN + i);) }
+    EACH_SAMPLE(join_shares(STACK_OF(layers), lane, share, lanes);)
     return layers;
 }
 

@@ -13,7 +13,7 @@ layout(local_size_x = 256) in;
 layout(rgba8) writeonly uniform image2D u_picture;
 layout(std430) readonly restrict buffer StreamKeys { Record stream_keys[]; };
 
-shared Layers shares[LANES];
+shared Stack shares[LANES];
 shared uint copied;
 
 void copy_keys(int block, int in_block, uint start) {
@@ -54,6 +54,16 @@ void compare_all(uint start, int count, int reach, int flipped) {
     memoryBarrierBuffer();
 }
 
+// The result counts in the first lane.
+void join_shares(inout Stack stack, int lane) {
+    shares[lane] = stack;
+    barrier();
+    if (lane == 0) {
+        for (int other = 1; other < LANES; other++) add_behind(stack, shares[other]);
+    }
+    if (PIXEL_SAMPLES > 1) barrier();
+}
+
 void resolve_pixel(ivec2 tile, int in_tile, uint start, int count) {
     copy_keys(first_block_of(tile) + (in_tile >> 5), in_tile & 31, start);
     for (int sorted = 1; sorted < count; sorted *= 2) {
@@ -68,10 +78,8 @@ void resolve_pixel(ivec2 tile, int in_tile, uint start, int count) {
     for (int rank = lane * each; rank < min((lane + 1) * each, count); rank++) {
         add_behind(layers, record_at(stamps[start + uint(rank)]), rank);
     }
-    shares[lane] = layers;
-    barrier();
+    EACH_SAMPLE(join_shares(STACK_OF(layers), lane);)
     if (lane == 0) {
-        for (int other = 1; other < LANES; other++) add_behind(layers, shares[other]);
         ivec2 pixel = pixel_of(tile, in_tile);
         imageStore(u_picture, pixel, finish_pixel(pixel, layers, count));
     }

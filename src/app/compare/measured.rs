@@ -29,12 +29,12 @@ pub struct Measured {
 }
 
 impl Measured {
-    /// Of several sizes or opacities it shows the winner's.
+    /// Of several conditions it shows the winner's.
     pub fn new(record: &Rc<Record>, mut pictures: Comparison) -> Result<Self> {
         let winner = record.winner.iter().flatten().next().or(record.cases.first().map(|case| &case.params));
         let is_shown = |case: &&CaseResult| {
             let is_alike = |axis: &&str| winner.is_some_and(|winner| winner.get(*axis) == case.params.get(*axis));
-            !case.is_outdone() && ["size", "opacity"].iter().all(is_alike)
+            !case.is_outdone() && crate::oit::CONDITIONS.iter().all(is_alike)
         };
         let cases = Vec::from_iter(record.cases.iter().filter(is_shown).take(MOST_SHOWN));
         let entry = |case: &&CaseResult| {
@@ -110,7 +110,7 @@ pub fn criteria_controls(ui: &mut Ui, criteria: &mut Criteria) -> bool {
 /// Every technique on the view as it is, and A and B with their own settings.
 pub fn request(subject: &Subject, criteria: Criteria) -> Result<Request> {
     let (venue, view) = subject.venue().zip(subject.selection.view.clone()).context("there is no scene")?;
-    let View { camera, size, opacity, faces, colour_by, .. } = view;
+    let View { camera, size, opacity, faces, colour_by, conditions, .. } = view;
     let pair = [&subject.selection.settings, &subject.selection.comparing.against];
     let mut users = Vec::from_iter(pair.iter().map(|own| &own.method).filter(|method| method.is_users()));
     users.dedup_by_key(|method| method.name.clone());
@@ -145,7 +145,12 @@ pub fn request(subject: &Subject, criteria: Criteria) -> Result<Request> {
         ("colour-by", (colour_by != Default::default()).then(|| colour_by.to_string())),
         (
             "background",
-            subject.selection.options.background.map(|[red, green, blue]| format!("{red:02x}{green:02x}{blue:02x}")),
+            subject
+                .selection
+                .options
+                .background
+                .filter(|_| !conditions.is_clear())
+                .map(|[red, green, blue]| format!("{red:02x}{green:02x}{blue:02x}")),
         ),
         ("max-error", Some(criteria.max_error.to_string())),
         ("max-memory", criteria.max_memory.map(|mib| mib.to_string())),
@@ -155,8 +160,8 @@ pub fn request(subject: &Subject, criteria: Criteria) -> Result<Request> {
         ("device", venue.device.map(|number| number.to_string())),
     ];
     let includes = venue.reach.includes().iter().map(|folder| ("include", Some(folder.display().to_string())));
-    let flags =
-        flags.into_iter().chain(includes).filter_map(|(flag, value)| Some([format!("--{flag}"), value?])).flatten();
+    let flags = flags.into_iter().chain(conditions.texts().map(|(name, value)| (name, Some(value)))).chain(includes);
+    let flags = flags.filter_map(|(flag, value)| Some([format!("--{}", flag.replace('_', "-")), value?])).flatten();
     let arguments = ["compare".into(), venue.scene.clone()]
         .into_iter()
         .chain(flags)

@@ -61,6 +61,7 @@ impl Subject {
         row(ui, "Colour by", tooltip, true, |ui| {
             one_of(ui, &mut view.colour_by, &[ColourBy::Material, ColourBy::Part])
         });
+        self.conditions(ui);
         self.parts_list(ui);
     }
 }

@@ -1,6 +1,7 @@
 //! What the Transparency and Compare tabs both look at: one scene on the GPU, its camera and its parts.
 
 mod camera;
+mod conditions;
 mod controls;
 mod parts;
 mod set_up;
@@ -28,7 +29,7 @@ use crate::experiments::PRIMER_LENGTH;
 use crate::files::Reach;
 use crate::gpu::Gpu;
 use crate::oit::{Gathered, Settings, Surfaces, View, ViewOptions};
-use crate::scene::{self, Scene};
+use crate::scene::{self, Conditions, Scene};
 
 /// Everything that the user has chosen in the two tabs.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -137,7 +138,9 @@ impl Subject {
         let options = if source == self.selection.scene {
             given.clone()
         } else {
-            ViewOptions { background: given.background, ..ViewOptions::default() }
+            let conditions =
+                Conditions { msaa: given.conditions.msaa, clear: given.conditions.clear, ..Conditions::default() };
+            ViewOptions { background: given.background, conditions, ..ViewOptions::default() }
         };
         let (owned, reach, size) = (source.to_owned(), self.reach.clone(), self.picture_size);
         self.loading = Some((
@@ -234,6 +237,7 @@ impl Subject {
             view.camera = if former.1.camera == scene.camera { view.camera } else { home.camera };
             view.faces = if former.0.faces == home.faces { view.faces } else { home.faces };
             view.colour_by = if former.0.colour_by == home.colour_by { view.colour_by } else { home.colour_by };
+            view.conditions = if former.1.conditions == scene.conditions { view.conditions } else { home.conditions };
             view.background = home.background;
         }
         self.parts = PartsList::of(&surfaces, std::mem::take(&mut self.parts), is_same);

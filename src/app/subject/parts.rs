@@ -1,13 +1,13 @@
-//! The list of the scene's parts or of its materials, each with its visibility, colour and opacity.
+//! The list of the scene's parts or of its materials, each with its visibility, colour, opacity and blend mode.
 
-use egui::{Align, Checkbox, CollapsingHeader, DragValue, Layout, ScrollArea, TextEdit, Ui};
+use egui::{Align, Checkbox, CollapsingHeader, DragValue, Layout, RichText, ScrollArea, TextEdit, Ui};
 use indexmap::IndexMap;
 use strum::VariantArray;
 
 use super::Subject;
 use crate::app::widgets::one_of;
 use crate::oit::Surfaces;
-use crate::scene::{self, PartStyle, PartStyles};
+use crate::scene::{self, BlendMode, PartStyle, PartStyles};
 
 const ROWS_SHOWN: usize = 8;
 
@@ -32,14 +32,15 @@ struct Row {
     material: String,
     opacity: f32,
     colour: [u8; 3],
+    blend: BlendMode,
 }
 
 impl PartsList {
     pub fn of(surfaces: &Surfaces, former: Self, is_same_scene: bool) -> Self {
         let mut rows = [IndexMap::new(), IndexMap::new()];
-        for (names @ [_, material], opacity, colour) in surfaces.parts() {
+        for (names @ [_, material], opacity, colour, blend) in surfaces.parts() {
             for (rows, name) in rows.iter_mut().zip(names) {
-                rows.entry(name.to_owned()).or_insert(Row { material: material.into(), opacity, colour });
+                rows.entry(name.to_owned()).or_insert(Row { material: material.into(), opacity, colour, blend });
             }
         }
         Self { rows, by: former.by, filter: if is_same_scene { former.filter } else { String::new() } }
@@ -78,7 +79,9 @@ impl Subject {
                     let seen = PartStyle::of(name, &row.material, [styles, below]);
                     let (opacity, colour) =
                         (seen.opacity.or(view.opacity).unwrap_or(row.opacity), seen.colour.unwrap_or(row.colour));
-                    ui.push_id(name, |ui| part_row(ui, styles, name, opacity, colour));
+                    ui.push_id(name, |ui| {
+                        part_row(ui, styles, name, (opacity, colour, seen.blend.unwrap_or(row.blend)))
+                    });
                 }
             },
         );
@@ -101,7 +104,12 @@ impl Subject {
     }
 }
 
-fn part_row(ui: &mut Ui, styles: &mut PartStyles, name: &str, mut opacity: f32, mut colour: [u8; 3]) {
+fn part_row(
+    ui: &mut Ui,
+    styles: &mut PartStyles,
+    name: &str,
+    (mut opacity, mut colour, blend): (f32, [u8; 3], BlendMode),
+) {
     let mut visible = styles.get(name).is_none_or(|style| !style.hidden);
     ui.allocate_ui_with_layout(egui::vec2(ui.available_width(), 0.0), Layout::right_to_left(Align::Min), |ui| {
         let number = DragValue::new(&mut opacity).range(0.0..=1.0).speed(0.005).min_decimals(2).max_decimals(3);
@@ -121,6 +129,17 @@ fn part_row(ui: &mut Ui, styles: &mut PartStyles, name: &str, mut opacity: f32, 
         {
             styles.entry(name.into()).or_default().colour = Some(colour);
         }
+        let menu = ui.menu_button(
+            RichText::new(&blend.to_string()[..3 + usize::from(blend == BlendMode::Over)]).small(),
+            |ui| {
+                for &mode in BlendMode::VARIANTS {
+                    if ui.selectable_label(mode == blend, mode.to_string()).clicked() {
+                        styles.entry(name.into()).or_default().blend = Some(mode);
+                    }
+                }
+            },
+        );
+        menu.response.on_hover_text("Whether it covers the light behind it, adds to it or multiplies it.");
         ui.with_layout(Layout::left_to_right(Align::Min), |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
             let switch = ui.add(Checkbox::new(&mut visible, if name.is_empty() { "(unnamed)" } else { name }));

@@ -10,7 +10,7 @@ use crate::app::compare::Comparing;
 use crate::app::editor::Draft;
 use crate::experiments::{Run, Site};
 use crate::measure::text_of;
-use crate::oit::{Settings, View};
+use crate::oit::{CONDITIONS, Settings, View};
 use crate::scene::SetUp;
 
 const DEEP_SCENE: &str = "spheres";
@@ -30,7 +30,7 @@ impl Subject {
     pub(super) fn save_set_up(&self, path: PathBuf) -> Result<PathBuf> {
         let Selection { scene: source, view, settings, comparing, heat_map, mark_truncated, .. } =
             self.selection.clone();
-        let View { camera, background, opacity, faces, colour_by, parts, materials, .. } =
+        let View { camera, background, opacity, faces, colour_by, parts, materials, conditions, .. } =
             view.context("there is no scene")?;
         let window = toml::Table::try_from(Window {
             heat_map,
@@ -39,7 +39,19 @@ impl Subject {
             compare: Some(comparing),
         })?;
         let (source, reach, parts, materials) = (&*source, &self.reach, &parts, &materials);
-        let set_up = SetUp { source, reach, camera, background, opacity, faces, colour_by, parts, materials, window };
+        let set_up = SetUp {
+            source,
+            reach,
+            camera,
+            background,
+            opacity,
+            faces,
+            colour_by,
+            conditions,
+            parts,
+            materials,
+            window,
+        };
         let text = set_up.text(path.parent().unwrap_or(Path::new(".")))?;
         crate::files::write(&path, text.as_bytes()).map(|()| path)
     }
@@ -69,6 +81,8 @@ impl Subject {
         let (method, mut params) = (&settings.method, settings.params());
         params.retain(|axis, _| method.axis(axis).is_some() || axis == "method" && method.file.is_none());
         let opacity = view.as_ref().and_then(|view| view.opacity).map(|opacity| format!("opacity={opacity}"));
+        let conditions =
+            view.iter().flat_map(|view| view.conditions.texts()).filter(|(name, _)| CONDITIONS.contains(name));
         let scene = if crate::scene::is_built_in(scene) { scene.into() } else { std::path::absolute(scene)? };
         // On a few layers, most of a sort never runs.
         let deep = if scene == Path::new(DEEP_SCENE) { String::new() } else { format!(",{DEEP_SCENE}") };
@@ -78,6 +92,7 @@ impl Subject {
             .map(|(axis, value)| format!("{axis}={}", text_of(value)))
             .chain(fixed)
             .chain(opacity)
+            .chain(conditions.map(|(name, value)| format!("{name}={value}")))
             .collect();
         match method.file {
             Some(_) => Draft::fixing_technique(method, choices, site),

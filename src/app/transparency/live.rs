@@ -6,8 +6,9 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
+use super::antialiasing::Antialiasing;
 use super::timeline::Timeline;
 use crate::app::remote::{Order, Remote, Venue};
 use crate::app::subject::Selection;
@@ -16,7 +17,7 @@ use crate::gpu::{
     Clock, Compiler, Format, Frame, Framebuffer, Gpu, Need, PassTimes, Rect, ShaderFiles, SubmittedFrame, Texture,
 };
 use crate::measure::LiveFrame;
-use crate::oit::{Census, DepthCounts, Display, Layout, Overlay, Renderer, Settings, View};
+use crate::oit::{Census, DepthCounts, Display, Layout, Overlay, Picture, Renderer, Settings, View};
 
 /// Reading the depth counts back is dear, so a moving camera gets them only this often.
 const COUNTS_INTERVAL: Duration = Duration::from_millis(250);
@@ -29,6 +30,7 @@ struct Purpose {
     settings: Settings,
     primer_length: Option<u32>,
     saves: u32,
+    layout: Layout,
     is_remote: bool,
 }
 
@@ -89,6 +91,7 @@ pub struct Live {
     attempted: Option<Purpose>,
     /// The settings that have had a long frame here, on this scene.
     slow: Vec<Settings>,
+    antialiasing: Antialiasing,
     in_flight: Option<(SubmittedFrame, View)>,
     /// The view that could not be drawn, which is not tried again.
     failed_view: Option<View>,
@@ -107,6 +110,7 @@ impl Live {
             clock,
             remote: Remote::default(),
             slow: Vec::new(),
+            antialiasing: Antialiasing::default(),
             files,
             venue: None,
             display: gpu.capabilities().has(Need::Gl33).then(|| Display::new(gpu)).transpose()?,
@@ -128,7 +132,7 @@ impl Live {
             return;
         }
         (self.in_flight, self.last, self.counts_read) = (None, None, None);
-        self.slow.clear();
+        (self.slow, self.antialiasing) = Default::default();
         self.forget_failed_view();
         self.pipeline.iter_mut().for_each(|pipeline| pipeline.counted = None);
         self.timeline = Timeline::default();
@@ -136,6 +140,22 @@ impl Live {
 
     pub fn shown(&self) -> Option<(&Texture, &Framebuffer)> {
         self.display.as_ref()?.shown()
+    }
+
+    /// As it is shown, but with its alpha in place of the chequerboard.
+    pub fn png(&self) -> Result<Vec<u8>> {
+        let (shown, last) = self.shown().zip(self.last.as_ref()).context("there is no picture yet")?;
+        match self.pipeline.as_ref().filter(|_| last.overlay.is_clear && last.overlay.heat_top.is_none()) {
+            Some(pipeline) => Picture::read(pipeline.renderer.picture()?, &last.view)?.png(),
+            None => crate::files::png(&shown.0.read_image()?),
+        }
+    }
+
+    /// The view with the samples that it is to have.
+    fn view_of(&self, Selection { view, settings, .. }: &Selection) -> Option<View> {
+        let mut view = view.clone()?;
+        view.conditions.msaa = view.conditions.msaa.or(self.antialiasing.samples(settings, self.gpu.capabilities()));
+        Some(view)
     }
 
     /// What the user is waiting for, if anything.
@@ -179,10 +199,10 @@ impl Live {
     }
 
     pub fn is_behind(&self, selection: &Selection) -> bool {
-        let Some(view) = selection.view.as_ref().filter(|_| self.venue.is_some()) else { return false };
+        let Some(view) = &self.view_of(selection).filter(|_| self.venue.is_some()) else { return false };
         let can_draw = self.pipeline.is_some() && self.failed_view.as_ref() != Some(view);
         let is_current =
-            |shown: &Shown| shown.view == *view && shown.overlay == self.overlay(selection, &shown.settings);
+            |shown: &Shown| shown.view == *view && shown.overlay == self.overlay(selection, &shown.settings, view);
         let is_counted = self.counts_read.as_ref().is_some_and(|(_, counted)| counted == view);
         self.build.is_some() || can_draw && !(self.last.as_ref().is_some_and(is_current) && is_counted)
     }
@@ -192,7 +212,7 @@ impl Live {
         if let Some((frame, view)) = self.in_flight.take_if(|(frame, _)| frame.is_done())
             && let Err(error) = self.collect(frame, &view, selection)
         {
-            self.fail(&error, Some(view));
+            self.fail(&error, selection, Some(view));
         }
         let mut answers = Vec::new();
         if let Some(venue) = self.venue.clone() {
@@ -213,14 +233,14 @@ impl Live {
         }
         for (Order { view, .. }, drawn) in answers {
             if let Err(error) = drawn.and_then(|drawn| self.receive(&view, drawn, selection)) {
-                self.fail(&error, Some(view));
+                self.fail(&error, selection, Some(view));
             }
         }
         if self.in_flight.is_some() {
             return Some(Duration::ZERO);
         }
         if let Err(error) = self.rebuild(selection, saves) {
-            self.fail(&error, None);
+            self.fail(&error, selection, None);
         }
         if matches!(self.build, Some(Build::Announced | Build::Compiling(..))) {
             return Some(Duration::ZERO);
@@ -229,19 +249,23 @@ impl Live {
         if let Some(patience) = self.remote.patience().or(self.remote().patience()) {
             return Some(patience);
         }
-        let view = selection.view.as_ref().filter(|&view| self.failed_view.as_ref() != Some(view))?;
+        let view = &self.view_of(selection).filter(|view| self.failed_view.as_ref() != Some(view))?;
         if paused && !self.is_behind(selection) {
             return None;
         }
         if let Err(error) = self.submit(view) {
-            self.fail(&error, Some(view.clone()));
+            self.fail(&error, selection, Some(view.clone()));
         }
         self.in_flight.is_some().then_some(Duration::ZERO).or(self.remote().patience())
     }
 
     /// Goes back to the last good pipeline if a new one is at fault.
-    fn fail(&mut self, error: &anyhow::Error, view: Option<View>) {
-        self.error = Some(format!("{error:#}"));
+    fn fail(&mut self, error: &anyhow::Error, selection: &Selection, view: Option<View>) {
+        // The samples that nobody asked for may be the cause.
+        match self.view_of(selection) == selection.view {
+            true => self.error = Some(format!("{error:#}")),
+            false => self.antialiasing.give_up(&selection.settings),
+        }
         match self.build.take() {
             Some(Build::OnTrial(former)) => self.pipeline = former,
             _ => self.failed_view = view,
@@ -254,10 +278,6 @@ impl Live {
         }
     }
 
-    fn layout(&self, view: Option<&View>) -> Layout {
-        self.venue.as_ref().zip(view).map(|(venue, view)| venue.surfaces.layout(view)).unwrap_or_default()
-    }
-
     /// Local arrays and the primer change the process that runs them, and peeling can take seconds.
     fn purpose(&self, settings: Settings, selection: &Selection, saves: u32) -> Purpose {
         let (method, primer_length) = (&settings.method, selection.primer.then_some(selection.primer_length));
@@ -265,7 +285,8 @@ impl Live {
             method.draws_scene_for_each_layer || settings.array_length().is_some() || self.slow.contains(&settings);
         // A unit test's program cannot be a worker.
         let is_remote = method.is_users() || primer_length.is_some() || may_be_slow && !cfg!(test);
-        Purpose { settings, primer_length, saves, is_remote }
+        let layout = self.venue.as_ref().zip(self.view_of(selection)).map(|(venue, view)| venue.surfaces.layout(&view));
+        Purpose { settings, primer_length, saves, layout: layout.unwrap_or_default(), is_remote }
     }
 
     fn rebuild(&mut self, selection: &Selection, saves: u32) -> Result<()> {
@@ -284,11 +305,9 @@ impl Live {
         self.build = match self.build.take() {
             Some(Build::Announced) => {
                 let mut compiler = Compiler::new(&self.gpu, self.files.clone());
-                let renderer = match wanted.is_remote {
-                    true => Renderer::without_technique(&mut compiler, &wanted.settings),
-                    false => Renderer::new(&mut compiler, &wanted.settings, self.layout(selection.view.as_ref())),
-                };
-                let (renderer, shaders, census) = (renderer?, compiler.files_used(), Census::new(&mut compiler)?);
+                let build = if wanted.is_remote { Renderer::without_technique } else { Renderer::new };
+                let renderer = build(&mut compiler, &wanted.settings, wanted.layout)?;
+                let (shaders, census) = (compiler.files_used(), Census::new(&mut compiler, wanted.layout)?);
                 let pipeline = Pipeline {
                     purpose: wanted,
                     renderer,
@@ -343,9 +362,15 @@ impl Live {
         let (times, Some(pipeline)) = (frame.times()?, &mut self.pipeline) else { return Ok(()) };
         let Some(report) = pipeline.renderer.collect(&times)? else { return Ok(()) };
         let figures = LiveFigures::of(&pipeline.renderer, report, &pipeline.shaders);
-        // A first frame may hold the last of the compiling.
+        // A first frame may hold the last of the compiling. Samples that nobody asked for are given up first.
         if self.build.is_none()
-            && times.values().sum::<f64>() > LONG_FRAME_MS
+            && times.values().sum::<f64>()
+                > LONG_FRAME_MS
+                    * if selection.view.as_ref().is_some_and(|own| own.conditions != view.conditions) {
+                        2.0
+                    } else {
+                        1.0
+                    }
             && !self.slow.contains(&pipeline.purpose.settings)
         {
             self.slow.push(pipeline.purpose.settings.clone());
@@ -363,7 +388,7 @@ impl Live {
             self.counts = Some(pipeline.census.read()?);
             self.counts_read = Some((Instant::now(), view.clone()));
         }
-        let overlay = self.overlay(selection, &settings);
+        let overlay = self.overlay(selection, &settings, view);
         if let (Some(display), Some(pipeline)) = (&mut self.display, &self.pipeline) {
             display.update(pipeline.renderer.picture()?, &pipeline.census, overlay)?;
         }
@@ -373,6 +398,9 @@ impl Live {
             // This frame's time includes the last of the compiling, so it stays off the plot.
             self.adopted(&shown);
         } else {
+            if view.conditions.samples() > 1 {
+                self.antialiasing.note_time(&shown.settings, times.values().sum());
+            }
             self.timeline.push(times, shown.settings.method.colour, view_moved);
         }
         self.forget_failed_view();
@@ -389,16 +417,18 @@ impl Live {
         match () {
             () if old.settings.method.name != method.name => self.timeline.mark(method.short_name()),
             () if old.settings.params() != new.settings.params() => self.timeline.mark("settings"),
+            () if old.view.conditions != new.view.conditions => self.timeline.mark("conditions"),
             () if old.saves != new.saves || old.settings != new.settings => self.timeline.mark("reload"),
             () if old.primer_length == new.primer_length => {}
             () => self.timeline.mark(if new.primer_length.is_some() { "primer" } else { "no primer" }),
         }
     }
 
-    fn overlay(&self, selection: &Selection, settings: &Settings) -> Overlay {
+    fn overlay(&self, selection: &Selection, settings: &Settings, view: &View) -> Overlay {
         Overlay {
             heat_top: self.counts.as_ref().filter(|_| selection.heat_map).map(DepthCounts::deepest),
             mark_above: settings.array_length().filter(|_| selection.mark_truncated),
+            is_clear: view.conditions.is_clear(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The Transparency tab: a scene drawn live by one technique.
 
+mod antialiasing;
 mod check;
 mod controls;
 mod depth;
@@ -10,7 +11,7 @@ mod viewport;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use egui::Ui;
 
 use self::check::Check;
@@ -94,8 +95,7 @@ impl TransparencyTab {
     }
 
     fn save_picture(&self, path: PathBuf) -> Result<PathBuf> {
-        let (texture, _) = self.live.shown().context("there is no picture yet")?;
-        crate::files::write(&path, &crate::files::png(&texture.read_image()?)?).map(|()| path)
+        crate::files::write(&path, &self.live.png()?).map(|()| path)
     }
 
     /// Whether what is shown is not yet what is wanted.

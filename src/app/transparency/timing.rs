@@ -28,7 +28,9 @@ pub fn show(ui: &mut Ui, live: &Live, is_sound: bool) {
     ui.set_min_size(ui.available_size());
     ui.horizontal(|ui| {
         let primer = if live.last.as_ref().is_some_and(|shown| shown.primer_length.is_some()) { "primer on" } else { "primer off" };
-        widgets::note(ui, &format!("LIVE TIMES, {primer}"), theme::QUIET).on_hover_text(
+        let samples = live.last.as_ref().map(|shown| shown.view.conditions.samples()).filter(|&samples| samples > 1);
+        let samples = samples.map_or(String::new(), |samples| format!(", {samples} samples a pixel"));
+        widgets::note(ui, &format!("LIVE TIMES, {primer}{samples}"), theme::QUIET).on_hover_text(
             "Medians of recent frames in the process that draws, which shares the GPU with the desktop and keeps whatever earlier \
              shaders did to the driver. For figures to quote, use the Experiments tab.",
         );

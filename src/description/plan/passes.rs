@@ -85,6 +85,7 @@ enum Blend {
     Off,
     Add,
     Over,
+    Material,
     Max,
     Min,
 }
@@ -359,12 +360,6 @@ impl Drawing {
             } else {
                 Depth::Write
             }) {
-                Depth::Write if is_depth_given => {
-                    return Err(fault(
-                        name,
-                        "to write depth, name a `depth32f_stencil8` texture of your own in `target`",
-                    ));
-                }
                 Depth::Off => gpu::Depth::Ignore,
                 Depth::Test => gpu::Depth::Test,
                 Depth::Write => gpu::Depth::TestAndWrite,
@@ -420,6 +415,7 @@ fn blending(words: &Spanned<&[String]>) -> Result<gpu::Blend> {
             Blend::Off => gpu::Blend::Replace,
             Blend::Add => gpu::Blend::Add,
             Blend::Over => gpu::Blend::Over,
+            Blend::Material => gpu::Blend::Covering,
             Blend::Max => gpu::Blend::Max,
             Blend::Min => gpu::Blend::Min,
         });

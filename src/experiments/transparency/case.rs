@@ -8,10 +8,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::errors::{ExactPictures, Subject};
-use super::frames::{Frames, Setup};
-use super::live::{Studio, pixels_of};
+use super::frames::Frames;
+use super::live::Studio;
 use crate::gpu::{Clock, Compiler, Frame, Gpu, Need, PassTimes, ShaderFiles, compute_advantage};
-use crate::measure::{Case, Check, Digest, LiveFrame, Params, typed};
+use crate::measure::{Case, Check, Digest, LiveFrame, Params};
 use crate::oit::{Renderer, STAGE, Surfaces, verify};
 use crate::scene;
 
@@ -39,7 +39,7 @@ pub struct FrameCase {
 
 impl FrameCase {
     pub fn new(compiler: &mut Compiler, frames: &Frames, params: &Params, extras: Extras) -> Result<Self> {
-        let (setup, settings): (Setup, _) = (typed(params)?, frames.methods.settings(params)?);
+        let (setup, settings) = (frames.setup(params)?, frames.methods.settings(params)?);
         let (gpu, files) = (compiler.gpu().clone(), frames.shader_files(&setup)?);
         settings.method.require(gpu.capabilities())?;
         compiler.read_from(files.clone());
@@ -61,7 +61,7 @@ impl FrameCase {
         let (view, mut compiler) = (&self.subject.view, Compiler::new(&self.gpu, ShaderFiles::default()));
         let mut ours = Renderer::new(&mut compiler, self.renderer.settings(), self.surfaces.layout(view))?;
         ours.draw_complete(&self.surfaces, view)?;
-        let ours = ours.picture()?.read_image()?;
+        let ours = ours.read(view)?.image();
         let steps = picture.iter().zip(ours.iter()).map(|(edited, ours)| edited.abs_diff(*ours)).max().unwrap_or(0);
         Ok((steps > 1)
             .then(|| format!("the picture differs from that of the built-in shaders by up to {steps} of 255")))
@@ -90,7 +90,9 @@ impl Case for FrameCase {
         };
         let mut check =
             Check { compared: verified.checked_pixels > 0 || fault.is_some(), fault, unranked, ..Check::default() };
-        check.picture = self.extras.keeps_picture.then(|| crate::files::png(&verified.picture)).transpose()?;
+        let png =
+            || if self.extras.compares.is_some() { crate::files::png(&verified.picture) } else { verified.drawn.png() };
+        check.picture = self.extras.keeps_picture.then(png).transpose()?;
         check.digest = Some(Digest::of_picture(&verified.picture));
         let (gpu_bytes, is_users) = (self.renderer.gpu_bytes(), self.renderer.settings().method.is_users());
         if self.extras.compares.is_some() || is_users {
@@ -124,7 +126,7 @@ impl Case for FrameCase {
         Ok(LiveFrame {
             times,
             size: self.subject.view.size,
-            pixels: pixels_of(&self.renderer)?,
+            pixels: self.renderer.read(&self.subject.view)?.flattened().into_flattened(),
             ..LiveFrame::default()
         })
     }

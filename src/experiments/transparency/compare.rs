@@ -6,12 +6,12 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::case::{Extras, FrameCase};
-use super::frames::{Frames, Setup, TURN};
-use super::verdict::{CONDITIONS, Judge};
+use super::frames::{Frames, TURN};
+use super::verdict::Judge;
 use crate::gpu::Compiler;
 use crate::measure::{Axis, Case, Chart, Choices, Declaration, Experiment, Finding, Grid, Metric, Params, Plan};
-use crate::measure::{Recipe, Record, Request, Review, Scale, Sweep, typed};
-use crate::oit::{Method, ViewOptions};
+use crate::measure::{Recipe, Record, Request, Review, Scale, Sweep};
+use crate::oit::{CONDITIONS, Method, ViewOptions};
 
 pub const NAME: &str = "compare";
 pub const MOST_MOTION_FRAMES: u32 = 64;
@@ -139,18 +139,18 @@ impl Experiment for Compare {
         let error = vec!["flip_covered".to_owned()];
         let times = Frames::chart(&CONDITIONS);
         let mut charts = vec![Chart { title: "Error".into(), y: error.clone(), ..times.clone() }, times];
-        for (axis, other) in CONDITIONS.into_iter().zip(CONDITIONS.into_iter().rev()) {
+        for axis in CONDITIONS {
             let along = Chart {
                 x: axis.into(),
                 if_varied: Some(axis.into()),
-                split_by: vec![other.into()],
+                split_by: CONDITIONS.into_iter().filter(|other| *other != axis).map(String::from).collect(),
                 ..Chart::default()
             };
             charts.insert(0, Chart { title: format!("Error by {axis}"), y: error.clone(), ..along.clone() });
             charts.insert(0, Chart { title: format!("Time by {axis}"), log_y: true, ..along });
         }
-        let question = "What does each transparency technique cost on this view, and how far is it from the exact picture? \
-                        Pixels have one sample each: there is no antialiasing.";
+        let question =
+            "What does each transparency technique cost on this view, and how far is it from the exact picture?";
         Declaration { name: NAME.into(), question: question.into(), axes, metrics, charts }
     }
 
@@ -180,10 +180,11 @@ impl Experiment for Compare {
     }
 
     fn sharing_key(&self, params: &Params) -> Option<String> {
-        let (setup, settings) = (typed::<Setup>(params).ok()?, self.0.methods.settings(params).ok()?);
+        let (setup, settings) = (self.0.setup(params).ok()?, self.0.methods.settings(params).ok()?);
         let leaves_driver_alone =
             settings.array_length().is_none() && !setup.primer.is_on() && !settings.method.is_users();
-        leaves_driver_alone.then(|| format!("{} {:?} {:?}", setup.size, setup.opacity, setup.turn))
+        leaves_driver_alone
+            .then(|| format!("{} {:?} {:?} {:?}", setup.size, setup.opacity, setup.turn, setup.conditions))
     }
 
     fn set_up(&self, compiler: &mut Compiler, params: &Params) -> Result<Box<dyn Case>> {

@@ -87,7 +87,7 @@ impl ExactPictures {
         for (view, exact, covered_pixels) in &exact.motion {
             let report = renderer.draw_complete(surfaces, view)?;
             check.fault = check.fault.or(report.fault);
-            flicker.add(&renderer.picture()?.read_image()?, exact, *covered_pixels);
+            flicker.add(&renderer.read(view)?.image(), exact, *covered_pixels);
         }
         Ok(check
             .metric("max_error", errors.max_error)

@@ -5,14 +5,16 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::errors::{self, ExactPictures};
 use crate::experiments::Primer;
 use crate::files::Reach;
 use crate::gpu::ShaderFiles;
-use crate::measure::{Axis, Chart, ChartKind, Grid, Metric, Params, Recipe, Review, Work, parse_size, typed};
+use crate::measure::{Axis, Chart, ChartKind, Domain, Grid, Metric, Params, Recipe, Review, Work, parse_size, typed};
 use crate::oit::{ColourBy, Method, Methods, Settings, View, ViewOptions, check_shader_folder};
-use crate::scene::{self, Camera, Projection, Scene};
+use crate::scene::conditions::{MOST_LIGHTS, SAMPLE_COUNTS};
+use crate::scene::{self, Camera, Conditions, Projection, Scene};
 
 pub const BUILT_IN_SHADERS: &str = "builtin";
 /// The axis that turns the camera about its target.
@@ -38,6 +40,9 @@ pub struct Setup {
     pub opacity: Option<f32>,
     pub glsl: String,
     pub turn: Option<f64>,
+    /// Those that are axes.
+    #[serde(skip)]
+    pub conditions: Conditions,
 }
 
 impl Frames {
@@ -67,7 +72,27 @@ impl Frames {
                 &[BUILT_IN_SHADERS],
             ),
         ]);
+        let msaa = Axis::integer("msaa", "Samples in each pixel", 1..=8, &SAMPLE_COUNTS);
+        let shading = Axis::integer("shading", "Further lights for each fragment", 0..=MOST_LIGHTS, &[0, 16, 64])
+            .with_unit("lights");
+        let conditions =
+            [Axis { domain: Domain::Choice, ..msaa }, shading].into_iter().filter(|axis| !self.is_setting(&axis.name));
+        // Unless it is set, the scene decides.
+        axes.extend(conditions.map(|axis| Axis { default: Value::Null, ..axis }));
         axes
+    }
+
+    /// A user's technique may have a setting with the name of a condition.
+    fn is_setting(&self, name: &str) -> bool {
+        self.methods.iter().any(|method| method.axis(name).is_some())
+    }
+
+    pub fn setup(&self, params: &Params) -> Result<Setup> {
+        let whole = |name| Some(params.get(name).filter(|_| !self.is_setting(name))?.as_u64()? as u32);
+        Ok(Setup {
+            conditions: Conditions { msaa: whole("msaa"), shading: whole("shading"), ..Conditions::default() },
+            ..typed(params)?
+        })
     }
 
     /// A user's technique has errors wherever it runs, since nothing else checks it.
@@ -99,15 +124,14 @@ impl Frames {
     /// Leaves a case the settings that its technique takes, with that technique's own defaults.
     pub fn simplify(&self, params: &mut Params) -> Result<()> {
         let (own, is_primed) = (self.methods.settings(params)?.params(), typed::<Primer>(params)?.is_on());
-        let is_others =
-            |name: &String| !own.contains_key(name) && self.methods.iter().any(|method| method.axis(name).is_some());
+        let is_others = |name: &String| !own.contains_key(name) && self.is_setting(name);
         params.retain(|name, _| !is_others(name) && (name != "primer_length" || is_primed));
         params.extend(own);
         Ok(())
     }
 
     pub fn review(&self, cases: &[Params]) -> Result<Review> {
-        let setups = cases.iter().map(typed).collect::<Result<Vec<Setup>>>()?;
+        let setups = cases.iter().map(|case| self.setup(case)).collect::<Result<Vec<Setup>>>()?;
         let mut review = Review { work: vec![Work::new(); cases.len()], ..Review::default() };
         for setup in IndexMap::<_, _>::from_iter(setups.iter().map(|setup| (&setup.glsl, setup))).values() {
             review.files.extend(self.shader_files(setup)?.edits());
@@ -125,6 +149,8 @@ impl Frames {
                     .with_context(|| source.clone())?;
                 notes.get_or_insert_with(|| self.options_for(setup).notes_on(&scene));
                 review.work[index] = work_of(&identity, &view, &self.shader_files(setup)?);
+                let conditions = view.conditions.texts().filter(|(name, _)| !cases[index].contains_key(*name));
+                review.work[index].extend(conditions.map(|(name, value)| (name.to_owned(), value)));
                 review.work[index].extend(work_of_file(&self.methods.settings(&cases[index])?, &cases[index])?);
             }
             review.warnings.extend(notes.into_iter().flatten());
@@ -146,7 +172,11 @@ impl Frames {
     }
 
     fn options_for(&self, setup: &Setup) -> ViewOptions {
-        ViewOptions { opacity: setup.opacity, ..self.options.clone() }
+        ViewOptions {
+            opacity: setup.opacity,
+            conditions: setup.conditions.over(self.options.conditions),
+            ..self.options.clone()
+        }
     }
 }
 

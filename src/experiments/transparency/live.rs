@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use glam::UVec2;
 use serde::{Deserialize, Serialize};
 
-use crate::gpu::{Clock, Compiler, Format, Gpu, ShaderFiles};
+use crate::gpu::{Clock, Compiler, Gpu, ShaderFiles};
 use crate::measure::{LiveFrame, Params};
 use crate::oit::{DepthCounts, Exact, FrameReport, Methods, PixelLayer, Renderer, Surfaces, View};
 
@@ -18,7 +18,7 @@ const KEPT: usize = 20;
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Wanted {
     Picture,
-    /// Noise averages out while the view stays.
+    /// Noise averages out while the view stays. It keeps its alpha.
     AccumulatedPicture,
     Times,
     /// Its pixels are followed by each one's number of fragments.
@@ -106,7 +106,9 @@ impl Studio {
                 times.push(renderer.draw_timed(clock, surfaces, view)?.1.values().sum());
             }
         } else {
-            frame.pixels = pixels_of(renderer)?;
+            let picture = renderer.read(view)?;
+            frame.pixels =
+                if wish.wanted == Wanted::Picture { picture.flattened() } else { picture.texels }.into_flattened();
         }
         self.built.push(built);
         Ok(figures)
@@ -119,7 +121,7 @@ impl Studio {
         for built in self.built.iter_mut().rev().skip(KEPT_WHOLE - 1).filter(|built| built.view.is_some()) {
             built.view = None;
             // Its failure is not that of the technique wished for, and comes again when it is next drawn.
-            let _ = built.renderer.shrink(surfaces, view);
+            let _ = built.renderer.shrink();
         }
         known.map_or_else(
             || {
@@ -147,10 +149,4 @@ impl Studio {
         let ((_, exact), counts) = self.exact.as_ref().zip(counts).context("needs the exact picture")?;
         Ok(LiveFigures { layers: exact.layers_at(surfaces, view, counts, pixel)?, ..LiveFigures::default() })
     }
-}
-
-pub fn pixels_of(renderer: &Renderer) -> Result<Vec<u8>> {
-    let picture = renderer.picture()?;
-    let mut pixels = vec![0; picture.bytes() as usize];
-    picture.read_into(Format::Rgba8.transfer(), &mut pixels).map(|()| pixels)
 }

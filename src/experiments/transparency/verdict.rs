@@ -7,10 +7,9 @@ use super::compare::Criteria;
 use super::frames::TURN;
 use super::verdict_words as words;
 use crate::measure::{CaseResult, Difference, MARGIN, Params, Record, label_of, text_of};
-use crate::oit::{Methods, Settings};
+use crate::oit::{CONDITIONS, Methods, Settings};
 
-/// The axes that take lists, and under each value of which the techniques are compared anew.
-pub const CONDITIONS: [&str; 2] = ["size", "opacity"];
+pub const SHADING: &str = "shading";
 /// The worst region may have so many times the error that the whole may.
 pub const REGION_ALLOWANCE: f64 = 10.0;
 /// Of two settings outside the error, the faster is the better if its error is within this factor of the other's.
@@ -50,6 +49,15 @@ impl Judge<'_> {
         for (condition, cases) in conditions.iter().filter(|_| conditions.len() > 1) {
             record.findings.push(words::finding_under(record, &self.criteria, condition, &self.rank(cases), cases));
         }
+
+        let settings = Vec::from_iter(ranking.best.iter().map(|case| setting_of(case)));
+        let is_shown = |case: &&CaseResult| self.can_be_named(case) && settings.contains(&setting_of(case));
+        let alike = grouped(record.cases.iter().filter(is_shown), |case| {
+            label_without(&case.params, |axis| axis == SHADING || !CONDITIONS.contains(&axis))
+        });
+        let changes =
+            Vec::from_iter(alike.iter().filter_map(|(others, cases)| words::changes_of_rank(record, others, cases)));
+        record.findings.extend(changes);
 
         let techniques = grouped(&overall, |case| self.technique_of(case));
         let best = IndexSet::<String>::from_iter(techniques.into_values().map(|own| setting_of(self.best_of(&own))));

@@ -1,7 +1,7 @@
 //! A comparison's ranking as findings.
 
 use super::compare::Criteria;
-use super::verdict::{REGION_ALLOWANCE, Ranking, is_surely_slower};
+use super::verdict::{REGION_ALLOWANCE, Ranking, SHADING, is_surely_slower};
 use crate::measure::{CaseResult, Finding, Gap, Holds, Record, Status, Trial, Verdict, milliseconds, text_of};
 use crate::oit::STAGE;
 use crate::report::{bytes, count};
@@ -14,7 +14,7 @@ const PLAIN_SPREAD: f64 = 8.0;
 /// `cases` are those that were ranked, each at its worst.
 pub fn findings(record: &Record, criteria: &Criteria, ranking: &Ranking, cases: &[CaseResult]) -> Vec<Finding> {
     let is_varied = record.cases.len() > cases.len();
-    let claim = claim(criteria) + if is_varied { ", at the worst size and opacity" } else { "" };
+    let claim = claim(criteria) + if is_varied { ", under the worst of the conditions" } else { "" };
     // One that ran and cannot be checked is no candidate.
     let gaps: Vec<Gap> = record.gaps().filter(|gap| gap.ended_as(Status::Ok).is_none()).collect();
     let first = finding(record, &claim, fastest(ranking, cases, criteria), &gaps);
@@ -39,6 +39,35 @@ pub fn finding_under(
     );
     let claim = format!("{}, with {condition}", claim(criteria));
     finding(record, &claim, fastest(ranking, cases, criteria), &faulty)
+}
+
+/// Which techniques pass which as lights are added. `cases` are alike in all `other` conditions.
+pub fn changes_of_rank(record: &Record, others: &str, cases: &[&CaseResult]) -> Option<Finding> {
+    let lights = |case: &CaseResult| case.params.get(SHADING)?.as_u64();
+    let steps = Vec::from_iter(std::collections::BTreeSet::from_iter(cases.iter().filter_map(|case| lights(case))));
+    let (mut changes, fewest) = (Vec::new(), *steps.first().filter(|_| steps.len() > 1)?);
+    let names = Vec::from_iter(cases.iter().filter(|case| lights(case) == Some(fewest)).map(|case| name(case)));
+    let is_slower = |own: &str, other: &str, step| {
+        let [own, other] =
+            [own, other].map(|wanted| cases.iter().find(|case| name(case) == wanted && lights(case) == Some(step)));
+        own.zip(other).is_some_and(|(own, other)| is_surely_slower(own, other))
+    };
+    for own in &names {
+        let passed_at =
+            |other: &String| steps.iter().find(|&&step| is_slower(own, other, fewest) && is_slower(other, own, step));
+        let passed = Vec::from_iter(names.iter().filter_map(|other| Some(format!("{other} by {}", passed_at(other)?))));
+        changes.extend((!passed.is_empty()).then(|| format!("{own} passes {} lights", passed.join(", "))));
+    }
+    let trial = Trial::measured(if changes.is_empty() {
+        "No technique surely passes another".into()
+    } else {
+        changes.join("; ")
+    });
+    let claim = format!(
+        "Where more lights change the order of speed{}{others}",
+        if others.is_empty() { "" } else { ", with " }
+    );
+    Some(finding(record, &claim, Some((trial, Vec::new())), &[]))
 }
 
 /// With the sentences that follow it.

@@ -52,9 +52,11 @@ impl Precision {
         weighted: impl Iterator<Item = (DVec4, f64)>,
         transmittance: Bounds<f64>,
     ) -> Pixel {
+        let mut brightest = DVec3::ONE;
+        let weighted = weighted.inspect(|(colour, _)| brightest = brightest.max(colour.truncate()));
         let [low, high] = self.sum(weighted.map(|(colour, weight)| colour.with_w(1.0) * colour.w * weight));
         let averages = [(low, high), (high, low)].map(|(light, weight)| light.truncate() / weight.w.max(1e-30));
-        let lights = averages.map(|average| transmittance.map(|share| average.min(DVec3::ONE).lerp(under, share)));
+        let lights = averages.map(|average| transmittance.map(|share| average.min(brightest).lerp(under, share)));
         let [least, most] = [DVec3::min, DVec3::max].map(|pick| lights.as_flattened().iter().copied().reduce(pick));
         let (least, most) = (least.unwrap_or_default(), most.unwrap_or_default());
         Pixel::within((least + most) / 2.0, (most - least).max_element() / 2.0)

@@ -7,65 +7,67 @@ mod moments;
 pub mod peeling;
 pub mod sorted;
 pub mod stochastic;
+mod tested;
+mod tone;
 mod unsorted;
+mod wavelet;
 mod weighted;
-
-use std::cmp::Reverse;
 
 use anyhow::Result;
 use glam::{DVec3, DVec4};
 
 pub(super) use self::average::Precision;
+pub(super) use self::tone::toned;
 use super::depth_range::DepthRange;
-use super::probe::Fragment;
-use super::record::{ALPHA_STEPS, Field, Record, srgb_from_linear};
+use super::probe::{Fragment, blended};
+use super::record::{ALPHA_STEPS, Field, srgb_from_linear};
 use crate::description::{Params, typed};
 
 type Blending = dyn Fn(&[Fragment], DVec3) -> Pixel;
 
 pub(super) struct Twin {
-    /// Takes a pixel's fragments in the order of drawing, and the light behind them.
+    /// Takes a sample's fragments in the order of drawing, and the light behind them.
     pub pixel: Box<Blending>,
     /// Roughly how many times longer a fragment takes here than in a sort.
     pub cost: u64,
+    /// For a technique that sorts records: how many of a pixel's it keeps. It then takes those, nearest first.
+    pub sorts_nearest: Option<usize>,
 }
 
 pub(super) struct Pixel {
     pub light: DVec3,
     /// How far the GPU's own rounding may take `light` from this.
     pub slack: f64,
-    /// Of the records' places in the order blended, for a technique that sorts them.
-    pub order_hash: Option<u32>,
 }
 
 impl Pixel {
     /// No picture matches this.
-    const IMPOSSIBLE: Self = Self { light: DVec3::NEG_ONE, slack: 0.0, order_hash: None };
+    const IMPOSSIBLE: Self = Self { light: DVec3::NEG_ONE, slack: 0.0 };
 
     fn within(light: DVec3, slack: f64) -> Self {
-        Self { light, slack, order_hash: None }
+        Self { light, slack }
     }
 }
 
 impl Twin {
     pub fn of(pixel: impl Fn(&[Fragment], DVec3) -> Pixel + 'static) -> Self {
-        Self { pixel: Box::new(pixel), cost: 1 }
+        Self { pixel: Box::new(pixel), cost: 1, sorts_nearest: None }
     }
 
     /// Exact, as stored, perhaps of only the nearest so many.
     pub fn exact(nearest: Option<u32>) -> Self {
-        Self::of(move |fragments, opaque| {
-            let mut records = Vec::from_iter(fragments.iter().map(|fragment| fragment.record));
-            records.sort_unstable_by_key(|&record| Reverse(record));
-            records.truncate(nearest.map_or(usize::MAX, |nearest| nearest as usize));
-            let light = records.iter().rev().map(|record| record.colour()).fold(opaque, over);
-            Pixel { light, slack: 0.0, order_hash: Some(order_hash(records.into_iter().map(Record::place))) }
-        })
+        let pixel = |fragments: &[Fragment], opaque| {
+            Pixel::within(
+                fragments.iter().rfold(opaque, |under, own| blended(under, own.record.colour(), own.record)),
+                0.0,
+            )
+        };
+        Self { sorts_nearest: Some(nearest.map_or(usize::MAX, |nearest| nearest as usize)), ..Self::of(pixel) }
     }
 
     /// The GPU found the range, so a fragment outside it is a fault too.
     fn within(self, range: DepthRange) -> Self {
-        let Self { pixel, cost } = self;
+        let Self { pixel, cost, .. } = self;
         let checked = move |fragments: &[Fragment], opaque| match fragments.iter().all(|own| range.holds(own.depth)) {
             true => pixel(fragments, opaque),
             false => Pixel::IMPOSSIBLE,
@@ -84,14 +86,17 @@ impl Twin {
         struct Choices {
             layers: Option<usize>,
             moments: Option<usize>,
+            rank: Option<u32>,
             weight: Option<String>,
             precision: Option<Precision>,
         }
         // A user's file may have other values under these names.
-        let Ok(Choices { layers, moments, weight, precision }) = typed(settings) else { return Ok(None) };
+        let Ok(Choices { layers, moments, rank, weight, precision }) = typed(settings) else { return Ok(None) };
         let (layers, count, equation) = (layers.unwrap_or(0), moments.unwrap_or(0), weight.unwrap_or_default());
         let precision = precision.unwrap_or(Precision::Single);
         Ok(Some(match name {
+            "alpha-to-coverage" => Self::of(tested::alpha_to_coverage),
+            "hashed" => Self::of(tested::hashed),
             "k-buffer" => Self::of(move |own, opaque| k_buffer::pixel(own, opaque, layers, precision)),
             "mlab" => Self::of(move |own, opaque| mlab::pixel(own, opaque, layers)),
             "moments" => {
@@ -101,6 +106,10 @@ impl Twin {
                 Self { cost: 40, ..Self::of(pixel) }.within(range)
             }
             "unsorted" => Self::of(unsorted::pixel),
+            "wavelet" => {
+                Self { cost: 4, ..Self::of(move |own, opaque| wavelet::pixel(own, opaque, rank.unwrap_or(0), range)) }
+                    .within(range)
+            }
             "weighted" => {
                 Self::of(move |own, opaque| weighted::pixel(own, opaque, &equation, range, precision)).within(range)
             }
@@ -124,10 +133,13 @@ pub(super) fn records_are_faithful(fragments: &[Fragment]) -> bool {
         }
     };
     let is_rounded = |fragment: &Fragment| {
-        let levels = fragment.light().truncate().to_array().map(srgb_from_linear);
-        levels.into_iter().zip(fragment.record.levels()).all(|(exact, stored)| (exact - f64::from(stored)).abs() < 0.6)
-            && (f64::from(fragment.record.field(Field::Alpha)) - fragment.light().w * f64::from(ALPHA_STEPS)).abs()
-                < 0.6
+        let (exact, stored) = (fragment.light(), fragment.record.colour());
+        let is_close = |channel: usize| match fragment.record.layout.is_bright {
+            // A driver may round towards zero, and take what is below the normal halves for zero.
+            true => (exact[channel] - stored[channel]).abs() < exact[channel] / 1000.0 + 6.2e-5,
+            false => (srgb_from_linear(exact[channel]) - srgb_from_linear(stored[channel])).abs() < 0.6,
+        };
+        (0..3).all(is_close) && (stored.w - exact.w).abs() * f64::from(ALPHA_STEPS) < 0.6
     };
     sorted.windows(2).all(is_ordered) && fragments.iter().all(is_rounded)
 }
@@ -138,6 +150,11 @@ pub(super) fn over(under: DVec3, colour: DVec4) -> DVec3 {
 
 fn layer_over(under: DVec3, premultiplied: DVec4) -> DVec3 {
     premultiplied.truncate() + under * (1.0 - premultiplied.w)
+}
+
+/// At least white.
+fn brightest(fragments: &[Fragment]) -> f64 {
+    fragments.iter().map(|fragment| fragment.light().truncate().max_element()).fold(1.0, f64::max)
 }
 
 fn alphas(fragments: &[Fragment]) -> impl Iterator<Item = f64> {

@@ -44,10 +44,10 @@ pub(super) fn pixel(
     let total = sums[0];
     let moments_with =
         |bias: f64| Vec::from_iter(sums.iter().zip(safe).map(|(sum, safe)| sum / total * (1.0 - bias) + safe * bias));
-    let through = (-total).exp();
+    let (through, brightest) = ((-total).exp(), super::brightest(fragments));
     if !has_distribution(&moments_with(bias * 0.5)) {
         // Rounding has left moments that no layers could have, so the weights may be any.
-        return Pixel::within(DVec3::splat(0.5).lerp(opaque, through), 0.5 * (1.0 - through));
+        return Pixel::within(DVec3::splat(0.5 * brightest).lerp(opaque, through), 0.5 * brightest * (1.0 - through));
     }
     let pixel_with = |bias: f64| {
         let moments = moments_with(bias);
@@ -58,7 +58,7 @@ pub(super) fn pixel(
     let (own, noise) = (pixel_with(bias), ROUNDING * (fragments.len() as f64).sqrt() * count as f64);
     let others = [(bias - noise).max(bias / 2.0), bias + noise].map(pixel_with);
     let by_bias: f64 = others.into_iter().map(|other| (other.light - own.light).abs().max_element()).sum();
-    Pixel::within(own.light, own.slack + 2.0 * by_bias + (SHARE_ROUNDING * total).min(0.01))
+    Pixel::within(own.light, own.slack + 2.0 * by_bias + (SHARE_ROUNDING * total).min(0.01) * brightest)
 }
 
 /// A power of the cosine is a binomial sum of cosines of multiples.

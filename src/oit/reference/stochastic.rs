@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::{Fragment, Pixel, Precision, alphas};
 
-fn mixed(x: u32) -> u32 {
+pub(super) fn mixed(x: u32) -> u32 {
     let x = (x ^ x >> 16).wrapping_mul(0x7feb_352d);
     let x = (x ^ x >> 15).wrapping_mul(0x846c_a68b);
     x ^ x >> 16

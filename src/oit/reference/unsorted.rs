@@ -2,13 +2,13 @@
 
 use glam::DVec3;
 
-use super::{Fragment, Pixel, over};
+use super::{Fragment, Pixel};
 
 pub(super) fn pixel(fragments: &[Fragment], opaque: DVec3) -> Pixel {
     // Each blend is rounded, and that error fades as later layers cover it.
-    let (light, slack) = fragments.iter().map(Fragment::light).fold((opaque, 0.0), |(under, slack), colour| {
-        let light = over(under, colour);
-        (light, slack * (1.0 - colour.w) + light.max_element().max(under.max_element()) / 512.0)
+    let (light, slack) = fragments.iter().fold((opaque, 0.0), |(under, slack), own| {
+        let (light, kept) = (own.blended(under), (own.blended(DVec3::ONE) - own.blended(DVec3::ZERO)).max_element());
+        (light, slack * kept + light.max_element().max(under.max_element()) / 512.0)
     });
     Pixel::within(light, slack)
 }

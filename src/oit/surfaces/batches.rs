@@ -8,17 +8,17 @@ use std::rc::Rc;
 use anyhow::Result;
 use glam::{Vec3, Vec4};
 
-use super::{Layer, Part, Surfaces, mesh_of};
+use super::{Layer, Look, Part, Surfaces, mesh_of};
 use crate::gpu::{Call, Gpu, Mesh};
 use crate::oit::view::View;
 use crate::scene::ColourBy;
 
 pub(in crate::oit) struct Batches {
-    /// What they were made from: the scene as it is coloured, and each transparent part's indices and opacity.
+    /// What they were made from: the scene as it is coloured, and each transparent part's indices, colour and look.
     scene: (u64, ColourBy),
-    parts: Vec<(Range<u32>, Vec4)>,
+    parts: Vec<(Range<u32>, Vec3, Look)>,
     mesh: Mesh,
-    materials: Vec<Part>,
+    materials: Vec<(Part, Look)>,
     /// These three have an entry for each of the scene's triangles.
     pub centres: Rc<[Vec3]>,
     corners: Vec<[u32; 3]>,
@@ -27,10 +27,10 @@ pub(in crate::oit) struct Batches {
     runs: Vec<(u32, Range<u32>)>,
 }
 
-fn transparent_parts(surfaces: &Surfaces, view: &View) -> Vec<(Range<u32>, Vec4)> {
+fn transparent_parts(surfaces: &Surfaces, view: &View) -> Vec<(Range<u32>, Vec3, Look)> {
     surfaces
         .shown(view, Layer::Transparent)
-        .map(|(part, opacity)| (part.indices.clone(), part.colour_of(view, Vec3::ONE).extend(opacity)))
+        .map(|(part, look)| (part.indices.clone(), part.colour_of(view, Vec3::ONE), look))
         .collect()
 }
 
@@ -39,7 +39,7 @@ impl Batches {
         let (plain, indices) = &*surfaces.geometry;
         let (mut vertices, mut material_of) = (plain.clone(), vec![0; indices.len() / 3]);
         let (mut materials, mut known) = (Vec::new(), HashMap::new());
-        for (part, opacity) in surfaces.shown(view, Layer::Transparent) {
+        for (part, look @ Look { opacity, .. }) in surfaces.shown(view, Layer::Transparent) {
             // Otherwise the shader would take the texture's alpha, or test the product against the cutoff.
             let moves_alpha = part.cutoff.is_none() && (part.alpha_varies || part.texture.is_none());
             let range = part.indices.start as usize..part.indices.end as usize;
@@ -50,13 +50,13 @@ impl Batches {
             }
             let (opacity, alpha_varies) = if moves_alpha { (1.0, true) } else { (opacity, part.alpha_varies) };
             let texture = part.texture.as_ref().map(Rc::as_ptr);
-            let mask = part
-                .mask
-                .as_ref()
-                .map(|own| (Rc::as_ptr(&own.uploaded), own.from_uv.to_cols_array().map(f32::to_bits)));
+            let maps = [&part.mask, &part.glow].map(|map| {
+                map.as_ref().map(|own| (Rc::as_ptr(&own.uploaded), own.from_uv.to_cols_array().map(f32::to_bits)))
+            });
             let key = (
                 texture,
-                mask,
+                maps,
+                (part.shape, look.blend, look.emissive.to_array().map(f32::to_bits)),
                 part.lit,
                 part.one_sided,
                 alpha_varies,
@@ -64,7 +64,7 @@ impl Batches {
                 part.cutoff.map(f32::to_bits),
             );
             let material = *known.entry(key).or_insert_with(|| {
-                materials.push(Part { opacity, alpha_varies, ..part.clone() });
+                materials.push((Part { alpha_varies, ..part.clone() }, Look { opacity, ..look }));
                 materials.len() as u32 - 1
             });
             material_of[range.start / 3..range.end / 3].fill(material);
@@ -89,7 +89,7 @@ impl Batches {
 
     /// The transparent ones, in the scene's order.
     pub fn triangles(&self) -> impl Iterator<Item = u32> {
-        self.parts.iter().flat_map(|(indices, _)| indices.start / 3..indices.end / 3)
+        self.parts.iter().flat_map(|(indices, ..)| indices.start / 3..indices.end / 3)
     }
 
     pub fn arrange(&mut self, order: impl ExactSizeIterator<Item = u32>) -> Result<()> {
@@ -111,8 +111,8 @@ impl Batches {
         // The vertices hold the markings.
         call.uniform("u_is_marked", false);
         self.runs.iter().try_for_each(|(material, indices)| {
-            let material = &self.materials[*material as usize];
-            surfaces.bind_part(call, view, material, Vec3::ONE.extend(material.opacity));
+            let (part, look) = &self.materials[*material as usize];
+            surfaces.bind_part(call, view, (part, *look), Vec3::ONE);
             call.draw(&self.mesh, indices.clone())
         })
     }

@@ -2,11 +2,12 @@
 //!
 //! A rasteriser may round either way near an edge, so each hit says how sure it is.
 
-use glam::{DMat4, DVec2, DVec3, IVec2, UVec2, Vec3};
+use glam::{DMat4, DVec2, DVec3, IVec2, UVec2, Vec2, Vec3};
 
-use super::{FAINTEST_ALPHA, Layer, Part, Surfaces};
+use super::part::FAINTEST_ALPHA;
+use super::{Layer, Part, Surfaces};
 use crate::oit::view::View;
-use crate::scene::{Projection, Texture, Vertex, Wrap};
+use crate::scene::{Projection, Shape, Texture, Vertex, Wrap};
 
 const RAYS_AT_TRIANGLES: usize = 192;
 const RAYS_ANYWHERE: usize = 64;
@@ -20,7 +21,7 @@ const WIDEST_FILTER: f64 = 16.0;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Certainty {
     Possible,
-    /// The pixel's very centre is hit, but near an edge or a clear texel.
+    /// Its very sample is hit, but near an edge or a clear texel.
     Likely,
     Sure,
 }
@@ -35,6 +36,7 @@ pub struct Hit {
 pub struct Ray {
     /// Its place in a picture whose bottom row is first.
     pub pixel: usize,
+    pub sample: usize,
     centre: DVec2,
     pub opaque: Vec<Hit>,
     /// Those that may be in front of all opaque surfaces.
@@ -50,6 +52,8 @@ struct Lens {
     is_perspective: bool,
     depth_margin: f64,
     snapping_margin: f64,
+    /// In pixels: how far from its sample a fragment's depth may be taken.
+    depth_reach: f64,
     /// How far single precision may move a vertex.
     position_error: f64,
 }
@@ -61,6 +65,15 @@ impl Lens {
         ((seen.truncate() * self.scale + self.half_size * w).extend(w), -seen.z)
     }
 
+    /// A corner of a point's square or a line's ribbon, which is so many pixels wide.
+    fn spread(&self, vertex: &Vertex, number: u32, shape: Shape, width: f64) -> DVec3 {
+        let [own, ahead] =
+            [0.0, 1.0].map(|step| self.project(vertex.position.as_dvec3() + vertex.normal.as_dvec3() * step).0);
+        let corner = UVec2::new(number % 2, number / 2 % 2).as_dvec2() - 0.5;
+        let across = (ahead.truncate() * own.z - own.truncate() * ahead.z).perp().normalize_or_zero();
+        own + (if shape == Shape::Points { corner } else { across * corner.y } * width * own.z).extend(0.0)
+    }
+
     fn edge_margin(&self, depth: f64) -> f64 {
         self.snapping_margin
             + self.position_error * self.scale / if self.is_perspective { depth.max(f64::MIN_POSITIVE) } else { 1.0 }
@@ -68,15 +81,21 @@ impl Lens {
 }
 
 impl Surfaces {
-    /// The same rays for the same view, in the order of their pixels.
-    pub fn cast_rays(&self, view: &View) -> Vec<Ray> {
+    /// The same rays for the same view. Each goes through one of these places in its pixel.
+    pub fn cast_rays(&self, view: &View, samples: &[Vec2]) -> Vec<Ray> {
         let (lens, (vertices, indices)) = (self.lens(view), &*self.geometry);
-        let projected = Vec::from_iter(vertices.iter().map(|vertex| lens.project(vertex.position.as_dvec3())));
+        let mut projected = Vec::from_iter(vertices.iter().map(|vertex| lens.project(vertex.position.as_dvec3())));
+        for part in self.parts.iter().filter(|part| part.shape != Shape::Triangles) {
+            for &index in &indices[part.indices.start as usize..part.indices.end as usize] {
+                projected[index as usize].0 =
+                    lens.spread(&vertices[index as usize], index, part.shape, part.stroke(view).into());
+            }
+        }
         let corners_of = |triangle: u32| [0, 1, 2].map(|corner| indices[triangle as usize * 3 + corner] as usize);
-        let mut rays =
-            self.aim(view.size, |triangle| corners_of(triangle).iter().map(|&corner| projected[corner].0).sum());
+        let mut rays = self
+            .aim(view.size, samples, |triangle| corners_of(triangle).iter().map(|&corner| projected[corner].0).sum());
         for layer in [Layer::Opaque, Layer::Transparent] {
-            for (part, opacity) in self.shown(view, layer) {
+            for (part, look) in self.shown(view, layer) {
                 for triangle in part.indices.start / 3..part.indices.end / 3 {
                     let corners = corners_of(triangle);
                     let shape = Triangle {
@@ -89,7 +108,8 @@ impl Surfaces {
                         };
                         let weights = |offset: DVec2| shape.weights(ray.centre + offset);
                         if certainty > Certainty::Possible {
-                            certainty = certainty.min(part.shows(opacity, corners.map(|at| &vertices[at]), weights));
+                            certainty =
+                                certainty.min(part.shows(look.opacity, corners.map(|at| &vertices[at]), weights));
                         }
                         let hits = if layer == Layer::Opaque { &mut ray.opaque } else { &mut ray.transparent };
                         hits.push(Hit { triangle, certainty, depths });
@@ -115,12 +135,13 @@ impl Surfaces {
             is_perspective,
             depth_margin: DEPTH_MARGIN * reach,
             snapping_margin: LEAST_EDGE_MARGIN.max(2.0 * 0.5f64.powi(self.subpixel_bits)),
+            depth_reach: f64::from(view.conditions.samples() > 1),
             position_error: FLOAT_ERROR * (reach + self.origin.distance(self.bounds.centre())),
         }
     }
 
     /// Most aim at triangles, since a small object would slip between rays at random.
-    fn aim(&self, size: UVec2, middle_of: impl Fn(u32) -> DVec3) -> Vec<Ray> {
+    fn aim(&self, size: UVec2, samples: &[Vec2], middle_of: impl Fn(u32) -> DVec3) -> Vec<Ray> {
         let (mut random, triangles) = (fastrand::Rng::with_seed(1), self.primitive_count() as u32);
         let middles =
             (0..RAYS_AT_TRIANGLES * 20 * usize::from(triangles > 0)).map(|_| middle_of(random.u32(..triangles)));
@@ -130,13 +151,16 @@ impl Surfaces {
         pixels.extend((0..RAYS_ANYWHERE).map(|_| UVec2::new(random.u32(..size.x), random.u32(..size.y))));
         pixels.sort_by_key(|pixel| (pixel.y, pixel.x));
         pixels.dedup();
-        let ray = |at: UVec2| Ray {
+        let ray = |(at, sample): (UVec2, usize)| Ray {
             pixel: (at.y * size.x + at.x) as usize,
-            centre: at.as_dvec2() + 0.5,
+            sample,
+            centre: at.as_dvec2() + samples[sample].as_dvec2(),
             opaque: Vec::new(),
             transparent: Vec::new(),
         };
-        pixels.into_iter().map(ray).collect()
+        let mut rays = Vec::from_iter(pixels.into_iter().zip((0..samples.len()).cycle()).map(ray));
+        rays.sort_by(|a, b| a.centre.y.total_cmp(&b.centre.y));
+        rays
     }
 }
 
@@ -201,7 +225,7 @@ impl Triangle {
         }
         // Outside the triangle, its plane says nothing of its depth.
         let around = [[1.0, 1.0], [1.0, -1.0], [-1.0, 1.0], [-1.0, -1.0]]
-            .map(|step| depth_at(pixel + DVec2::from(step) * margin));
+            .map(|step| depth_at(pixel + DVec2::from(step) * (margin + lens.depth_reach)));
         let [low, high] = match inside > margin {
             true => [around.into_iter().fold(farthest, f64::min), around.into_iter().fold(nearest, f64::max)],
             false => [nearest, farthest],

@@ -6,15 +6,15 @@ use std::rc::Rc;
 use anyhow::{Context, Result, bail, ensure};
 use glam::UVec2;
 
-use crate::description::plan::{Action, Content, OPAQUE, OPAQUE_DEPTH, Plan, SCREEN, Shading, Work};
+use crate::description::plan::{Action, Content, OPAQUE, OPAQUE_DEPTH, Plan, SCREEN, Shading, Store, Work};
 use crate::description::{Description, Params, RECORD_WORDS, TechniqueFile, label_of};
 use crate::gpu::{
-    Blend, Compiler, DidNotCompile, Format, Frame, Gpu, Need, Number, Pass, PassTimes, Program, ShaderFiles, Slot,
+    self, Blend, Compiler, DidNotCompile, Format, Frame, Gpu, Need, Number, Pass, PassTimes, Program, ShaderFiles, Slot,
 };
 use crate::oit::depth_range::{DepthRange, RangeFinder};
 use crate::oit::input::Input;
+use crate::oit::layout::Layout;
 use crate::oit::method::{Method, Settings};
-use crate::oit::record::Layout;
 use crate::oit::reference::Twin;
 use crate::oit::surfaces::GEOMETRY_STAGE;
 use crate::oit::targets::Targets;
@@ -35,6 +35,7 @@ pub fn method(name: &str, file: TechniqueFile, is_users: bool) -> Result<Method>
         about: heading.about,
         colour: heading.colour.unwrap_or(usual.colour),
         needs: heading.needs,
+        conditions: heading.conditions,
         axes: heading.axes,
         compared: heading.compared,
         file: Some(file),
@@ -57,6 +58,7 @@ struct FromFile {
     description: Description,
     shader_files: ShaderFiles,
     params: Params,
+    layout: Layout,
     /// One for each pass. They do not depend on the picture's size.
     programs: Vec<(Program, Rc<[Adapted]>)>,
     allocated: Option<Allocated>,
@@ -124,13 +126,42 @@ impl FromFile {
         let blends_each = method.needs == Need::Gl33 && shadings(&plan).any(|(_, shading)| shading.blends_each());
         let (name, needs) = (method.name.clone(), if blends_each { Need::BlendEach } else { method.needs });
         let range = DepthRange::default();
-        Ok(Box::new(Self { name, description, shader_files, params, programs, allocated: None, needs, finder, range }))
+        Ok(Box::new(Self {
+            name,
+            description,
+            shader_files,
+            params,
+            layout,
+            programs,
+            allocated: None,
+            needs,
+            finder,
+            range,
+        }))
     }
 
     fn plan_for(&self, size: UVec2) -> Result<Plan> {
         let mut params = self.params.clone();
         params.insert("size".into(), format!("{}x{}", size.x, size.y).into());
-        Plan::new(&self.description, &params).map_err(|error| self.description.explain(error))
+        let mut plan = Plan::new(&self.description, &params).map_err(|error| self.description.explain(error))?;
+        let mut sampled = vec![OPAQUE.to_owned(), OPAQUE_DEPTH.into()];
+        for pass in &mut plan.passes {
+            let Action::Shade(shading) = &mut pass.action else { continue };
+            let Work::Draw(drawing) = &mut shading.work else { continue };
+            if drawing.from.is_some() {
+                sampled.extend(drawing.colours.iter().chain(&drawing.depth).filter(|name| *name != SCREEN).cloned());
+            }
+            if self.layout.has_modes && drawing.state.blend == Blend::Covering {
+                drawing.state.blend = Blend::TwoSources;
+            }
+        }
+        // What the scene is drawn into has its samples.
+        for name in sampled.iter().filter(|_| self.layout.samples > 1) {
+            if let Store::Texture(kind) = &mut plan.resources[name].store {
+                (kind.target, kind.extent.z) = (gpu::Target::Multisample, self.layout.samples);
+            }
+        }
+        Ok(plan)
     }
 
     fn run_passes(&self, frame: &mut Frame, input: &Input) -> Result<()> {
@@ -148,6 +179,7 @@ impl FromFile {
                 }
                 let mut call = linked.begin(pass, shading, objects)?;
                 self.range.bind(call.uniform("u_slot_grid", input.targets.size().as_ivec2()));
+                input.bind_tone(&mut call);
                 if draws_scene(shading) { input.draw(&mut call) } else { linked.finish(call, shading, objects) }
             })?;
         }
@@ -220,7 +252,7 @@ impl Technique for FromFile {
     /// Where fewer rows do not help it gives all, and the refusal then names the buffer.
     fn rows_at_once(&self, gpu: &Gpu, size: UVec2) -> Result<u32> {
         let (limit, mut bands) = (gpu.capabilities().max_storage_block_bytes.max(1), 1);
-        while bands <= size.y.div_ceil(BAND_STEP) {
+        while self.layout.samples == 1 && bands <= size.y.div_ceil(BAND_STEP) {
             let rows = size.y.div_ceil(bands).next_multiple_of(BAND_STEP).min(size.y);
             let plan = self.plan_for(size.with_y(rows))?;
             let buffers = plan.resources.values().filter(|own| own.kind().is_none());
@@ -284,6 +316,7 @@ impl Technique for FromFile {
     fn export(&self, gpu: &Gpu, input: &Input) -> Result<Exported> {
         let Allocated { plan, objects, passes, bands } = self.allocated.as_ref().context("no frame has been drawn")?;
         ensure!(*bands == 1, "at this size it is drawn in bands, which an export cannot; choose a smaller --size");
+        ensure!(self.layout.samples == 1, "an export has no multisampling");
         let (mut scene, picture) = (input.surfaces.scene_draws(), objects.read(SCREEN, plan)?);
         for ((name, _), (linked, _)) in shadings(plan).zip(passes).filter(|((_, shading), _)| draws_scene(shading)) {
             let describe = |pass: &mut Pass| {
@@ -318,7 +351,8 @@ impl Technique for FromFile {
             programs: Vec::new(),
             scene: Some(scene),
             checks: vec![same],
-            is_single_run: false,
+            // A second run would meet the depths of the first.
+            is_single_run: shadings(plan).any(|(_, own)| matches!(&own.work, Work::Draw(own) if own.is_depth_given && own.state.depth == gpu::Depth::TestAndWrite)),
         };
         export.files()
     }

@@ -16,8 +16,8 @@ use crate::description::Axis;
 use crate::gpu::{Blend, Buffer, Call, Compiler, Frame, Gpu, Need, Pass, PassTimes, Program, Rect, State, Stencil};
 use crate::oit::census::Census;
 use crate::oit::input::Input;
+use crate::oit::layout::Layout;
 use crate::oit::method::{Cap, Method, STAGE, Settings};
-use crate::oit::record::Layout;
 use crate::oit::reference::Twin;
 use crate::oit::surfaces::surface_program;
 use crate::oit::targets::Targets;
@@ -140,7 +140,7 @@ impl Lists {
             settings,
             heads: None,
             counts: None,
-            census: Census::new(compiler)?,
+            census: Census::new(compiler, layout)?,
             resolve_ms: None,
             strips: Vec::new(),
         }))
@@ -176,7 +176,7 @@ impl Lists {
     fn mark_ranges(&self, pass: &mut Pass, input: &Input, part: &Part, mark: &Program) -> Result<()> {
         let last_range = self.resolves.len() as u8 - 1;
         // Otherwise the opaque pass has cleared the stencil.
-        if !input.surfaces.has_opaque(input.view) {
+        if !input.surfaces.has_opaque(input.view) || input.targets.samples() > 1 {
             let whole_part = State { scissor: Some(part.area), ..State::default() };
             pass.target(&input.targets.picture.framebuffer, whole_part).clear_depth_and_stencil();
         }

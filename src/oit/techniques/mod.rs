@@ -15,5 +15,6 @@ use super::method::Method;
 
 /// The first is the default.
 pub fn in_rust() -> Vec<Method> {
-    [vec![tuned::method()], lists::methods(), peeling::methods(), vec![stochastic::method(), sorted::method()]].concat()
+    [vec![tuned::method()], lists::methods(), peeling::methods(), vec![stochastic::method()], sorted::methods()]
+        .concat()
 }

@@ -7,12 +7,12 @@
 
 use anyhow::{Context, Result};
 
-use crate::description::Axis;
+use crate::description::{Axis, Condition};
 use crate::gpu::{Blend, Compiler, Depth, Format, Frame, Framebuffer, Gpu, Need, Occlusion, Pass, PassTimes};
 use crate::gpu::{Program, State, Texture};
 use crate::oit::input::Input;
+use crate::oit::layout::Layout;
 use crate::oit::method::{Cap, Method, Settings};
-use crate::oit::record::Layout;
 use crate::oit::reference::{Twin, peeling};
 use crate::oit::surfaces::surface_program;
 use crate::oit::targets::{Target, Targets};
@@ -23,6 +23,7 @@ pub fn methods() -> Vec<Method> {
     let axes = vec![Axis::integer("pass_limit", about, 0..=1024, &[0, 4, 16])];
     let method = |name, about, colour, cap, build| Method {
         axes: axes.clone(),
+        conditions: vec![Condition::Background],
         draws_scene_for_each_layer: true,
         cap,
         ..Method::new(name, about, colour, Need::Gl33, build)

@@ -75,6 +75,10 @@ impl Pool {
     }
 
     pub fn resize(&mut self, size: UVec2) -> Result<()> {
+        // A single pixel is how a technique is told to give its memory back.
+        if size == UVec2::ONE {
+            self.allocate(FEWEST_FRAGMENTS)?;
+        }
         self.size = size;
         self.set_parts(vec![Rect::whole(size)])
     }

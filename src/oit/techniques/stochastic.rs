@@ -7,11 +7,11 @@
 
 use anyhow::{Context, Result};
 
-use crate::description::{Axis, Domain};
+use crate::description::{Axis, Condition, Domain};
 use crate::gpu::{Blend, Compiler, Format, Frame, Framebuffer, Gpu, Need, Program, State, Texture};
 use crate::oit::input::Input;
+use crate::oit::layout::Layout;
 use crate::oit::method::{Method, Settings};
-use crate::oit::record::Layout;
 use crate::oit::reference::{Precision, Twin, stochastic};
 use crate::oit::surfaces::surface_program;
 use crate::oit::targets::Targets;
@@ -31,7 +31,12 @@ pub fn method() -> Method {
     let compared = vec![(precision.name.clone(), precision.values.clone())];
     let axes = vec![samples, frames, precision];
     let about = "Each fragment covers a random share of a few samples: noisy at first, converging over frames";
-    Method { axes, compared, ..Method::new("stochastic", about, [0xe8, 0x7c, 0xd0], Need::Gl33, Stochastic::build) }
+    Method {
+        axes,
+        compared,
+        conditions: vec![Condition::Background],
+        ..Method::new("stochastic", about, [0xe8, 0x7c, 0xd0], Need::Gl33, Stochastic::build)
+    }
 }
 
 #[derive(serde::Deserialize)]

@@ -39,7 +39,7 @@ pub struct Export<'a> {
     pub programs: Vec<(&'a String, &'a Program)>,
     pub scene: Option<SceneDraws<'a>>,
     pub checks: Vec<Expected>,
-    /// Its calls make their objects themselves, and so are run once.
+    /// As for calls that make their objects themselves.
     pub is_single_run: bool,
 }
 

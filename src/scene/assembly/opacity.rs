@@ -8,8 +8,8 @@ use anyhow::Result;
 use image::RgbaImage;
 
 use super::{Assembly, Piece, Surface};
-use crate::scene::AlphaMode;
 use crate::scene::maps::{Decoder, Maps};
+use crate::scene::{AlphaMode, BlendMode};
 
 pub const TAKEN_AS_OPAQUE: &str = "its alpha is 0 throughout, which exporters write for opaque, so it is taken as 1";
 
@@ -91,6 +91,7 @@ impl Assembly {
                 *image_has_alpha.entry(Arc::as_ptr(image)).or_insert_with(scan)
             };
             match material.alpha_mode {
+                _ if material.blend != BlendMode::Over => true,
                 AlphaMode::Opaque => false,
                 _ if material.colour[3] < 1.0 => true,
                 AlphaMode::Mask { .. } => material.mask.as_ref().is_some_and(|(mask, _)| has_alpha(&mask.image)),

@@ -56,8 +56,17 @@ impl SceneFile {
             let camera = keys.get_ref().camera(scene.bounds().centre(), up);
             scene.camera = Some(camera.map_err(|error| fault(text, keys.span(), error))?);
         }
-        let Self { about, background, faces, colour_by, window, .. } = self;
-        Ok(Scene { about, up, background: background.map(|colour| colour.0), faces, colour_by, window, ..scene })
+        let (conditions, Self { about, background, faces, colour_by, window, .. }) = (self.conditions(text)?, self);
+        Ok(Scene {
+            about,
+            up,
+            background: background.and_then(|own| own.0),
+            conditions,
+            faces,
+            colour_by,
+            window,
+            ..scene
+        })
     }
 
     /// `folder` is where its models are.
@@ -166,7 +175,8 @@ impl Object {
         let parts = styles::by_name(("part", &self.parts), made.pieces.iter().map(|piece| &piece.name), text)?;
         let names = made.pieces.iter().map(|piece| &piece.surface.name);
         let materials = styles::by_name(("material", &self.materials), names, text)?;
-        let whole = PartKeys { visible: None, colour: self.colour, opacity: self.opacity.or(scene_opacity) };
+        let Self { colour, blend, emissive, .. } = *self;
+        let whole = PartKeys { visible: None, colour, opacity: self.opacity.or(scene_opacity), blend, emissive };
         made.pieces.retain_mut(|piece| {
             let own = [shared.get(&piece.surface.name), materials.get(&piece.surface.name), parts.get(&piece.name)];
             let keys = own.into_iter().flatten().fold(whole, |keys, own| own.over(keys));
@@ -208,7 +218,9 @@ impl Object {
     }
 }
 
-fn paint(material: &mut Material, PartKeys { colour, opacity, .. }: PartKeys) {
+fn paint(material: &mut Material, PartKeys { colour, opacity, blend, emissive, .. }: PartKeys) {
+    material.blend = blend.unwrap_or(material.blend);
+    material.emissive = emissive.map_or(material.emissive, |own| own.0.into());
     if let Some(colour) = colour {
         material.colour = colour.to_linear().extend(material.colour[3]).into();
     }

@@ -15,8 +15,7 @@ use toml::Spanned;
 pub use self::build::Models;
 pub use self::save::SetUp;
 pub use self::styles::fits;
-use super::colour::Srgb;
-use super::{ColourBy, Faces};
+use super::{Background, BlendMode, ColourBy, Conditions, Emissive, Faces, Srgb, ToneMap};
 use crate::toml_file::{self, Fault};
 
 const FORMAT: u64 = 1;
@@ -30,8 +29,16 @@ pub struct SceneFile {
     #[serde(default)]
     pub about: String,
     up: Option<Spanned<String>>,
-    background: Option<Srgb>,
+    background: Option<Background>,
     opacity: Option<Opacity>,
+    msaa: Option<Spanned<u32>>,
+    shading: Option<Spanned<u32>>,
+    exposure: Option<Spanned<f32>>,
+    tone_map: Option<ToneMap>,
+    point_size: Option<Spanned<f32>>,
+    line_width: Option<Spanned<f32>>,
+    blend: Option<BlendMode>,
+    emissive: Option<Emissive>,
     #[serde(default)]
     faces: Faces,
     #[serde(default)]
@@ -67,6 +74,8 @@ struct Object {
     scale: Option<Scale>,
     colour: Option<Srgb>,
     opacity: Option<Opacity>,
+    blend: Option<BlendMode>,
+    emissive: Option<Emissive>,
     unlit: Option<bool>,
     #[serde(default)]
     parts: Styles,
@@ -87,6 +96,8 @@ struct PartKeys {
     visible: Option<bool>,
     colour: Option<Srgb>,
     opacity: Option<Opacity>,
+    blend: Option<BlendMode>,
+    emissive: Option<Emissive>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -127,6 +138,29 @@ impl SceneFile {
         let is_technique = text.lines().any(|line| line.trim() == "[technique]");
         anyhow::ensure!(!is_technique, "this is a technique and no scene: give it to --method");
         toml_file::parse(text, FORMAT)
+    }
+
+    fn conditions(&self, text: &str) -> Result<Conditions> {
+        fn stated<T: Copy>(
+            key: &Option<Spanned<T>>,
+            slot: fn(&mut Conditions) -> &mut Option<T>,
+            text: &str,
+        ) -> Result<Conditions> {
+            let mut own = Conditions::default();
+            *slot(&mut own) = key.as_ref().map(|key| *key.get_ref());
+            key.iter().try_for_each(|key| own.check().map_err(|error| fault(text, key.span(), error))).map(|()| own)
+        }
+        let numbers = [
+            stated(&self.msaa, |own| &mut own.msaa, text)?,
+            stated(&self.shading, |own| &mut own.shading, text)?,
+            stated(&self.exposure, |own| &mut own.exposure, text)?,
+            stated(&self.point_size, |own| &mut own.point_size, text)?,
+            stated(&self.line_width, |own| &mut own.line_width, text)?,
+        ];
+        let (&Self { tone_map, blend, emissive, .. }, clear) = (self, self.background.map(|own| own.0.is_none()));
+        Ok(numbers
+            .into_iter()
+            .fold(Conditions { tone_map, blend, emissive, clear, ..Conditions::default() }, Conditions::over))
     }
 }
 

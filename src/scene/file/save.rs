@@ -8,8 +8,9 @@ use toml::{Table, Value};
 
 use super::FORMAT;
 use crate::files::Reach;
+use crate::scene::conditions::short;
 use crate::scene::generators::Generator;
-use crate::scene::{Camera, ColourBy, Faces, PartStyle, PartStyles, Projection, formats, source};
+use crate::scene::{Camera, ColourBy, Conditions, Faces, PartStyle, PartStyles, Projection, formats, source};
 
 pub struct SetUp<'a> {
     /// What the scene was loaded from.
@@ -21,6 +22,7 @@ pub struct SetUp<'a> {
     pub opacity: Option<f32>,
     pub faces: Faces,
     pub colour_by: ColourBy,
+    pub conditions: Conditions,
     pub parts: &'a PartStyles,
     pub materials: &'a PartStyles,
     pub window: Table,
@@ -57,6 +59,9 @@ impl SetUp<'_> {
             ("window", self.window.clone().into()),
             ("camera", camera.into()),
         ]));
+        // The window can take these back, and no value says so.
+        ["blend", "emissive", "msaa"].into_iter().for_each(|key| drop(file.remove(key)));
+        file.extend(self.conditions.keys().map(|(key, value)| (key.into(), value)));
         file.extend(self.opacity.map(|opacity| ("opacity".into(), short(opacity))));
         if self.opacity.is_some() {
             drop_opacities(file.get_mut("materials"));
@@ -126,6 +131,7 @@ fn write_style(keys: &mut Table, style: PartStyle) {
     keys.extend(style.hidden.then(|| ("visible".into(), false.into())));
     keys.extend(style.opacity.map(|opacity| ("opacity".into(), short(opacity))));
     keys.extend(style.colour.map(|colour| ("colour".into(), hexadecimal(colour))));
+    keys.extend(style.blend.map(|blend| ("blend".into(), blend.to_string().into())));
 }
 
 fn drop_opacities(styles: Option<&mut Value>) {
@@ -139,11 +145,6 @@ fn hexadecimal([red, green, blue]: [u8; 3]) -> Value {
 
 fn table<const N: usize>(keys: [(&str, Value); N]) -> Table {
     keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
-}
-
-/// 0.35, not 0.3499999940395355.
-fn short(number: f32) -> Value {
-    number.to_string().parse().unwrap_or(f64::from(number)).into()
 }
 
 /// Relative if the model lies within the folder, so that the two can move together.
@@ -172,6 +173,13 @@ mod tests {
             opacity,
             faces: Faces::Front,
             colour_by: ColourBy::Part,
+            conditions: Conditions {
+                msaa: Some(4),
+                exposure: Some(0.35),
+                emissive: Some(crate::scene::Emissive([8.0, 0.1, 0.0])),
+                clear: Some(false),
+                ..Conditions::default()
+            },
             parts: &parts,
             materials: &PartStyles::new(),
             window: Table::new(),
@@ -179,7 +187,7 @@ mod tests {
         std::fs::write(path, set_up.text(path.parent().unwrap())?)?;
         let scene = load(path.to_str().unwrap())?;
         assert_eq!((scene.camera, scene.background), (Some(set_up.camera), Some([1, 2, 3])));
-        assert_eq!((scene.faces, scene.colour_by), (Faces::Front, ColourBy::Part));
+        assert_eq!((scene.faces, scene.colour_by, scene.conditions), (Faces::Front, ColourBy::Part, set_up.conditions));
         Ok(scene)
     }
 
@@ -187,8 +195,8 @@ mod tests {
         scene.parts.iter().map(|part| (part.name.as_str(), part.material.colour[3])).collect()
     }
 
-    const HIDDEN: PartStyle = PartStyle { hidden: true, opacity: None, colour: None };
-    const FAINT: PartStyle = PartStyle { hidden: false, opacity: Some(0.1), colour: None };
+    const HIDDEN: PartStyle = PartStyle { hidden: true, opacity: None, colour: None, blend: None };
+    const FAINT: PartStyle = PartStyle { hidden: false, opacity: Some(0.1), colour: None, blend: None };
 
     #[test]
     fn a_built_in_scene_comes_back_as_it_was_set_up() {

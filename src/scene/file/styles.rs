@@ -39,7 +39,8 @@ pub(super) fn by_name<'a>(
 impl PartKeys {
     pub(super) fn over(self, other: Self) -> Self {
         let (visible, colour) = (self.visible.or(other.visible), self.colour.or(other.colour));
-        Self { visible, colour, opacity: self.opacity.or(other.opacity) }
+        let (blend, emissive) = (self.blend.or(other.blend), self.emissive.or(other.emissive));
+        Self { visible, colour, opacity: self.opacity.or(other.opacity), blend, emissive }
     }
 }
 

@@ -43,20 +43,43 @@ pub fn read(path: &Path, reach: &Reach) -> Result<Assembly> {
     Ok(model)
 }
 
+const SPLATS: &str = "it holds Gaussian splats, which vitro does not draw. To convert it, make a mesh of them with a tool such as \
+                      SuGaR, or save their centres as a plain PLY point cloud from MeshLab or CloudCompare";
+const BY_BLENDER: &str = "export it as glTF from Blender";
+const BY_ASSIMP: &str = "export it as glTF from Blender, or run `assimp export FILE model.glb`";
+const BY_CAD: &str = "export it as glTF or STL from FreeCAD or the CAD program that made it";
+/// Extensions, what such a file is, and how to convert it.
+const FOREIGN: [(&str, &str, &str); 8] = [
+    ("fbx", "Autodesk's FBX", BY_ASSIMP),
+    (
+        "3mf",
+        "3MF, a format for 3D printing",
+        "run `assimp export FILE model.glb`, or export it as STL or OBJ from a slicer",
+    ),
+    (
+        "vtk vtp vtu vti vtr vts vtm vtkhdf pvd",
+        "VTK data",
+        "open it in ParaView, apply Extract Surface, and export the scene as glTF, which keeps lines",
+    ),
+    ("step stp stpz", "STEP, whose CAD surfaces are no triangles yet", BY_CAD),
+    ("iges igs brep fcstd sldprt sldasm", "a CAD model, whose surfaces are no triangles yet", BY_CAD),
+    ("usd usda usdc usdz", "a USD scene", BY_BLENDER),
+    ("blend", "a Blender file", BY_BLENDER),
+    ("abc", "an Alembic cache", BY_BLENDER),
+];
+
 /// What to do with a file in a format that is not read.
 fn advice(extension: &str) -> String {
-    let how = match extension {
-        "toml" => return "a scene file cannot be used as a model".to_owned(),
-        "mtl" => return "this is a material library; open the .obj file that uses it".to_owned(),
-        "zip" | "gz" | "7z" | "rar" | "tar" => return "this is an archive; unpack it first".to_owned(),
-        "step" | "stp" | "iges" | "igs" | "brep" | "fcstd" | "sldprt" | "sldasm" => {
-            "export it as glTF or STL from FreeCAD or the CAD program that made it"
-        }
-        "blend" | "usd" | "usda" | "usdc" | "usdz" | "abc" => "export it as glTF from Blender",
-        _ => "export it as glTF from Blender, or run `assimp export FILE model.glb`",
-    };
-    let what = if extension.is_empty() { "without an extension".to_owned() } else { format!("ending in .{extension}") };
-    format!("vitro reads glTF, GLB, OBJ, PLY and STL, but not files {what}. To convert it, {how}")
+    const READ: &str = "vitro reads glTF, GLB, OBJ, PLY and STL";
+    match (extension, FOREIGN.iter().find(|(all, ..)| all.split(' ').any(|own| own == extension))) {
+        (_, Some((_, what, how))) => format!("this is {what}, and {READ}. To convert it, {how}"),
+        ("toml", _) => "a scene file cannot be used as a model".into(),
+        ("mtl", _) => "this is a material library; open the .obj file that uses it".into(),
+        ("zip" | "gz" | "7z" | "rar" | "tar", _) => "this is an archive; unpack it first".into(),
+        ("splat" | "ksplat" | "spz" | "sog", _) => SPLATS.into(),
+        ("", _) => format!("{READ}, but not files without an extension. To convert it, {BY_ASSIMP}"),
+        _ => format!("{READ}, but not files ending in .{extension}. To convert it, {BY_ASSIMP}"),
+    }
 }
 
 pub fn cannot_load(path: &Path) -> String {

@@ -90,13 +90,19 @@ impl<'a> Library<'a> {
             let factors = self.picture(&library, map, mesh, model)?.map(factor);
             maps.mask = factors.map(|factors| (Mask { factors, line: Line::SAME, sets_opacity: false }, *lookup));
         }
+        let mut emissive = definition.emissive;
+        if let Some(map) = &definition.emissive_map {
+            maps.glow = self.picture(&library, map, mesh, model)?.map(|picture| (picture, map.lookup));
+            // As with `Kd`, black beside a map means that the map gives it.
+            emissive = if emissive == Vec3::ZERO { Vec3::ONE } else { emissive } * f32::from(maps.glow.is_some());
+        }
         let has_colours = !mesh.colours.is_empty() || maps.colour.is_some();
         // Exporters write a black `Kd` to mean that the map gives the colour.
         let diffuse = definition.diffuse.filter(|&diffuse| diffuse != Vec3::ZERO || definition.diffuse_map.is_none());
         let diffuse = diffuse.unwrap_or(if has_colours { Vec3::ONE } else { Vec3::from_slice(&colour::PLAIN) });
         let blends = alpha < 1.0 || maps.mask.is_some() || mesh.has_alpha();
         let alpha_mode = if blends { AlphaMode::Blend } else { AlphaMode::Opaque };
-        let material = Material { colour: diffuse.extend(alpha).into(), alpha_mode, ..Material::default() };
+        let material = Material { colour: diffuse.extend(alpha).into(), emissive, alpha_mode, ..Material::default() };
         Ok(Some(Surface { name: name.to_owned(), material, maps }))
     }
 

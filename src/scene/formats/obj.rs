@@ -10,7 +10,7 @@ use super::mtl::Library;
 use super::{Origin, plain_material, stem};
 use crate::scene::assembly::{Assembly, Surface};
 use crate::scene::mesh::Mesh;
-use crate::scene::{colour, polygon};
+use crate::scene::{Shape, colour, polygon};
 use crate::text;
 
 const NO_VERTEX: u32 = u32::MAX;
@@ -23,14 +23,13 @@ pub const TOP_DOWN: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
 pub fn read(bytes: Vec<u8>, origin: &Origin, model: &mut Assembly) -> Result<()> {
     let mut file = statements::read(&text::of(&bytes))?;
     drop(bytes);
-    model.skipped = file.skipped;
     model.ignored.extend(file.ignored.iter().map(ToString::to_string));
     colour::make_linear(&mut file.colours);
 
     let mut library = Library::read(origin, &file.libraries, model);
     let mut latest_vertices = vec![NO_VERTEX; file.positions.len()];
     for (group, faces) in std::mem::take(&mut file.groups) {
-        let mut mesh = mesh_of(&file, faces, &mut latest_vertices)?;
+        let mut mesh = mesh_of(&file, (group.shape, faces), &mut latest_vertices)?;
         let plain = || Surface { name: group.material.clone(), ..plain_material(&mesh).into() };
         let surface = library.surface(&group.material, &mesh, model)?.unwrap_or_else(plain);
         let transform = surface.maps.lookup().map_or(TOP_DOWN, |lookup| lookup.transform);
@@ -64,7 +63,7 @@ fn weld(faces: &Faces, latest_vertices: &mut [u32]) -> (Vec<u32>, Vec<u32>) {
     (vertices, first_corners)
 }
 
-fn mesh_of(file: &Statements, faces: Faces, latest_vertices: &mut [u32]) -> Result<Mesh> {
+fn mesh_of(file: &Statements, (shape, faces): (Shape, Faces), latest_vertices: &mut [u32]) -> Result<Mesh> {
     fn pick<T: Copy>(values: &[T], indices: &[u32], corners: &[u32]) -> Vec<T> {
         let corners = if values.is_empty() || indices.is_empty() { &[] } else { corners };
         corners.iter().map(|&corner| values[indices[corner as usize] as usize]).collect()
@@ -76,9 +75,10 @@ fn mesh_of(file: &Statements, faces: Faces, latest_vertices: &mut [u32]) -> Resu
         uvs: pick(&file.uvs, uvs, &corners),
         // `Mesh::repair` makes the NaN of a vertex without colour white.
         colours: pick(&file.colours, positions, &corners),
+        shape,
         indices: Vec::new(),
     };
-    if vertices.len() == 3 * faces.sizes.len() {
+    if vertices.len() == shape as usize * faces.sizes.len() {
         return Ok(Mesh { indices: vertices, ..mesh });
     }
     let mut rest = vertices.as_slice();

@@ -2,7 +2,7 @@
 
 mod rows;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use glam::{Affine2, DVec3, Vec2, Vec4};
 use indexmap::IndexMap;
 
@@ -13,31 +13,35 @@ use crate::scene::assembly::{Assembly, Surface};
 use crate::scene::maps::Lookup;
 use crate::scene::mesh::Mesh;
 use crate::scene::picture::Encoded;
-use crate::scene::{Wrap, colour, limits, polygon};
+use crate::scene::{Shape, Wrap, colour, limits, polygon};
 
 pub fn read(bytes: Vec<u8>, origin: &Origin, model: &mut Assembly) -> Result<()> {
     let bytes = rows::cleaned(bytes);
     let (ply, mut mesh, mut faces) = (Ply::open(&bytes)?, Mesh::default(), Faces::default());
+    ensure!(!ply.holds_splats(), super::SPLATS);
     ply.for_each_row(|element, row| {
         match element {
             "vertex" => push_vertex(&mut mesh, &row)?,
+            "face" | "edge" if let Some(ends) = all(row.ends) => faces.push_stroke(&ends, &row)?,
+            "face" if (1..3).contains(&row.corners.len()) => faces.push_stroke(&row.corners, &row)?,
+            "edge" => row.corners.windows(2).try_for_each(|ends| faces.push_stroke(ends, &row))?,
             "face" => faces.push(&row)?,
             "tristrips" => faces.push_strips(&row)?,
-            "edge" => model.skipped.lines += 1,
             "material" => _ = model.ignored.insert("PLY materials".into()),
             _ => {}
         }
         Ok(())
     })?;
-    if faces.sizes.is_empty() {
-        model.skipped.points += mesh.positions.len() as u64;
-    }
     [&mut mesh.colours, &mut faces.colours].into_iter().for_each(|colours| colour::make_linear(colours));
-    let textures = faces.triangulate_into(&mut mesh, model)?;
+    let strokes = faces.take_strokes(&mesh)?;
+    let textures = faces.triangulate_into(&mut mesh)?;
 
     let names = ply.texture_names();
     names.iter().for_each(|name| origin.wider.note_named(folder_of(origin.path), name));
-    for (number, mesh) in by_texture(mesh, &textures) {
+    for (number, mesh) in by_texture(mesh, &textures).into_iter().chain(strokes.into_iter().map(|own| (0, own))) {
+        if mesh.indices.is_empty() {
+            continue;
+        }
         let mut surface = Surface::from(plain_material(&mesh));
         if mesh.colours.iter().all(|colour| colour.x.is_nan()) {
             surface.material.colour = colour::PLAIN;
@@ -95,6 +99,14 @@ fn colour_of(row: &Row) -> Option<Vec4> {
     (all(row.colour).is_some() || row.alpha.is_some()).then(|| Vec4::new(red, green, blue, alpha))
 }
 
+fn extend_indices(indices: &mut Vec<u32>, corners: &[f64]) -> Result<()> {
+    if let Some(index) = corners.iter().find(|&&index| f64::from(index as u32) != index) {
+        bail!("vertex index {index} is out of range");
+    }
+    indices.extend(corners.iter().map(|&index| index as u32));
+    Ok(())
+}
+
 /// Polygons wait here, since a file may list them before its vertices.
 #[derive(Default)]
 struct Faces {
@@ -103,6 +115,8 @@ struct Faces {
     colours: Vec<Vec4>,
     corner_uvs: Vec<Vec2>,
     textures: Vec<i32>,
+    /// The corners of points and of lines, and any colours that their rows give them.
+    strokes: [(Vec<u32>, Vec<Vec4>); 2],
 }
 
 impl Faces {
@@ -126,16 +140,36 @@ impl Faces {
     }
 
     fn push_corners(&mut self, corners: &[f64]) -> Result<()> {
-        if let Some(index) = corners.iter().find(|&&index| f64::from(index as u32) != index) {
-            bail!("vertex index {index} is out of range");
-        }
         self.sizes.push(corners.len());
-        self.corners.extend(corners.iter().map(|&index| index as u32));
-        Ok(())
+        extend_indices(&mut self.corners, corners)
+    }
+
+    fn push_stroke(&mut self, corners: &[f64], row: &Row) -> Result<()> {
+        let (indices, colours) = &mut self.strokes[corners.len() - 1];
+        colours.extend(colour_of(row).into_iter().flat_map(|colour| std::iter::repeat_n(colour, corners.len())));
+        extend_indices(indices, corners)
+    }
+
+    /// A file that joins none of its vertices is a cloud of points.
+    fn take_strokes(&mut self, mesh: &Mesh) -> Result<Vec<Mesh>> {
+        let ([points, lines], count) = (&mut self.strokes, mesh.positions.len());
+        if self.corners.is_empty() && points.0.is_empty() && lines.0.is_empty() {
+            points.0.extend(0..count as u32);
+        }
+        limits::TRIANGLES.check(2 * points.0.len() as u64 + lines.0.len() as u64)?;
+        let mesh_of = |((corners, mut colours), shape): ((Vec<u32>, Vec<Vec4>), _)| {
+            if let Some(index) = corners.iter().find(|&&index| index as usize >= count) {
+                bail!("vertex index {index} is out of range, as there are {count} vertices");
+            }
+            let own = Mesh { shape, ..mesh.of_corners(&corners) };
+            colour::make_linear(&mut colours);
+            Ok(if colours.len() == corners.len() { Mesh { colours, ..own } } else { own })
+        };
+        std::mem::take(&mut self.strokes).into_iter().zip([Shape::Points, Shape::Lines]).map(mesh_of).collect()
     }
 
     /// Gives each triangle's texture, if the faces state one.
-    fn triangulate_into(mut self, mesh: &mut Mesh, model: &mut Assembly) -> Result<Vec<i32>> {
+    fn triangulate_into(mut self, mesh: &mut Mesh) -> Result<Vec<i32>> {
         limits::TRIANGLES.check(self.sizes.iter().map(|size| size.saturating_sub(2) as u64).sum())?;
         let by_face = self.colours.len() == self.sizes.len();
         let by_corner = !self.corner_uvs.is_empty();
@@ -149,8 +183,6 @@ impl Faces {
             if let Some(index) = corners.iter().find(|&&index| index as usize >= count) {
                 bail!("face {face}: vertex index {index} is out of range, as there are {count} vertices");
             }
-            model.skipped.points += u64::from(size == 1);
-            model.skipped.lines += u64::from(size == 2);
             polygon::triangulate(corners, &mesh.positions, |places| {
                 mesh.indices.extend(places.map(|place| corners[place]));
                 textures.extend(self.textures.get(face).filter(|_| self.textures.len() == self.sizes.len()));

@@ -41,6 +41,7 @@ fn shuffled(settings: &Settings, place: impl Fn(f64, &mut Rng) -> (DVec3, DQuat)
             uvs: corners.map(|at| at.as_vec2() / 2.0 + 0.5).into(),
             colours: vec![settings.colour_at(along).extend(1.0); 4],
             indices: vec![0, 1, 2, 0, 2, 3],
+            ..Mesh::default()
         });
     }
     mesh

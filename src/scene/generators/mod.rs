@@ -4,6 +4,7 @@ mod cards;
 mod hair;
 mod shapes;
 mod smoke;
+mod streamlines;
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
@@ -37,7 +38,7 @@ pub struct Settings {
 
 const SPECTRUM: &[u32] = &[0xff3b5c, 0xff9f1c, 0xffe14d, 0x2ee6a6, 0x21a8ff, 0x9b5cff];
 
-static ALL: [Generator; 10] = [
+static ALL: [Generator; 11] = [
     Generator { name: "pane", triangles_each: shapes::PANE_TRIANGLES, kind: Kind::Shape(shapes::pane) },
     Generator { name: "sphere", triangles_each: shapes::SPHERE.triangles(), kind: Kind::Shape(shapes::sphere) },
     Generator { name: "knot", triangles_each: shapes::KNOT.triangles(), kind: Kind::Shape(shapes::knot) },
@@ -87,6 +88,17 @@ static ALL: [Generator; 10] = [
         name: "tiles",
         triangles_each: cards::CARD_TRIANGLES,
         kind: Kind::Crowd { make: cards::stack, material: cards::tiled, count: 4, size: 0.8, palette: SPECTRUM },
+    },
+    Generator {
+        name: "streamlines",
+        triangles_each: 2 * streamlines::SEGMENTS,
+        kind: Kind::Crowd {
+            make: streamlines::streamlines,
+            material: tinted_glass,
+            count: 1500,
+            size: 1.0,
+            palette: streamlines::PALETTE,
+        },
     },
 ];
 
@@ -183,7 +195,7 @@ mod tests {
             let settings = generator.defaults().map(|defaults| Settings { count: 3, ..defaults }).unwrap_or_default();
             let made = generator.generate(&settings);
             assert_eq!(made.triangle_count(), generator.triangle_count(&settings), "{}", generator.name);
-            if generator.name == "hair" {
+            if ["hair", "streamlines"].contains(&generator.name) {
                 continue;
             }
             let mesh = &made.pieces[0].mesh;

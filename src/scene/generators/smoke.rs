@@ -64,8 +64,8 @@ fn disc(centre: DVec3, normal: DVec3, radius: f64) -> Mesh {
         positions: rim.clone().map(|at| centre + (right * at.x + up * at.y) * radius).collect(),
         normals: vec![normal.as_vec3(); PUFF_CORNERS as usize],
         uvs: rim.map(|at| at.as_vec2() / 2.0 + 0.5).collect(),
-        colours: Vec::new(),
         indices: (1..=PUFF_TRIANGLES).flat_map(|i| [0, i, i + 1]).collect(),
+        ..Mesh::default()
     }
 }
 

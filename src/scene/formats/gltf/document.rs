@@ -22,7 +22,7 @@ use crate::scene::picture::Encoded;
 use crate::text;
 
 /// Besides these, extensions of materials, textures and lights can be left out: they change no shape.
-const UNDERSTOOD: [&str; 11] = [
+const UNDERSTOOD: [&str; 12] = [
     draco::NAME,
     meshopt::NAMES[0],
     meshopt::NAMES[1],
@@ -30,6 +30,7 @@ const UNDERSTOOD: [&str; 11] = [
     "EXT_mesh_gpu_instancing",
     "KHR_node_visibility",
     "KHR_materials_unlit",
+    "KHR_materials_emissive_strength",
     "KHR_materials_transmission",
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_texture_transform",

@@ -1,10 +1,10 @@
-//! glTF materials, reduced to a colour, an opacity and their maps.
+//! glTF materials, reduced to a colour, an opacity, an emission and their maps.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
-use glam::{Affine2, Vec2};
+use glam::{Affine2, Vec2, Vec3};
 use gltf::json;
 use gltf::json::material::AlphaMode as FileMode;
 use gltf::json::texture::{Info, MagFilter, WrappingMode};
@@ -12,6 +12,7 @@ use gltf::json::validation::Checked::{Invalid, Valid};
 
 use super::document::{Document, item};
 use crate::scene::assembly::{Assembly, Surface};
+use crate::scene::conditions::MOST_EMISSIVE;
 use crate::scene::formats::short_name;
 use crate::scene::maps::{Channel, Factor, Line, Lookup, Maps, Mask};
 use crate::scene::picture::Encoded;
@@ -79,20 +80,30 @@ impl<'a> Materials<'a> {
             (declared.normal_texture.is_some(), "normal maps"),
             (declared.occlusion_texture.is_some(), "occlusion maps"),
             (metallic.metallic_roughness_texture.is_some(), "roughness maps"),
-            (declared.emissive_factor.0 != [0.0; 3], "emission"),
         ];
         model.ignored.extend(lost.into_iter().filter(|(has, _)| *has).map(|(_, name)| name.to_owned()));
 
         let main = colour.as_ref().map(|colour| (colour.set, colour.lookup)).or(place);
-        let colour = colour.map(|colour| (colour.picture, colour.lookup));
+        let strength =
+            extensions.and_then(|all| all.emissive_strength.as_ref()).map_or(1.0, |own| own.emissive_strength.0);
+        let emissive =
+            (Vec3::from(declared.emissive_factor.0) * strength).max(Vec3::ZERO).min(Vec3::splat(MOST_EMISSIVE));
+        let mut glow = if emissive == Vec3::ZERO { None } else { self.map(&declared.emissive_texture, model)? };
+        if glow.take_if(|own| main.is_some_and(|(set, _)| set != own.set)).is_some() {
+            model.ignored.insert("emission maps that have coordinates of their own".into());
+        }
+        let main = main.or(glow.as_ref().map(|own| (own.set, own.lookup)));
+        let [colour, glow] = [colour, glow].map(|map| map.map(|own| (own.picture, own.lookup)));
         let material = Material {
             colour: [red, green, blue, alpha],
+            // A map that is lost says nothing of where it glows.
+            emissive: emissive * f32::from(glow.is_some() == declared.emissive_texture.is_some()),
             alpha_mode,
             unlit: extensions.is_some_and(|all| all.unlit.is_some()),
             one_sided: !declared.double_sided,
             ..Material::default()
         };
-        let maps = Maps { colour, keeps_alpha, mask: place.map(|(_, lookup)| (mask, lookup)) };
+        let maps = Maps { colour, keeps_alpha, mask: place.map(|(_, lookup)| (mask, lookup)), glow };
         Ok(Declared {
             surface: Surface { maps, ..material.into() },
             mapping: main.map(|(set, own)| (set, own.transform)),

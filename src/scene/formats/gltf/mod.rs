@@ -55,8 +55,7 @@ pub fn read(bytes: Vec<u8>, origin: &Origin, model: &mut Assembly) -> Result<()>
             if let Entry::Vacant(slot) = shapes.entry(key) {
                 let mut read = || {
                     let own = primitive.material.map(|index| materials.read(index.value(), model)).transpose()?;
-                    let mesh =
-                        primitive::read(&document, primitive, (weights, joints), own.as_ref(), &mut model.skipped)?;
+                    let mesh = primitive::read(&document, primitive, (weights, joints), own.as_ref())?;
                     let surface = own.map_or_else(|| plain_material(&mesh).into(), |own| own.surface);
                     anyhow::Ok((model.repair(mesh), surface))
                 };
@@ -69,6 +68,9 @@ pub fn read(bytes: Vec<u8>, origin: &Origin, model: &mut Assembly) -> Result<()>
             }
         }
     }
+    let has_splats = document.root.meshes.iter().flat_map(|mesh| &mesh.primitives).any(primitive::holds_splats);
+    model.ignored.extend(has_splats.then(|| "Gaussian splats".into()));
+    ensure!(!has_splats || !model.pieces.is_empty(), super::SPLATS);
     Ok(())
 }
 

@@ -10,7 +10,7 @@ use super::document::{Document, item};
 use super::draco::Draco;
 use super::materials::Declared;
 use super::skin;
-use crate::scene::assembly::Skipped;
+use crate::scene::Shape;
 use crate::scene::mesh::Mesh;
 
 /// The weights of the morph targets, and the joints of a skin.
@@ -21,7 +21,8 @@ pub fn declared_triangles(document: &Document, primitive: &Primitive) -> Result<
     Ok(match primitive.mode {
         Valid(Mode::Triangles) => corners / 3,
         Valid(Mode::TriangleStrip | Mode::TriangleFan) => corners.saturating_sub(2),
-        _ => 0,
+        Valid(Mode::Lines) => corners,
+        _ => corners.saturating_mul(2),
     })
 }
 
@@ -42,35 +43,22 @@ fn declared_corners(document: &Document, primitive: &Primitive) -> Result<u64> {
     })
 }
 
-pub fn read(
-    document: &Document,
-    primitive: &Primitive,
-    pose: Pose,
-    surface: Option<&Declared>,
-    skipped: &mut Skipped,
-) -> Result<Mesh> {
-    let Valid(mode) = primitive.mode else { bail!("its mode is not valid") };
-    let corners = declared_corners(document, primitive)?;
-    match mode {
-        Mode::Points => skipped.points += corners,
-        Mode::Lines => skipped.lines += corners / 2,
-        Mode::LineLoop => skipped.lines += corners,
-        Mode::LineStrip => skipped.lines += corners.saturating_sub(1),
-        Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan if corners >= 3 => {
-            return read_triangles(document, primitive, mode, pose, surface);
-        }
-        _ => {}
-    }
-    Ok(Mesh::default())
+pub fn holds_splats(primitive: &Primitive) -> bool {
+    primitive.extensions.iter().flat_map(|all| all.others.keys()).any(|name| name.contains("gaussian_splatting"))
 }
 
-fn read_triangles(
-    document: &Document,
-    primitive: &Primitive,
-    mode: Mode,
-    pose: Pose,
-    surface: Option<&Declared>,
-) -> Result<Mesh> {
+pub fn read(document: &Document, primitive: &Primitive, pose: Pose, surface: Option<&Declared>) -> Result<Mesh> {
+    let Valid(mode) = primitive.mode else { bail!("its mode is not valid") };
+    let shape = match mode {
+        Mode::Points => Shape::Points,
+        Mode::Lines | Mode::LineLoop | Mode::LineStrip => Shape::Lines,
+        Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan => Shape::Triangles,
+    };
+    if declared_corners(document, primitive)? < shape as u64 || holds_splats(primitive) {
+        return Ok(Mesh::default());
+    }
+    let is_compressed = Draco::extension(primitive).is_some();
+    ensure!(shape == Shape::Triangles || !is_compressed, "glTF allows Draco only for triangles");
     let decode = |extension| Draco::decode(document, extension, declared_triangles(document, primitive)?);
     let draco = Draco::extension(primitive).map(decode).transpose()?;
     let attribute = |semantic: Semantic| {
@@ -85,13 +73,13 @@ fn read_triangles(
         (Some(draco), _) => draco.indices(),
         (None, Some(index)) => {
             let corners = Accessor::open(document, index.value())?;
-            triangle_list(mode, corners.count, |place| corners.get(place).x as u32)
+            shape_list(mode, corners.count, |place| corners.get(place).x as u32)
         }
-        (None, None) => triangle_list(mode, positions.count, |place| place as u32),
+        (None, None) => shape_list(mode, positions.count, |place| place as u32),
     };
     let (vertices, indices) = Vertices::select(positions.count, indices)?;
 
-    let mut mesh = Mesh { positions: vertices.read(&positions, DVec4::xyz)?, indices, ..Mesh::default() };
+    let mut mesh = Mesh { positions: vertices.read(&positions, DVec4::xyz)?, shape, indices, ..Mesh::default() };
     if let Some(normals) = attribute(Semantic::Normals)? {
         mesh.normals = vertices.read(&normals, |normal| normal.xyz().as_vec3())?;
     }
@@ -124,11 +112,15 @@ fn read_triangles(
     Ok(mesh)
 }
 
-fn triangle_list(mode: Mode, corners: usize, corner: impl Fn(usize) -> u32) -> Vec<u32> {
+fn shape_list(mode: Mode, corners: usize, corner: impl Fn(usize) -> u32) -> Vec<u32> {
     match mode {
         Mode::TriangleStrip => (0..corners - 2).flat_map(|i| [i, i + 1 + i % 2, i + 2 - i % 2]).map(corner).collect(),
         Mode::TriangleFan => (0..corners - 2).flat_map(|i| [i + 1, i + 2, 0]).map(corner).collect(),
-        _ => (0..corners / 3 * 3).map(corner).collect(),
+        Mode::Triangles => (0..corners / 3 * 3).map(corner).collect(),
+        Mode::LineStrip => (1..corners).flat_map(|i| [i - 1, i]).map(corner).collect(),
+        Mode::LineLoop => (0..corners).flat_map(|i| [i, (i + 1) % corners]).map(corner).collect(),
+        Mode::Lines => (0..corners / 2 * 2).map(corner).collect(),
+        Mode::Points => (0..corners).map(corner).collect(),
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use glam::{Affine2, Vec2, Vec3};
 
+use crate::scene::conditions::MOST_EMISSIVE;
 use crate::scene::formats::obj::TOP_DOWN;
 use crate::scene::formats::{excerpt, number, without_comment};
 use crate::scene::maps::{Channel, Line, Lookup};
@@ -16,6 +17,8 @@ pub struct Definition {
     pub transparency: Option<f32>,
     pub diffuse_map: Option<Map>,
     pub dissolve_map: Option<Map>,
+    pub emissive: Vec3,
+    pub emissive_map: Option<Map>,
     pub filter: Option<Vec3>,
     pub ignored: Vec<String>,
     /// Lines that make no sense.
@@ -47,6 +50,7 @@ pub fn read(text: &str) -> (HashMap<String, Definition>, HashSet<String>) {
             images.insert(map.name.clone());
             match keyword.as_str() {
                 "map_kd" => definition.diffuse_map = Some(map),
+                "map_ke" => definition.emissive_map = Some(map),
                 "map_d" => definition.dissolve_map = Some(map),
                 _ => definition.ignored.push(format!("`{}` maps", excerpt(first_word(line).0))),
             }
@@ -91,7 +95,10 @@ impl Definition {
                 *if keyword == "d" { &mut self.dissolve } else { &mut self.transparency } = Some(level.clamp(0.0, 1.0));
             }
             ("d" | "tr", _) => return Err(Some("write a number from 0 to 1")),
-            ("ke", _) if levels.iter().any(|level| *level > 0.0) => self.ignored.push("emission (Ke)".into()),
+            ("ke", &[red, green, blue, ..] | &[red @ green @ blue]) => {
+                self.emissive = Vec3::new(red, green, blue).clamp(Vec3::ZERO, Vec3::splat(MOST_EMISSIVE));
+            }
+            ("ke", _) => return Err(None),
             ("tf", &[red, green, blue] | &[red @ green @ blue]) => self.filter = Some(Vec3::new(red, green, blue)),
             _ => {}
         }

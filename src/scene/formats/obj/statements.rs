@@ -9,19 +9,20 @@ use anyhow::{Context, Result, bail, ensure};
 use glam::{DVec3, DVec4, Vec2, Vec3, Vec4};
 use indexmap::{IndexMap, IndexSet};
 
-use crate::scene::assembly::Skipped;
 use crate::scene::formats::{excerpt, is_foreign_non_finite, number, without_comment};
-use crate::scene::limits;
+use crate::scene::{Shape, limits};
 use crate::text;
 
 /// In the order of a face's `v/vt/vn`.
 const ATTRIBUTES: [&str; 3] = ["vertex", "texture coordinate", "normal"];
+const CURVES: &str = "free-form curves and surfaces";
 
 /// Faces that agree in all this become one part.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Group {
     pub name: String,
     pub material: String,
+    pub shape: Shape,
     has: [bool; 3],
 }
 
@@ -41,7 +42,6 @@ pub struct Statements {
     pub normals: Vec<Vec3>,
     pub groups: IndexMap<Group, Faces>,
     pub libraries: IndexSet<String>,
-    pub skipped: Skipped,
     pub ignored: IndexSet<&'static str>,
 }
 
@@ -94,13 +94,18 @@ impl Reader {
                 read.uvs.push(Vec2::new(u as f32, v as f32));
             }
             "vn" => read.normals.push(DVec3::from(numbers(&words(), 3, "a normal needs three numbers")?.0).as_vec3()),
-            "f" => self.face(&words())?,
-            "l" => read.skipped.lines += words().split_whitespace().skip(1).count() as u64,
-            "p" => read.skipped.points += words().split_whitespace().count() as u64,
+            "f" if self.is_cut_off && words().split_ascii_whitespace().count() < 3 => {
+                bail!("it is truncated: the file ends inside a face")
+            }
+            "f" => self.face(words().split_ascii_whitespace())?,
+            "l" => Vec::from_iter(words().split_ascii_whitespace())
+                .windows(2)
+                .try_for_each(|ends| self.face(ends.iter().copied()))?,
+            "p" => words().split_ascii_whitespace().try_for_each(|corner| self.face([corner].into_iter()))?,
             "o" | "g" => (self.group.name, self.place_of_group) = (rest.trim().to_owned(), None),
             "usemtl" => (self.group.material, self.place_of_group) = (without_comment(rest).to_owned(), None),
             "mtllib" => read.libraries.extend([without_comment(rest).to_owned()]),
-            "curv" | "surf" => _ = read.ignored.insert("free-form curves and surfaces"),
+            "curv" | "surf" => _ = read.ignored.insert(CURVES),
             _ => {}
         }
         Ok(())
@@ -147,24 +152,21 @@ impl Reader {
         Ok(())
     }
 
-    fn face(&mut self, corners: &str) -> Result<()> {
+    fn face<'a>(&mut self, mut corners: impl Iterator<Item = &'a str>) -> Result<()> {
         self.face.iter_mut().for_each(Vec::clear);
-        corners.split_ascii_whitespace().try_for_each(|corner| self.corner(corner))?;
-        let size = self.face[0].len();
-        if size < 3 {
-            ensure!(!self.is_cut_off, "it is truncated: the file ends inside a face");
-            self.read.skipped.points += u64::from(size == 1);
-            self.read.skipped.lines += u64::from(size == 2);
+        corners.try_for_each(|corner| self.corner(corner))?;
+        let (size, shape) = (self.face[0].len(), Shape::with_corners(self.face[0].len()));
+        if size == 0 {
             return Ok(());
         }
-        self.triangles += size as u64 - 2;
+        self.triangles += if size < 3 { 2 } else { size as u64 - 2 };
         limits::TRIANGLES.check(self.triangles)?;
         limits::POLYGON_CORNERS.check(size as u64)?;
 
         // An attribute that only some of the corners have is left out.
         let has = self.face.each_ref().map(|indices| indices.len() == size);
-        if has != self.group.has {
-            (self.group.has, self.place_of_group) = (has, None);
+        if (has, shape) != (self.group.has, self.group.shape) {
+            (self.group.has, self.group.shape, self.place_of_group) = (has, shape, None);
         }
         let place = *self.place_of_group.get_or_insert_with(|| {
             let entry = self.read.groups.entry(self.group.clone());
@@ -180,9 +182,20 @@ impl Reader {
         Ok(())
     }
 
-    fn finish(self) -> Result<Statements> {
+    fn finish(mut self) -> Result<Statements> {
         for ((name, (index, line)), defined) in ATTRIBUTES.into_iter().zip(self.highest).zip(self.defined()) {
             ensure!(index <= defined, "line {line}: {name} index {index} is out of range, as {defined} are defined");
+        }
+        // A scan has only its vertices. The control points of a curve are none.
+        let Statements { positions, uvs, normals, groups, ignored, .. } = &mut self.read;
+        if groups.is_empty() && !ignored.contains(CURVES) {
+            limits::TRIANGLES.check(2 * positions.len() as u64)?;
+            let each = |count: usize| Vec::from_iter(0..if count == positions.len() { count as u32 } else { 0 });
+            let faces = Faces {
+                sizes: vec![1; positions.len()],
+                indices: [positions.len(), uvs.len(), normals.len()].map(each),
+            };
+            groups.insert(Group { shape: Shape::Points, ..self.group }, faces);
         }
         Ok(self.read)
     }

@@ -9,7 +9,7 @@ use ply_rs_bw::ply::{
 use crate::scene::formats::{self, excerpt};
 use crate::text;
 
-/// The properties that vitro uses, of a vertex or a face.
+/// The properties that vitro uses, of a vertex, a face or an edge.
 #[derive(Default)]
 pub struct Row {
     pub position: [Option<f64>; 3],
@@ -19,6 +19,7 @@ pub struct Row {
     pub colour: [Option<f64>; 3],
     pub alpha: Option<f64>,
     pub texture: Option<f64>,
+    pub ends: [Option<f64>; 2],
     pub corners: Vec<f64>,
     pub corner_uvs: Vec<f64>,
 }
@@ -43,6 +44,8 @@ impl Row {
             "green" | "g" => (&mut self.colour[1], value / full_scale),
             "blue" | "b" => (&mut self.colour[2], value / full_scale),
             "alpha" | "a" | "opacity" => (&mut self.alpha, value / full_scale),
+            "vertex1" => (&mut self.ends[0], value),
+            "vertex2" => (&mut self.ends[1], value),
             "texnumber" => (&mut self.texture, value),
             _ => return,
         };
@@ -142,6 +145,12 @@ impl<'a> Ply<'a> {
             ensure!(fits, "it is truncated: the header declares {count} of `{name}`, but {} bytes follow", body.len());
         }
         Ok(Self { header, body })
+    }
+
+    /// As they are trained, or compressed.
+    pub fn holds_splats(&self) -> bool {
+        let has = |name| self.header.elements.get("vertex").is_some_and(|own| own.properties.contains_key(name));
+        has("scale_0") && has("rot_0") || has("packed_rotation")
     }
 
     /// MeshLab's convention.
