@@ -18,10 +18,15 @@ uint fragment_nearness() {
 uniform bool u_is_hidden_somewhere;  // otherwise the opaque depth is not even cleared
 uniform sampler2DMS u_depth_behind;
 uniform vec4 u_window_from_depth;  // (x depth + y) / (z depth + w)
+uniform mat4 u_sample_offsets;  // from the pixel's centre, two to a column
+
+// As the depth buffer has it, which is linear across the picture. The slopes are taken before any fragment has left.
+// `interpolateAtSample` would do, but llvmpipe 22.3 gives it the centre's value.
+float centre_window_depth = (u_window_from_depth.x * v_depth + u_window_from_depth.y) / (u_window_from_depth.z * v_depth + u_window_from_depth.w);
+vec2 window_depth_slopes = vec2(dFdx(centre_window_depth), dFdy(centre_window_depth));
 
 float window_depth_at(int i) {
-    vec2 fraction = u_window_from_depth.xz * interpolateAtSample(v_depth, i) + u_window_from_depth.yw;
-    return fraction.x / fraction.y;
+    return centre_window_depth + dot(window_depth_slopes, i % 2 == 0 ? u_sample_offsets[i / 2].xy : u_sample_offsets[i / 2].zw);
 }
 
 // The depth test passes a fragment of which any sample is seen, and does not tell which. A near tie is seen, as a decal has to be.

@@ -72,7 +72,7 @@ void add_behind(inout Stack stack, Stack behind) {
 
 // Alpha goes by green.
 vec4 finish_sample(ivec2 pixel, int i, Stack stack) {
-    vec4 behind = vec4(u_background, 1 - HAS_CLEAR_BACKGROUND);
+    vec4 behind = vec4(u_background, 1 - VITRO_CLEAR);
     if (u_has_opaque) behind = opaque_sample(pixel, i);
     vec3 through = vec3(stack.transmittance);
     return toned_sample(vec4(stack.light + behind.rgb * through, 1.0 - through.g * (1.0 - behind.a)));

@@ -4,7 +4,7 @@
 
 uniform samplerPicture opaque;
 
-#if HAS_TONE
+#if VITRO_TONE
 uniform float u_exposure;
 uniform int u_tone_map;
 #endif
@@ -17,12 +17,12 @@ vec4 opaque_sample(ivec2 pixel, int i) {
 // Each is mapped before the mean is taken, or a bright sample would leave its edge jagged.
 vec4 toned_sample(vec4 colour) {
     vec3 light = colour.rgb;
-#if HAS_TONE
+#if VITRO_TONE
     light = min(light * u_exposure, 1e6);
     if (u_tone_map == 1) light /= 1.0 + light;
     if (u_tone_map == 2) light *= (2.51 * light + 0.03) / (light * (2.43 * light + 0.59) + 0.14);
 #endif
-#if PIXEL_SAMPLES > 1 || HAS_CLEAR_BACKGROUND
+#if PIXEL_SAMPLES > 1 || VITRO_CLEAR
     light = min(light, 1.0);
 #endif
     // Straight alpha cannot add more light than it covers.
@@ -31,7 +31,7 @@ vec4 toned_sample(vec4 colour) {
 
 // sRGB, with straight alpha.
 vec4 level_of_toned(vec4 mean) {
-#if HAS_CLEAR_BACKGROUND
+#if VITRO_CLEAR
     return vec4(srgb_from_linear(mean.rgb / max(mean.a, 1e-6)), mean.a);
 #else
     return vec4(srgb_from_linear(mean.rgb), 1.0);

@@ -20,7 +20,7 @@ in vec3 v_normal;
 in vec4 v_colour;
 #endif
 
-#if HAS_GLOW
+#if VITRO_GLOW
 uniform vec3 u_emissive;
 uniform sampler2D u_glow;
 uniform mat3 u_glow_from_uv;
@@ -28,7 +28,7 @@ uniform mat3 u_glow_from_uv;
 #if BLENDING_BITS > 0
 uniform uint u_blend;
 #endif
-#if HAS_LIGHTS
+#if VITRO_LIGHTS
 #include "oit/lights.glsl"
 #endif
 
@@ -115,7 +115,7 @@ bool is_invisible(float alpha) {
     return !(alpha >= 0.5 / ALPHA_STEPS);
 }
 
-vec3 facing_normal() {
+vec3 normal_towards_eye() {
     float scale = inversesqrt(max(dot(v_normal, v_normal), 1e-20));
     return v_normal * (v_normal.z < 0.0 ? -scale : scale);
 }
@@ -124,7 +124,7 @@ vec3 facing_normal() {
 vec3 lit(vec3 albedo) {
     const vec3 TO_KEY_LIGHT = normalize(vec3(-0.45, 0.6, 0.66));
     const vec3 HALFWAY = normalize(TO_KEY_LIGHT + vec3(0.0, 0.0, 1.0));
-    vec3 n = facing_normal();
+    vec3 n = normal_towards_eye();
     float grazing = 1.0 - n.z;
     float rim = grazing * grazing * grazing;
     float key = max(dot(n, TO_KEY_LIGHT), 0.0);
@@ -138,11 +138,11 @@ vec3 lit(vec3 albedo) {
 vec4 shade(bool is_seen) {
     vec4 base = base_colour();
     vec3 light = u_lit ? lit(base.rgb) : base.rgb;
-#if HAS_LIGHTS
-    if (u_lit && is_seen) light = 0.5 * light + further_lights(base.rgb, facing_normal());
+#if VITRO_LIGHTS
+    if (u_lit && is_seen) light = 0.5 * light + further_lights(base.rgb, normal_towards_eye());
 #endif
     light = clamp(light, 0.0, 1.0);
-#if HAS_GLOW
+#if VITRO_GLOW
     light += u_emissive * texture(u_glow, (u_glow_from_uv * vec3(v_uv, 1.0)).xy).rgb;
 #endif
     return vec4(light, alpha_of(base.a));

@@ -13,15 +13,22 @@ uniform vec2 u_slope_from_clip;  // zero for an orthographic camera
 uniform vec4 u_colour;
 uniform bool u_is_marked;  // the part's colour replaces the vertices'
 
-#if HAS_STROKES
+#if VITRO_STROKES
 uniform int u_corners;  // 1 for points, 2 for lines and 3 for triangles
 uniform vec2 u_half_stroke;  // in clip space
+
+// A line that passes the eye ends just in front of it, or its ribbon would twist there.
+vec3 cut_position() {
+    const float NEAREST = 1e-5;
+    float w = (u_clip_from_scene * vec4(position, 1.0)).w, share = (NEAREST - w) / (u_clip_from_scene * vec4(normal, 0.0)).w;
+    float inwards = (gl_VertexID & 1) == 0 ? share : -share;
+    return u_corners == 2 && w < NEAREST && inwards > 0.0 && inwards < 1.0 ? position + share * normal : position;
+}
 
 // A point or a line is four vertices, which this spreads into a square or a ribbon. A line's `normal` leads along it.
 vec2 spread(vec4 clip) {
     vec2 corner = vec2(gl_VertexID & 1, gl_VertexID >> 1 & 1) * 2.0 - 1.0;
     if (u_corners != 2) return u_corners == 1 ? corner : vec2(0.0);
-    // This holds for an end behind the eye too.
     vec4 tangent = u_clip_from_scene * vec4(normal, 0.0);
     vec2 along = (tangent.xy * clip.w - clip.xy * tangent.w) / u_half_stroke;
     return vec2(-along.y, along.x) * corner.y * inversesqrt(max(dot(along, along), 1e-36));
@@ -41,8 +48,13 @@ out vec4 v_colour;
 #endif
 
 void main() {
-    gl_Position = u_clip_from_scene * vec4(position, 1.0);
-    v_depth = dot(u_depth_plane, vec4(position, 1.0));
+#if VITRO_STROKES
+    vec4 place = vec4(cut_position(), 1.0);
+#else
+    vec4 place = vec4(position, 1.0);
+#endif
+    gl_Position = u_clip_from_scene * place;
+    v_depth = dot(u_depth_plane, place);
 #if PIXEL_SAMPLES > 1
     v_depth_within = v_depth;
 #endif
@@ -52,7 +64,7 @@ void main() {
     // Turn the normal by the rotation that takes the direction to the eye onto +z. Shading then needs no second vector.
     vec3 to_eye = normalize(vec3(-gl_Position.xy * u_slope_from_clip, max(abs(gl_Position.w), 1e-18)));
     vec3 n = u_view_rotation * normal;
-#if HAS_STROKES
+#if VITRO_STROKES
     gl_Position.xy += spread(gl_Position) * u_half_stroke * gl_Position.w;
     // A line is lit as a thin tube is where it faces the eye.
     if (u_corners == 2) {

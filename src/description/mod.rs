@@ -239,7 +239,13 @@ impl Description {
     fn varying(&self) -> Vec<String> {
         let stated = self.variants.iter().flat_map(|(_, keys)| [keys.axis.names(), keys.define.names()]).flatten();
         let chosen = self.options.choices.iter().filter_map(|choice| Some(choice.split_once('=')?.0.trim()));
-        stated.chain(chosen).map(str::to_owned).chain(self.own_axes.iter().map(|axis| self.define_of(axis))).collect()
+        let of_view = technique::VIEW_DEFINES.split(' ').filter(|_| self.is_technique);
+        stated
+            .chain(chosen)
+            .chain(of_view)
+            .map(str::to_owned)
+            .chain(self.own_axes.iter().map(|axis| self.define_of(axis)))
+            .collect()
     }
 
     pub fn image(&self, written: &Word) -> &(PathBuf, UVec2) {

@@ -27,6 +27,8 @@ const PASS_KEYS: [&str; 10] =
 /// The axes that a picture has whatever draws it, the numbers that arithmetic is given, and the record's defines.
 const TAKEN_NAMES: &str = "scene method stage size opacity glsl turn primer primer_length api storage variant width height record_words \
      nearness_at nearness_bits order_at order_bits alpha_at alpha_bits colour_at colour_bits";
+/// The defines on which vitro's shaders, and a technique's, may branch. The view sets them.
+pub const VIEW_DEFINES: &str = "RECORD_WORDS ORDER_BITS HALF_RED_BITS BLENDING_BITS PIXEL_SAMPLES BRIGHT_LIGHT VITRO_GLOW VITRO_LIGHTS VITRO_TONE VITRO_CLEAR";
 
 /// With all the text that it needs, so that every process runs the same version.
 #[derive(Clone, Debug, Serialize, Deserialize)]

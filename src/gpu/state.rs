@@ -155,14 +155,14 @@ impl State {
             let write_colour = self.blend != Blend::Keep;
             gl.color_mask(write_colour, write_colour, write_colour, write_colour);
             switch(glow::BLEND, self.blend.factors().is_some());
-            if let Some([colour, under_colour, alpha, under_alpha]) = self.blend.factors() {
-                gl.blend_equation(match self.blend {
-                    Blend::Max => glow::MAX,
-                    Blend::Min => glow::MIN,
-                    _ => glow::FUNC_ADD,
-                });
-                gl.blend_func_separate(colour as u32, under_colour as u32, alpha as u32, under_alpha as u32);
-            }
+            // Factors of a second source limit the targets even while blending is off.
+            let [colour, under_colour, alpha, under_alpha] = self.blend.factors().unwrap_or([Factor::One; 4]);
+            gl.blend_equation(match self.blend {
+                Blend::Max => glow::MAX,
+                Blend::Min => glow::MIN,
+                _ => glow::FUNC_ADD,
+            });
+            gl.blend_func_separate(colour as u32, under_colour as u32, alpha as u32, under_alpha as u32);
             if let (Blend::Each(all), true) = (self.blend, gpu.capabilities().has(super::Need::BlendEach)) {
                 for (index, factors) in (0..).zip(all.into_iter().flatten()) {
                     let [colour, under_colour, alpha, under_alpha] = factors.map(|factor| factor as u32);

@@ -1,7 +1,7 @@
 //! What a frame's passes are given: the surfaces to draw, and the pictures to draw on.
 
 use anyhow::Result;
-use glam::{DVec3, Vec4};
+use glam::{DVec3, Mat4, Vec4};
 
 use super::record::linear_from_srgb;
 use super::surfaces::{Layer, Surfaces};
@@ -58,6 +58,8 @@ impl Input<'_> {
             call.show_from_row(row, self.view.size);
         }
         call.uniform("u_first_row", self.within.map_or(0.0, |(_, row)| row as f32));
+        let offset = |at: usize| self.targets.sample_positions.get(at / 2).map_or(0.0, |own| own[at % 2] - 0.5);
+        call.uniform("u_sample_offsets", Mat4::from_cols_array(&std::array::from_fn(offset)));
         call.texture("u_depth_behind", &self.targets.depth)
             .uniform("u_is_hidden_somewhere", self.surfaces.has_opaque(self.view));
         self.surfaces.draw(call, self.view, Layer::Transparent)

@@ -85,12 +85,12 @@ impl Layout {
         let defines = Field::VARIANTS.iter().fold(Defines::default().with("RECORD_WORDS", self.words()), with_field);
         defines
             .with("PIXEL_SAMPLES", self.samples)
-            .flag("HAS_BRIGHT_LIGHT", self.is_bright)
-            .flag("HAS_GLOW", self.has_glow)
-            .flag("HAS_LIGHTS", self.has_lights)
-            .flag("HAS_STROKES", self.has_strokes)
-            .flag("HAS_TONE", self.has_tone)
-            .flag("HAS_CLEAR_BACKGROUND", self.is_clear)
+            .flag("BRIGHT_LIGHT", self.is_bright)
+            .flag("VITRO_GLOW", self.has_glow)
+            .flag("VITRO_LIGHTS", self.has_lights)
+            .flag("VITRO_STROKES", self.has_strokes)
+            .flag("VITRO_TONE", self.has_tone)
+            .flag("VITRO_CLEAR", self.is_clear)
             .unlabelled()
     }
 }

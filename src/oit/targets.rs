@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::Result;
-use glam::UVec2;
+use glam::{UVec2, Vec2};
 
 use crate::gpu::{Format, Framebuffer, Gpu, Texture};
 
@@ -41,6 +41,8 @@ pub(super) struct Targets {
     pub picture: Target,
     /// The picture's own, where `depth` has several samples.
     stencil: Option<Texture>,
+    /// Within a pixel.
+    pub sample_positions: Vec<Vec2>,
     /// Those of a band of rows, for a technique that cannot take all at once.
     pub band: Option<Box<Targets>>,
 }
@@ -50,8 +52,10 @@ impl Targets {
         let depth_of =
             |samples| Texture::with_samples(gpu, "the depth buffer", Format::Depth32fStencil8, size, samples);
         let (depth, stencil) = (depth_of(samples)?, (samples > 1).then(|| depth_of(1)).transpose()?);
+        let opaque = Target::over(gpu, "the opaque picture", Format::Rgba16f, &depth)?;
         Ok(Self {
-            opaque: Target::over(gpu, "the opaque picture", Format::Rgba16f, &depth)?,
+            sample_positions: opaque.framebuffer.sample_positions(samples),
+            opaque,
             picture: Target::over(gpu, "the picture", Format::Rgba8, stencil.as_ref().unwrap_or(&depth))?,
             stencil,
             depth: depth.into(),

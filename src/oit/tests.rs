@@ -1,5 +1,6 @@
 //! The real shaders against pictures worked out from the scene alone, with no help from the GPU's capture.
 
+mod conditions;
 mod coplanar;
 mod hard_cases;
 mod techniques;

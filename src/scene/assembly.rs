@@ -27,8 +27,8 @@ pub struct Assembly {
     /// Its target gives only the direction of view.
     pub camera: Option<Camera>,
     pub warnings: Vec<String>,
-    /// The shapes that were dropped for that.
-    non_finite: u64,
+    /// The points, lines and triangles that were dropped for a corner that is not finite.
+    non_finite: [u64; 3],
     /// What the file has that would change its picture, and vitro does not draw.
     pub ignored: IndexSet<String>,
     embedded_bytes: u64,
@@ -65,7 +65,7 @@ impl Assembly {
     }
 
     pub fn repair(&mut self, mut mesh: Mesh) -> Rc<Mesh> {
-        self.non_finite += mesh.repair();
+        self.non_finite[mesh.shape as usize - 1] += mesh.repair();
         Rc::new(mesh)
     }
 
@@ -106,12 +106,14 @@ impl Assembly {
     /// Ends the reading of a model: reports what was left out, and refuses a model with nothing to draw.
     pub fn finish_model(&mut self) -> Result<()> {
         self.pieces.retain(|piece| !piece.mesh.indices.is_empty() && !piece.transforms.is_empty());
-        let skipped = match std::mem::take(&mut self.non_finite) {
-            0 => None,
-            count => {
-                Some(format!("skipped {count} shape{} with a non-finite vertex", if count == 1 { "" } else { "s" }))
-            }
-        };
+        let counts = std::mem::take(&mut self.non_finite)
+            .into_iter()
+            .zip(["point", "line", "triangle"])
+            .filter(|(count, _)| *count > 0);
+        let counts =
+            Vec::from_iter(counts.map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" })));
+        let skipped =
+            (!counts.is_empty()).then(|| format!("skipped {} with a non-finite vertex", counts.join(" and ")));
         ensure!(
             !self.pieces.is_empty(),
             "it has no triangles, lines or points{}",

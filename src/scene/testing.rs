@@ -7,7 +7,7 @@ use anyhow::Result;
 use glam::DVec3;
 use image::{ImageFormat, RgbaImage};
 
-use super::Scene;
+use super::{Scene, Shape};
 use crate::testing::damaged_copies;
 
 pub fn load(source: &str) -> Result<Scene> {
@@ -43,6 +43,11 @@ pub fn assert_bounds(scene: &Scene, min: [f64; 3], max: [f64; 3]) {
     assert!(bounds.min.abs_diff_eq(min, tolerance) && bounds.max.abs_diff_eq(max, tolerance), "{bounds:?}");
 }
 
+/// Its points, lines and triangles.
+pub fn counts(scene: &Scene) -> [usize; 3] {
+    [Shape::Points, Shape::Lines, Shape::Triangles].map(|shape| scene.count(shape))
+}
+
 /// One row of pixels.
 pub fn png(pixels: &[[u8; 4]]) -> Vec<u8> {
     let mut bytes = Cursor::new(Vec::new());
@@ -65,10 +70,13 @@ pub fn assert_survives_damage(files: &[(&str, &[u8])]) {
 }
 
 pub fn assert_fit_to_draw(scene: &Scene) {
-    assert!(scene.triangle_count() > 0 && scene.origin.is_finite());
+    assert!(!scene.corners().is_empty() && scene.origin.is_finite());
     assert!(scene.camera.is_none_or(|camera| camera.eye.is_finite() && camera.target.is_finite()));
     for part in &scene.parts {
-        assert!(part.indices.len() % 3 == 0 && part.indices.iter().all(|&i| (i as usize) < part.vertices.len()));
+        assert!(
+            part.indices.len().is_multiple_of(part.shape as usize)
+                && part.indices.iter().all(|&i| (i as usize) < part.vertices.len())
+        );
         for vertex in &part.vertices {
             assert!(vertex.position.is_finite() && vertex.normal.is_normalized() && vertex.uv.is_finite());
             assert!(vertex.colour.iter().chain(&part.material.colour).all(|level| (0.0..=1.0).contains(level)));

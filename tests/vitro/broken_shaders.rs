@@ -21,11 +21,11 @@ const TRANSPARENCY: &[Group] = &[
         ("oit/layers.glsl", "transmittance -= weight;", "transmittance -= 0.9 * weight;"),
         ("oit/network.glsl", "MERGE_2(o + 2, 1) MERGE_4(o, 1)", "MERGE_4(o, 1)"),
         ("oit/pixel_order.glsl", "in_tile >> 1 & 7", "in_tile >> 1 & 6"),
-        ("oit/probe.frag", "vec4 colour = shade();", "vec4 colour = shade().bgra;"),
+        ("oit/check/probe.frag", "own.colour = shade();", "own.colour = shade().bgra;"),
         ("oit/status.glsl", "uint truncated_pixels;\n    uint cut_short;\n    uint stamps;", "uint stamps;\n    uint cut_short;\n    uint truncated_pixels;"),
         ("oit/surface.glsl", "alpha >= 0.5 / ALPHA_STEPS", "alpha >= 0.5"),
-        ("oit/surface.vert", "u_clip_from_scene * vec4(position, 1.0)", "u_clip_from_scene * vec4(position, 1.1)"),
-        ("oit/surface.vert", "dot(u_depth_plane, vec4(position, 1.0))", "dot(u_depth_plane, vec4(-position, 1.0))"),
+        ("oit/surface.vert", "place = vec4(position, 1.0)", "place = vec4(position, 1.1)"),
+        ("oit/surface.vert", "dot(u_depth_plane, place)", "dot(u_depth_plane, vec4(-position, 1.0))"),
         ("oit/tuned/allocate.comp", "start += counted[i];", "start += counted[i] / 2u;"),
         ("oit/tuned/capture.frag", "record_of(colour)", "record_of(colour.bgra)"),
         ("oit/tuned/count.comp", "!continues[i] &&", "!continues[i] && i > 0 &&"),
@@ -53,8 +53,21 @@ const TRANSPARENCY: &[Group] = &[
         ("oit/lists/register_blocks.glsl", "kept > 4", "kept > 5"),
     ]),
     ("render panes --opacity 1 --method unsorted", &[("oit/shade.frag", "is_invisible(colour.a)", "gl_FrontFacing")]),
-    ("render panes --method unsorted", &[("oit/screen.glsl", "0).rgb", "0).bgr")]),
-    ("render panes --method sorted", &[("oit/encode.frag", "gl_FragCoord.xy", "gl_FragCoord.yx")]),
+    ("render panes --method sorted", &[("oit/encode.frag", "(pixel, i)", "(pixel.yx, i)")]),
+    ("render filters --method sorted-objects --msaa 4 --background none", &[
+        ("oit/blend.frag", "blend_in(colour)", "blend_in(colour.bgra)"),
+        ("oit/blend.glsl", ".rgbg", ".rgbb"),
+        ("oit/modes.glsl", "mode == 1u ? vec3(1.0)", "mode == 1u ? vec3(0.9)"),
+        ("oit/picture.glsl", "max(mean.a, 1e-6)", "max(mean.a, 1.0)"),
+        ("oit/resolve.glsl", "ivec2(gl_FragCoord.xy), i)", "ivec2(gl_FragCoord.xy), 0)"),
+    ]),
+    ("render edges --method unsorted", &[
+        ("oit/capture.glsl", "u_sample_offsets[i / 2].xy", "u_sample_offsets[i / 2].yx"),
+        ("oit/check/behind.frag", "u_colours, ivec2(gl_FragCoord.xy), u_sample", "u_colours, ivec2(gl_FragCoord.xy), 0"),
+        ("oit/check/tally.frag", "count = vec4(OWN_TALLY)", "count = vec4(OWN_TALLY / 9u)"),
+        ("oit/samples.glsl", "REPEAT_4(BODY)", "REPEAT_2(BODY)"),
+    ]),
+    ("render streamlines --method unsorted", &[("oit/surface.vert", "* u_half_stroke * gl_Position.w", "* u_half_stroke")]),
     ("render panes --method weighted", &[
         ("oit/extremes/block.frag", "max(extremes", "min(extremes"),
         ("oit/extremes/pixel.frag", "vec4(1.0, -1.0", "vec4(0.9, -1.0"),
@@ -71,7 +84,7 @@ const TRANSPARENCY: &[Group] = &[
     ("render panes --method dual-peeling", &[("oit/peeling/dual.frag", "back = is_back ?", "back = is_back || is_front ?")]),
     ("render panes --method stochastic", &[
         ("oit/stochastic/blend.frag", "0), vec4(gl_FragCoord.z))", "0), vec4(0.5 * gl_FragCoord.z))"),
-        ("oit/stochastic/resolve.frag", "opaque_light(pixel), sum.a", "opaque_light(pixel), 0.9 * sum.a"),
+        ("oit/stochastic/resolve.frag", "(pixel, i), sum.a", "(pixel, i), 0.9 * sum.a"),
         ("oit/stochastic/sample.frag", "thresholds, vec4(alpha)", "thresholds, vec4(0.8 * alpha)"),
     ]),
 ];
@@ -162,8 +175,10 @@ const CUDA: &[Group] = &[
     ]),
 ];
 
-/// No case uses these: the first two try the driver's timer, and the last paints the window's overlays.
-const IN_NO_CASE: [&str; 3] = ["common/busy.comp", "common/busy.frag", "oit/display.frag"];
+/// Two try the driver's timer, one paints the window's overlays, and one is for users' files. The last two are shading, which a
+/// check takes on trust and other tests do not.
+const IN_NO_CHECK: [&str; 6] =
+    ["common/busy.comp", "common/busy.frag", "oit/display.frag", "oit/screen.glsl", "oit/lights.glsl", "oit/position.glsl"];
 
 pub const DIALECTS: &str = "axis.size = '16x8'
 pass.compile = { compile = 'draw', timed = false }
@@ -242,5 +257,5 @@ fn every_shader_has_an_edit() {
     for (file, from, _) in edited.clone() {
         assert!(std::fs::read_to_string(root.join(file)).unwrap().contains(from), "{file} no longer has `{from}`");
     }
-    assert_eq!(shader_files(), edited.map(|(file, ..)| *file).chain(IN_NO_CASE).map(str::to_owned).collect());
+    assert_eq!(shader_files(), edited.map(|(file, ..)| *file).chain(IN_NO_CHECK).map(str::to_owned).collect());
 }

@@ -10,6 +10,7 @@ use crate::skip::skip;
 use crate::support::{Sandbox, assert_shaders_are_standard, cases, steps_between};
 
 const ARRAY: &str = include_str!("../fixtures/shaders/array.frag");
+const EVERY_CONDITION: &str = "--set msaa=8 --set shading=4";
 const LONGEST_LINK_MS: f64 = 5000.0;
 
 /// A shim that fails would give llvmpipe, so this asserts the name.
@@ -136,6 +137,11 @@ fn every_shader_links(sandbox: &Sandbox) {
         "k-buffer --set layers=64 --set precision=half".into(),
         "mlab --set layers=64".into(),
         "moments --set moments=8".into(),
+        format!("tuned --set scene=twice {EVERY_CONDITION}"),
+        format!("lists --set scene=streamlines {EVERY_CONDITION}"),
+        "unsorted --set scene=filters --set msaa=2".into(),
+        "alpha-to-coverage --set msaa=8".into(),
+        "wavelet --set rank=4".into(),
         // Its records have more words.
         "tuned --set scene=twice --primer --primer-length 8192".into(),
         format!("local-arrays --set stage=vertex,fragment,compute --set storage=local --set length=2048 --set touched=all --set primer=off {SMALL}"),
@@ -152,7 +158,8 @@ fn every_shader_links(sandbox: &Sandbox) {
         "common/busy.comp".into(),
         "common/busy.frag".into(),
         "oit/display.frag".into(),
-        "oit/probe.frag mine/oit/surface.vert --set RECORD_WORDS=3 --set NEARNESS_AT=0 --set NEARNESS_BITS=28 --set ORDER_AT=28 \
+        "oit/check/behind.frag".into(),
+        "oit/check/probe.frag mine/oit/surface.vert --set RECORD_WORDS=3 --set NEARNESS_AT=0 --set NEARNESS_BITS=28 --set ORDER_AT=28 \
          --set ORDER_BITS=32 --set ALPHA_AT=60 --set ALPHA_BITS=12 --set COLOUR_AT=72 --set COLOUR_BITS=24".to_owned(),
     ];
     sandbox.write("dialects.toml", DIALECTS);
@@ -175,7 +182,7 @@ fn every_shader_links(sandbox: &Sandbox) {
         }
     }
     unused.retain(|file| ![".cu", ".cuh", ".cl"].iter().any(|other| file.ends_with(other)));
-    assert_eq!(unused, BTreeSet::from(["common/busy.glsl".into()]));
+    assert_eq!(unused, BTreeSet::from(["common/busy.glsl", "oit/screen.glsl"].map(String::from)));
 }
 
 #[test]
@@ -197,6 +204,11 @@ fn everything_is_right(sandbox: &Sandbox) {
         let record = sandbox.json(&command);
         let is_right = |case: &Value| case["status"] == "ok" && case["checked"] == true;
         assert!(cases(&record).iter().all(is_right), "{command}: {}", record["cases"]);
+    }
+    for name in ["tuned", "unsorted", "alpha-to-coverage"] {
+        sandbox
+            .run(&format!("render edges --size 48x48 --method {name} --background none --emissive 2,0,0 --exposure=-1"))
+            .expect(0);
     }
     let own = Sandbox::new();
     own.run("render shells --size 32x32 -o tuned.png").expect(0);

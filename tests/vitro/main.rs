@@ -6,6 +6,7 @@ mod apis;
 mod broken_shaders;
 mod calls;
 mod compare;
+mod conditions;
 mod desktop;
 mod drivers;
 mod editor;

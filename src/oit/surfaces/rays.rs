@@ -65,13 +65,17 @@ impl Lens {
         ((seen.truncate() * self.scale + self.half_size * w).extend(w), -seen.z)
     }
 
-    /// A corner of a point's square or a line's ribbon, which is so many pixels wide.
-    fn spread(&self, vertex: &Vertex, number: u32, shape: Shape, width: f64) -> DVec3 {
-        let [own, ahead] =
-            [0.0, 1.0].map(|step| self.project(vertex.position.as_dvec3() + vertex.normal.as_dvec3() * step).0);
+    /// The same for a corner of a point's square or a line's ribbon, which is so many pixels wide.
+    fn spread(&self, vertex: &Vertex, number: u32, shape: Shape, width: f64) -> (DVec3, f64) {
+        let at = |share: f64| self.project(vertex.position.as_dvec3() + vertex.normal.as_dvec3() * share);
         let corner = UVec2::new(number % 2, number / 2 % 2).as_dvec2() - 0.5;
-        let across = (ahead.truncate() * own.z - own.truncate() * ahead.z).perp().normalize_or_zero();
-        own + (if shape == Shape::Points { corner } else { across * corner.y } * width * own.z).extend(0.0)
+        // A line ends just in front of the eye.
+        let (start, ahead, nearest) = (at(0.0).0, at(1.0).0, self.depth_margin / 100.0);
+        let share = (nearest - start.z) / (ahead.z - start.z);
+        let is_cut = shape == Shape::Lines && start.z < nearest && (0.0..1.0).contains(&(share * -corner.x.signum()));
+        let (own, depth) = at(if is_cut { share } else { 0.0 });
+        let across = (ahead.truncate() * start.z - start.truncate() * ahead.z).perp().normalize_or_zero();
+        (own + (if shape == Shape::Points { corner } else { across * corner.y } * width * own.z).extend(0.0), depth)
     }
 
     fn edge_margin(&self, depth: f64) -> f64 {
@@ -87,7 +91,7 @@ impl Surfaces {
         let mut projected = Vec::from_iter(vertices.iter().map(|vertex| lens.project(vertex.position.as_dvec3())));
         for part in self.parts.iter().filter(|part| part.shape != Shape::Triangles) {
             for &index in &indices[part.indices.start as usize..part.indices.end as usize] {
-                projected[index as usize].0 =
+                projected[index as usize] =
                     lens.spread(&vertices[index as usize], index, part.shape, part.stroke(view).into());
             }
         }

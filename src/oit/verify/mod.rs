@@ -53,7 +53,7 @@ pub fn verify(
     let mut verified = Verified { fault: report.fault.clone(), report, counts, drawn, picture, checked_pixels: 0 };
 
     let (input, twin) = (renderer.input(surfaces, view)?, renderer.twin()?);
-    let rays = surfaces.cast_rays(view, &input.targets.opaque.framebuffer.sample_positions(layout.samples));
+    let rays = surfaces.cast_rays(view, &input.targets.sample_positions);
     let chosen = twin.as_ref().map(|twin| choose_pixels(&verified.counts, twin.cost, layout.samples));
     let mut chosen = chosen.unwrap_or_default();
     chosen.extend(rays.iter().map(|ray| ray.pixel));

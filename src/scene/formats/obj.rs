@@ -24,6 +24,7 @@ pub fn read(bytes: Vec<u8>, origin: &Origin, model: &mut Assembly) -> Result<()>
     let mut file = statements::read(&text::of(&bytes))?;
     drop(bytes);
     model.ignored.extend(file.ignored.iter().map(ToString::to_string));
+    model.warnings.extend(file.is_cloud.then(|| "it has no faces, so its vertices are drawn as points".into()));
     colour::make_linear(&mut file.colours);
 
     let mut library = Library::read(origin, &file.libraries, model);

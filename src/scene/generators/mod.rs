@@ -95,8 +95,8 @@ static ALL: [Generator; 11] = [
         kind: Kind::Crowd {
             make: streamlines::streamlines,
             material: tinted_glass,
-            count: 1500,
-            size: 1.0,
+            count: 400,
+            size: 0.8,
             palette: streamlines::PALETTE,
         },
     },

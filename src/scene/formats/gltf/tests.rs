@@ -2,7 +2,7 @@ use base64::Engine;
 use glam::{DVec3, Vec2, Vec3};
 use serde_json::{Value, json};
 
-use crate::scene::testing::{assert_bounds, assert_refused, assert_survives_damage, load_files, png};
+use crate::scene::testing::{assert_bounds, assert_refused, assert_survives_damage, counts, load_files, png};
 use crate::scene::{AlphaMode, Projection, Scene};
 
 /// The corners of a unit square in strip order, then a half-clear colour for each, then some small integers.
@@ -282,4 +282,27 @@ fn instancing_and_textures_are_counted_before_they_are_made() {
 fn damage_never_panics() {
     assert_survives_damage(&[("a.gltf", square(&[sparse()]).as_bytes())]);
     assert_survives_damage(&[("a.glb", &glb())]);
+}
+
+#[test]
+fn every_mode_is_drawn_and_splats_are_named() {
+    for (mode, expected) in [[4, 0, 0], [0, 2, 0], [0, 4, 0], [0, 3, 0], [0, 0, 1]].into_iter().enumerate() {
+        assert_eq!(counts(&load(&[("/meshes/0/primitives/0/mode", json!(mode))])), expected);
+    }
+    let splats = square(&[("/meshes/0/primitives/0/extensions", json!({"KHR_gaussian_splatting": {}}))]);
+    assert_refused("a.gltf", splats, "Gaussian splats");
+}
+
+#[test]
+fn emission_has_its_strength_and_its_map() {
+    let strength = json!({"KHR_materials_emissive_strength": {"emissiveStrength": 8}});
+    let mut scene =
+        with_material(json!({"emissiveFactor": [1, 0.5, 0], "emissiveTexture": {"index": 0}, "extensions": strength}));
+    let material = scene.parts.remove(0).material;
+    assert_eq!(
+        (material.emissive, material.glow.unwrap().0.image[(0, 0)].0),
+        (Vec3::new(8.0, 4.0, 0.0), [1, 2, 3, 255])
+    );
+    let apart = with_material(json!({"emissiveFactor": [1, 1, 1], "emissiveTexture": {"index": 0, "texCoord": 1}}));
+    assert!(apart.parts[0].material.emissive == Vec3::ZERO && apart.warnings[0].contains("emission maps"));
 }

@@ -43,6 +43,8 @@ pub struct Statements {
     pub groups: IndexMap<Group, Faces>,
     pub libraries: IndexSet<String>,
     pub ignored: IndexSet<&'static str>,
+    /// It has only vertices, as a scan does, or a file that was cut short.
+    pub is_cloud: bool,
 }
 
 #[derive(Default)]
@@ -186,9 +188,10 @@ impl Reader {
         for ((name, (index, line)), defined) in ATTRIBUTES.into_iter().zip(self.highest).zip(self.defined()) {
             ensure!(index <= defined, "line {line}: {name} index {index} is out of range, as {defined} are defined");
         }
-        // A scan has only its vertices. The control points of a curve are none.
-        let Statements { positions, uvs, normals, groups, ignored, .. } = &mut self.read;
-        if groups.is_empty() && !ignored.contains(CURVES) {
+        // The control points of a curve are not to be seen.
+        let Statements { positions, uvs, normals, groups, ignored, is_cloud, .. } = &mut self.read;
+        *is_cloud = groups.is_empty() && !ignored.contains(CURVES);
+        if *is_cloud {
             limits::TRIANGLES.check(2 * positions.len() as u64)?;
             let each = |count: usize| Vec::from_iter(0..if count == positions.len() { count as u32 } else { 0 });
             let faces = Faces {

@@ -1,6 +1,8 @@
 use glam::{Vec2, Vec3};
 
-use crate::scene::testing::{assert_bounds, assert_refused, assert_survives_damage, load_file, load_files, png};
+use crate::scene::testing::{
+    assert_bounds, assert_refused, assert_survives_damage, counts, load_file, load_files, png,
+};
 use crate::scene::{AlphaMode, Scene, Wrap};
 
 const TRIANGLE: &str = "v 0 0 0\nv 1 0 0\nv 0 1 0\n";
@@ -20,7 +22,7 @@ fn untidy_text_and_concave_polygons_load() {
     let scene = load_file("a.OBJ", UNTIDY);
     assert_eq!((scene.triangle_count(), scene.area(), scene.parts[0].name.as_str()), (5, 4.0, "pièce #1"));
     assert!(scene.warnings[0].starts_with("material library `a.mtl` is left out"));
-    assert_eq!(scene.warnings[1], "skipped 1 point, 2 lines");
+    assert_eq!((scene.warnings.len(), counts(&scene)), (1, [1, 2, 5]));
     let utf16: Vec<u8> = UNTIDY.encode_utf16().flat_map(u16::to_be_bytes).collect();
     assert_eq!(load_file("a.obj", utf16).parts[0].vertices, scene.parts[0].vertices);
 }
@@ -95,7 +97,7 @@ fn vertices_may_have_alpha_with_a_material_or_without() {
 #[test]
 fn what_is_not_drawn_gets_one_warning() {
     let scene = with_material("Ks 1 1 1\nKe 0 0 0\nKe 1 0 0\nmap_Bump a.png\nTf 1 0.5 1\nmap_Bump b.png", &[]);
-    assert_eq!(scene.warnings, ["it is drawn without its emission (Ke), `map_Bump` maps, transmission filter (Tf)"]);
+    assert_eq!(scene.warnings, ["it is drawn without its `map_Bump` maps, transmission filter (Tf)"]);
 }
 
 #[test]
@@ -167,7 +169,7 @@ fn errors_give_the_line() {
         ("vt u v", "line 4: a texture coordinate needs one or two numbers"),
         ("vn 0 0 1\nf 1//1 2//2 3//1", "line 5: normal index 2 is out of range"),
         ("f 1 2 3\nf 1 3", "line 5: it is truncated"),
-        ("l 1 2", "no triangles (skipped 1 line)"),
+        ("l 1 7", "line 4: vertex index 7 is out of range"),
     ] {
         assert_refused("a.obj", format!("{TRIANGLE}{last}"), cause);
     }
@@ -225,4 +227,25 @@ fn alpha_of_zero_throughout_means_opaque() {
 #[test]
 fn a_model_that_cannot_be_seen_says_why() {
     assert!(load_file("a.obj", "v 0 0 0\nv 1 1 1\nv 2 2 2\nf 1 2 3").warnings[0].contains("has any area"));
+}
+
+#[test]
+fn vertices_alone_are_points_and_emission_comes_from_ke_and_its_map() {
+    let cloud = load_file("a.obj", "v 0 0 0 1 0 0\nv 1 0 2 0 1 0\n");
+    assert_eq!(
+        (counts(&cloud), cloud.parts[0].vertices[1].colour, cloud.parts[0].material.unlit),
+        ([2, 0, 0], [0.0, 1.0, 0.0, 1.0], true)
+    );
+    let image = png(&[[1, 2, 3, 4]]);
+    for (definition, emissive, has_map) in [
+        ("Ke 8 4 0", [8.0, 4.0, 0.0], false),
+        ("Ke 0 0 0\nmap_Ke a.png", [1.0; 3], true),
+        ("Ke 1 1 1\nmap_Ke lost.png", [0.0; 3], false),
+    ] {
+        let material = with_material(definition, &[("a.png", &image)]).parts.remove(0).material;
+        assert_eq!(
+            (material.emissive.to_array(), material.glow.is_some(), material.texture.is_some()),
+            (emissive, has_map, false)
+        );
+    }
 }

@@ -1,7 +1,9 @@
 use glam::Vec2;
 
 use crate::scene::AlphaMode;
-use crate::scene::testing::{assert_bounds, assert_refused, assert_survives_damage, load_file, load_files, png};
+use crate::scene::testing::{
+    assert_bounds, assert_refused, assert_survives_damage, counts, load_file, load_files, png,
+};
 
 /// A coloured quad, with faces before vertices and properties out of order.
 fn quad(encoding: &str) -> Vec<u8> {
@@ -78,7 +80,9 @@ fn non_finite_vertices_are_skipped_with_a_count() {
 
 #[test]
 fn bad_files_are_refused_with_the_cause() {
-    assert_refused("a.ply", text("", ""), "no triangles (skipped 4 points)");
+    let splat =
+        text("element splat 0\n", "").replace("element splat 0\n", "property float scale_0\nproperty float rot_0\n");
+    assert_refused("a.ply", splat, "Gaussian splats");
     assert_refused("a.ply", text(FACES, "3 0 1 2\n3 2 1 4"), "face 1: vertex index 4 is out of range");
     assert_refused("a.ply", text(FACES, "3 0 1 2\n3 2 1"), "face 1 of 2: the file is truncated");
     assert_refused("a.ply", text("", "").replace("vertex 4", "vertex 4000000000"), "declares 4000000000 of `vertex`");
@@ -126,4 +130,14 @@ fn opacity_counts_with_colours_or_without_and_zero_throughout_is_opaque() {
     assert_eq!(first("x y z red green blue alpha", "1 0 0 51", ["", ""]), [1.0, 0.0, 0.0, 0.2]);
     assert_eq!(first("x y z red green blue alpha", "1 0 0 0", ["", ""]), [1.0, 0.0, 0.0, 1.0]);
     assert_eq!(first("x y z red green blue", "1 0 0", ["property uchar opacity\n", "51"]), [1.0, 0.0, 0.0, 0.2]);
+}
+
+#[test]
+fn edges_are_lines_and_vertices_alone_are_points() {
+    assert_eq!(counts(&load_file("a.ply", text("", ""))), [4, 0, 0]);
+    assert_eq!(counts(&load_file("a.ply", text(FACES, "3 0 1 2\n2 2 3"))), [0, 1, 1]);
+    let edges = "element edge 2\nproperty int vertex1\nproperty int vertex2\nproperty uchar red\nproperty uchar green\nproperty uchar blue\n";
+    let scene = load_file("a.ply", text(edges, "0 1 255 0 0\n1 3 0 0 255"));
+    assert_eq!((counts(&scene), scene.parts[0].vertices[2].colour), ([0, 2, 0], [0.0, 0.0, 1.0, 1.0]));
+    assert_refused("a.ply", text(edges, "0 1 0 0 0\n1 4 0 0 0"), "vertex index 4 is out of range");
 }
