@@ -299,7 +299,7 @@ fn verifying_catches_broken_shaders() {
         ("tuned", "oit/tuned/capture.frag", "is_invisible(colour.a)", "colour.a < 0.02", "fragments but has"),
         ("tuned", "oit/capture.glsl", "words, fragment_nearness()", "words, ~fragment_nearness()", "records stored"),
         ("tuned", "oit/capture.glsl", "draw_order() + 1u", "~draw_order()", "records stored"),
-        ("unsorted", "oit/screen.glsl", "0).rgb", "0).bgr", "], not ["),
+        ("unsorted", "oit/picture.glsl", "pixel, i);", "pixel, i).bgra;", "], not ["),
     ] {
         let (_folder, files) = edited(path, from, to);
         let settings = settings_of(&format!("{method} array_size=64"));

@@ -177,8 +177,14 @@ const CUDA: &[Group] = &[
 
 /// Two try the driver's timer, one paints the window's overlays, and one is for users' files. The last two are shading, which a
 /// check takes on trust and other tests do not.
-const IN_NO_CHECK: [&str; 6] =
-    ["common/busy.comp", "common/busy.frag", "oit/display.frag", "oit/screen.glsl", "oit/lights.glsl", "oit/position.glsl"];
+const IN_NO_CHECK: [&str; 6] = [
+    "common/busy.comp",
+    "common/busy.frag",
+    "oit/display.frag",
+    "oit/screen.glsl",
+    "oit/lights.glsl",
+    "oit/position.glsl",
+];
 
 pub const DIALECTS: &str = "axis.size = '16x8'
 pass.compile = { compile = 'draw', timed = false }

@@ -38,7 +38,8 @@ fn every_technique_gets_its_time_memory_and_error_and_the_page_holds_the_picture
             continue;
         }
         assert!(case["status"] == "ok" && case["checked"] == true && case["median_ms"].is_f64(), "{case}");
-        let is_right = !["moments", "weighted", "stochastic", "sorted", "unsorted"].contains(&method);
+        let is_right =
+            ["tuned", "lists", "bma", "rbs", "peeling", "dual-peeling", "k-buffer", "mlab"].contains(&method);
         assert_eq!(metric(case, "max_error") <= 1.0 && metric(case, "psnr") > 48.0, is_right, "{case}");
         assert!(metric(case, "gpu_bytes") > 0.0 && (is_right || metric(case, "flip") > 0.0), "{case}");
     }

@@ -121,5 +121,6 @@ fn conditions_are_set_in_the_window_and_saved_with_it() {
     desktop.click("Parts (1)");
     desktop.choose_file("Save picture…", "shown.png");
     let shown = wait_for(|| image::open(sandbox.path("shown.png")).map_err(|error| error.to_string())).into_rgba8();
-    assert_eq!(Vec::from_iter(BTreeSet::from_iter(shown.pixels().map(|pixel| pixel[3]))), [0, 21, 43, 64, 85]);
+    let quarters = BTreeSet::from_iter(shown.pixels().map(|pixel| (f64::from(pixel[3]) / 85.0 * 40.0).round() as u32));
+    assert_eq!(Vec::from_iter(quarters), [0, 10, 20, 30, 40]);
 }

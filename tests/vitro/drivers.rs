@@ -164,6 +164,8 @@ fn every_shader_links(sandbox: &Sandbox) {
     ];
     sandbox.write("dialects.toml", DIALECTS);
     sandbox.run("shaders mine").expect(0);
+    // As a user's shader, the probe would get it twice.
+    sandbox.write("mine/oit/position.glsl", sandbox.read("mine/oit/position.glsl").replace("#include", "//"));
     let mut unused = shader_files();
     unused.retain(|file| !file.starts_with("experiments/user/") && others.iter().all(|own| !own.starts_with(file)));
     let defaults = techniques(sandbox).into_iter().chain(small_runs().map(|command| command["run ".len()..].into()));

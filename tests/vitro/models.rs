@@ -68,7 +68,11 @@ fn every_technique_draws_the_faces_that_were_asked_for() {
     }
     let record = sandbox.json(&format!("compare single-sided.gltf --quick {VIEW} --set moments=4"));
     for case in cases(&record).iter().filter(|case| case["params"]["method"] != "mlab") {
-        assert!(case["metrics"]["deepest"] == 1 && case["metrics"]["max_error"].as_u64().unwrap() <= 1, "{case}");
+        let dithers = case["params"]["method"] == "hashed" || case["params"]["method"] == "alpha-to-coverage";
+        assert!(
+            case["metrics"]["deepest"] == 1 && (dithers || case["metrics"]["max_error"].as_u64().unwrap() <= 1),
+            "{case}"
+        );
     }
 }
 

@@ -255,5 +255,6 @@ fn a_technique_that_never_ends_its_frame_leaves_the_window_working() {
     for control in ["lists", "weighted"] {
         desktop.click(control);
     }
-    desktop.see("| blend |");
+    desktop.see("eq9");
+    desktop.see_no("capture");
 }

@@ -81,7 +81,7 @@ impl Techniques {
                     self.opening.ask("Open a technique", &[("Technique files", &["toml"])], None);
                 }
             };
-            menu.width(ui.available_width()).height(440.0).show_ui(ui, entries).response
+            menu.width(ui.available_width()).height(520.0).show_ui(ui, entries).response
         });
         for axis in &Arc::clone(&settings.method).axes {
             let before = settings.value(axis);

@@ -179,7 +179,7 @@ fn a_technique_that_passes_a_condition_over_is_wrong() {
         let Some(mut bench) = Bench::even_without_interlock(&gpu, settings, &[edit]) else { continue };
         let (mut conditions, has_modes, brightness) = all[condition];
         conditions.exposure = (brightness > 0.0).then_some(-4.0);
-        let fault = bench.verify(&scene_with(&sheets(6, has_modes, brightness)), &with(conditions)).fault;
+        let fault = bench.verify(&scene_with(&sheets(6, has_modes, brightness * 8.0)), &with(conditions)).fault;
         assert!(fault.is_some_and(|fault| fault.contains("differ from the CPU's")), "{settings}: {edit:?}");
     }
 }

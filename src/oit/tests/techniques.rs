@@ -27,6 +27,8 @@ fn every_setting_of_every_technique_matches_its_twin() {
     }
     all.extend(WEIGHTS.map(|weight| format!("weighted weight={weight}")));
     all.extend([4, 6, 8].map(|moments| format!("moments moments={moments}")));
+    all.extend([2, 3, 4].map(|rank| format!("wavelet rank={rank}")));
+    all.extend(["sorted-objects", "hashed", "alpha-to-coverage"].map(String::from));
     all.extend([4, 8, 16].map(|samples| format!("stochastic samples={samples}")));
     let sums = [
         "k-buffer layers=1",
@@ -179,11 +181,15 @@ fn each_twin_catches_every_broken_pass_of_its_file() {
     (layers[1].z, layers[2].z) = (layers[0].z, layers[0].z);
     let scene = scene_of(&layers);
     for (settings, from, to) in [
-        ("unsorted", "blend = \"over\"", "blend = \"add\""),
-        ("unsorted", "gl_FragCoord.xy", "gl_FragCoord.yx"),
+        ("unsorted", "blend = \"material\"", "blend = \"add\""),
+        ("unsorted", "opaque_sample(pixel, i)", "opaque_sample(pixel.yx, i)"),
+        ("hashed", "colour.a < threshold", "colour.a > threshold"),
+        ("alpha-to-coverage", "4 * ranks.x + ranks.y", "4 * ranks.y + ranks.x"),
+        ("wavelet", "terms[0] = 1.0 - z", "terms[0] = 1.0"),
+        ("wavelet", "absorbance -= texelFetch(quad_3", "absorbance += texelFetch(quad_3"),
         ("weighted", "pow(z / 200.0, 4.0)", "pow(z / 200.0, 3.0)"),
         ("weighted", "fill = [0, 0, 0, 1]", "fill = [0, 0, 0, 0.5]"),
-        ("weighted", "opaque_light(pixel), revealage", "opaque_light(pixel), 0.9 * revealage"),
+        ("weighted", "i), revealage", "i), 0.9 * revealage"),
         ("weighted weight=eq10", "window_depth(fragment_depth())", "share * share"),
         ("weighted precision=half", "pow(z / 200.0, 4.0)", "pow(z / 200.0, 3.0)"),
         ("weighted precision=half", "one_minus_src_color", "src_color"),
@@ -196,13 +202,13 @@ fn each_twin_catches_every_broken_pass_of_its_file() {
             "light = vec4(colour.rgb * colour.r",
         ),
         ("moments", "OVERESTIMATION = 0.25", "OVERESTIMATION = 0.9"),
-        ("moments", "opaque_light(pixel), revealage", "opaque_light(pixel), 0.9 * revealage"),
+        ("moments", "i), revealage", "i), 0.9 * revealage"),
         ("k-buffer layers=2", "slot <= LAYERS", "slot < LAYERS"),
         ("k-buffer layers=2", "beside = vec4(colour.a)", "beside = vec4(colour.r)"),
         ("k-buffer layers=64", "!nearer(rival, nearest)", "!nearer(nearest, rival)"),
         ("mlab layers=64", "nearness >= resident_nearness", "nearness > resident_nearness"),
         ("mlab layers=2", "(1.0 - front.a)", "(1.0 - front.r)"),
-        ("mlab", "(1.0 - blended.a) * opaque_light", "opaque_light"),
+        ("mlab", "(1.0 - blended.a) * opaque_sample", "opaque_sample"),
     ] {
         let Some(mut bench) = Bench::even_without_interlock(&gpu, settings, &[(from, to)]) else { continue };
         let fault = bench.verify(&scene, &view_of(SIZE)).fault.unwrap_or_default();

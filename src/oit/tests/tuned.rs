@@ -77,8 +77,7 @@ fn it_is_exact_with_stamps_that_fill_their_block() {
 #[test]
 fn how_fragments_fall_into_stamps_changes_no_bit() {
     let last_bits = "vec4(floatBitsToUint(layers.light) & 255u, 255) / 255.0";
-    let (_folder, files) =
-        edited("oit/layers.glsl", "screen_colour(layers.light + behind * layers.transmittance)", last_bits);
+    let (_folder, files) = edited("oit/layers.glsl", "level_of_toned(sum / float(PIXEL_SAMPLES))", last_bits);
     let (gpu, size) = (Gpu::headless(None).unwrap(), UVec2::new(4, 8));
     let mut renderer = Bench::with_files(&gpu, files, &Settings::default()).renderer;
     for layers in [3, 12, 16, 17, 40] {
