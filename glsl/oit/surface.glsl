@@ -89,8 +89,8 @@ uniform bool u_rays_diverge;
 
 // At the pixel's centre, where all its fragments can be compared, unless that is far off a triangle seen edge on.
 #if PIXEL_SAMPLES > 1
-#define INTERPOLATED_DEPTH \
-    (abs(v_depth - v_depth_within) < min(u_steepest.x * v_depth_within + u_steepest.y, 0.5 * v_depth_within) ? v_depth : v_depth_within)
+#define FARTHEST_OFF min(u_steepest.x * v_depth_within + u_steepest.y, 0.5 * v_depth_within)
+#define INTERPOLATED_DEPTH (abs(v_depth - v_depth_within) < FARTHEST_OFF ? v_depth : v_depth_within)
 #else
 #define INTERPOLATED_DEPTH v_depth
 #endif

@@ -164,7 +164,8 @@ impl Experiment for Fix {
         let ((experiment, own), recipe) = (self.inner(params), &self.edit.recipes[side_of(params)]);
         for axis in experiment.declaration().axes.iter().filter(|axis| axis.domain == Domain::Choice) {
             let value = &own[&axis.name];
-            ensure!(axis.values.contains(value), Unsupported(format!("A has no {}={}", axis.name, text_of(value))));
+            let is_known = axis.values.contains(value) || *value == axis.default;
+            ensure!(is_known, Unsupported(format!("A has no {}={}", axis.name, text_of(value))));
         }
         compiler.read_from(ShaderFiles::new(recipe.glsl.as_deref(), &recipe.reach)?);
         experiment.set_up(compiler, &own)

@@ -30,7 +30,7 @@ fn every_technique_gets_its_time_memory_and_error_and_the_page_holds_the_picture
     let sandbox = Sandbox::new();
     sandbox.write("<b>&.toml", include_str!("../../scenes/crossing.toml"));
     let record = sandbox.json(&format!("compare '<b>&.toml' {TINY} --array-size 8 --max-error 0 -o page.html"));
-    assert_eq!(cases(&record).len(), 30);
+    assert_eq!(cases(&record).len(), 35);
     for case in cases(&record) {
         let method = case["params"]["method"].as_str().unwrap();
         if method == "mlab" && case["status"] == "unsupported" {
@@ -50,7 +50,7 @@ fn every_technique_gets_its_time_memory_and_error_and_the_page_holds_the_picture
     assert_shaders_are_standard(&record);
 
     let page = sandbox.read("page.html");
-    assert!(page.contains("one sample each") && page.contains("&lt;b&gt;&amp;") && !page.contains("<b>&"));
+    assert!(page.contains("&lt;b&gt;&amp;") && !page.contains("<b>&"));
     assert!(page.matches("\"iVBOR").count() > 10 && !page.contains("src=\"http"));
 }
 

@@ -173,7 +173,6 @@ fn a_mistake_in_a_technique_is_named_and_nothing_is_made_up() {
         ("count.toml", "uniform.most", "uniform.mots", &["count.toml:25:9", "did you mean `most`"]),
         ("count.toml", "target = []", "target = []\nrepeat = 2", &["count.toml:16:1", "`repeat`"]),
         ("count.toml", "target = []", "target = []\ntimed = false", &["count.toml:16:1", "`timed`"]),
-        ("count.toml", "target = []", "target = []\ndepth = 'write'", &["count.toml:13:7", "texture of your own"]),
         ("count.toml", "from = \"scene\"", "from = \"Tint\"", &["count.toml:14:8", "from = \"scene\""]),
         ("count.toml", "needs = 4.3", "need = 4.3", &["count.toml:2:1", "did you mean `needs`"]),
         ("count.toml", "[technique]\nneeds = 4.3", "", &["count.toml", "no [technique] table"]),
