@@ -111,6 +111,8 @@ impl Bench {
             let (resolve, rbs_resolve) = (tuned.pass("resolve"), Some(("rbs in compute", rbs.pass("resolve"))));
             row(&format!("{scene}: tuned, frame"), tuned.ms(), "ms", Some(("the peer's best", PEER_FRAMES[index])));
             row(&format!("{scene}: tuned, frame"), tuned.ms(), "ms", Some(("rbs in compute", rbs.ms())));
+            let smooth = self.render(scene, "--method tuned --msaa 4")?;
+            row(&format!("{scene}: tuned, frame of 4 samples"), smooth.ms(), "ms", Some(("of 1", tuned.ms())));
             row(&format!("{scene}: tuned, capture"), tuned.pass("capture"), "ms", Some(("rbs", rbs.pass("capture"))));
             row(&format!("{scene}: tuned, resolve"), resolve, "ms", rbs_resolve);
             row(&format!("{scene}: tuned, gather and resolve"), resolve + tuned.pass("gather"), "ms", rbs_resolve);
