@@ -17,6 +17,15 @@ vec4 opaque_sample(ivec2 pixel, int i) {
 // Each is mapped before the mean is taken, or a bright sample would leave its edge jagged.
 vec4 toned_sample(vec4 colour) {
     vec3 light = colour.rgb;
+    float alpha = 1.0;
+#if VITRO_CLEAR
+    alpha = clamp(colour.a, 0.0, 1.0);
+#if BLENDING_BITS > 0
+    // What only adds light covers nothing, and straight alpha would lose it.
+    alpha = max(alpha, min(max(light.r, max(light.g, light.b)), 1.0));
+#endif
+    light /= max(alpha, 1e-6);
+#endif
 #if VITRO_TONE
     light = min(light * u_exposure, 1e6);
     if (u_tone_map == 1) light /= 1.0 + light;
@@ -25,8 +34,7 @@ vec4 toned_sample(vec4 colour) {
 #if PIXEL_SAMPLES > 1 || VITRO_CLEAR
     light = min(light, 1.0);
 #endif
-    // Straight alpha cannot add more light than it covers.
-    return vec4(light, max(max(colour.a, light.r), max(light.g, light.b)));
+    return vec4(light * alpha, alpha);
 }
 
 // sRGB, with straight alpha.

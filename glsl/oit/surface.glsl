@@ -20,6 +20,10 @@ in vec3 v_normal;
 in vec4 v_colour;
 #endif
 
+#if VITRO_STROKES
+flat in float v_level_depth;
+uniform bool u_is_coplanar;
+#endif
 #if VITRO_GLOW
 uniform vec3 u_emissive;
 uniform sampler2D u_glow;
@@ -99,6 +103,9 @@ uniform bool u_rays_diverge;
 // take the plane's own depth at the pixel, and tie exactly.
 float fragment_depth() {
 #if ORDER_BITS > 0
+#if VITRO_STROKES
+    if (!u_is_coplanar) return v_level_depth > 0.0 ? v_level_depth : INTERPOLATED_DEPTH;
+#endif
     vec4 plane = texelFetch(u_planes, ivec2(draw_order() & 8191u, draw_order() >> 13), 0);
     if (plane.xyz == vec3(0.0)) return INTERPOLATED_DEPTH;
     ALIKE_IN_EVERY_SHADER vec4 seen = plane * u_scene_from_depth;

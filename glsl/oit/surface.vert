@@ -16,6 +16,7 @@ uniform bool u_is_marked;  // the part's colour replaces the vertices'
 #if VITRO_STROKES
 uniform int u_corners;  // 1 for points, 2 for lines and 3 for triangles
 uniform vec2 u_half_stroke;  // in clip space
+flat out float v_level_depth;  // of a point, or of a line whose ends have one depth; otherwise 0
 
 // A line that passes the eye ends just in front of it, or its ribbon would twist there.
 vec3 cut_position() {
@@ -66,6 +67,7 @@ void main() {
     vec3 n = u_view_rotation * normal;
 #if VITRO_STROKES
     gl_Position.xy += spread(gl_Position) * u_half_stroke * gl_Position.w;
+    v_level_depth = u_corners == 1 || u_corners == 2 && dot(u_depth_plane.xyz, normal) == 0.0 ? v_depth : 0.0;
     // A line is lit as a thin tube is where it faces the eye.
     if (u_corners == 2) {
         vec3 tangent = n / max(abs(n.x) + abs(n.y) + abs(n.z), 1e-37);

@@ -17,6 +17,8 @@ pub fn show(ui: &mut Ui, tab: &mut Tab, bench: &Bench) {
                 ui.selectable_value(tab, other, RichText::new(other.to_string()).size(14.0));
             }
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                // In a narrow window the tabs come first.
+                ui.shrink_clip_rect(ui.max_rect());
                 match clock {
                     Clock::Gpu => {
                         ui.weak("GPU timer").on_hover_text("The driver's timer agreed with the wall clock at start-up.")

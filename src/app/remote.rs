@@ -78,9 +78,10 @@ impl Remote {
         self.follow(venue);
         let Some(first) = orders.first().filter(|_| self.asked.is_none()) else { return };
         let (worker, ..) = self.worker.get_or_insert_with(|| {
-            // It starts with a case that costs little.
+            // It starts with a case that costs little, and that suits every scene.
             let (recipe, _) = venue.case(&first.settings, &first.view);
-            let params = venue.params(Params::from([("method".into(), "weighted".into())]), glam::UVec2::splat(16));
+            let plain = Params::from([("method".into(), "unsorted".into()), ("msaa".into(), 1.into())]);
+            let params = venue.params(plain, glam::UVec2::splat(16));
             (LiveWorker::start(recipe, params, venue.device), Rc::downgrade(&venue.surfaces), venue.primer_length)
         });
         for Order { wanted, settings, saves, view } in &orders {

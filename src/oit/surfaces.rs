@@ -107,7 +107,7 @@ impl Surfaces {
         };
         for (part, look) in self.parts.iter().filter_map(|part| Some((part, part.look(view)?))) {
             let (glows, is_transparent) = (look.emissive != Vec3::ZERO, look.layer == Layer::Transparent);
-            layout.has_order |= is_transparent && part.is_coplanar;
+            layout.has_order |= is_transparent && (part.is_coplanar || part.shape != Shape::Triangles);
             layout.is_bright |= is_transparent && glows;
             layout.has_modes |= look.blend != BlendMode::Over;
             layout.has_glow |= glows;
@@ -267,6 +267,7 @@ impl Surfaces {
             .uniform("u_opacity", look.opacity)
             .uniform("u_emissive", look.emissive)
             .uniform("u_blend", look.blend as u32)
+            .uniform("u_is_coplanar", part.is_coplanar)
             .uniform("u_corners", part.shape as i32)
             .uniform("u_half_stroke", part.stroke(view) / view.size.as_vec2())
             .uniform("u_cutoff", part.cutoff.unwrap_or(-1.0))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine2, DVec3, Vec2, Vec3};
 
-use super::{BlendMode, Camera, ColourBy, Conditions, Faces, Up};
+use super::{BlendMode, Camera, ColourBy, Conditions, Emissive, Faces, Up};
 
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
@@ -91,6 +91,8 @@ pub struct Material {
     /// Multiplies that. Its transform is like the mask's.
     pub glow: Option<(Texture, Affine2)>,
     pub blend: BlendMode,
+    /// Those of its scene file's top-level keys that it has its own for.
+    pub despite: (Option<BlendMode>, Option<Emissive>),
     pub alpha_mode: AlphaMode,
     pub unlit: bool,
     /// Its back faces are not drawn, unless the view says otherwise.
@@ -106,6 +108,7 @@ impl Default for Material {
             emissive: Vec3::ZERO,
             glow: None,
             blend: BlendMode::Over,
+            despite: (None, None),
             alpha_mode: AlphaMode::Opaque,
             unlit: false,
             one_sided: false,
@@ -207,7 +210,7 @@ impl Scene {
     }
 
     pub fn area(&self) -> f64 {
-        self.triangle_areas().sum()
+        self.triangle_areas().fold(0.0, |sum, area| sum + area)
     }
 
     pub(super) fn triangle_areas(&self) -> impl Iterator<Item = f64> {

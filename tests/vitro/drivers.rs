@@ -184,7 +184,7 @@ fn every_shader_links(sandbox: &Sandbox) {
         }
     }
     unused.retain(|file| ![".cu", ".cuh", ".cl"].iter().any(|other| file.ends_with(other)));
-    assert_eq!(unused, BTreeSet::from(["common/busy.glsl", "oit/screen.glsl"].map(String::from)));
+    assert_eq!(unused, BTreeSet::from(["oit/screen.glsl".into()]));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::desktop::Desktop;
 use crate::support::{Sandbox, steps_between, wait_for};
 
-pub const SMALL: &str = "--size 760x700";
+pub const SMALL: &str = "--size 760x800";
 const IN_PICTURE: [i32; 2] = [520, 330];
 const PRIMER: &str = "Run a big-array compute shader first";
 
@@ -40,7 +40,7 @@ fn the_camera_follows_the_mouse_and_the_picture_follows_the_window() {
     desktop.click("Reset camera");
     assert_eq!(steps_between(&home, &saved_picture(&desktop, &sandbox)), 0);
 
-    desktop.xdotool("search --name ^vitro$ windowsize 860 750");
+    desktop.xdotool("search --name ^vitro$ windowsize 860 850");
     assert_eq!(saved_picture(&desktop, &sandbox).dimensions(), (home.width() + 100, home.height() + 50));
 }
 

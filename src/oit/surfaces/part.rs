@@ -13,7 +13,7 @@ use super::gathered::Stretch;
 use crate::gpu::{self, Format, Gpu, Sampling, Texture};
 use crate::oit::record::ALPHA_STEPS;
 use crate::oit::view::View;
-use crate::scene::{self, AlphaMode, BlendMode, ColourBy, Faces, PartStyle, Shape, Srgb};
+use crate::scene::{self, AlphaMode, BlendMode, ColourBy, Emissive, Faces, PartStyle, Shape, Srgb};
 
 /// Less than this rounds to nothing when stored.
 pub(super) const FAINTEST_ALPHA: f32 = 0.5 / ALPHA_STEPS as f32;
@@ -32,6 +32,7 @@ pub(super) struct Part {
     pub opacity: f32,
     pub blend: BlendMode,
     pub emissive: Vec3,
+    pub despite: (Option<BlendMode>, Option<Emissive>),
     pub cutoff: Option<f32>,
     /// Whether vertices or the texture carry alpha that counts.
     pub alpha_varies: bool,
@@ -98,6 +99,7 @@ impl Part {
             opacity,
             blend: material.blend,
             emissive: material.emissive,
+            despite: material.despite,
             cutoff,
             alpha_varies,
             lit: !material.unlit,
@@ -126,8 +128,11 @@ impl Part {
             false => Look {
                 layer: Layer::Transparent,
                 opacity,
-                blend: style.blend.or(conditions.blend).unwrap_or(blend),
-                emissive: conditions.emissive.map_or(emissive, |own| own.0.into()),
+                blend: style.blend.or(conditions.blend.filter(|own| Some(*own) != self.despite.0)).unwrap_or(blend),
+                emissive: conditions
+                    .emissive
+                    .filter(|own| Some(*own) != self.despite.1)
+                    .map_or(emissive, |own| own.0.into()),
             },
         };
         (!style.hidden && opacity >= FAINTEST_ALPHA).then_some(look)

@@ -89,10 +89,12 @@ fn expected(sheets: &[Sheet], conditions: Conditions, places: impl Iterator<Item
                 BlendMode::Multiply => (under.truncate() * filter).extend(1.0 - (1.0 - under.w) * filter.y),
             }
         });
-        let light = whole.truncate() * 2f64.powf(conditions.stops().into());
+        let has_modes = sheets.iter().any(|own| own.blend != BlendMode::Over);
+        let alpha = if has_modes { whole.max_element().min(1.0) } else { whole.w };
+        let light = whole.truncate() / alpha.max(1e-9) * 2f64.powf(conditions.stops().into());
         let light =
             if conditions.tone_map == Some(ToneMap::Reinhard) { light / (light + 1.0) } else { light.min(DVec3::ONE) };
-        light.extend(whole.w.max(light.max_element()))
+        light.extend(1.0) * alpha
     };
     places.map(sample).sum::<DVec4>() / f64::from(conditions.samples())
 }

@@ -74,6 +74,7 @@ impl Verified {
 
 fn sample_bounds(twin: &Twin, view: &View, fragments: &[Fragment], sample: usize, behind: Behind) -> Bounds {
     let (conditions, under) = (view.conditions, behind.colour.as_dvec4());
+    let has_modes = fragments.first().is_some_and(|own| own.record.layout.has_modes);
     let bounds_with = |own: &[Fragment]| {
         let pixel = (twin.pixel)(own, under.truncate());
         // Every technique is linear in what lies behind. Alpha goes by green.
@@ -84,7 +85,9 @@ fn sample_bounds(twin: &Twin, view: &View, fragments: &[Fragment], sample: usize
             }
             false => (1.0, 0.0),
         };
-        [-1.0, 1.0].map(|side| toned((pixel.light + side * pixel.slack).extend(alpha + side * alpha_slack), conditions))
+        [-1.0, 1.0].map(|side| {
+            toned((pixel.light + side * pixel.slack).extend(alpha + side * alpha_slack), conditions, has_modes)
+        })
     };
     if conditions.samples() == 1 {
         return bounds_with(fragments);

@@ -108,7 +108,7 @@ impl SceneFile {
                 Source::Model(path) => (formats::short_name(path.get_ref()), models[path.get_ref()].clone()),
                 Source::Generated(generator, settings) => (generator.name, generator.generate(&settings)),
             };
-            object.restyle(&mut made, (self.opacity, &shared), text)?;
+            object.restyle(&mut made, (self, &shared), text)?;
             object.place(&mut made);
             made.warnings.iter().for_each(|warning| whole.warn(format!("{label}: {warning}")));
             whole.camera = whole.camera.or(made.camera);
@@ -169,18 +169,19 @@ impl Object {
     fn restyle(
         &self,
         made: &mut Assembly,
-        (scene_opacity, shared): (Option<Opacity>, &HashMap<String, PartKeys>),
+        (scene, shared): (&SceneFile, &HashMap<String, PartKeys>),
         text: &str,
     ) -> Result<()> {
         let parts = styles::by_name(("part", &self.parts), made.pieces.iter().map(|piece| &piece.name), text)?;
         let names = made.pieces.iter().map(|piece| &piece.surface.name);
         let materials = styles::by_name(("material", &self.materials), names, text)?;
         let Self { colour, blend, emissive, .. } = *self;
-        let whole = PartKeys { visible: None, colour, opacity: self.opacity.or(scene_opacity), blend, emissive };
+        let whole = PartKeys { visible: None, colour, opacity: self.opacity.or(scene.opacity), blend, emissive };
         made.pieces.retain_mut(|piece| {
             let own = [shared.get(&piece.surface.name), materials.get(&piece.surface.name), parts.get(&piece.name)];
             let keys = own.into_iter().flatten().fold(whole, |keys, own| own.over(keys));
             piece.surface.material.unlit = self.unlit.unwrap_or(piece.surface.material.unlit);
+            piece.surface.material.despite = (keys.blend.and(scene.blend), keys.emissive.and(scene.emissive));
             paint(&mut piece.surface.material, keys);
             if let Some(name) = &self.name {
                 piece.name = if self.model.is_some() { format!("{name}/{}", piece.name) } else { name.clone() };

@@ -60,15 +60,22 @@ impl SetUp<'_> {
             ("camera", camera.into()),
         ]));
         // The window can take these back, and no value says so.
-        ["blend", "emissive", "msaa"].into_iter().for_each(|key| drop(file.remove(key)));
+        let [blend, emissive, _] = ["blend", "emissive", "msaa"].map(|key| file.remove(key));
+        let (blend, emissive) = (blend.map(Value::try_into).transpose()?, emissive.map(Value::try_into).transpose()?);
+        let replaced = [
+            self.opacity.map(|_| "opacity"),
+            self.conditions.blend.filter(|own| Some(*own) != blend).map(|_| "blend"),
+            self.conditions.emissive.filter(|own| Some(*own) != emissive).map(|_| "emissive"),
+        ];
+        let replaced = Vec::from_iter(replaced.into_iter().flatten());
         file.extend(self.conditions.keys().map(|(key, value)| (key.into(), value)));
         file.extend(self.opacity.map(|opacity| ("opacity".into(), short(opacity))));
-        if self.opacity.is_some() {
-            drop_opacities(file.get_mut("materials"));
-        }
+        drop_keys(file.get_mut("materials"), &replaced);
         let objects = file.get_mut("object").and_then(Value::as_array_mut).context("it has no objects")?;
         let mut shows_something = false;
         for object in objects.iter_mut().filter_map(Value::as_table_mut) {
+            object.retain(|key, _| !replaced.contains(&key));
+            ["parts", "materials"].into_iter().for_each(|key| drop_keys(object.get_mut(key), &replaced));
             shows_something |= self.restyle(object, models_folder, folder)?;
         }
         ensure!(shows_something, "every part is hidden, so there is nothing to save");
@@ -95,10 +102,6 @@ impl SetUp<'_> {
                 vec![[own.into(), name.unwrap_or(own.into()), String::new()]]
             }
         };
-        if self.opacity.is_some() {
-            object.remove("opacity");
-            ["parts", "materials"].into_iter().for_each(|key| drop_opacities(object.get_mut(key)));
-        }
         let [parts, materials] = ["parts", "materials"].map(|key| object.remove(key).map(Value::try_into).transpose());
         let [mut parts, mut materials]: [BTreeMap<String, Table>; 2] =
             [parts?, materials?].map(Option::unwrap_or_default);
@@ -134,9 +137,9 @@ fn write_style(keys: &mut Table, style: PartStyle) {
     keys.extend(style.blend.map(|blend| ("blend".into(), blend.to_string().into())));
 }
 
-fn drop_opacities(styles: Option<&mut Value>) {
+fn drop_keys(styles: Option<&mut Value>, names: &[&str]) {
     let all = styles.and_then(Value::as_table_mut).into_iter().flatten();
-    all.filter_map(|(_, keys)| keys.as_table_mut()).for_each(|keys| drop(keys.remove("opacity")));
+    all.filter_map(|(_, keys)| keys.as_table_mut()).for_each(|keys| keys.retain(|key, _| !names.contains(&key)));
 }
 
 fn hexadecimal([red, green, blue]: [u8; 3]) -> Value {

@@ -86,8 +86,11 @@ impl<'a> Materials<'a> {
         let main = colour.as_ref().map(|colour| (colour.set, colour.lookup)).or(place);
         let strength =
             extensions.and_then(|all| all.emissive_strength.as_ref()).map_or(1.0, |own| own.emissive_strength.0);
-        let emissive =
-            (Vec3::from(declared.emissive_factor.0) * strength).max(Vec3::ZERO).min(Vec3::splat(MOST_EMISSIVE));
+        // An unlit material's emission is only a fallback for readers without that extension.
+        let unlit = extensions.is_some_and(|all| all.unlit.is_some());
+        let emissive = (Vec3::from(declared.emissive_factor.0) * strength * f32::from(!unlit))
+            .max(Vec3::ZERO)
+            .min(Vec3::splat(MOST_EMISSIVE));
         let mut glow = if emissive == Vec3::ZERO { None } else { self.map(&declared.emissive_texture, model)? };
         if glow.take_if(|own| main.is_some_and(|(set, _)| set != own.set)).is_some() {
             model.ignored.insert("emission maps that have coordinates of their own".into());
@@ -99,7 +102,7 @@ impl<'a> Materials<'a> {
             // A map that is lost says nothing of where it glows.
             emissive: emissive * f32::from(glow.is_some() == declared.emissive_texture.is_some()),
             alpha_mode,
-            unlit: extensions.is_some_and(|all| all.unlit.is_some()),
+            unlit,
             one_sided: !declared.double_sided,
             ..Material::default()
         };

@@ -305,4 +305,6 @@ fn emission_has_its_strength_and_its_map() {
     );
     let apart = with_material(json!({"emissiveFactor": [1, 1, 1], "emissiveTexture": {"index": 0, "texCoord": 1}}));
     assert!(apart.parts[0].material.emissive == Vec3::ZERO && apart.warnings[0].contains("emission maps"));
+    let unlit = with_material(json!({"emissiveFactor": [1, 1, 1], "extensions": {"KHR_materials_unlit": {}}}));
+    assert_eq!(unlit.parts[0].material.emissive, Vec3::ZERO);
 }
