@@ -17,7 +17,7 @@ impl Subject {
                 .selected_text(name)
                 .truncate()
                 .width(ui.available_width() - 66.0)
-                .height(400.0);
+                .height(560.0);
             let menu = menu.show_ui(ui, |ui| {
                 let opened = Vec::from_iter(self.opened.iter().map(|path| (path.clone(), path.clone())));
                 for (name, about) in opened.into_iter().chain(scene::built_in()) {

@@ -73,7 +73,12 @@ impl Techniques {
             let menu = ComboBox::from_id_salt(label).selected_text(settings.method.short_name()).truncate();
             let entries = |ui: &mut Ui| {
                 let all = Methods::built_in().iter().chain(self.opened.values().map(|opened| &opened.method));
-                all.for_each(|method| method_entry(ui, settings, method, capabilities));
+                egui::Grid::new("techniques").show(ui, |ui| {
+                    for pair in Vec::from_iter(all).chunks(2) {
+                        pair.iter().for_each(|method| method_entry(ui, settings, method, capabilities));
+                        ui.end_row();
+                    }
+                });
                 let tooltip = "A technique of your own, as `vitro new FILE.toml --from weighted` writes. It is drawn by a worker \
                                process, and again at every save.";
                 if ui.button("Open a file…").on_hover_text(tooltip).clicked() {
@@ -81,7 +86,7 @@ impl Techniques {
                     self.opening.ask("Open a technique", &[("Technique files", &["toml"])], None);
                 }
             };
-            menu.width(ui.available_width()).height(520.0).show_ui(ui, entries).response
+            menu.width(ui.available_width()).height(400.0).show_ui(ui, entries).response
         });
         for axis in &Arc::clone(&settings.method).axes {
             let before = settings.value(axis);
@@ -147,8 +152,7 @@ fn method_entry(ui: &mut Ui, settings: &mut Settings, method: &Arc<Method>, capa
     let lack = capabilities.require(method.needs).err();
     ui.horizontal(|ui| {
         swatch(ui, theme::colour(method.colour));
-        let entry = egui::Button::selectable(settings.method.name == method.name, method.short_name())
-            .min_size(egui::vec2(ui.available_width(), 0.0));
+        let entry = egui::Button::selectable(settings.method.name == method.name, method.short_name());
         let response = ui.add_enabled(lack.is_none(), entry).on_hover_text(&method.about);
         if response.on_disabled_hover_text(lack.map(|lack| format!("It {lack}.")).unwrap_or_default()).clicked() {
             settings.method = Arc::clone(method);
