@@ -139,6 +139,7 @@ impl App {
                 .clone();
         }
         let (files, clock) = (ShaderFiles::new(session.glsl.as_deref(), &session.reach)?, Clock::choose(gpu)?);
+        gpu.compile_in_background();
         let site = Site { glsl: session.glsl.clone(), reach: session.reach.clone(), device: session.device };
         let (mut experiments, mut editor) = (ExperimentsTab::new(), EditorTab::default());
         drafts.into_iter().for_each(|folder| editor.keep_drafts_in(folder));

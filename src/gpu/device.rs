@@ -282,6 +282,14 @@ impl Gpu {
         self.0.was_reset.get()
     }
 
+    /// Without this, NVIDIA 580 compiles within the call that links.
+    pub fn compile_in_background(&self) {
+        if self.capabilities().has(Need::ParallelCompile) {
+            // SAFETY: the context has the extension.
+            unsafe { self.gl().max_shader_compiler_threads(4) }
+        }
+    }
+
     /// Waits for all submitted work.
     pub fn finish(&self) {
         // SAFETY: the context is current.

@@ -23,6 +23,8 @@ use crate::oit::{Census, DepthCounts, Display, Layout, Overlay, Picture, Rendere
 const COUNTS_INTERVAL: Duration = Duration::from_millis(250);
 /// After a longer frame here, a worker draws.
 const LONG_FRAME_MS: f64 = 40.0;
+/// And after longer compiling. NVIDIA 580 calls a new program ready, and can still take 650 ms when it is first used.
+const LONG_COMPILING: Duration = Duration::from_millis(40);
 
 /// What a pipeline is built for.
 #[derive(Clone, PartialEq)]
@@ -63,7 +65,7 @@ impl Pipeline {
 enum Build {
     /// The window gets one frame to say so, since a driver may block while it compiles.
     Announced,
-    Compiling(Box<Compiler>, Box<Pipeline>),
+    Compiling(Box<Compiler>, Box<Pipeline>, Instant),
     /// The former pipeline is kept until the new one has drawn a frame.
     OnTrial(Option<Box<Pipeline>>),
 }
@@ -91,6 +93,10 @@ pub struct Live {
     attempted: Option<Purpose>,
     /// The settings that have had a long frame here, on this scene.
     slow: Vec<Settings>,
+    /// Those that the driver's cache lacked.
+    slow_to_compile: Vec<Settings>,
+    /// Deleting a program waits for its compiler.
+    abandoned: Vec<Compiler>,
     antialiasing: Antialiasing,
     in_flight: Option<(SubmittedFrame, View)>,
     /// The view that could not be drawn, which is not tried again.
@@ -110,6 +116,8 @@ impl Live {
             clock,
             remote: Remote::default(),
             slow: Vec::new(),
+            slow_to_compile: Vec::new(),
+            abandoned: Vec::new(),
             antialiasing: Antialiasing::default(),
             files,
             venue: None,
@@ -165,7 +173,7 @@ impl Live {
         }
         match self.build.as_ref()? {
             Build::Announced => Some("Compiling shaders".into()),
-            Build::Compiling(compiler, _) => {
+            Build::Compiling(compiler, ..) => {
                 let (ready, all) = compiler.progress();
                 Some(format!("Compiling shaders: {ready} of {all}"))
             }
@@ -281,8 +289,8 @@ impl Live {
     /// Local arrays and the primer change the process that runs them, and peeling can take seconds.
     fn purpose(&self, settings: Settings, selection: &Selection, saves: u32) -> Purpose {
         let (method, primer_length) = (&settings.method, selection.primer.then_some(selection.primer_length));
-        let may_be_slow =
-            method.draws_scene_for_each_layer || settings.array_length().is_some() || self.slow.contains(&settings);
+        let was_slow = self.slow.contains(&settings) || self.slow_to_compile.contains(&settings);
+        let may_be_slow = method.draws_scene_for_each_layer || settings.array_length().is_some() || was_slow;
         // A unit test's program cannot be a worker.
         let is_remote = method.is_users() || primer_length.is_some() || may_be_slow && !cfg!(test);
         let layout = self.venue.as_ref().zip(self.view_of(selection)).map(|(venue, view)| venue.surfaces.layout(&view));
@@ -290,14 +298,19 @@ impl Live {
     }
 
     fn rebuild(&mut self, selection: &Selection, saves: u32) -> Result<()> {
+        let is_ready = |compiler: &Compiler| matches!(compiler.progress(), (ready, all) if ready == all);
+        self.abandoned.retain(|compiler| !is_ready(compiler));
         // A file that could not be read is reported elsewhere, and changes nothing here.
         let is_read = |own: &Settings| !own.method.is_users() || own.method.file.is_some();
         let former = self.attempted.as_ref().map(|own| own.settings.clone());
-        let Some(settings) = Some(selection.settings.clone()).filter(is_read).or(former) else { return Ok(()) };
+        let settings = Some(selection.settings.clone()).filter(is_read).or(former);
+        let Some(settings) = settings.filter(|_| self.venue.is_some()) else { return Ok(()) };
         let wanted = self.purpose(settings, selection, saves);
         if self.attempted.as_ref() != Some(&wanted) {
-            if let Some(Build::OnTrial(former)) = self.build.replace(Build::Announced) {
-                self.pipeline = former;
+            match self.build.replace(Build::Announced) {
+                Some(Build::OnTrial(former)) => self.pipeline = former,
+                Some(Build::Compiling(compiler, ..)) => self.abandoned.push(*compiler),
+                _ => {}
             }
             self.attempted = Some(wanted);
             return Ok(());
@@ -316,13 +329,18 @@ impl Live {
                     own_remote: Remote::default(),
                     counted: None,
                 };
-                Some(Build::Compiling(Box::new(compiler), Box::new(pipeline)))
+                Some(Build::Compiling(Box::new(compiler), Box::new(pipeline), Instant::now()))
             }
-            Some(Build::Compiling(compiler, pipeline)) if matches!(compiler.progress(), (ready, all) if ready == all) =>
-            {
+            Some(Build::Compiling(compiler, pipeline, _)) if is_ready(&compiler) => {
                 compiler.finish()?;
                 self.failed_view = None;
                 Some(Build::OnTrial(self.pipeline.replace(pipeline)))
+            }
+            Some(Build::Compiling(compiler, pipeline, started)) => {
+                if started.elapsed() > LONG_COMPILING && !wanted.is_remote {
+                    self.slow_to_compile.push(wanted.settings);
+                }
+                Some(Build::Compiling(compiler, pipeline, started))
             }
             unchanged => unchanged,
         };
