@@ -104,7 +104,10 @@ fn a_broken_sort_in_a_folder_of_shaders_is_wrong_and_gets_no_ratio() {
 #[test]
 fn unsaved_text_survives_a_crash_and_can_be_undone_and_saved() {
     let sandbox = Sandbox::new();
-    let drafts = || Vec::from_iter(sandbox.path("config/vitro/drafts").read_dir().into_iter().flatten().flatten());
+    // One that is still being written has another name.
+    let is_whole = |file: &std::fs::DirEntry| file.path().extension().is_some_and(|own| own == "json");
+    let files = || sandbox.path("config/vitro/drafts").read_dir().into_iter().flatten().flatten();
+    let drafts = || Vec::from_iter(files().filter(is_whole));
     let desktop = Desktop::start(&sandbox, WINDOW, &[]);
     desktop.paste(THREAD);
     desktop.edit("2048.0", "999.0");

@@ -223,7 +223,7 @@ fn the_window_draws_a_file_in_a_worker_and_again_at_every_save() {
     desktop.see("mine.toml: ");
     assert_eq!(steps_between(&built_in, &saved_picture(&desktop, &sandbox)), 0);
 
-    sandbox.edit("mine.toml", "screen_colour(mix(average,", "screen_colour(mix(average.bgr,");
+    sandbox.edit("mine.toml", "vec4(average,", "vec4(average.bgr,");
     desktop.see("reload: ");
     let edited = saved_picture(&desktop, &sandbox);
     assert!(steps_between(&built_in, &edited) > 50);

@@ -209,7 +209,7 @@ fn the_window_outlasts_fast_resizes_down_to_one_pixel_and_being_hidden() {
     let before = saved_picture(&desktop, &sandbox);
     let resizes = (0..200).map(|step| format!("windowsize {} {} ", 1 + step * 37 % 900, 1 + step * 91 % 800));
     for change in
-        [resizes.collect::<String>().as_str(), "windowsize 1 1", "windowunmap sleep 1 windowmap", "windowsize 760 700"]
+        [resizes.collect::<String>().as_str(), "windowsize 1 1", "windowunmap sleep 1 windowmap", "windowsize 760 800"]
     {
         desktop.xdotool(&format!("search --name ^vitro$ {change}"));
         desktop.settle();
