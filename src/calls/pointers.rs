@@ -62,7 +62,7 @@ pub enum Takes {
     },
     /// Room for whatever `glGet` answers.
     Answer,
-    /// In an array or in the bound pixel buffer. With a length, the pixel store has no say.
+    /// In an array or in the bound pixel buffer. The call may state a length too.
     Pixels {
         length: Option<Length>,
     },

@@ -75,8 +75,11 @@ impl Interpreter {
         } else if pointer == 0 && reads && !entry.name.contains("Sub") && entry.name.contains("Image") {
             return Ok(0);
         }
-        let bytes = bytes.map_or_else(|| self.span(if reads { UNPACKING } else { PACKING }, entry, values), Ok)?;
-        self.passed(pointer, bytes, reads)
+        // Mesa 22.3 holds only the clipped rectangle against a stated length, and then writes it at its place in the whole.
+        let has_shape = [Name::Width, Name::Type].into_iter().all(|name| entry.value(name, values).is_some());
+        let store = if reads { UNPACKING } else { PACKING };
+        let span = if has_shape || bytes.is_none() { self.span(store, entry, values)? } else { 0 };
+        self.passed(pointer, span.max(bytes.unwrap_or(0)), reads)
     }
 
     fn span(&mut self, settings: [u32; 6], entry: &Entry, values: &Values) -> Result<u64> {

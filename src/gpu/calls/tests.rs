@@ -177,6 +177,15 @@ fn a_transfer_of_pixels_needs_just_the_bytes_that_the_driver_writes() {
 }
 
 #[test]
+fn a_stated_length_does_not_stand_in_for_the_size_of_the_pixels() {
+    let bench = Bench::new(Profile::Compatibility);
+    let read = |bytes: u32| {
+        bench.run(&format!("GLubyte out[{bytes}]; glReadnPixels(2, -1, 2, 2, GL_RGB, GL_UNSIGNED_BYTE, {bytes}, out);"))
+    };
+    assert!(read(14).is_ok() && read(13).unwrap_err().is::<Refused>());
+}
+
+#[test]
 fn calls_that_behave_until_they_are_trusted_are_still_refused() {
     let bench = Bench::new(Profile::Compatibility);
     let start = "int round; GLuint b; glGenBuffers(1, &b); glBindBuffer(GL_PIXEL_PACK_BUFFER, b); glBufferData(GL_PIXEL_PACK_BUFFER, 64, NULL, GL_STATIC_READ);";
@@ -261,8 +270,8 @@ fn random_call(command: &Command, random: &mut Rng) -> String {
             }
             "level" | "border" | "xoffset" | "yoffset" | "zoffset" | "location" => "0",
             "program" => "program",
-            // Mesa 22.3 lets the sum of `first` and `count` wrap.
-            _ if own.kind == "uint32" => "0 1 1 2 3 4 7 40",
+            // Mesa 22.3 lets the sum of `first` and `count` wrap, and crashes on a negative count of bindings, even with no pointer.
+            _ if own.kind == "uint32" || command.name.starts_with("glBind") => "0 1 1 2 3 4 7 40",
             _ => "0 1 1 2 3 4 7 40 -1",
         };
         random.choice(Vec::from_iter(pool.split(' '))).unwrap()
