@@ -255,7 +255,12 @@ fn damaged_c_is_refused_with_its_line_or_compiled() {
 fn random_call(command: &Command, random: &mut Rng) -> String {
     let argument = |own: &crate::calls::Parameter, random: &mut Rng| {
         let pool = match own.name {
-            _ if own.stars > 0 => "tiny small small+1 large large+4090 NULL (void*)8 mapped text texts",
+            // Addresses differ from run to run, so they are never taken as data.
+            _ if own.stars > 1 => "small large NULL texts texts",
+            _ if own.stars > 0 => "tiny small small+1 large large+4090 NULL (void*)8 mapped text",
+            // Mesa 22.3 reads outside its own memory when an index is outside the stated range.
+            "start" => "0",
+            "end" => "65535",
             "target" => {
                 "GL_TEXTURE_2D GL_TEXTURE_2D GL_TEXTURE_3D GL_ARRAY_BUFFER GL_ELEMENT_ARRAY_BUFFER GL_PIXEL_PACK_BUFFER GL_PIXEL_UNPACK_BUFFER"
             }
@@ -287,7 +292,7 @@ fn random_call(command: &Command, random: &mut Rng) -> String {
 fn random_calls_crash_nothing() {
     const START: &str = "char tiny[1], small[12], large[4096], text[] = \"a\"; const char *texts[] = {text}; GLuint buffers[4], textures[4];
         glGenBuffers(4, buffers); glGenTextures(4, textures); memset(large, 3, 4096);
-        glBindBuffer(GL_COPY_READ_BUFFER, buffers[0]); glBufferData(GL_COPY_READ_BUFFER, 64, NULL, GL_STATIC_DRAW);
+        glBindBuffer(GL_COPY_READ_BUFFER, buffers[0]); glBufferData(GL_COPY_READ_BUFFER, 64, large, GL_STATIC_DRAW);
         void *mapped = glMapBuffer(GL_COPY_READ_BUFFER, GL_READ_WRITE);
         glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA8, 9, 9, 0, GL_RGBA, GL_UNSIGNED_BYTE, large);
         const char *code = \"uniform mat4 m[9]; void main() { gl_Position = m[int(gl_Vertex.x)] * gl_Color; }\";
