@@ -1,4 +1,4 @@
-// From the light of a pixel's samples to what the screen takes. Mirrored by `Tone` in reference/tone.rs.
+// From the light of a pixel's samples to what the screen takes. Mirrored by `toned` in reference/tone.rs.
 #include "common/srgb.glsl"
 #include "oit/samples.glsl"
 

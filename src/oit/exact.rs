@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use anyhow::{Result, bail};
-use glam::{DVec3, UVec2};
+use glam::UVec2;
 use image::RgbImage;
 
 use super::catalogue::Methods;
@@ -83,15 +83,12 @@ impl Exact {
         let mut fragments = probe::fragments_of(&mut compiler, &input, &[index], counts.per_pixel[index] as usize)?;
         fragments.sort_by_key(|fragment| Reverse(fragment.record));
         let samples = view.conditions.samples();
-        let covered = |own: &probe::Fragment| {
-            (0..samples as usize).filter(|&at| own.record.covers(at)).count() as f32 / samples as f32
-        };
         let mut through = 1.0;
         let layer = |fragment: probe::Fragment| {
             let ([red, green, blue, alpha], transmittance) = (fragment.colour, through);
-            through *= (fragment.blended(DVec3::ONE) - fragment.blended(DVec3::ZERO)).y as f32 * covered(&fragment)
-                + 1.0
-                - covered(&fragment);
+            let covered =
+                (0..samples as usize).filter(|&at| fragment.record.covers(at)).count() as f32 / samples as f32;
+            through *= fragment.kept().y as f32 * covered + 1.0 - covered;
             let srgb = [red, green, blue].map(|light| srgb_from_linear(light.into()).round() as u8);
             let (part, depth) =
                 (surfaces.part_of(fragment.triangle).into(), surfaces.distance_of(view, fragment.depth));

@@ -56,6 +56,11 @@ impl Fragment {
         blended(under, self.light(), self.record)
     }
 
+    /// The share of the light from behind that gets through it.
+    pub fn kept(&self) -> DVec3 {
+        self.blended(DVec3::ONE) - self.blended(DVec3::ZERO)
+    }
+
     pub fn premultiplied(&self) -> DVec4 {
         self.light().with_w(1.0) * self.light().w
     }

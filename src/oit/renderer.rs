@@ -73,11 +73,11 @@ impl Renderer {
 
     /// Records a frame without waiting for anything. Its picture counts only after [`Self::collect`] accepts it.
     pub fn draw(&mut self, frame: &mut Frame, surfaces: &Surfaces, view: &View) -> Result<()> {
-        if surfaces.layout(view) != self.layout {
+        let layout = surfaces.layout(view);
+        if layout != self.layout {
             self.targets = None;
             let build = if self.technique.is_some() { Self::new } else { Self::without_technique };
-            let built =
-                build(&mut Compiler::new(&self.gpu, self.files.clone()), &self.settings, surfaces.layout(view))?;
+            let built = build(&mut Compiler::new(&self.gpu, self.files.clone()), &self.settings, layout)?;
             (self.technique, self.opaque, self.layout) = (built.technique, built.opaque, built.layout);
         }
         if self.targets.as_ref().is_none_or(|targets| targets.size() != view.size) {

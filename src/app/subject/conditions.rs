@@ -29,8 +29,8 @@ fn optional<T: Copy + PartialEq + ToString>(ui: &mut Ui, chosen: &mut Option<T>,
 impl Subject {
     pub(super) fn conditions(&mut self, ui: &mut Ui) {
         let Some(view) = &self.selection.view else { return };
-        let names = Vec::from_iter(view.conditions.keys().map(|(name, _)| name));
-        let title = if names.is_empty() { "Conditions".into() } else { format!("Conditions ({})", names.len()) };
+        let count = view.conditions.keys().count();
+        let title = if count == 0 { "Conditions".into() } else { format!("Conditions ({count})") };
         let list = CollapsingHeader::new(title).id_salt("conditions").show_unindented(ui, |ui| self.condition_rows(ui));
         list.header_response
             .on_hover_text("What a real renderer has: antialiasing, bright light, blend modes and dear shading.");

@@ -129,16 +129,14 @@ fn part_row(
         {
             styles.entry(name.into()).or_default().colour = Some(colour);
         }
-        let menu = ui.menu_button(
-            RichText::new(&blend.to_string()[..3 + usize::from(blend == BlendMode::Over)]).small(),
-            |ui| {
-                for &mode in BlendMode::VARIANTS {
-                    if ui.selectable_label(mode == blend, mode.to_string()).clicked() {
-                        styles.entry(name.into()).or_default().blend = Some(mode);
-                    }
+        let short = if blend == BlendMode::Multiply { "mul".into() } else { blend.to_string() };
+        let menu = ui.menu_button(RichText::new(short).small(), |ui| {
+            for &mode in BlendMode::VARIANTS {
+                if ui.selectable_label(mode == blend, mode.to_string()).clicked() {
+                    styles.entry(name.into()).or_default().blend = Some(mode);
                 }
-            },
-        );
+            }
+        });
         menu.response.on_hover_text("Whether it covers the light behind it, adds to it or multiplies it.");
         ui.with_layout(Layout::left_to_right(Align::Min), |ui| {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);

@@ -380,15 +380,12 @@ impl Live {
         let (times, Some(pipeline)) = (frame.times()?, &mut self.pipeline) else { return Ok(()) };
         let Some(report) = pipeline.renderer.collect(&times)? else { return Ok(()) };
         let figures = LiveFigures::of(&pipeline.renderer, report, &pipeline.shaders);
-        // A first frame may hold the last of the compiling. Samples that nobody asked for are given up first.
+        // Samples that nobody asked for are given up first.
+        let has_own_samples = selection.view.as_ref().is_some_and(|own| own.conditions != view.conditions);
+        let longest_ms = if has_own_samples { 2.0 * LONG_FRAME_MS } else { LONG_FRAME_MS };
+        // A first frame may hold the last of the compiling.
         if self.build.is_none()
-            && times.values().sum::<f64>()
-                > LONG_FRAME_MS
-                    * if selection.view.as_ref().is_some_and(|own| own.conditions != view.conditions) {
-                        2.0
-                    } else {
-                        1.0
-                    }
+            && times.values().sum::<f64>() > longest_ms
             && !self.slow.contains(&pipeline.purpose.settings)
         {
             self.slow.push(pipeline.purpose.settings.clone());
