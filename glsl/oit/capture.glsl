@@ -3,7 +3,9 @@
 #include "oit/surface.glsl"
 
 // Fragments behind opaque surfaces must never run.
+#ifndef COMPUTE_STAGE
 layout(early_fragment_tests) in;
+#endif
 
 uniform int u_far_bits;
 
@@ -14,27 +16,27 @@ uint fragment_nearness() {
 
 #if PIXEL_SAMPLES > 1
 #include "oit/samples.glsl"
+#include "oit/window_depth.glsl"
 
 uniform bool u_is_hidden_somewhere;  // otherwise the opaque depth is not even cleared
 uniform sampler2DMS u_depth_behind;
-uniform vec4 u_window_from_depth;  // (x depth + y) / (z depth + w)
 uniform mat4 u_sample_offsets;  // from the pixel's centre, two to a column
 
 // As the depth buffer has it, which is linear across the picture. The slopes are taken before any fragment has left.
 // `interpolateAtSample` would do, but llvmpipe 22.3 gives it the centre's value.
-float centre_window_depth = (u_window_from_depth.x * v_depth + u_window_from_depth.y) / (u_window_from_depth.z * v_depth + u_window_from_depth.w);
+float centre_window_depth = as_in_depth_buffer(v_depth);
 vec2 window_depth_slopes = vec2(dFdx(centre_window_depth), dFdy(centre_window_depth));
 
 float window_depth_at(int i) {
     return centre_window_depth + dot(window_depth_slopes, i % 2 == 0 ? u_sample_offsets[i / 2].xy : u_sample_offsets[i / 2].zw);
 }
 
-// The depth test passes a fragment of which any sample is seen, and does not tell which. A near tie is seen, as a decal has to be.
+// The depth test passes a fragment of which any sample is seen, and does not tell which.
 uint samples_seen() {
     uint seen = uint(gl_SampleMaskIn[0]);
     if (u_is_hidden_somewhere) {
         ivec2 pixel = ivec2(gl_FragCoord.xy);
-        EACH_SAMPLE(if (window_depth_at(i) * (1.0 + 2e-6) + 2e-7 * u_window_from_depth.w < texelFetch(u_depth_behind, pixel, i).r) seen &= ~(1u << i);)
+        EACH_SAMPLE(if (lies_behind(window_depth_at(i), texelFetch(u_depth_behind, pixel, i).r)) seen &= ~(1u << i);)
     }
     return seen;
 }

@@ -58,9 +58,14 @@ void blend_behind(inout Stack stack, Record key, vec4 colour) {
 
 void add_behind(inout Layers layers, Record key, int rank) {
     vec4 colour = colour_of(key);
+    uvec2 digest = digest_of(key) * uint(2 * rank + 1);
+#ifdef BINNED
+    // Its depths are not the rasteriser's to the last bit, and only now is it known which of its fragments are visible.
+    digest.x = uint(colour.a > 0.0);
+#endif
     EACH_SAMPLE(
         if (IS_COVERED_BY(key)) blend_behind(STACK_OF(layers), key, colour);
-        if (i == 0) STACK_OF(layers).order_hash += digest_of(key) * uint(2 * rank + 1);
+        if (i == 0) STACK_OF(layers).order_hash += digest;
     )
 }
 
@@ -80,6 +85,9 @@ vec4 finish_sample(ivec2 pixel, int i, Stack stack) {
 
 // The pixel's sRGB colour. `count` is how many fragments it had, blended or not.
 vec4 finish_pixel(ivec2 pixel, Layers layers, int count) {
+#ifdef BINNED
+    count = int(layers.order_hash.x);
+#endif
     WITH_I(0, if (u_auditing) imageStore(u_audit, pixel, uvec4(count, STACK_OF(layers).order_hash, 0u));)
     vec4 sum = vec4(0.0);
     EACH_SAMPLE(sum += finish_sample(pixel, i, STACK_OF(layers));)

@@ -1,6 +1,8 @@
 // All that a technique knows of what is drawn: shade(), fragment_alpha(), is_invisible(), fragment_depth() and
 // draw_order(). The rest belongs to the geometry, and may change.
 
+// binned/fragments.glsl has its own stand-ins for what the pipeline gives.
+#ifndef COMPUTE_STAGE
 // Older versions want the qualifier on both sides, and newer ones only on the output.
 #if __VERSION__ < 420
 #define INVARIANT_INPUT invariant
@@ -28,12 +30,13 @@ uniform bool u_is_coplanar;
 uniform vec3 u_emissive;
 uniform sampler2D u_glow;
 uniform mat3 u_glow_from_uv;
+
+vec4 glow_texel() {
+    return texture(u_glow, (u_glow_from_uv * vec3(v_uv, 1.0)).xy);
+}
 #endif
 #if BLENDING_BITS > 0
 uniform uint u_blend;
-#endif
-#if VITRO_LIGHTS
-#include "oit/lights.glsl"
 #endif
 
 uniform sampler2D u_texture;
@@ -47,24 +50,12 @@ uniform float u_opacity;
 uniform float u_cutoff;  // of a cut-out material; negative for any other
 uniform int u_first_triangle;
 
-const float ALPHA_STEPS = 4080.0;  // 16 x 255, so that 8-bit alpha is stored exactly
-
-vec4 base_colour() {
-    vec4 base = v_colour;
-    if (u_textured) base *= texture(u_texture, v_uv);
-    return base;
+vec4 colour_texel() {
+    return texture(u_texture, v_uv);
 }
 
-float alpha_of(float base_alpha) {
-    if (!u_alpha_varies) return u_opacity;
-    float opacity = u_opacity;
-    if (u_masked) opacity *= texture(u_mask, (u_mask_from_uv * vec3(v_uv, 1.0)).xy).a;
-    return opacity * (u_cutoff >= 0.0 ? step(u_cutoff, base_alpha) : min(base_alpha, 1.0));
-}
-
-// The alpha of shade(), for a pass that needs no lighting.
-float fragment_alpha() {
-    return alpha_of(base_colour().a);
+vec4 mask_texel() {
+    return texture(u_mask, (u_mask_from_uv * vec3(v_uv, 1.0)).xy);
 }
 
 // What is drawn later has a greater number.
@@ -76,6 +67,31 @@ uniform float u_first_row = 0.0;  // of the band that is being drawn
 
 vec2 place_in_picture() {
     return gl_FragCoord.xy + vec2(0.0, u_first_row);
+}
+#endif
+
+#if VITRO_LIGHTS
+#include "oit/lights.glsl"
+#endif
+
+const float ALPHA_STEPS = 4080.0;  // 16 x 255, so that 8-bit alpha is stored exactly
+
+vec4 base_colour() {
+    vec4 base = v_colour;
+    if (u_textured) base *= colour_texel();
+    return base;
+}
+
+float alpha_of(float base_alpha) {
+    if (!u_alpha_varies) return u_opacity;
+    float opacity = u_opacity;
+    if (u_masked) opacity *= mask_texel().a;
+    return opacity * (u_cutoff >= 0.0 ? step(u_cutoff, base_alpha) : min(base_alpha, 1.0));
+}
+
+// The alpha of shade(), for a pass that needs no lighting.
+float fragment_alpha() {
+    return alpha_of(base_colour().a);
 }
 
 #if ORDER_BITS > 0
@@ -150,7 +166,7 @@ vec4 shade(bool is_seen) {
 #endif
     light = clamp(light, 0.0, 1.0);
 #if VITRO_GLOW
-    light += u_emissive * texture(u_glow, (u_glow_from_uv * vec3(v_uv, 1.0)).xy).rgb;
+    light += u_emissive * glow_texel().rgb;
 #endif
     return vec4(light, alpha_of(base.a));
 }

@@ -18,7 +18,7 @@ pub struct Mesh {
     pub(super) name: glow::VertexArray,
     pub(super) index_count: u32,
     vertex_count: usize,
-    _vertices: Buffer,
+    vertices: Buffer,
     indices: Buffer,
 }
 
@@ -50,7 +50,12 @@ impl Mesh {
         gpu.label(glow::VERTEX_ARRAY, name.0, label);
         gpu.bind_no_vertices();
         let (index_count, vertex_count) = (indices.len() as u32, vertices.len());
-        Ok(Self { gpu: gpu.clone(), name, index_count, vertex_count, _vertices: vertex_buffer, indices: index_buffer })
+        Ok(Self { gpu: gpu.clone(), name, index_count, vertex_count, vertices: vertex_buffer, indices: index_buffer })
+    }
+
+    /// The vertices and the indices.
+    pub fn buffers(&self) -> [&Buffer; 2] {
+        [&self.vertices, &self.indices]
     }
 
     /// Replaces the first indices.

@@ -20,7 +20,8 @@ use super::view::View;
 use crate::gpu::{Compiler, Frame, Gpu, Need, ShaderFiles, Unsupported};
 
 /// Edits of these change what is drawn. Any other edit is of a technique, and the reference must not depend on it.
-const SHADING: &[&str] = &["oit/surface.vert", "oit/surface.glsl", "oit/lights.glsl", "oit/shade.frag"];
+const SHADING: &[&str] =
+    &["oit/surface.vert", "oit/vertex.glsl", "oit/surface.glsl", "oit/lights.glsl", "oit/shade.frag"];
 
 pub struct Exact {
     gpu: Gpu,

@@ -22,12 +22,25 @@ pub struct Layout {
     pub(super) has_strokes: bool,
     pub(super) has_tone: bool,
     pub(super) is_clear: bool,
+    /// How many textures of colour, of opacity and of emission the transparent surfaces have.
+    pub(super) maps: [u32; 3],
 }
 
 impl Default for Layout {
     fn default() -> Self {
         let [has_order, is_bright, has_modes, has_glow, has_lights, has_strokes, has_tone, is_clear] = [false; 8];
-        Self { has_order, samples: 1, is_bright, has_modes, has_glow, has_lights, has_strokes, has_tone, is_clear }
+        Self {
+            has_order,
+            samples: 1,
+            is_bright,
+            has_modes,
+            has_glow,
+            has_lights,
+            has_strokes,
+            has_tone,
+            is_clear,
+            maps: [0; 3],
+        }
     }
 }
 
@@ -68,7 +81,8 @@ impl Layout {
 
     /// A folder from before there were conditions would pass them over.
     pub(super) fn check_shaders(self, files: &ShaderFiles) -> Result<()> {
-        let (surface, plain) = (files.read("oit/surface.glsl")?, Self { has_order: self.has_order, ..Self::default() });
+        let (surface, plain) =
+            (files.read("oit/surface.glsl")?, Self { has_order: self.has_order, maps: self.maps, ..Self::default() });
         ensure!(
             self == plain || surface.text.contains("PIXEL_SAMPLES"),
             "{} is from an earlier release, and draws only plain triangles at one sample. Write a new folder with `vitro shaders`, \

@@ -1,8 +1,9 @@
-//! What is drawn: a scene's triangles, lines and points on the GPU. Techniques meet them only through [`Surfaces::draw`] and
-//! `oit/surface.glsl`.
+//! What is drawn: a scene's triangles, lines and points on the GPU. Techniques meet them only through [`Surfaces::draw`] or
+//! [`Listed`], and `oit/surface.glsl`.
 
 mod batches;
 mod gathered;
+mod listed;
 mod part;
 mod rays;
 
@@ -16,6 +17,8 @@ use glam::{DVec3, Mat3, UVec2, Vec2, Vec3, Vec4};
 
 pub(super) use self::batches::Batches;
 pub use self::gathered::Gathered;
+pub(super) use self::listed::Listed;
+use self::listed::Maps;
 pub(super) use self::part::Layer;
 use self::part::{Look, Map, Part, TextureCache};
 pub(super) use self::rays::{Certainty, Ray};
@@ -105,6 +108,7 @@ impl Surfaces {
             is_clear: conditions.is_clear(),
             ..Layout::default()
         };
+        let mut maps = Maps::default();
         for (part, look) in self.parts.iter().filter_map(|part| Some((part, part.look(view)?))) {
             let (glows, is_transparent) = (look.emissive != Vec3::ZERO, look.layer == Layer::Transparent);
             layout.has_order |= is_transparent && (part.is_coplanar || part.shape != Shape::Triangles);
@@ -112,8 +116,11 @@ impl Surfaces {
             layout.has_modes |= look.blend != BlendMode::Over;
             layout.has_glow |= glows;
             layout.has_strokes |= part.shape != Shape::Triangles;
+            if is_transparent {
+                maps.take(part, look);
+            }
         }
-        layout
+        Layout { maps: maps.counts(), ..layout }
     }
 
     pub fn has_any(&self, shape: Shape) -> bool {

@@ -23,7 +23,10 @@ void main() {
     REPEAT_4(if (inside) counted[i] = counts[block + i];)
     uint start = atomicAdd(group_total, counted.x + counted.y + counted.z + counted.w);
     barrier();
-    if (gl_LocalInvocationIndex == 0u) group_start = atomicAdd(status.stamps, group_total);
+    if (gl_LocalInvocationIndex == 0u) {
+        group_start = atomicAdd(status.stamps, group_total);
+        if (group_start > u_capacity || group_total > u_capacity - group_start) status.overflowed = 1u;
+    }
     barrier();
 
     // The scatter moves each end along as it writes.

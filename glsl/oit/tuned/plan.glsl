@@ -2,14 +2,16 @@
 #include "oit/tuned/queues.glsl"
 #include "oit/tuned/stamps.glsl"
 
+#define SCAN_LANES TILE_PIXELS
+#include "oit/tuned/scan.glsl"
+
 // Only counts of fragments may choose a pixel's shader: each rounds differently, and stamps differ from frame to frame.
 // 8 and 32 were measured to be slower.
 const int MOST_FRAGMENTS_ALONE = 16;
 
-// For each pixel of a tile with batches, as a pair: its `lanes_through`, and its fragments if it is in a batch.
+// For each pixel of a tile with batches, as a pair: the lanes needed up to and including it, and its fragments if it is in a batch.
 layout(std430) writeonly restrict buffer Plans { uint plans[]; };
 
-shared int lanes_through[TILE_PIXELS];  // the lanes needed by the tile's pixels up to and including each
 shared bool is_crowded[4];  // for each block
 
 void begin_plan() {
@@ -17,36 +19,16 @@ void begin_plan() {
     barrier();
 }
 
-void scan_lanes(int in_tile, int lanes) {
-    lanes_through[in_tile] = lanes;
-    for (int reach = 1; reach < TILE_PIXELS; reach *= 2) {
-        barrier();
-        if (in_tile >= reach) lanes += lanes_through[in_tile - reach];
-        barrier();
-        lanes_through[in_tile] = lanes;
-    }
-    barrier();
-}
-
-// The pixel that the tile's `wanted`th lane belongs to.
-int owner_of(int wanted) {
-    int in_tile = 0;
-    for (int reach = TILE_PIXELS / 2; reach > 0; reach /= 2) {
-        if (lanes_through[in_tile + reach - 1] <= wanted) in_tile += reach;
-    }
-    return in_tile;
-}
-
 // Each batch stops before the first pixel that does not fit whole.
 void queue_nth_batch(ivec2 tile, int nth) {
-    int total = lanes_through[TILE_PIXELS - 1];
+    int total = sums_through[TILE_PIXELS - 1];
     int start = 0, end = 0;
     for (int batch = 0; batch <= nth && start < total; batch++) {
         start = end;
-        end = start + BATCH_LANES < total ? lanes_through[owner_of(start + BATCH_LANES) - 1] : total;
+        end = start + BATCH_LANES < total ? sums_through[lane_holding(start + BATCH_LANES) - 1] : total;
     }
     if (start == total) return;
-    ivec2 blocks = first_block_of(tile) + (ivec2(owner_of(start), owner_of(end - 1)) >> 5);
+    ivec2 blocks = first_block_of(tile) + (ivec2(lane_holding(start), lane_holding(end - 1)) >> 5);
     ENQUEUE(batches, uvec4(pack_pair(tile), pack_pair(ivec2(start, end)), starts[blocks.x], ends[blocks.y]))
 }
 
@@ -68,8 +50,8 @@ bool queue_if_crowded(ivec2 tile, int count) {
         bool is_deep = count > BATCH_LANES * RUN;
         if (is_deep) queue_deep_pixel(tile, in_tile, uint(count));
         int batched = queued && !is_deep ? count : 0;
-        scan_lanes(in_tile, lanes_for(batched));
-        plans[first_block_of(tile) * 32 + in_tile] = pack_pair(ivec2(lanes_through[in_tile], batched));
+        scan(lanes_for(batched));
+        plans[first_block_of(tile) * 32 + in_tile] = pack_pair(ivec2(sums_through[in_tile], batched));
         queue_nth_batch(tile, in_tile);
     }
     return queued;

@@ -3,11 +3,11 @@
 // pixel. Once they are sorted each lane blends its share, and the pixel's first lane joins the shares.
 #include "oit/layers.glsl"
 #include "oit/tuned/merge.glsl"
+#include "oit/tuned/records.glsl"
 #include "oit/tuned/stamps.glsl"
 
 layout(local_size_x = BATCH_LANES) in;
 layout(rgba8) writeonly uniform image2D u_picture;
-layout(std430) readonly restrict buffer StreamKeys { Record stream_keys[]; };
 layout(std430) readonly restrict buffer Plans { uint plans[]; };  // see plan.glsl
 
 // Until the sort needs it, `shared_keys` holds these.
@@ -105,16 +105,17 @@ void resolve_batch(ivec2 tile, ivec2 batch_lanes, uint first_stamp, uint stamps_
     REPEAT_4(list_fragments(pair_in(run[i]));)
     for (; own_stamp < stamps_end; own_stamp += uint(BATCH_LANES)) list_fragments(stamps[own_stamp]);
     barrier();
+    ivec2 pixel = pixel_of(tile, in_tile);
+    REPEAT_8(run[i] = NO_RECORD;)
     if (lanes > 0) {
-        REPEAT_8(
-            int nth = share + i * lanes;
-            run[i] = NO_RECORD;
-            if (nth < count) run[i] = stream_keys[FRAGMENT(first_lane * RUN + nth)];
-        )
+#ifdef BINNED
+        for (int nth = share; nth < count; nth += lanes) PUSH(REPEAT_8, 7, record_at(FRAGMENT(first_lane * RUN + nth), pixel))
+#else
+        REPEAT_8(int nth = share + i * lanes; if (nth < count) run[i] = record_at(FRAGMENT(first_lane * RUN + nth), pixel);)
+#endif
     }
     sort_across_lanes(first_lane, lanes, most_lanes);
     Layers layers = blend_across_lanes(lane, share, lanes);
-    ivec2 pixel = pixel_of(tile, in_tile);
     if (lanes > 0 && share == 0) imageStore(u_picture, pixel, finish_pixel(pixel, layers, count));
 }
 

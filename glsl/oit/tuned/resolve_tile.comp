@@ -4,13 +4,13 @@
 #include "oit/layers.glsl"
 #include "oit/network.glsl"
 #include "oit/tuned/plan.glsl"
+#include "oit/tuned/records.glsl"
 
 layout(local_size_x = 16, local_size_y = 8) in;
 layout(rgba8) writeonly uniform image2D u_picture;
-layout(std430) readonly restrict buffer StreamKeys { Record stream_keys[]; };
 
 Record run[MOST_FRAGMENTS_ALONE];
-uint offsets[8];  // of the pixel's stamps within its block's: eight in the low halves, then eight in the high
+ivec2 own_pixel = ivec2(0);
 
 #define MARK_IF_COVERED if (covers(stamps[first + uint(i)].y, in_block)) hits |= 1u << i;
 
@@ -26,31 +26,45 @@ uint hits_among(uint first, uint end, int in_block) {
     return hits & ~0u >> 32u - wanted;
 }
 
-// Fills `offsets`. Shifting them in keeps every index constant, and so the array in registers.
-void list_stamps(uint start, uint end, uint first_hits, int in_block) {
-    REPEAT_8(offsets[i] = 0u;)
+#ifdef BINNED
+void take_stamp(uint start, uint offset, int in_block) {
+    PUSH(REPEAT_16, 15, record_at(fragment_of(stamps[start + offset], in_block), own_pixel))
+}
+
+#define FETCH(REPEAT_FROM, first)
+#else
+// Of the pixel's stamps within its block's: eight in the low halves, then eight in the high.
+uint offsets[8] = uint[](0u, 0u, 0u, 0u, 0u, 0u, 0u, 0u);
+
+// Shifting them in keeps every index constant, and so the array in registers.
+void take_stamp(uint start, uint offset, int in_block) {
+    uint newest = offsets[7] << 16 | offset;
+    REPEAT_8(offsets[7 - i] = i < 7 ? offsets[max(6 - i, 0)] : newest;)
+}
+
+// Reads the stamps and then their keys, so that the reads of each kind overlap.
+#define FETCH(REPEAT_FROM, first) \
+    REPEAT_FROM(first, if (i < count) run[i] = holding(stamps[start + bitfieldExtract(offsets[i % 8], i / 8 * 16, 16)]);) \
+    REPEAT_FROM(first, if (i < count) run[i] = record_at(fragment_of(pair_in(run[i]), in_block), own_pixel);)
+#endif
+
+void take_stamps(uint start, uint end, uint first_hits, int in_block) {
     for (uint first = start; first < end; first += 32u) {
         uint hits = first_hits;
         if (first > start) hits = hits_among(first, end, in_block);
         while (hits != 0u) {
             int hit = findMSB(hits);
             hits ^= 1u << hit;
-            uint newest = offsets[7] << 16 | first - start + uint(hit);
-            REPEAT_8(offsets[7 - i] = i < 7 ? offsets[max(6 - i, 0)] : newest;)
+            take_stamp(start, first - start + uint(hit), in_block);
         }
     }
 }
 
-// Reads the stamps and then their keys, so that the reads of each kind overlap.
-#define FETCH(REPEAT_FROM, first) \
-    REPEAT_FROM(first, run[i] = NO_RECORD;) \
-    REPEAT_FROM(first, if (i < count) run[i] = holding(stamps[start + bitfieldExtract(offsets[i % 8], i / 8 * 16, 16)]);) \
-    REPEAT_FROM(first, if (i < count) run[i] = stream_keys[fragment_of(pair_in(run[i]), in_block)];)
-
 Layers resolve_alone(uint start, uint end, uint first_hits, int count, int in_block) {
     Layers layers = NO_LAYERS;
     if (count == 0) return layers;
-    list_stamps(start, end, first_hits, in_block);
+    REPEAT_16(run[i] = NO_RECORD;)
+    take_stamps(start, end, first_hits, in_block);
     FETCH(REPEAT_4_FROM, 0) SORT_4(0)
     if (count > 4) { FETCH(REPEAT_4_FROM, 4) SORT_4(4) MERGE_8(0, 1) }
     if (count > 8) { FETCH(REPEAT_8_FROM, 8) SORT_8(8) MERGE_16(0, 1) }
@@ -74,10 +88,10 @@ void main() {
     }
 
     bool alone = !queue_if_crowded(tile, count);
-    ivec2 pixel = pixel_of(tile, in_tile);
-    if (alone && all(greaterThanEqual(pixel, u_part_origin)) && all(lessThan(pixel, u_part_end))) {
+    own_pixel = pixel_of(tile, in_tile);
+    if (alone && all(greaterThanEqual(own_pixel, u_part_origin)) && all(lessThan(own_pixel, u_part_end))) {
         Layers layers = resolve_alone(start, end, first_hits, count, in_block);
-        imageStore(u_picture, pixel, finish_pixel(pixel, layers, count));
+        imageStore(u_picture, own_pixel, finish_pixel(own_pixel, layers, count));
     }
     report_cut_loops();
 }

@@ -1,5 +1,5 @@
 // A stamp is a stretch of the stream whose fragments lie in one block, in the order of `index_of`. Its two words:
-//   x  its first fragment, and in the low 2 bits the block's place in its tile
+//   x  its first fragment, or for `binned` its triangle; and in the low 2 bits the block's place in its tile
 //   y  a bit for each pixel that it covers
 #include "oit/status.glsl"
 
@@ -21,7 +21,11 @@ bool covers(uint covered, int in_block) {
     return (covered & 1u << in_block) != 0u;
 }
 
-// Where in the stream the stamp has its fragment of a pixel that it covers.
+// What `record_at` takes, for a pixel that the stamp covers.
 uint fragment_of(uvec2 stamp, int in_block) {
+#ifdef BINNED
+    return stamp.x >> 2;
+#else
     return (stamp.x >> 2) + uint(bitCount(stamp.y & (1u << in_block) - 1u));
+#endif
 }

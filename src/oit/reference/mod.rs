@@ -32,6 +32,8 @@ pub(super) struct Twin {
     pub cost: u64,
     /// For a technique that sorts records: how many of a pixel's it keeps. It then takes those, nearest first.
     pub sorts_nearest: Option<usize>,
+    /// Then its fragments may be others than the probed ones at edges, and their depths differ in the last bits.
+    pub has_own_rasteriser: bool,
 }
 
 pub(super) struct Pixel {
@@ -51,7 +53,7 @@ impl Pixel {
 
 impl Twin {
     pub fn of(pixel: impl Fn(&[Fragment], DVec3) -> Pixel + 'static) -> Self {
-        Self { pixel: Box::new(pixel), cost: 1, sorts_nearest: None }
+        Self { pixel: Box::new(pixel), cost: 1, sorts_nearest: None, has_own_rasteriser: false }
     }
 
     /// Exact, as stored, perhaps of only the nearest so many.

@@ -31,6 +31,8 @@ pub struct Hit {
     pub certainty: Certainty,
     /// The nearest and the farthest that it may be.
     pub depths: [f64; 2],
+    /// The same by rounding alone.
+    own_depths: [f64; 2],
 }
 
 pub struct Ray {
@@ -85,8 +87,8 @@ impl Lens {
 }
 
 impl Surfaces {
-    /// The same rays for the same view. Each goes through one of these places in its pixel.
-    pub fn cast_rays(&self, view: &View, samples: &[Vec2]) -> Vec<Ray> {
+    /// The same rays for the same view, or else through the `pixels` given. Each goes through one of these places in its pixel.
+    pub fn cast_rays(&self, view: &View, samples: &[Vec2], pixels: Option<Vec<UVec2>>) -> Vec<Ray> {
         let (lens, (vertices, indices)) = (self.lens(view), &*self.geometry);
         let mut projected = Vec::from_iter(vertices.iter().map(|vertex| lens.project(vertex.position.as_dvec3())));
         for part in self.parts.iter().filter(|part| part.shape != Shape::Triangles) {
@@ -96,8 +98,8 @@ impl Surfaces {
             }
         }
         let corners_of = |triangle: u32| [0, 1, 2].map(|corner| indices[triangle as usize * 3 + corner] as usize);
-        let mut rays = self
-            .aim(view.size, samples, |triangle| corners_of(triangle).iter().map(|&corner| projected[corner].0).sum());
+        let middle_of = |triangle| corners_of(triangle).iter().map(|&corner| projected[corner].0).sum();
+        let mut rays = Ray::through(pixels.unwrap_or_else(|| self.aim(view.size, middle_of)), view.size, samples);
         for layer in [Layer::Opaque, Layer::Transparent] {
             for (part, look) in self.shown(view, layer) {
                 for triangle in part.indices.start / 3..part.indices.end / 3 {
@@ -116,7 +118,13 @@ impl Surfaces {
                                 certainty.min(part.shows(look.opacity, corners.map(|at| &vertices[at]), weights));
                         }
                         let hits = if layer == Layer::Opaque { &mut ray.opaque } else { &mut ray.transparent };
-                        hits.push(Hit { triangle, certainty, depths });
+                        let spare = lens.depth_margin - lens.position_error;
+                        hits.push(Hit {
+                            triangle,
+                            certainty,
+                            depths,
+                            own_depths: [depths[0] + spare, depths[1] - spare],
+                        });
                     }
                 }
             }
@@ -145,7 +153,7 @@ impl Surfaces {
     }
 
     /// Most aim at triangles, since a small object would slip between rays at random.
-    fn aim(&self, size: UVec2, samples: &[Vec2], middle_of: impl Fn(u32) -> DVec3) -> Vec<Ray> {
+    fn aim(&self, size: UVec2, middle_of: impl Fn(u32) -> DVec3) -> Vec<UVec2> {
         let (mut random, triangles) = (fastrand::Rng::with_seed(1), self.primitive_count() as u32);
         let middles =
             (0..RAYS_AT_TRIANGLES * 20 * usize::from(triangles > 0)).map(|_| middle_of(random.u32(..triangles)));
@@ -153,6 +161,12 @@ impl Surfaces {
         let in_view = places.filter(|place| place.min_element() >= 0.0 && place.cmplt(size.as_dvec2()).all());
         let mut pixels = Vec::from_iter(in_view.take(RAYS_AT_TRIANGLES).map(|place| place.as_uvec2()));
         pixels.extend((0..RAYS_ANYWHERE).map(|_| UVec2::new(random.u32(..size.x), random.u32(..size.y))));
+        pixels
+    }
+}
+
+impl Ray {
+    fn through(mut pixels: Vec<UVec2>, size: UVec2, samples: &[Vec2]) -> Vec<Self> {
         pixels.sort_by_key(|pixel| (pixel.y, pixel.x));
         pixels.dedup();
         let ray = |(at, sample): (UVec2, usize)| Ray {
@@ -166,9 +180,15 @@ impl Surfaces {
         rays.sort_by(|a, b| a.centre.y.total_cmp(&b.centre.y));
         rays
     }
-}
 
-impl Ray {
+    /// Whether two rasterisers may differ here: at a triangle's edge or a cut-out's, or where two surfaces meet.
+    pub fn is_at_edge(&self) -> bool {
+        let mut spans = Vec::from_iter(self.transparent.iter().map(|hit| hit.own_depths));
+        spans.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        self.transparent.iter().any(|hit| hit.certainty != Certainty::Sure)
+            || spans.windows(2).any(|pair| pair[0][1] >= pair[1][0])
+    }
+
     fn hide(&mut self) {
         let nearest = |hits: &mut dyn Iterator<Item = &Hit>, side: usize| {
             hits.map(|hit| hit.depths[side]).fold(f64::INFINITY, f64::min)

@@ -4,6 +4,7 @@
 //! agree with itself. Every pixel's fragment count is compared with the census. For as many pixels as [`MOST_PROBED_FRAGMENTS`] allows,
 //! the deepest among them, the fragments are captured again by a separate shader, then sorted and blended on the CPU.
 
+mod edges;
 mod pixels;
 mod rays;
 
@@ -53,7 +54,7 @@ pub fn verify(
     let mut verified = Verified { fault: report.fault.clone(), report, counts, drawn, picture, checked_pixels: 0 };
 
     let (input, twin) = (renderer.input(surfaces, view)?, renderer.twin()?);
-    let rays = surfaces.cast_rays(view, &input.targets.sample_positions);
+    let rays = surfaces.cast_rays(view, &input.targets.sample_positions, None);
     let chosen = twin.as_ref().map(|twin| choose_pixels(&verified.counts, twin.cost, layout.samples));
     let mut chosen = chosen.unwrap_or_default();
     chosen.extend(rays.iter().map(|ray| ray.pixel));
@@ -73,9 +74,14 @@ pub fn verify(
     if verified.fault.is_none() && gpu.capabilities().has(Need::Compute) {
         let expected = chosen.iter().map(|&pixel| verified.counts.per_pixel[pixel] as usize).sum();
         let fragments = probe::fragments_of(&mut compiler, &input, &chosen, expected)?;
-        let misplaced = verified.misplaced(&rays, &fragments);
-        verified.fault = misplaced.or_else(|| verified.mismatch(&twin, view, &fragments, &backdrop, &audit));
         verified.checked_pixels = chosen.len();
+        verified.fault = verified.misplaced(&rays, &fragments).or_else(|| {
+            match verified.mismatch(&twin, view, &fragments, &backdrop, &audit) {
+                Err(fault) => Some(fault),
+                Ok(mismatch) if twin.has_own_rasteriser => verified.beyond_edges(&mismatch, &audit, surfaces, view),
+                Ok(mismatch) => mismatch.fault(chosen.len()),
+            }
+        });
     }
     Ok(verified)
 }

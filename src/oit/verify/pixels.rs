@@ -19,6 +19,19 @@ const DEPTH_ROUNDING: f32 = 1e-5;
 /// The least and the most of premultiplied light and of alpha.
 type Bounds = [DVec4; 2];
 
+/// The checked pixels that differ from the CPU's, and how the first does.
+pub(super) struct Mismatch {
+    pub pixels: Vec<usize>,
+    pub first: String,
+}
+
+impl Mismatch {
+    pub fn fault(&self, checked: usize) -> Option<String> {
+        let (count, first) = (self.pixels.len(), &self.first);
+        (count > 0).then(|| format!("{count} of {checked} checked pixels differ from the CPU's; {first}"))
+    }
+}
+
 impl Verified {
     pub(super) fn mismatch(
         &self,
@@ -27,21 +40,22 @@ impl Verified {
         fragments: &[Fragment],
         backdrop: &Backdrop,
         audit: &[[u32; 4]],
-    ) -> Option<String> {
-        let (mut rest, mut faults, mut first_fault) = (fragments, 0, None);
+    ) -> Result<Mismatch, String> {
+        let (mut rest, mut pixels, mut first_fault) = (fragments, Vec::new(), None);
         for &pixel in backdrop.pixels {
             let count = self.counts.per_pixel[pixel] as usize;
             let mut own = rest.split_off(..count).expect("the probe found as many as were counted").to_vec();
             let (x, y) = self.position(pixel);
             if !records_are_faithful(&own) {
-                return Some(format!(
+                return Err(format!(
                     "the records stored for ({x}, {y}) do not match its fragments' depths, order and colours"
                 ));
             }
             let in_order = twin.sorts_nearest.is_none_or(|kept| {
                 own.sort_unstable_by_key(|fragment| Reverse(fragment.record));
                 own.truncate(kept);
-                order_hash(own.iter().map(|fragment| fragment.record.place())) == audit[pixel][1]
+                twin.has_own_rasteriser
+                    || order_hash(own.iter().map(|fragment| fragment.record.place())) == audit[pixel][1]
             });
             let samples = backdrop.at(pixel);
             let each =
@@ -49,7 +63,7 @@ impl Verified {
             let sums = each.fold([DVec4::ZERO; 2], |sums, own| [sums[0] + own[0], sums[1] + own[1]]);
             let (expected, drawn) = (sums.map(|sum| sum / samples.len() as f64), self.drawn.texels[pixel]);
             if !in_order || !shows(drawn, expected, view.conditions) {
-                faults += 1;
+                pixels.push(pixel);
                 first_fault.get_or_insert_with(|| {
                     let (middle, channels) =
                         (expected[0].midpoint(expected[1]), 3 + usize::from(view.conditions.is_clear()));
@@ -67,8 +81,7 @@ impl Verified {
                 });
             }
         }
-        first_fault
-            .map(|first| format!("{faults} of {} checked pixels differ from the CPU's; {first}", backdrop.pixels.len()))
+        Ok(Mismatch { pixels, first: first_fault.unwrap_or_default() })
     }
 }
 
