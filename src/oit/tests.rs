@@ -1,5 +1,6 @@
 //! The real shaders against pictures worked out from the scene alone, with no help from the GPU's capture.
 
+mod binned;
 mod conditions;
 mod coplanar;
 mod hard_cases;
@@ -189,7 +190,8 @@ impl Bench {
                 assert!((srgb_from_linear(light) - f64::from(level)).abs() < 0.75, "colour at {pixel}: {context}");
             }
         }
-        assert_eq!((report.stored_fragments, report.truncated_pixels), (Some(fragments), truncated), "{context}");
+        let stored = Some(fragments).filter(|_| self.renderer.settings().method.name != "binned");
+        assert_eq!((report.stored_fragments, report.truncated_pixels), (stored, truncated), "{context}");
         report
     }
 
@@ -260,7 +262,7 @@ fn a_frame_past_the_memory_budget_is_drawn_in_parts_and_later_whole_again() {
 #[test]
 fn a_scene_with_nothing_opaque_owes_nothing_to_the_frame_before() {
     let gpu = Gpu::headless(None).unwrap();
-    for method in ["tuned", "bma"] {
+    for method in ["tuned", "binned", "bma"] {
         let mut bench = Bench::new(&gpu, &format!("{method} array_size=64"));
         bench.assert_exact(&cards(60, Depths::Spread, SIZE), SIZE);
         bench.assert_exact(&cards(20, Depths::Spread, SIZE)[..20], SIZE);

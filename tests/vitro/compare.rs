@@ -30,7 +30,7 @@ fn every_technique_gets_its_time_memory_and_error_and_the_page_holds_the_picture
     let sandbox = Sandbox::new();
     sandbox.write("<b>&.toml", include_str!("../../scenes/crossing.toml"));
     let record = sandbox.json(&format!("compare '<b>&.toml' {TINY} --array-size 8 --max-error 0 -o page.html"));
-    assert_eq!(cases(&record).len(), 35);
+    assert_eq!(cases(&record).len(), 36);
     for case in cases(&record) {
         let method = case["params"]["method"].as_str().unwrap();
         if method == "mlab" && case["status"] == "unsupported" {
@@ -39,7 +39,7 @@ fn every_technique_gets_its_time_memory_and_error_and_the_page_holds_the_picture
         }
         assert!(case["status"] == "ok" && case["checked"] == true && case["median_ms"].is_f64(), "{case}");
         let is_right =
-            ["tuned", "lists", "bma", "rbs", "peeling", "dual-peeling", "k-buffer", "mlab"].contains(&method);
+            ["tuned", "binned", "lists", "bma", "rbs", "peeling", "dual-peeling", "k-buffer", "mlab"].contains(&method);
         assert_eq!(metric(case, "max_error") <= 1.0 && metric(case, "psnr") > 48.0, is_right, "{case}");
         assert!(metric(case, "gpu_bytes") > 0.0 && (is_right || metric(case, "flip") > 0.0), "{case}");
     }

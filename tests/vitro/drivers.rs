@@ -139,6 +139,7 @@ fn every_shader_links(sandbox: &Sandbox) {
         "moments --set moments=8".into(),
         format!("tuned --set scene=twice {EVERY_CONDITION}"),
         format!("lists --set scene=streamlines {EVERY_CONDITION}"),
+        "binned --set scene=tiles --set shading=8".into(),
         "unsorted --set scene=filters --set msaa=2".into(),
         "alpha-to-coverage --set msaa=8".into(),
         "wavelet --set rank=4".into(),

@@ -108,7 +108,9 @@ pub fn assert_oracle_agrees(method: &str, layers: u32) {
 
 #[test]
 fn the_exact_methods_satisfy_the_oracle_and_unsorted_does_not() {
-    [3, 40, 500, 2000].into_iter().for_each(|layers| assert_oracle_agrees("tuned", layers));
+    for method in ["tuned", "binned"] {
+        [3, 40, 500, 2000].into_iter().for_each(|layers| assert_oracle_agrees(method, layers));
+    }
     for method in ["lists", "bma", "rbs"] {
         [3, 40, 200].into_iter().for_each(|layers| assert_oracle_agrees(method, layers));
     }

@@ -95,7 +95,7 @@ pub struct Live {
     slow: Vec<Settings>,
     /// Those that the driver's cache lacked.
     slow_to_compile: Vec<Settings>,
-    /// Deleting a program waits for its compiler.
+    /// Kept until the window closes. NVIDIA 580 finishes a program in order to delete it, which has taken 770 ms.
     abandoned: Vec<Compiler>,
     antialiasing: Antialiasing,
     in_flight: Option<(SubmittedFrame, View)>,
@@ -299,7 +299,6 @@ impl Live {
 
     fn rebuild(&mut self, selection: &Selection, saves: u32) -> Result<()> {
         let is_ready = |compiler: &Compiler| matches!(compiler.progress(), (ready, all) if ready == all);
-        self.abandoned.retain(|compiler| !is_ready(compiler));
         // A file that could not be read is reported elsewhere, and changes nothing here.
         let is_read = |own: &Settings| !own.method.is_users() || own.method.file.is_some();
         let former = self.attempted.as_ref().map(|own| own.settings.clone());

@@ -31,8 +31,6 @@ pub struct Hit {
     pub certainty: Certainty,
     /// The nearest and the farthest that it may be.
     pub depths: [f64; 2],
-    /// The same by rounding alone.
-    own_depths: [f64; 2],
 }
 
 pub struct Ray {
@@ -118,13 +116,7 @@ impl Surfaces {
                                 certainty.min(part.shows(look.opacity, corners.map(|at| &vertices[at]), weights));
                         }
                         let hits = if layer == Layer::Opaque { &mut ray.opaque } else { &mut ray.transparent };
-                        let spare = lens.depth_margin - lens.position_error;
-                        hits.push(Hit {
-                            triangle,
-                            certainty,
-                            depths,
-                            own_depths: [depths[0] + spare, depths[1] - spare],
-                        });
+                        hits.push(Hit { triangle, certainty, depths });
                     }
                 }
             }
@@ -181,12 +173,9 @@ impl Ray {
         rays
     }
 
-    /// Whether two rasterisers may differ here: at a triangle's edge or a cut-out's, or where two surfaces meet.
+    /// Whether two rasterisers may count it differently.
     pub fn is_at_edge(&self) -> bool {
-        let mut spans = Vec::from_iter(self.transparent.iter().map(|hit| hit.own_depths));
-        spans.sort_by(|a, b| a[0].total_cmp(&b[0]));
         self.transparent.iter().any(|hit| hit.certainty != Certainty::Sure)
-            || spans.windows(2).any(|pair| pair[0][1] >= pair[1][0])
     }
 
     fn hide(&mut self) {

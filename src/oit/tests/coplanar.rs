@@ -4,8 +4,15 @@ use glam::{Quat, UVec2};
 
 use super::*;
 
-const FOLLOWING: [&str; 6] =
-    ["tuned", "lists array_size=8", "bma array_size=16 stage=compute", "rbs array_size=8", "k-buffer", "mlab"];
+const FOLLOWING: [&str; 7] = [
+    "tuned",
+    "binned",
+    "lists array_size=8",
+    "bma array_size=16 stage=compute",
+    "rbs array_size=8",
+    "k-buffer",
+    "mlab",
+];
 
 /// Three sheets of different sizes in a tilted plane, and an opaque wall in the same plane if `has_wall`.
 fn decals(has_wall: bool) -> Scene {

@@ -3,7 +3,7 @@
 use super::*;
 
 const SMALL: UVec2 = UVec2::new(64, 36);
-const EXACT: [&str; 4] = ["tuned", "lists", "bma", "rbs"];
+const EXACT: [&str; 5] = ["tuned", "binned", "lists", "bma", "rbs"];
 const INEXACT: [&str; 8] =
     ["peeling", "dual-peeling", "k-buffer", "moments", "weighted", "stochastic", "sorted", "unsorted"];
 

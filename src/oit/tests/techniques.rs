@@ -117,7 +117,7 @@ fn colouring_by_part_replaces_the_colours_of_materials_vertices_and_textures_and
         let mut scene = crate::scene::testing::load(name).unwrap();
         let view =
             ViewOptions { colour_by: Some(ColourBy::Part), ..Default::default() }.view_of(&scene, SIZE * 3).unwrap();
-        for method in ["tuned", "sorted"] {
+        for method in ["tuned", "binned", "sorted"] {
             let mut bench = Bench::new(&gpu, method);
             let marked = bench.verify(&scene, &view);
             let own = bench.verify(&scene, &View { colour_by: ColourBy::Material, ..view.clone() });
@@ -227,7 +227,7 @@ fn a_part_can_be_hidden_or_given_its_own_opacity() {
     let mut edited = scene.clone();
     edited.parts.retain(|part| part.name != "red");
     edited.parts[0].material.colour[3] = 0.2;
-    for method in ["tuned", "sorted"] {
+    for method in ["tuned", "binned", "sorted"] {
         let mut bench = Bench::new(&gpu, method);
         view.parts.clear();
         let (before, expected) = (bench.verify(&scene, &view).picture, bench.verify(&edited, &view).picture);

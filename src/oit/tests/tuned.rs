@@ -10,7 +10,7 @@ fn it_is_exact_at_every_depth() {
 }
 
 /// `count` cards of at most 2 x 2 pixels, anywhere.
-fn specks(count: usize, size: UVec2) -> Vec<Card> {
+pub(super) fn specks(count: usize, size: UVec2) -> Vec<Card> {
     let mut random = fastrand::Rng::with_seed(3);
     let mut shrink = |card| {
         let min = UVec2::new(random.u32(..size.x), random.u32(..size.y));

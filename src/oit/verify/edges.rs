@@ -27,10 +27,25 @@ impl Verified {
         } else if mismatch.pixels.len() > FEW.max(self.checked_pixels / RARITY) {
             return mismatch.fault(self.checked_pixels);
         }
-        let place = |&pixel: &usize| UVec2::new(pixel as u32 % view.size.x, pixel as u32 / view.size.x);
-        let differing = Vec::from_iter(miscounted.iter().chain(&mismatch.pixels).map(place));
+        let off_colour = mismatch.pixels.keys().filter(|&&pixel| !self.is_at_contrast(pixel, mismatch));
+        let differing = Vec::from_iter(miscounted.iter().chain(off_colour).map(|&pixel| self.place(pixel)));
         let rays = surfaces.cast_rays(view, &[Vec2::splat(0.5)], Some(differing));
         let position = self.position(rays.iter().find(|ray| !ray.is_at_edge())?.pixel);
         Some(format!("pixel {position:?} differs from the CPU's, and is at no edge"))
+    }
+
+    /// Edges that no ray knows of: where surfaces cross, texels meet, or the shading jumps. There a pixel may be as far off as
+    /// one beside it is.
+    fn is_at_contrast(&self, pixel: usize, mismatch: &Mismatch) -> bool {
+        let (place, size, expected) = (self.place(pixel), self.counts.size, mismatch.pixels[&pixel]);
+        let steps =
+            |at: usize| self.drawn.texels[at].into_iter().zip(expected).fold(0, |most, (a, b)| a.abs_diff(b).max(most));
+        let [columns, rows] = [0, 1].map(|axis| place[axis].saturating_sub(1)..size[axis].min(place[axis] + 2));
+        let mut beside = rows.flat_map(|row| columns.clone().map(move |column| (row * size.x + column) as usize));
+        beside.any(|at| !mismatch.pixels.contains_key(&at) && steps(at) >= steps(pixel) / 2)
+    }
+
+    fn place(&self, pixel: usize) -> UVec2 {
+        UVec2::new(pixel as u32 % self.counts.size.x, pixel as u32 / self.counts.size.x)
     }
 }

@@ -55,8 +55,8 @@ fn a_driver_that_draws_nothing_is_wrong() {
     sandbox.run("shaders blind").expect(0);
     sandbox.edit(
         "blind/oit/surface.vert",
-        "    v_uv = uv;",
-        "    v_uv = uv;\n    gl_Position.x = 9.0 * gl_Position.w;",
+        "(gl_VertexID);",
+        "(gl_VertexID);\n    gl_Position.x = 9.0 * gl_Position.w;",
     );
     for scene in
         ["panes", "panes --opacity 1", "panes --cull", "panes --eye 0,0,60", "smoke", "hair", "shells", "near-and-far"]
