@@ -17,6 +17,8 @@ const PEER_FRAMES: [f64; 3] = [3.24, 16.2, 94.5];
 const PEER_RESOLVES: [(&str, [f64; 3]); 3] =
     [("lists", [1.42, 17.9, 350.0]), ("bma", [1.89, 17.1, 344.0]), ("rbs", [1.52, 8.17, 65.8])];
 const PEER_BYTES_A_FRAGMENT: f64 = 14.6;
+/// That card's multiprocessors, and those of them that shade fragments.
+const MULTIPROCESSORS: [f64; 2] = [132.0, 4.0];
 const VIEW: &str = "--eye 0,0,3 --target 0,0,0 --fov 45 --opacity 0.1";
 
 struct Bench {
@@ -47,6 +49,12 @@ impl Case {
 
     fn pass(&self, name: &str) -> f64 {
         self.number(&format!("/passes/{name}"))
+    }
+
+    /// The time that one multiprocessor of the peer's card spends on a fragment.
+    fn picoseconds(&self) -> f64 {
+        let drawing = self.0["passes"]["capture"].as_f64().unwrap_or(0.0);
+        ((self.ms() - drawing) * MULTIPROCESSORS[0] + drawing * MULTIPROCESSORS[1]) * 1e9 / self.metric("fragments")
     }
 
     fn metric(&self, name: &str) -> f64 {
@@ -120,22 +128,31 @@ impl Bench {
                 let resolve = self.render(scene, &format!("--method {method} {array}"))?.pass("resolve");
                 row(&format!("{scene}: {method}, fragment resolve"), resolve, "ms", Some(("the peer's", peer[index])));
             }
+            let binned = self.render(scene, "--method binned")?;
+            row(&format!("{scene}: binned, frame"), binned.ms(), "ms", Some(("tuned", tuned.ms())));
+            for pass in ["setup", "bin", "resolve"] {
+                row(&format!("{scene}: binned, {pass}"), binned.pass(pass), "ms", None);
+            }
+            let what = format!("{scene}: binned, a fragment on one multiprocessor, if this is the peer's card");
+            row(&what, binned.picoseconds(), "ps", Some(("tuned", tuned.picoseconds())));
             if scene == "deep" {
-                self.scaling(&tuned)?;
+                self.scaling("tuned", &tuned)?;
+                self.scaling("binned", &binned)?;
             }
         }
         Ok(())
     }
 
-    fn scaling(&self, deep: &Case) -> Result<()> {
+    fn scaling(&self, method: &str, deep: &Case) -> Result<()> {
         let bytes = deep.metric("gpu_bytes") / deep.metric("fragments");
-        row("deep: tuned, memory a fragment", bytes, "bytes", Some(("the peer's", PEER_BYTES_A_FRAGMENT)));
-        let (larger, tenth) = (self.render("deep", "--size 3840x2160")?, self.render(scenes::TENTH, "--method tuned")?);
+        row(&format!("deep: {method}, memory a fragment"), bytes, "bytes", Some(("the peer's", PEER_BYTES_A_FRAGMENT)));
+        let larger = self.render("deep", &format!("--method {method} --size 3840x2160"))?;
+        let tenth = self.render(scenes::TENTH, &format!("--method {method}"))?;
         for (what, more, less) in [("4 times the pixels", &larger, deep), ("10 times the cards", deep, &tenth)] {
             let fragments = Some(("fragments", more.metric("fragments") / less.metric("fragments")));
-            row(&format!("deep: {what}, time"), more.ms() / less.ms(), "times", fragments);
+            row(&format!("deep: {method}, {what}, time"), more.ms() / less.ms(), "times", fragments);
             row(
-                &format!("deep: {what}, memory"),
+                &format!("deep: {method}, {what}, memory"),
                 more.metric("gpu_bytes") / less.metric("gpu_bytes"),
                 "times",
                 fragments,

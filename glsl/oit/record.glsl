@@ -49,7 +49,7 @@ vec4 colour_of(Record record) {
     uint red_and_green = field_of(record, HALF_RED_AT, HALF_RED_BITS) | field_of(record, HALF_GREEN_AT, HALF_GREEN_BITS) << 16;
     vec3 light = vec3(unpackHalf2x16(red_and_green), unpackHalf2x16(field_of(record, HALF_BLUE_AT, HALF_BLUE_BITS)).x);
 #else
-    vec3 light = linear_from_srgb(unpackUnorm4x8(field_of(record, COLOUR_AT, COLOUR_BITS)).rgb);
+    vec3 light = linear_from_srgb_bytes(field_of(record, COLOUR_AT, COLOUR_BITS));
 #endif
     return vec4(light, float(field_of(record, ALPHA_AT, ALPHA_BITS)) / 4080.0);
 }

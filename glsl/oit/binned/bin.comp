@@ -1,6 +1,7 @@
 #version 430
 // Rasterises triangles into stamps, a lane to a block. It runs twice: to count each block's stamps, and to write them.
 #define STAMP_ACCESS
+#include "common/subgroups.glsl"
 #include "common/loop_canary.glsl"
 #include "common/unroll.glsl"
 #include "oit/binned/shares.glsl"
@@ -8,10 +9,9 @@
 #include "oit/tuned/stamps.glsl"
 #include "oit/window_depth.glsl"
 
-#define SCAN_LANES GROUP
+layout(local_size_x = GROUP) in;
 #include "oit/tuned/scan.glsl"
 
-layout(local_size_x = GROUP) in;
 layout(std430) restrict buffer Counts { uint counts[]; };
 uniform bool u_counts;
 uniform bool u_has_opaque;

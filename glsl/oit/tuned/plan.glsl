@@ -1,9 +1,7 @@
 // Queues a tile's deeper pixels. The workgroup has a lane for each pixel, and all of them call both functions.
 #include "oit/tuned/queues.glsl"
-#include "oit/tuned/stamps.glsl"
-
-#define SCAN_LANES TILE_PIXELS
 #include "oit/tuned/scan.glsl"
+#include "oit/tuned/stamps.glsl"
 
 // Only counts of fragments may choose a pixel's shader: each rounds differently, and stamps differ from frame to frame.
 // 8 and 32 were measured to be slower.
@@ -40,12 +38,12 @@ void queue_deep_pixel(ivec2 tile, int in_tile, uint count) {
     else ENQUEUE(deep, uvec4(pack_pair(tile), in_tile, start, count))
 }
 
-// Returns whether the pixel was queued. The lanes of a block run in step, so one deep pixel takes the others with it.
+// Returns whether the block was queued. The lanes of a block run in step, so one deep pixel takes the others with it.
 bool queue_if_crowded(ivec2 tile, int count) {
     int in_tile = int(gl_LocalInvocationIndex);
     if (count > MOST_FRAGMENTS_ALONE) is_crowded[in_tile >> 5] = true;
     barrier();
-    bool queued = count > 0 && is_crowded[in_tile >> 5];
+    bool queued = is_crowded[in_tile >> 5];
     if (is_crowded[0] || is_crowded[1] || is_crowded[2] || is_crowded[3]) {
         bool is_deep = count > BATCH_LANES * RUN;
         if (is_deep) queue_deep_pixel(tile, in_tile, uint(count));

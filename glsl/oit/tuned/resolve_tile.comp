@@ -1,21 +1,40 @@
 #version 430
 // One lane counts each pixel's fragments from its block's stamps. If all the block's pixels have few, it sorts them in
 // registers and is done. Other pixels are queued: in batches, or singly if even one is too much for a batch.
+#include "common/subgroups.glsl"
+
+layout(local_size_x = 128) in;
 #include "oit/layers.glsl"
 #include "oit/network.glsl"
 #include "oit/tuned/plan.glsl"
 #include "oit/tuned/records.glsl"
 
-layout(local_size_x = 16, local_size_y = 8) in;
 layout(rgba8) writeonly uniform image2D u_picture;
 
 Record run[MOST_FRAGMENTS_ALONE];
 ivec2 own_pixel = ivec2(0);
 
+#if HAS_SUBGROUPS
+// Each of 32 lanes gives a row of bits and gets a column. Every step swaps the off-diagonal halves of squares twice as large.
+uint transposed(uint bits, int lane) {
+    REPEAT_8(if (i < 5) {
+        const int side = 1 << min(i, 4);
+        const uint lower = 0xffffffffu / ((1u << side) + 1u);
+        uint other = subgroupShuffleXor(bits, uint(side));
+        bits = (lane & side) == 0 ? bits & lower | other << side & ~lower : bits & ~lower | other >> side & lower;
+    })
+    return bits;
+}
+#endif
+
 #define MARK_IF_COVERED if (covers(stamps[first + uint(i)].y, in_block)) hits |= 1u << i;
 
 // A bit for each of up to 32 stamps that covers the pixel. Reads in bulk, some way past `end`: the pool has slack.
+// All of a block's lanes call it together.
 uint hits_among(uint first, uint end, int in_block) {
+#if HAS_SUBGROUPS
+    if (ARE_SUBGROUPS_WIDE) return transposed(first + uint(in_block) < end ? stamps[first + uint(in_block)].y : 0u, in_block);
+#endif
     uint hits = 0u, wanted = min(end - first, 32u);
     REPEAT_4(MARK_IF_COVERED)
     if (wanted > 16u) {
@@ -62,7 +81,6 @@ void take_stamps(uint start, uint end, uint first_hits, int in_block) {
 
 Layers resolve_alone(uint start, uint end, uint first_hits, int count, int in_block) {
     Layers layers = NO_LAYERS;
-    if (count == 0) return layers;
     REPEAT_16(run[i] = NO_RECORD;)
     take_stamps(start, end, first_hits, in_block);
     FETCH(REPEAT_4_FROM, 0) SORT_4(0)
@@ -87,10 +105,11 @@ void main() {
         if (first == start) first_hits = hits;
     }
 
-    bool alone = !queue_if_crowded(tile, count);
+    bool is_queued = queue_if_crowded(tile, count);
     own_pixel = pixel_of(tile, in_tile);
-    if (alone && all(greaterThanEqual(own_pixel, u_part_origin)) && all(lessThan(own_pixel, u_part_end))) {
-        Layers layers = resolve_alone(start, end, first_hits, count, in_block);
+    Layers layers = NO_LAYERS;
+    if (!is_queued && start < end) layers = resolve_alone(start, end, first_hits, count, in_block);
+    if ((!is_queued || count == 0) && all(greaterThanEqual(own_pixel, u_part_origin)) && all(lessThan(own_pixel, u_part_end))) {
         imageStore(u_picture, own_pixel, finish_pixel(own_pixel, layers, count));
     }
     report_cut_loops();

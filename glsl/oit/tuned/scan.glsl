@@ -1,11 +1,25 @@
-// Running sums over a workgroup of SCAN_LANES, which is a power of two up to 128.
+// Running sums over a workgroup whose size has been declared, and is 32, 64 or 128.
+#include "common/subgroups.glsl"
 #include "common/unroll.glsl"
+
+const int SCAN_LANES = int(gl_WorkGroupSize.x);
 
 shared int sums_through[SCAN_LANES];  // of the lanes up to and including each
 
 // Every lane calls this.
 void scan(int own) {
     int lane = int(gl_LocalInvocationIndex);
+#if HAS_SUBGROUPS
+    if (ARE_SUBGROUPS_WIDE) {
+        sums_through[lane] = own = subgroupInclusiveAdd(own);
+        barrier();
+        REPEAT_4(int end = (i + 1) * int(gl_SubgroupSize); if (end <= lane) own += sums_through[end - 1];)
+        barrier();
+        sums_through[lane] = own;
+        barrier();
+        return;
+    }
+#endif
     sums_through[lane] = own;
     for (int reach = 1; reach < SCAN_LANES; reach *= 2) {
         barrier();

@@ -83,7 +83,7 @@ fn colours(ui: &mut Ui, comparison: &Comparison, pixel: UVec2, exact: [u8; 3]) {
         .iter()
         .filter_map(|entry| Some((entry, entry.current()?.picture.get_pixel(pixel.x, pixel.y).0)));
     let drawn: Vec<_> = drawn.collect();
-    ui.columns(2, |columns| {
+    let rows = |columns: &mut [Ui]| {
         for (ui, half) in columns.iter_mut().zip(drawn.chunks(comparison.entries.len().div_ceil(2))) {
             for &(entry, own) in half {
                 let steps = own.into_iter().zip(exact).map(|(own, exact)| own.abs_diff(exact)).max().unwrap_or(0);
@@ -98,5 +98,7 @@ fn colours(ui: &mut Ui, comparison: &Comparison, pixel: UVec2, exact: [u8; 3]) {
                 });
             }
         }
-    });
+    };
+    // A list that grew the panel would change the picture's size, and so start the comparison again, without end.
+    ScrollArea::vertical().id_salt("colours").auto_shrink(false).show(ui, |ui| ui.columns(2, rows));
 }

@@ -87,6 +87,16 @@ impl Stamps {
     /// A compute shader that waits for those before it.
     pub fn call<'p>(&self, pass: &'p mut Pass, program: &'p Program, input: &Input, part: &Part) -> Result<Call<'p>> {
         pass.barrier();
+        self.call_at_once(pass, program, input, part)
+    }
+
+    fn call_at_once<'p>(
+        &self,
+        pass: &'p mut Pass,
+        program: &'p Program,
+        input: &Input,
+        part: &Part,
+    ) -> Result<Call<'p>> {
         let mut call = pass.program(program)?;
         self.bind(&mut call, part);
         input.bind_resolve(&mut call);
@@ -99,17 +109,17 @@ impl Stamps {
     }
 
     pub fn resolve(&self, frame: &mut Frame, input: &Input, part: &Part, bind: impl Fn(&mut Call)) -> Result<()> {
-        let Queues { batches, deep_pixels, .. } = &self.queues;
-        let steps =
-            [(&self.resolve_tile, None), (&self.resolve_batch, Some(batches)), (&self.resolve_deep, Some(deep_pixels))];
         frame.pass("resolve", |pass| {
-            steps.into_iter().try_for_each(|(program, queue)| {
-                let mut call = self.call(pass, program, input, part)?;
+            let mut call = self.call(pass, &self.resolve_tile, input, part)?;
+            bind(&mut call);
+            call.dispatch(tiles_over(part.area).extend(1))?;
+            pass.barrier();
+            // These two have different pixels.
+            let queued = [(&self.resolve_batch, &self.queues.batches), (&self.resolve_deep, &self.queues.deep_pixels)];
+            queued.into_iter().try_for_each(|(program, queue)| {
+                let mut call = self.call_at_once(pass, program, input, part)?;
                 bind(&mut call);
-                match queue {
-                    None => call.dispatch(tiles_over(part.area).extend(1)),
-                    Some(queue) => call.dispatch_indirect(queue),
-                }
+                call.dispatch_indirect(queue)
             })
         })
     }
