@@ -51,7 +51,7 @@ const TRANSPARENCY: &[Group] = &[
         ("oit/binned/setup.comp", "b.depth - a.depth", "b.depth"),
         ("oit/binned/shares.glsl", "first / BLOCK + 1", "first / BLOCK"),
         ("oit/binned/triangles.glsl", "weights.yz /", "weights.zy /"),
-        ("oit/window_depth.glsl", "1.0 + 2e-6", "1.1"),
+        ("oit/window_depth.glsl", "u_window_from_depth.y) /", "0.9 * u_window_from_depth.y) /"),
     ]),
     ("render stack --method lists --array-size 16", &[
         ("common/fullscreen.vert", "gl_VertexID == 1 ? 3.0", "gl_VertexID == 1 ? 2.0"),
@@ -189,9 +189,10 @@ const CUDA: &[Group] = &[
     ]),
 ];
 
-/// Two try the driver's timer, one paints the window's overlays, and one is for users' files. The last two are shading, which a
-/// check takes on trust and other tests do not.
-const IN_NO_CHECK: [&str; 6] = [
+/// Two try the driver's timer, one paints the window's overlays, one is for users' files, and one only asks for extensions. The last
+/// two are shading, which a check takes on trust and other tests do not.
+const IN_NO_CHECK: [&str; 7] = [
+    "common/subgroups.glsl",
     "common/busy.comp",
     "common/busy.frag",
     "oit/display.frag",

@@ -51,7 +51,7 @@ uint covered_by(uint slot, ivec2 corner) {
 }
 
 // Leaves out what the near plane cuts off, and what opaque surfaces hide.
-uint seen_of(uint covered, uint slot, ivec2 corner) {
+uint seen_of(uint covered, uint slot, ivec2 corner, bool is_decal) {
     uint at = slot * CORNER_WORDS;
     mat3x4 planes = mat3x4(FLOATS_AT(at), FLOATS_AT(at + 1u), FLOATS_AT(at + 2u));
     ivec2 origin = unpack_pair(corners[at + 3u].w);
@@ -61,7 +61,8 @@ uint seen_of(uint covered, uint slot, ivec2 corner) {
             if (covers(covered, in_block)) {
                 ivec2 pixel = corner + IN_BLOCK(in_block);
                 float own = as_in_depth_buffer(max(depth_by(planes, shares_within(planes, pixel - origin)), 1e-30));
-                if (own > 1.0 || u_has_opaque && lies_behind(own, texelFetch(u_depth_behind, pixel, 0).r)) covered ^= 1u << in_block;
+                float stored = u_has_opaque ? texelFetch(u_depth_behind, pixel, 0).r : 0.0;
+                if (own > 1.0 || (is_decal ? lies_behind(own, stored) : own < stored)) covered ^= 1u << in_block;
             }
         )
     }
@@ -75,7 +76,7 @@ void stamp_block(uint slot, uvec3 box, int nth) {
     first -= corner;
     end -= corner;
     uint covered = covered_by(slot, corner) & columns_from(first.x) & ~columns_from(end.x) & rows_from(first.y) & ~rows_from(end.y);
-    if (covered != 0u && (u_has_opaque || box.z != 0u)) covered = seen_of(covered, slot, corner);
+    if (covered != 0u && (u_has_opaque || (box.z & IS_CUT) != 0u)) covered = seen_of(covered, slot, corner, box.z >= IS_DECAL);
     if (covered == 0u) return;
     uint block = uint(index_of(corner)) >> 5;
     if (u_counts) atomicAdd(counts[block], 1u);

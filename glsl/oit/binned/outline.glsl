@@ -83,8 +83,8 @@ ivec4 box_around(Corner a, Corner b, Corner c) {
     return ivec4(clamp(vec4(ceil(box.xy - 0.5), floor(box.zw + 0.5)), vec4(0.0), u_picture_size.xyxy));
 }
 
-// Homogeneous, in pixels from the centre of `origin`. The hardware interpolates between the corners as they have snapped.
-vec3 seen_from(Corner corner, ivec2 origin) {
-    if (corner.snaps) return vec3(vec2(corner.snapped - origin * 256 - 128) / SNAPS, 1.0) * corner.ray.z;
+// Homogeneous, in pixels from the centre of `origin`.
+vec3 seen_from(Corner corner, ivec2 origin, bool as_snapped) {
+    if (as_snapped) return vec3(vec2(corner.snapped - origin * 256 - 128) / SNAPS, 1.0) * corner.ray.z;
     return vec3(corner.ray.xy + (0.5 * u_picture_size - vec2(origin) - 0.5) * corner.ray.z, corner.ray.z);
 }

@@ -12,6 +12,7 @@ layout(std430) readonly restrict buffer Vertices { vec4 vertices[]; };  // three
 layout(std430) readonly restrict buffer Indices { int indices[]; };
 uniform int u_parts;
 uniform uint u_most_shares;
+uniform bool u_interpolates_snapped;  // as graphics cards do, and llvmpipe does not
 
 const uint BLOCKS_A_SHARE = 8u * uint(GROUP);
 
@@ -53,7 +54,10 @@ int part_of(uint slot) {
 
 void write_corners(uint at, Shaded a, Shaded b, Shaded c, int part, uint triangle) {
     ivec2 origin = clamp(a.corner.snapped >> 8, ivec2(0), ivec2(u_picture_size));
-    vec3 first = seen_from(a.corner, origin), second = seen_from(b.corner, origin), third = seen_from(c.corner, origin);
+    // In a triangle that passes the eye, a far corner's snapping would tilt all that is near.
+    bool as_snapped = u_interpolates_snapped && a.corner.snaps && b.corner.snaps && c.corner.snaps;
+    vec3 first = seen_from(a.corner, origin, as_snapped), second = seen_from(b.corner, origin, as_snapped);
+    vec3 third = seen_from(c.corner, origin, as_snapped);
     bool has_one_colour = a.colour == b.colour && a.colour == c.colour;
     corners[at] = floatBitsToUint(vec4(cross(second - first, third - first), a.depth));
     corners[at + 1u] = floatBitsToUint(vec4(cross(third, first), b.depth - a.depth));
@@ -82,7 +86,8 @@ uint set_up(uint slot) {
     bool is_culled = facing == 0 || facing < 0 && (parts[part].look.z & IS_CULLED) != 0u;
     ivec4 box = is_culled ? ivec4(0) : box_around(a.corner, b.corner, c.corner);
     float nearest = min(a.depth, min(b.depth, c.depth));
-    outlines[at + 3u] = uvec4(pack_pair(box.xy), pack_pair(box.zw), nearest <= 0.0 || as_in_depth_buffer(nearest) > 1.0, 0u);
+    bool is_cut = nearest <= 0.0 || as_in_depth_buffer(nearest) > 1.0, is_decal = (parts[part].look.z & IS_COPLANAR) != 0u;
+    outlines[at + 3u] = uvec4(pack_pair(box.xy), pack_pair(box.zw), (is_cut ? IS_CUT : 0u) | (is_decal ? IS_DECAL : 0u), 0u);
     ivec2 blocks = blocks_over(box.xy, box.zw);
     if (blocks.x > 0) {
         outlines[at] = edge_between(a.corner, b.corner, facing);
@@ -94,14 +99,15 @@ uint set_up(uint slot) {
 }
 
 void main() {
-    if (gl_GlobalInvocationID.x == 0u) {
+    uint group = own_entry(), slot = group * uint(GROUP) + gl_LocalInvocationIndex;
+    if (slot == 0u) {
         shares.queue.columns = QUEUE_COLUMNS;
         shares.queue.layers = 1u;
     }
     if (gl_LocalInvocationIndex == 0u) group_blocks = 0u;
     barrier();
-    if (gl_GlobalInvocationID.x < u_slots) atomicAdd(group_blocks, set_up(gl_GlobalInvocationID.x));
+    if (slot < u_slots) atomicAdd(group_blocks, set_up(slot));
     barrier();
     uint count = min((group_blocks + BLOCKS_A_SHARE - 1u) / BLOCKS_A_SHARE, u_most_shares), share = gl_LocalInvocationIndex;
-    if (share < count) ENQUEUE(shares, gl_WorkGroupID.x << 12 | count - 1u << 6 | share)
+    if (share < count) ENQUEUE(shares, group << 12 | count - 1u << 6 | share)
 }

@@ -6,9 +6,9 @@
 
 // For its coverage.
 //   0 to 2  an edge: pixel (x, y) is within if a x + b y + c >= 0. They are a, b, the low 32 bits of c, and c as a float
-//   3       the first pixel of its box and the end, as pairs; whether the near plane cuts it
+//   3       the first pixel of its box and the end, as pairs; whether the near plane cuts it, and whether it may be a decal
 layout(std430) TRIANGLE_ACCESS restrict buffer Outlines { uvec4 outlines[]; };
-const uint OUTLINE_WORDS = 4u;
+const uint OUTLINE_WORDS = 4u, IS_CUT = 1u, IS_DECAL = 2u;
 
 // For its fragments. A value is that of the first corner, and then how the other two differ from it.
 //   0 to 2  planes over the pixels from its origin: the sum of the corners' weights, and those of the two; then depth

@@ -5,7 +5,7 @@
 //! triangles and mends the order in a short window, which can fail; here every pixel's fragments are sorted in full.
 
 use anyhow::{Result, ensure};
-use glam::UVec2;
+use glam::{UVec2, UVec3};
 
 use super::pool::{Part, Pool};
 use super::stamps::Stamps;
@@ -35,8 +35,10 @@ const PART_STAMPS: u64 = 3 << 20;
 const PART_STAMPS_A_TRIANGLE: u64 = 16;
 /// Mirrors `oit/binned/shares.glsl`. A group has at most as many shares as triangles.
 const GROUP: u64 = 64;
-/// All that a queue's dispatch is sure to reach.
-const MOST_SHARES: u64 = 64 * u16::MAX as u64;
+/// Mirrors `oit/queue.glsl`.
+const COLUMNS: u32 = 64;
+/// All that a dispatch in such rows is sure to reach.
+const MOST_SHARES: u64 = COLUMNS as u64 * u16::MAX as u64;
 /// Of a compute shader's 32 samplers, the resolve needs two itself.
 const MOST_MAPS: u32 = 30;
 
@@ -145,7 +147,8 @@ impl Technique for Binned {
             scene.bind(&mut call, input);
             let most_shares = (MOST_SHARES / u64::from(slots).div_ceil(GROUP).max(1)).min(GROUP);
             call.uniform("u_most_shares", most_shares as u32).uniform("u_picture_size", input.view.size.as_vec2());
-            call.dispatch_over(UVec2::new(slots, 1))
+            call.uniform("u_interpolates_snapped", !self.gpu.capabilities().is_software());
+            call.dispatch(UVec3::new(COLUMNS, slots.div_ceil(COLUMNS * GROUP as u32), 1))
         })?;
         self.stamps.pool.parts.iter().try_for_each(|part| self.draw_part(frame, input, scene, part))
     }

@@ -96,6 +96,26 @@ fn its_picture_is_that_of_the_drivers_rasteriser() {
     assert_like_tuned(&mut benches, &scene, &view_of(UVec2::new(256, 128)));
 }
 
+#[test]
+fn ties_and_the_drivers_own_slips_do_not_fail_its_check() {
+    let (gpu, size) = (Gpu::headless(None).unwrap(), UVec2::new(161, 91));
+    let (mut bench, panes) = (Bench::new(&gpu, "binned"), crate::scene::testing::load("panes").unwrap());
+    // Two sheets cross exactly in the middle column.
+    assert_eq!(bench.verify(&panes, &ViewOptions::default().view_of(&panes, size).unwrap()).fault, None);
+    let floor = Scene { parts: vec![sheet(1, |at| Vec3::new(at.x - 0.5, 0.0, at.y - 0.5) * 4.0)], ..Scene::default() };
+    let in_its_plane = looking(DVec3::new(0.3, 0.0, 0.1), DVec3::new(0.0, 0.2, -1.0), size);
+    assert_eq!(bench.verify(&floor, &in_its_plane).fault, None);
+}
+
+#[test]
+fn an_opaque_wall_hides_glass_that_is_only_just_behind_it() {
+    let gpu = Gpu::headless(None).unwrap();
+    let wall = Card { min: UVec2::ZERO, max: SIZE / 2, z: 0.0, srgb: [30, 160, 60], alpha: 255 };
+    let glass = Card { max: SIZE, z: -0.001, alpha: 100, ..wall };
+    let distant = Card { z: -1000.0, alpha: 255, ..glass };
+    Bench::new(&gpu, "binned").assert_exact(&[wall, glass, distant], SIZE);
+}
+
 fn noise(seed: u64) -> Texture {
     let mut random = fastrand::Rng::with_seed(seed);
     let image = image::RgbaImage::from_fn(32, 32, |_, _| image::Rgba([(); 4].map(|()| random.u8(..))));
@@ -120,6 +140,9 @@ fn textures_keep_their_mipmaps_and_too_many_are_refused() {
     let view = looking(DVec3::ZERO, DVec3::new(0.1, -0.3, -1.0), UVec2::new(160, 90));
     let mut benches = ["binned", "tuned"].map(|name| Bench::new(&gpu, name));
     assert_like_tuned(&mut benches, &scene(3), &view);
+    let mut ground = sheet(1, |at| Vec3::new(at.x * 600.0 - 300.0, -1.0, at.y * 600.0 - 300.0));
+    ground.material.texture = Some(noise(1));
+    assert_like_tuned(&mut benches, &Scene { parts: vec![ground], ..Scene::default() }, &view);
     let refusal = benches[0].renderer.draw_complete(&Surfaces::upload(&gpu, &scene(29)).unwrap(), &view).unwrap_err();
     assert!(refusal.is::<crate::gpu::Unsupported>() && refusal.to_string().contains("have 31"), "{refusal}");
 }

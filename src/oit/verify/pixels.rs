@@ -1,7 +1,6 @@
 //! Holds the picture's pixels against what the technique's twin makes of their fragments, sample by sample.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use glam::{DVec3, DVec4};
 
@@ -20,9 +19,9 @@ const DEPTH_ROUNDING: f32 = 1e-5;
 /// The least and the most of premultiplied light and of alpha.
 type Bounds = [DVec4; 2];
 
-/// The checked pixels that differ from the CPU's, with what it has for each, and how the first does.
+/// The checked pixels that differ from the CPU's, each with its largest difference in 8-bit steps, and how the first does.
 pub(super) struct Mismatch {
-    pub pixels: BTreeMap<usize, [u8; 4]>,
+    pub pixels: Vec<(usize, u8)>,
     pub first: String,
 }
 
@@ -42,7 +41,7 @@ impl Verified {
         backdrop: &Backdrop,
         audit: &[[u32; 4]],
     ) -> Result<Mismatch, String> {
-        let (mut rest, mut pixels, mut first_fault) = (fragments, BTreeMap::new(), None);
+        let (mut rest, mut pixels, mut first_fault) = (fragments, Vec::new(), None);
         for &pixel in backdrop.pixels {
             let count = self.counts.per_pixel[pixel] as usize;
             let mut own = rest.split_off(..count).expect("the probe found as many as were counted").to_vec();
@@ -68,7 +67,7 @@ impl Verified {
                     (expected[0].midpoint(expected[1]), 3 + usize::from(view.conditions.is_clear()));
                 let levels = (middle.truncate() / middle.w).map(srgb_from_linear).extend(middle.w * 255.0);
                 let levels = levels.round().as_u8vec4().to_array();
-                pixels.insert(pixel, levels);
+                pixels.push((pixel, (0..4).fold(0, |most, at| levels[at].abs_diff(drawn[at]).max(most))));
                 first_fault.get_or_insert_with(|| match in_order {
                     true => format!("({x}, {y}) is {:?}, not {:?}", &drawn[..channels], &levels[..channels]),
                     false => format!("({x}, {y}) has its {count} fragments in the wrong order"),
