@@ -32,9 +32,9 @@ bool nearer(Record a, Record b) {
 // `at` and `bits` are constants, so this folds to a shift or two. A field that the scene does not use is zero.
 uint field_of(Record record, int at, int bits) {
     uvec4 words = WORDS_OF(record);
-    uint top = words[at / 32] << at % 32;
-    if (at % 32 + bits > 32) top |= words[min(at / 32 + 1, 3)] >> 32 - at % 32;
-    return bits == 0 ? 0u : top >> 32 - bits;
+    int below = 32 - at % 32 - bits;
+    uint low = below >= 0 ? words[at / 32] >> (below & 31) : words[at / 32] << -below | words[min(at / 32 + 1, 3)] >> 32 + below;
+    return bits == 0 ? 0u : low & ~0u >> 32 - bits;
 }
 
 void put_field(inout uvec4 words, uint value, int at, int bits) {

@@ -36,7 +36,7 @@ const TRANSPARENCY: &[Group] = &[
         ("oit/tuned/merge.glsl", "nearer(b.key, a.key)", "nearer(a.key, b.key)"),
         ("oit/tuned/plan.glsl", "if (count > MOST_FRAGMENTS_ALONE)", "if (count > 2 * MOST_FRAGMENTS_ALONE)"),
         ("oit/tuned/queues.glsl", "(fragments + RUN - 1) / RUN", "(fragments - 1) / RUN"),
-        ("oit/tuned/resolve_batch.comp", "if (nth < count)", "if (nth < count - 1)"),
+        ("oit/tuned/resolve_batch.comp", "lanes >= count)", "lanes >= count - 1)"),
         ("oit/tuned/scatter.comp", "rest |= continuations[next];", ""),
         ("oit/tuned/stamps.glsl", "(stamp.x >> 2) +", "(stamp.x >> 2) + 1u +"),
         ("oit/tuned/stream.glsl", "first + uint(i) >= total", "first + uint(i) + 1u >= total"),

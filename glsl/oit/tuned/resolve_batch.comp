@@ -93,7 +93,7 @@ void resolve_batch(ivec2 tile, ivec2 batch_lanes, uint first_stamp, uint stamps_
     int lane = int(gl_LocalInvocationIndex);
     // Asked for early, to arrive while the plans are read.
     uint own_stamp = first_stamp + uint(lane);
-    REPEAT_4(run[i] = NO_RECORD; if (own_stamp < stamps_end) run[i] = holding(stamps[own_stamp]); own_stamp += uint(BATCH_LANES);)
+    REPEAT_4(run[i] = holding(stamps[min(own_stamp + uint(i * BATCH_LANES), stamps_end - 1u)]);)
     read_plans(tile, batch_lanes);
 
     int in_tile = owner_of(batch_lanes.x + lane);
@@ -102,7 +102,7 @@ void resolve_batch(ivec2 tile, ivec2 batch_lanes, uint first_stamp, uint stamps_
     int lanes = lanes_for(count), most_lanes = int(MOST_LANES);
     int first_lane = plan.x - lanes - batch_lanes.x, share = lane - first_lane;
 
-    REPEAT_4(list_fragments(pair_in(run[i]));)
+    REPEAT_4(list_fragments(pair_in(run[i]) * uvec2(1u, own_stamp < stamps_end)); own_stamp += uint(BATCH_LANES);)
     for (; own_stamp < stamps_end; own_stamp += uint(BATCH_LANES)) list_fragments(stamps[own_stamp]);
     barrier();
     ivec2 pixel = pixel_of(tile, in_tile);
@@ -111,7 +111,8 @@ void resolve_batch(ivec2 tile, ivec2 batch_lanes, uint first_stamp, uint stamps_
 #ifdef BINNED
         for (int nth = share; nth < count; nth += lanes) PUSH(REPEAT_8, 7, record_at(FRAGMENT(first_lane * RUN + nth), pixel))
 #else
-        REPEAT_8(int nth = share + i * lanes; if (nth < count) run[i] = record_at(FRAGMENT(first_lane * RUN + nth), pixel);)
+        REPEAT_8(run[i] = record_at(FRAGMENT(first_lane * RUN + min(share + i * lanes, count - 1)), pixel);)
+        REPEAT_8(if (share + i * lanes >= count) run[i] = NO_RECORD;)
 #endif
     }
     sort_across_lanes(first_lane, lanes, most_lanes);

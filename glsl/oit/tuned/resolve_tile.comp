@@ -61,10 +61,11 @@ void take_stamp(uint start, uint offset, int in_block) {
     REPEAT_8(offsets[7 - i] = i < 7 ? offsets[max(6 - i, 0)] : newest;)
 }
 
-// Reads the stamps and then their keys, so that the reads of each kind overlap.
+// Reads the stamps and then their keys, also for places that the pixel does not fill: reads under a condition do not overlap.
 #define FETCH(REPEAT_FROM, first) \
-    REPEAT_FROM(first, if (i < count) run[i] = holding(stamps[start + bitfieldExtract(offsets[i % 8], i / 8 * 16, 16)]);) \
-    REPEAT_FROM(first, if (i < count) run[i] = record_at(fragment_of(pair_in(run[i]), in_block), own_pixel);)
+    REPEAT_FROM(first, run[i] = holding(stamps[start + bitfieldExtract(offsets[i % 8], i / 8 * 16, 16)]);) \
+    REPEAT_FROM(first, run[i] = record_at(fragment_of(pair_in(run[i]), in_block), own_pixel);) \
+    REPEAT_FROM(first, if (i >= count) run[i] = NO_RECORD;)
 #endif
 
 void take_stamps(uint start, uint end, uint first_hits, int in_block) {
