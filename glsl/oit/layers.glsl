@@ -65,7 +65,7 @@ void add_behind(inout Layers layers, Record key, int rank) {
 #endif
     EACH_SAMPLE(
         if (IS_COVERED_BY(key)) blend_behind(STACK_OF(layers), key, colour);
-        if (i == 0 && u_auditing) STACK_OF(layers).order_hash += digest;
+        if (i == 0) STACK_OF(layers).order_hash += digest;
     )
 }
 

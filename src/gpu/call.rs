@@ -19,7 +19,8 @@ pub enum Bound<'a> {
 pub struct Call<'a> {
     pub(super) gpu: &'a Gpu,
     unordered_writes: &'a mut bool,
-    program: &'a Program,
+    pub(super) program: &'a Program,
+    pub(super) last_mesh: Option<glow::VertexArray>,
     pub(super) interface: &'a Interface,
     /// For each uniform, and then for each slot.
     is_given: Vec<bool>,
@@ -32,7 +33,7 @@ impl<'a> Call<'a> {
         let interface = program.activate()?;
         let uniforms = interface.locations.iter().map(|location| location.has_value.get());
         let is_given = uniforms.chain(interface.slots.iter().map(|_| false)).collect();
-        Ok(Self { gpu, unordered_writes, program, interface, is_given, misfit: None })
+        Ok(Self { gpu, unordered_writes, program, last_mesh: None, interface, is_given, misfit: None })
     }
 
     pub fn uniform(&mut self, name: &str, value: impl Uniform) -> &mut Self {

@@ -61,6 +61,11 @@ impl Call<'_> {
         // SAFETY: the range lies within the indices, and those within the vertices.
         unsafe {
             gl.bind_vertex_array(Some(mesh.name));
+            // Otherwise NVIDIA 580 may read only the attributes that a deleted program took: see `examples/lost-draw.toml`.
+            if self.last_mesh.replace(mesh.name) != Some(mesh.name) {
+                gl.use_program(None);
+                self.program.activate()?;
+            }
             gl.draw_elements(glow::TRIANGLES, indices.len() as i32, glow::UNSIGNED_INT, indices.start as i32 * 4);
         }
         Ok(())

@@ -51,6 +51,7 @@ pub fn examples() -> impl Iterator<Item = String> {
         ("inout-array", "--set LENGTH=16 --size 80x8"),
         ("local-array", "--set LENGTH=16 --primer-length 16 --size 64x8"),
         ("loop-once", "--size 64x8"),
+        ("lost-draw", "--set ROUNDS=2"),
         ("matrix-index", "--size 32x8"),
         ("query-stall", "--set QUERIES=5"),
         ("unbind", "--set DRAWS=256"),

@@ -6,9 +6,9 @@
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use glam::{UVec2, Vec3, Vec4};
+use glam::{Vec3, Vec4};
 
-use crate::gpu::{Blend, Call, Compiler, Frame, Gpu, Need, Program, Rect};
+use crate::gpu::{Blend, Call, Compiler, Frame, Gpu, Need, Program};
 use crate::oit::input::Input;
 use crate::oit::layout::Layout;
 use crate::oit::method::Method;
@@ -100,14 +100,10 @@ impl Technique for Sorted {
     }
 
     fn draw(&mut self, frame: &mut Frame, input: &Input) -> Result<()> {
-        let (surfaces, view, opaque) = (input.surfaces, input.view, &input.targets.opaque);
+        let (surfaces, view) = (input.surfaces, input.view);
         self.plain.depth_plane = surfaces.depth_plane(view);
         if !self.batches.as_ref().is_some_and(|batches| batches.suit(surfaces, view)) {
-            frame.untimed_pass("batch", |pass| {
-                // The scene's own mesh would otherwise wait for the census. When its first draw comes that late, NVIDIA
-                // 580 can rasterise nothing until the program is changed.
-                let unseen = (&opaque.framebuffer, Blend::Keep, Some(Rect::whole(UVec2::ONE)));
-                input.draw_transparent(pass, unseen, &self.plain.program, |_| {})?;
+            frame.untimed_pass("batch", |_| {
                 Batches::new(&self.gpu, surfaces, view).map(|new| self.batches = Some(new))
             })?;
         }
