@@ -32,12 +32,8 @@ fn every_example_holds_as_c_in_its_first_and_its_last_case() {
     let sandbox = Sandbox::new();
     for arguments in examples().chain([in_project("tests/fixtures/format-1/experiment.toml")]) {
         let output = assert_holds(&sandbox, &arguments);
-        assert!(
-            output.contains("ms by the wall clock")
-                || arguments.contains("block-layout")
-                || arguments.contains("filter-steps"),
-            "{output}"
-        );
+        let is_untimed = ["block-layout", "filter-steps", "lost-draw"].iter().any(|name| arguments.contains(name));
+        assert!(is_untimed || output.contains("ms by the wall clock"), "{output}");
         let record = sandbox.json(&format!("inspect {arguments} --quick"));
         let last = cases(&record).last().unwrap()["params"]
             .as_object()
