@@ -51,6 +51,9 @@ fn scenes_and_methods_change_by_clicks_and_truncation_shows() {
     sandbox.write("solid.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
     let desktop = Desktop::start(&sandbox, &format!("{SMALL} --array-size 4"), &[]);
     desktop.see("tuned has no big array");
+    // The controls move when the scene arrives.
+    desktop.see("Parts (4)");
+    desktop.see("resolve");
     for control in ["tuned", "lists", "heap", "panes", "shells"] {
         desktop.click(control);
     }
