@@ -16,8 +16,8 @@ const FEWEST_FRAMES_SHOWN: usize = 20;
 fn pass_colour(name: &str) -> Color32 {
     theme::colour(match name {
         "opaque" => [0x78, 0x80, 0x90],
-        "gather" | "sort" => [0x88, 0xb8, 0xc0],
-        "capture" | "peel" => [0xe0, 0x88, 0x98],
+        "gather" | "sort" | "bin" => [0x88, 0xb8, 0xc0],
+        "capture" | "peel" | "setup" => [0xe0, 0x88, 0x98],
         "blend" => [0xc8, 0xb8, 0x78],
         _ => [0xe8, 0xec, 0xf4],
     })
