@@ -79,7 +79,7 @@ impl Binned {
             gpu: compiler.gpu().clone(),
             setup: compiler.compute("oit/binned/setup.comp", &defines)?,
             bin: compiler.compute("oit/binned/bin.comp", &defines)?,
-            stamps: Stamps::new(compiler, (settings, &defines), &[], 32)?,
+            stamps: Stamps::new(compiler, settings, &defines, &[], 32)?,
             corner_words: if maps > 0 || layout.has_strokes { 11 } else { 9 },
             scene: None,
         }))

@@ -36,7 +36,8 @@ impl Stamps {
     /// The pool has these arrays beside that of the stamps.
     pub fn new(
         compiler: &mut Compiler,
-        (settings, defines): (&Settings, &Defines),
+        settings: &Settings,
+        defines: &Defines,
         arrays: &[Array],
         fragments_an_entry: u64,
     ) -> Result<Self> {

@@ -50,7 +50,7 @@ impl Tuned {
             capture: surface_program(compiler, "oit/tuned/capture.frag", &plain)?,
             count: compiler.compute("oit/tuned/count.comp", &plain)?,
             scatter: compiler.compute("oit/tuned/scatter.comp", &plain)?,
-            stamps: Stamps::new(compiler, (settings, &plain), &stream, 1)?,
+            stamps: Stamps::new(compiler, settings, &plain, &stream, 1)?,
         }))
     }
 

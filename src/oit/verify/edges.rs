@@ -1,6 +1,6 @@
 //! A technique with a rasteriser of its own may differ from the driver's at edges, and nowhere else.
 
-use glam::{U8Vec4, UVec2, Vec2};
+use glam::{U8Vec4, Vec2};
 
 use super::Verified;
 use super::pixels::Mismatch;
@@ -31,6 +31,9 @@ impl Verified {
             (0..counts.len()).filter(|&pixel| is_miscounted(pixel)).collect(),
             off_colour.into_iter().map(|&(pixel, _)| pixel).collect(),
         ];
+        if differing.iter().all(Vec::is_empty) {
+            return None;
+        }
         let chosen = differing.iter().flat_map(|own| own.iter().step_by(own.len() / MOST_RAYS + 1));
         let rays = surfaces.cast_rays(view, &[Vec2::splat(0.5)], Some(chosen.map(|&at| self.place(at)).collect()));
         // Where the two counts differ, the driver's may be the wrong one, as with a triangle through the eye.
@@ -47,9 +50,5 @@ impl Verified {
         let texels = around.filter(|&at| at != pixel).map(|at| U8Vec4::from(self.drawn.texels[at]));
         let [least, most] = [U8Vec4::min, U8Vec4::max].map(|pick| texels.clone().reduce(pick).unwrap_or_default());
         (most - least).max_element()
-    }
-
-    fn place(&self, pixel: usize) -> UVec2 {
-        UVec2::new(pixel as u32 % self.counts.size.x, pixel as u32 / self.counts.size.x)
     }
 }

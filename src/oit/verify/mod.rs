@@ -9,6 +9,7 @@ mod pixels;
 mod rays;
 
 use anyhow::Result;
+use glam::UVec2;
 
 use super::census::{Census, DepthCounts};
 use super::picture::Picture;
@@ -87,9 +88,15 @@ pub fn verify(
 }
 
 impl Verified {
+    /// From the bottom left.
+    fn place(&self, pixel: usize) -> UVec2 {
+        UVec2::new(pixel as u32 % self.counts.size.x, pixel as u32 / self.counts.size.x)
+    }
+
+    /// From the top left, for messages.
     fn position(&self, pixel: usize) -> (u32, u32) {
-        let (pixel, size) = (pixel as u32, self.counts.size);
-        (pixel % size.x, size.y - 1 - pixel / size.x)
+        let UVec2 { x, y } = self.place(pixel);
+        (x, self.counts.size.y - 1 - y)
     }
 
     fn miscount(&self, audit: &[[u32; 4]], limit: Option<u32>) -> Option<String> {
